@@ -2,7 +2,7 @@
 
     python -m benchmarks.false_alarms [SPLITS]
 
-Prints the two tables of docs/audits.md. The splits are seeded, so the figures are the same on any machine.
+Prints the tables of docs/audits.md. The splits are seeded, so the figures are the same on any machine.
 """
 
 import sys
@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import tolok
+from benchmarks.honest import SKILLS, all_inputs, false_alarm
 
 SETS = ("iris", "wine", "breast_cancer", "digits", "diabetes", "coarse")
 STATISTICAL = (
@@ -238,6 +239,20 @@ def main(splits=200):
         caught = [each[plant] for each in counts if each[plant] is not None]
         cells = ("" if each[plant] is None else f"{each[plant] / splits:.0%}" for each in counts)
         line(f"`{code}`", fault, *cells, f"{sum(caught) / len(caught) / splits:.1%}")
+    print()
+    guards(splits)
+
+
+def guards(runs):
+    """How often each guard against a misreading stops an honest input, by the model's skill."""
+    line("guard", *SKILLS)
+    line(*["---"] * (len(SKILLS) + 1))
+    for guard, make in all_inputs().items():
+        alarms = (
+            sum(false_alarm(make, skill, seed) is not None for seed in range(runs))
+            for skill in SKILLS.values()
+        )
+        line(guard, *(f"{count}/{runs}" for count in alarms))
 
 
 if __name__ == "__main__":

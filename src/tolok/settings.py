@@ -77,6 +77,12 @@ class Settings(Section, frozen=True):
     threshold: Annotated[
         Number, about("Data", "Scores from here up are positive; 0.5 for probabilities.")
     ] = None
+    ignore_label: Annotated[
+        Texts, about("Data", "Leave out the rows whose truth is this, such as -100. Repeatable.")
+    ] = ()
+    unlabelled: Annotated[
+        Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
+    ] = "error"
     classes: Annotated[Texts, about("Project", "The class of each column of a score matrix.")] = ()
 
     truth_col: Annotated[Text, about("Columns", "The true label, value or relevance.")] = None
@@ -91,6 +97,10 @@ class Settings(Section, frozen=True):
     query_col: Annotated[Text, about("Ranking", "The user or query.")] = None
     item_col: Annotated[Text, about("Ranking", "The item or document.")] = None
     rank_col: Annotated[Text, about("Ranking", "The item's place in its list.")] = None
+    lower_is_better: Annotated[bool, about("Ranking", "The scores are distances: lowest first.")] = False
+    duplicates: Annotated[
+        Literal["error", "first"], about("Ranking", "What to do when a list holds an item several times.")
+    ] = "error"
     min_relevance: Annotated[Number, about("Ranking", "The least rating that counts as relevant.")] = None
     catalogue_size: Annotated[int | None, about("Ranking", "How many items exist, for coverage.")] = None
 
@@ -102,6 +112,12 @@ class Settings(Section, frozen=True):
         BoxFormat | None, about("Detection", "The truth's layout, if it differs.")
     ] = None
     names: Annotated[Text, about("Detection", "A file of class names, in id order.", path=True)] = None
+    first_class_id: Annotated[
+        int | None, about("Detection", "The number that the detections give to the first class.")
+    ] = None
+    split: Annotated[Text, about("Detection", "The split of a YOLO data set to score; val by default.")] = (
+        None
+    )
     max_detections: Annotated[
         int | None, about("Detection", "The limit per image and class; 100 for coco.")
     ] = None
@@ -122,6 +138,9 @@ class Settings(Section, frozen=True):
     history: Annotated[Text, about("Record", "A file to which each check adds a line.", path=True)] = None
     checklist: Annotated[bool, about("Record", "Also show the ten questions that define success.")] = False
     baseline: Annotated[Text, about("Context", "The predictions of the model to beat.", path=True)] = None
+    baseline_threshold: Annotated[
+        Number, about("Context", "The threshold for the scores of the model to beat.")
+    ] = None
     train: Annotated[Text, about("Context", "The training rows, to check for leaks.", path=True)] = None
     reference: Annotated[Text, about("Context", "A sample of production data.", path=True)] = None
     time_col: Annotated[Text, about("Context", "When each case happened, if tests must follow training.")] = (
@@ -230,7 +249,7 @@ def _scalar(option: Option, value: Any) -> Any:
             str(kind).replace("_", "-"): each if isinstance(each, dict) else {"cost": each}
             for kind, each in value.items()
         }
-    if option.name in ("positive", "classes"):
+    if option.name in ("positive", "classes", "ignore_label"):
         return str(value)
     if option.type in (float, Number) and isinstance(value, str) and re.fullmatch(r"[0-9.]+ ?%", value):
         return value.rstrip(" %") + "e-2"

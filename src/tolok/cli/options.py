@@ -33,11 +33,12 @@ METAVARS = {
     "metric": "NAME",
     "by": "COLUMN",
     "positive": "LABEL",
+    "ignore_label": "LABEL",
     "show": "TABLE",
     "scheduler": "ADDRESS",
     "export": "TABLE=FILE",
 }
-METAVARS |= dict.fromkeys(("threshold", "confidence", "min_relevance"), "NUMBER")
+METAVARS |= dict.fromkeys(("threshold", "baseline_threshold", "confidence", "min_relevance"), "NUMBER")
 GROUPS = {name: Group(name, sort_key=at) for at, name in enumerate(ORDER)}
 
 PlainFormat = Annotated[Literal["text", "json"], Parameter(help="What to print.", group=GROUPS["Output"])]

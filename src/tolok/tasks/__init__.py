@@ -29,8 +29,18 @@ FAMILIES = {
     "ranking": "ranking",
     "detection": "detection",
 }
-TASK_OPTIONS = {"positive", "threshold", "classes", "pred_col", "score_col", "weight_col"} | {
-    option.name for option in options().values() if option.group in ("Ranking", "Detection")
+TASK_OPTIONS = {
+    *(
+        "positive",
+        "threshold",
+        "classes",
+        "ignore_label",
+        "unlabelled",
+        "pred_col",
+        "score_col",
+        "weight_col",
+    ),
+    *(option.name for option in options().values() if option.group in ("Ranking", "Detection")),
 }
 
 
