@@ -14,6 +14,7 @@ from tolok.columns.numbers import floats_with_gaps, kind_of
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.readers.table import Column
+from tolok.settings import Settings
 from tolok.tally.tally import Cases, Tally
 
 MISSING = "(missing)"
@@ -31,6 +32,14 @@ class Slice:
     column: str
     value: str
     tally: Tally
+    unit: str | None = None  # "bin" or a period, if it pools several values
+
+
+@dataclass(frozen=True)
+class Categories(Coded):
+    """The slice of each value."""
+
+    unit: str | None = None  # as in `Slice`
 
 
 def split_request(by: str) -> tuple[str, str]:
@@ -39,10 +48,24 @@ def split_request(by: str) -> tuple[str, str]:
     return (column, cut.strip().lower()) if colon and CUT.fullmatch(cut.strip().lower()) else (by, "")
 
 
+def is_judged(settings: Settings, by: str) -> bool:
+    """Whether a target must hold on each of these slices."""
+    return any(entry.per == by for entry in settings.target_entries)
+
+
+def request_of(cases: Cases, by: str) -> tuple[str, str, Column]:
+    """The name of the column to slice by, how to cut it if the request says, and its values."""
+    name, cut = (by, "") if by in cases.attribute_names() else split_request(by)
+    column = cases.attribute(name, "--by")
+    if len(column) != len(cases):
+        raise InputError(f"{column.label} has {len(column):,} values for {len(cases):,} {cases.task.units}.")
+    return name, cut, column
+
+
 def slices_of(cases: Cases, by: str) -> tuple[list[Slice], str | None]:
     """The slices, and a note if Tolok chose how to cut."""
-    name, members, note = members_of(cases, by)
-    return [Slice(by, name, value, slice_of(cases, rows)) for value, rows in members.items()], note
+    name, members, note, unit = members_of(cases, by)
+    return [Slice(by, name, value, slice_of(cases, rows), unit) for value, rows in members.items()], note
 
 
 def slice_of(cases: Cases, rows: Ints) -> Tally:
@@ -53,19 +76,17 @@ def slice_of(cases: Cases, rows: Ints) -> Tally:
     return Tally.of(taken)
 
 
-def members_of(cases: Cases, by: str) -> tuple[str, dict[str, Ints], str | None]:
-    name, cut = (by, "") if by in cases.attribute_names() else split_request(by)
-    column = cases.attribute(name, "--by")
-    if len(column) != len(cases):
-        raise InputError(f"{column.label} has {len(column):,} values for {len(cases):,} {cases.task.units}.")
-    coded, note = categories(column, cut)
+def members_of(cases: Cases, by: str) -> tuple[str, dict[str, Ints], str | None, str | None]:
+    """The column's name, the rows of each slice, a note if Tolok chose how to cut, and the slices' unit."""
+    name, cut, column = request_of(cases, by)
+    coded, note = categories(column, cut, judged=is_judged(cases.task.settings, by))
     if len(coded.names) > MOST_SLICES:
         raise InputError(
             f"{column.label} would make {len(coded.names):,} slices, and the limit is {MOST_SLICES:,}. "
-            "If it names the unit of evidence, use --group-col."
+            f"Cut it at edges, as in {name}:10,20, or if it names the unit of evidence, use --group-col."
         )
     members = zip(coded.names, partition(coded.codes, len(coded.names)), strict=True)
-    return name, {value: rows for value, rows in members if len(rows)}, note
+    return name, {value: rows for value, rows in members if len(rows)}, note, coded.unit
 
 
 def partition(codes: Ints, size: int) -> list[Ints]:
@@ -74,8 +95,13 @@ def partition(codes: Ints, size: int) -> list[Ints]:
     return np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
-def categories(column: Column, cut: str = "", counts: Ints | None = None) -> tuple[Coded, str | None]:
-    """Each value's slice, with the names in order. `counts` says how many cases each value stands for."""
+def categories(
+    column: Column, cut: str = "", counts: Ints | None = None, judged: bool = False
+) -> tuple[Categories, str | None]:
+    """Each value's slice, with the names in order. `counts` says how many cases each value stands for.
+
+    Whole numbers that are `judged` are binned only on request: a bin of store numbers would hide a bad store.
+    """
     if cut in PERIODS or not cut:
         days = to_dates(column)
         if days is not None:
@@ -89,13 +115,17 @@ def categories(column: Column, cut: str = "", counts: Ints | None = None) -> tup
             raise InputError(f"{column.label} holds text, so it cannot be cut into bins.")
         return _bins(floats_with_gaps(column), cut, counts), None
     (coded,) = encode_keys(column, missing=MISSING)
-    if not cut and len(coded.names) > FEW_VALUES and _are_amounts(column, len(coded.names), counts):
-        note = (
-            f"{column.label} is cut into {BINS} bins of like size; {column.name}:10,20 sets the edges, "
-            f"and {column.name}:each keeps every value."
+    if cut or len(coded.names) <= FEW_VALUES or not _are_amounts(column, len(coded.names), counts):
+        return _in_order(coded), None
+    if judged and kind_of(column) == "whole":
+        return _in_order(coded), (
+            f"Each of the {len(coded.names):,} values of {column.label} is judged by itself; "
+            f"{column.name}:{BINS}bins or {column.name}:10,20 pools them into bins."
         )
-        return _bins(floats_with_gaps(column), f"{BINS}bins", counts), note
-    return coded if len(coded.names) > MOST_SLICES else _in_order(coded), None
+    return _bins(floats_with_gaps(column), f"{BINS}bins", counts), (
+        f"{column.label} is cut into {BINS} bins of like size; {column.name}:10,20 sets the edges, "
+        f"and {column.name}:each keeps every value."
+    )
 
 
 def _are_amounts(column: Column, distinct: int, counts: Ints | None) -> bool:
@@ -103,13 +133,15 @@ def _are_amounts(column: Column, distinct: int, counts: Ints | None) -> bool:
     return kind == "fraction" or (kind == "whole" and cases < CASES_PER_CODE * distinct)
 
 
-def _in_order(coded: Coded) -> Coded:
+def _in_order(coded: Coded) -> Categories:
+    if len(coded.names) > MOST_SLICES:  # too many to be worth sorting
+        return Categories(coded.codes, coded.names)
     names = [*natural_order(name for name in coded.names if name != MISSING), MISSING]
     place = {name: at for at, name in enumerate(names)}
-    return Coded(np.array([place[name] for name in coded.names], np.int32)[coded.codes], names)
+    return Categories(np.array([place[name] for name in coded.names], np.int32)[coded.codes], names)
 
 
-def _bins(numbers: Floats, cut: str, counts: Ints | None) -> Coded:
+def _bins(numbers: Floats, cut: str, counts: Ints | None) -> Categories:
     known = np.isfinite(numbers)
     present = numbers[known]
     if cut.endswith("bins"):
@@ -130,9 +162,8 @@ def _bins(numbers: Floats, cut: str, counts: Ints | None) -> Coded:
     texts = [f"{edge:.12g}" for edge in edges]
     between = [f"{low} to <{high}" for low, high in itertools.pairwise(texts)]
     names = [f"<{texts[0]}", *between, f">={texts[-1]}"] if edges else ["all"]
-    return Coded(
-        np.where(np.isnan(numbers), len(names), np.searchsorted(edges, numbers, "right")), [*names, MISSING]
-    )
+    codes = np.where(np.isnan(numbers), len(names), np.searchsorted(edges, numbers, "right"))
+    return Categories(codes, [*names, MISSING], "bin")
 
 
 def _rounded(edges: Floats) -> list[float]:
@@ -150,11 +181,11 @@ def fitting_period(days: Array) -> str:
     return "day" if span < 14 else "week" if span < 84 else "month" if span < 1100 else "year"
 
 
-def _periods(days: Array, period: str) -> Coded:
+def _periods(days: Array, period: str) -> Categories:
     distinct, codes = np.unique(days, return_inverse=True)
     labels = [MISSING if day is None else _period_name(day, period) for day in distinct.tolist()]
     place = {label: at for at, label in enumerate(dict.fromkeys(labels))}
-    return Coded(np.array([place[label] for label in labels])[codes], list(place))
+    return Categories(np.array([place[label] for label in labels])[codes], list(place), period)
 
 
 def _period_name(day: object, period: str) -> str:
