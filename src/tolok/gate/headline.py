@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tolok.common.wording import amount
 from tolok.findings import Finding
-from tolok.gate.judge import Judgement, Verdict
+from tolok.gate.judge import Judgement, Verdict, ties_decide
 from tolok.gate.targets import Target
 
 
@@ -26,7 +26,8 @@ def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequen
     if estimate.value is None:
         return f"{target.metric} cannot be measured{where}: {estimate.reason}.{others}"
     if verdict == Verdict.INCONCLUSIVE:
-        return f"This test set cannot show that {claim(target)}{where}.{others}"
+        why = ": the order of tied scores decides it" if ties_decide(target, estimate) else ""
+        return f"This test set cannot show that {claim(target)}{where}{why}.{others}"
     seen = shown_against(target, estimate.value, bool(estimate.measure and estimate.measure.metric.percent))
     subject = target.metric if target.factor is None else f"Against the baseline, {target.metric}"
     return f"{subject} is {seen}{where}, which misses the target {target.text}.{others}"

@@ -84,7 +84,18 @@ def step_down(
     return shown
 
 
+def ties_decide(target: Target, estimate: Estimate) -> bool:
+    """Whether the value meets the target under one order of tied scores, and misses it under another."""
+    return len({bool(target.met_by(each.value)) for each in estimate.tie_ends}) > 1
+
+
 def _status(target: Target, estimate: Estimate) -> Verdict | None:
+    """Under every rule, a status that another order of tied scores would change is no verdict."""
+    first, *others = {_status_as_ordered(target, each) for each in (estimate, *estimate.tie_ends)}
+    return Verdict.INCONCLUSIVE if others else first
+
+
+def _status_as_ordered(target: Target, estimate: Estimate) -> Verdict | None:
     if estimate.value is None:
         return None if target.rule == "guard" else Verdict.INCONCLUSIVE
     if target.rule == "guard":

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tolok.common.wording import amount, percent
+from tolok.gate.judge import ties_decide
 from tolok.gate.targets import Target
 from tolok.stats.bounds import Moments, Proportion
 from tolok.stats.estimate import Estimate
@@ -52,6 +53,11 @@ def size_from_pilot(
     target: Target, pilot: Estimate, tally: Tally, expect: float | None = None
 ) -> Size | None:
     """Without `expect`, the pilot's value is taken, or for a proportion a likely one."""
+    if pilot.tie_ends:
+        if expect in (None, pilot.value) and ties_decide(target, pilot):
+            return _left_to_ties(target, pilot, tally)
+        cautious = pilot.tie_ends[0 if target.at_least else 1]
+        pilot, expect = cautious, cautious.value if expect == pilot.value else expect
     measure, known, value = pilot.measure, pilot.uncertainty, pilot.value
     assert measure is not None
     confidence = tally.task.settings.confidence
@@ -79,6 +85,17 @@ def size_from_pilot(
     needed = None if factor is None else math.ceil(factor * units)
     sentence = _sentence(target, amount(expect, measure.metric.percent), needed, of, "about ")
     return Size(target.text, of, None, needed, expect, "estimated from the pilot", sentence)
+
+
+def _left_to_ties(target: Target, pilot: Estimate, tally: Tally) -> Size:
+    assert pilot.measure is not None
+    low, high = (amount(each.value or 0.0, pilot.measure.metric.percent) for each in pilot.tie_ends)
+    subject = target.metric if target.factor is None else f"the difference in {target.metric}"
+    sentence = (
+        f"The order of tied scores alone puts {subject} anywhere from {low} to {high}, and more "
+        f"{tally.task.units} will not settle that. Save scores that do not tie."
+    )
+    return Size(target.text, tally.task.units, None, None, pilot.value, None, sentence)
 
 
 def counted_cases(phrase: str, label: str | None, name: str = "") -> str:

@@ -163,6 +163,17 @@ def apart(factor: float, old: Sequence[float], new: Sequence[float]) -> tuple[fl
 
 
 @dataclass(frozen=True)
+class Spanning:
+    """From the lowest bound of several intervals to the highest."""
+
+    parts: tuple[Uncertainty, ...]
+
+    def bounds(self, confidence: float) -> tuple[float, float]:
+        lows, highs = zip(*(each.bounds(confidence) for each in self.parts), strict=True)
+        return min(lows), max(highs)
+
+
+@dataclass(frozen=True)
 class Widened:
     """Takes in a known error of the value itself."""
 

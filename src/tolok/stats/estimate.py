@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tolok.registry import Measure, quotient
-from tolok.stats import cautions, deviations
+from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Fixed, Median, Moments, Proportion, Uncertainty, Widened
 from tolok.stats.deviations import Spread
 from tolok.stats.resampling import resample, resamples_for
@@ -40,6 +40,8 @@ class Estimate:
     error: float | None = None  # the most that rounding of the scores can have moved the value
     measure: Measure | None = field(default=None, repr=False, compare=False)
     uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)
+    # Where the order of tied scores matters: the estimates under the orders that give the least and the most.
+    tie_ends: tuple[Estimate, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -51,7 +53,8 @@ class Estimate:
         if self.uncertainty is None:
             return self
         low, high = self.uncertainty.bounds(confidence)
-        return replace(self, low=float(low), high=float(high))
+        ends = tuple(each.at(confidence) for each in self.tie_ends)
+        return replace(self, low=float(low), high=float(high), tie_ends=ends)
 
 
 class Method(NamedTuple):
@@ -62,6 +65,23 @@ class Method(NamedTuple):
 
 def estimate_all(tally: Tally, measures: Sequence[Measure], siblings: int = 1) -> dict[str, Estimate]:
     """`siblings` is how many tallies, such as slices, share the time allowed for resampling."""
+    found = _as_ordered(tally, measures, siblings)
+    defined = (each for each in measures if found[each.text].value is not None)
+    orders = {each.text: ends for each in defined if (ends := ties.tie_orders(each, tally))}
+    if not orders:
+        return found
+    sides = []
+    for side in zip(*orders.values(), strict=True):  # the worst orders, then the best
+        near = {each.text: ties.moved(found[each.text], value) for each, value in side}
+        sides.append(near | _as_ordered(tally, [each for each, _ in side if not near[each.text]], siblings))
+    for name in orders:
+        ends = [replace(end, measure=found[name].measure) for side in sides if (end := side[name])]
+        found[name] = ties.spanning(found[name], ends, tally.task.settings.confidence)
+    return found
+
+
+def _as_ordered(tally: Tally, measures: Sequence[Measure], siblings: int) -> dict[str, Estimate]:
+    """The estimates under the one order of ties that each measure stands for."""
     settings, found = tally.task.settings, {}
     waiting: dict[int, list[Measure]] = {}
     with np.errstate(all="ignore"):

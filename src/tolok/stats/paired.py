@@ -11,7 +11,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.registry import Measure
-from tolok.stats import cautions, deviations
+from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import FEWEST, Estimate, estimate_all, extremes, point_estimate
@@ -50,6 +50,27 @@ class Difference:
 
 def difference(first: Model, other: Model, factor: float = 1.0) -> Difference:
     """`other` minus `factor` times `first`. Their cases are in one order."""
+    found = _as_ordered(first, other, factor)
+    estimate, (old, new) = found.estimate, (ties.tie_orders(*model) for model in (first, other))
+    if estimate.value is None or not (old or new):
+        return found
+    # Each model's ties may fall either way. The same ties, as an unchanged model has them, fall alike.
+    are_same = _value(first) == _value(other) and [end for _, end in old] == [end for _, end in new]
+    old, new = (ends or [(model[0], _value(model))] * 2 for ends, model in ((old, first), (new, other)))
+    ends = []
+    for (before, was), (after, now) in zip(old if are_same else old[::-1], new, strict=True):
+        end = ties.moved(estimate, now - factor * was)
+        end = end or _as_ordered((before, first[1]), (after, other[1]), factor).estimate
+        ends.append(replace(end, measure=estimate.measure))
+    return replace(found, estimate=ties.spanning(estimate, ends, other[1].task.settings.confidence))
+
+
+def _value(model: Model) -> float:
+    return float(model[0].value(model[0].state(model[1])))
+
+
+def _as_ordered(first: Model, other: Model, factor: float) -> Difference:
+    """The difference under the one order of ties that each measure stands for."""
     measure, tally = other
     settings = tally.task.settings
     old, new = (point_estimate(each, each.state(its)) for each, its in (first, other))

@@ -16,6 +16,7 @@ from tolok.settings import Settings
 from tolok.tally.cells import Counts
 from tolok.tally.tally import Tally
 from tolok.tasks.auditor import Auditor
+from tolok.tasks.ties import TieOrder
 
 Columns = Mapping[str, Any]  # a table, as lists or arrays of one length by name
 TableMaker = Callable[[Tally], Columns]
@@ -48,6 +49,14 @@ class Task(ABC):
             f"There is no class {quoted(label)}.{suggestion(label, self.classes[:5000])} "
             f"The classes are {listing(self.classes)}."
         )
+
+    def tie_orders(self, tally: Tally, measure: Measure) -> list[Measure]:
+        """Where the order of tied scores may move the measure: it under the worst order, and the best."""
+        return []
+
+    def break_ties(self, cases: Any, order: TieOrder) -> Any:
+        """The cases with their ties in this order, for a task that has `tie_orders`."""
+        raise NotImplementedError
 
     def tables(self) -> dict[str, TableMaker]:
         """Everything that can be shown, exported or drawn, by name. Each is made only when asked for."""

@@ -14,6 +14,7 @@ from tolok.kernels import box_precision as kernel
 from tolok.tasks.detection import matching
 from tolok.tasks.detection.matching import Matches, Objects, Ranking, in_range
 from tolok.tasks.detection.protocols import SIZES, Protocol
+from tolok.tasks.ties import TieOrder
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -61,6 +62,7 @@ class Board:
     scene: Scene
     protocol: Protocol
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    tie_order: TieOrder | None = None  # None for COCO's. Nothing in `memo` depends on it
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.scene, self.protocol)
@@ -75,6 +77,19 @@ class Board:
     @remembered
     def ranking(self) -> Ranking:
         return matching.rank_detections(self.scene.found, self.scene.id_order(), len(self.scene.classes))
+
+    @remembered
+    def tie_starts(self) -> Ints:
+        """The rank at which each run of one class and score starts, and then the number of detections."""
+        ranking = self.ranking()
+        opens = np.ones(len(ranking.score) + 1, bool)
+        np.not_equal(ranking.score[1:], ranking.score[:-1], out=opens[1:-1])
+        opens[ranking.starts] = True
+        return np.flatnonzero(opens)
+
+    @property
+    def has_ties(self) -> bool:
+        return len(self.tie_starts()) <= len(self.scene.found)
 
     @remembered
     def objects(self) -> Objects:
@@ -118,10 +133,14 @@ class Board:
         box = self.scene.found.box
         return (box[:, 2] * box[:, 3]).take(self.ranking().rows)
 
+    def of_size(self, size: str) -> Bools:
+        """Which of the ranked detections are in this range."""
+        return np.ones(len(self.scene.found), bool) if size == "all" else in_range(self._areas(), size)
+
     def counted(self, thresholds: tuple[float, ...], size: str) -> Array:
         """The detections that are false alarms unless they meet an object."""
         counted = self.matches(thresholds).place < (self.protocol.limit or len(self.scene.found))
-        return (counted if size == "all" else counted & in_range(self._areas(), size)).view(np.uint8)
+        return (counted if size == "all" else counted & self.of_size(size)).view(np.uint8)
 
     @remembered
     def outcomes(self, iou: float, limited: bool) -> Array:

@@ -11,6 +11,7 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.kernels import box_precision as kernel
 from tolok.tally.cells import Counts
 from tolok.tally.outcomes import Outcomes, one_each
+from tolok.tasks.detection import ties
 from tolok.tasks.detection.board import EXCUSED, FALSE_ALARM, HIT, Board, ByClass, Pairs, remembered
 from tolok.tasks.detection.cases import Images
 
@@ -93,6 +94,11 @@ def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Preci
     board = cases.board
     ranking, counted = board.ranking(), board.counted(thresholds, size)
     pairs = board.pairs(thresholds, size, board.protocol.limit, counted)
+    pairs, resorted = ties.cut_by_outcome(board, pairs, thresholds, size, board.protocol.limit)
+    counted[resorted] = 1
+    is_counted = counted.take(pairs.rank)
+    if board.tie_order is not None:
+        pairs, is_counted = ties.hits_at_the_edge(board, pairs, is_counted)
     # The starts of the classes and the pairs, as one rising list of ranks.
     is_start = np.insert(np.zeros(len(pairs.rank), bool), pairs.starts, True)
     ranks = np.insert(pairs.rank, pairs.starts, ranking.starts)
@@ -104,7 +110,7 @@ def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Preci
         image=image[: before[-1]],
         pairs=pairs,
         before=before[~is_start],
-        counted=counted.take(pairs.rank),
+        counted=is_counted,
         steps=len(thresholds),
         points=np.array(board.protocol.points, np.float64),
         **_images(cases),
@@ -114,7 +120,7 @@ def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Preci
 def recalls(cases: Images, size: str, limit: int | None) -> Recalls:
     board = cases.board
     thresholds = board.protocol.thresholds
-    pairs = board.pairs(thresholds, size, limit)
+    pairs, _ = ties.cut_by_outcome(board, board.pairs(thresholds, size, limit), thresholds, size, limit)
     found = ByClass(pairs.starts, pairs.image, np.bitwise_count(pairs.hit) / len(thresholds))
     return Recalls(objects=board.to_find(size), found=found, **_images(cases))
 

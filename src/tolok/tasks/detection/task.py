@@ -19,10 +19,11 @@ from tolok.tasks.auditor import Auditor
 from tolok.tasks.base import Columns, TableMaker, Task
 from tolok.tasks.detection import states, tables
 from tolok.tasks.detection.auditor import DetectionAuditor
-from tolok.tasks.detection.cases import board_of
+from tolok.tasks.detection.cases import Images, board_of
 from tolok.tasks.detection.findings import findings
 from tolok.tasks.detection.metrics import IOU, needs_counts
 from tolok.tasks.detection.protocols import USUAL_IOU, Protocol
+from tolok.tasks.ties import TieOrder, in_both_orders
 
 RATES = ["precision", "recall", "f1"]
 
@@ -82,6 +83,13 @@ class Detection(Task):
         if measure.metric.parameter is IOU:
             self.asked.append(measure.parameter or USUAL_IOU)
         return super().bind(measure)
+
+    def tie_orders(self, tally: Tally, measure: Measure) -> list[Measure]:
+        is_ranked = measure.metric.needs is not needs_counts
+        return in_both_orders(measure) if is_ranked and board_of(tally).has_ties else []
+
+    def break_ties(self, cases: Images, order: TieOrder) -> Images:
+        return replace(cases, board=replace(cases.board, tie_order=order))
 
     def tables(self) -> dict[str, TableMaker]:
         makers: dict[str, TableMaker] = {"classes": tables.classes, "mistakes": tables.worst}

@@ -12,6 +12,7 @@ import polars as pl
 
 from tolok.columns.keys import key_text
 from tolok.common.chance import BEYOND_CHANCE
+from tolok.common.errors import RowsNotKept
 from tolok.common.wording import amount
 from tolok.findings import Finding
 from tolok.inputs import Inputs, Source
@@ -70,6 +71,7 @@ class RankingAuditor(Auditor):
         if not isinstance(users, Users) or not self.task.names_items:
             why = "no --item-col" if users is not None else "the rows were not kept"
             found.not_checked.append(f"whether the model beats {POPULAR} ({why})")
+            found.not_checked += _ties_not_tallied(tally, shown)
             return found
         popular, hits = Popularity(users, train.rows), users.run.hits
         found.answers.append(Answer(POPULAR, popular))
@@ -111,6 +113,16 @@ class RankingAuditor(Auditor):
         listed = pl.DataFrame({"user": run.ids.gather(lists.users), "place": -lists.sign * lists.values})
         listed = listed.with_columns(item=lists.items.cast(pl.String)).sort("user", "place", "item")
         return [_text(truth), truth["relevance"].to_numpy()], [_text(listed)]
+
+
+def _ties_not_tallied(tally: Tally, shown: Sequence[Measure]) -> list[str]:
+    try:
+        for measure in shown if tally.cases is None else ():
+            for ordered in tally.task.tie_orders(tally, measure):
+                ordered.state(tally)
+    except RowsNotKept:
+        return ["what the order of tied scores could change (an earlier release saved the tally)"]
+    return []
 
 
 def _text(pairs: pl.DataFrame) -> list[str]:

@@ -61,16 +61,16 @@ def noticed(users: Users, asked: Asked, counted: Counted) -> list[Finding]:
 
 def _ties(users: Users, asked: Asked) -> list[Finding]:
     run = users.run
-    if not run.hits.tied.any():
+    if not run.hits.has_ties:
         return []
-    worst, best = (run.hits.with_ties_broken(best) for best in (False, True))
+    worst, best = run.with_ties_broken("worst"), run.with_ties_broken("best")
 
     def mean(values: Floats) -> float:
         return float(np.average(users.own(values), weights=users.weight))
 
     moved = {}
     for name, (formula, k) in asked.items():
-        low, high = mean(formula(worst, k)), mean(formula(best, k))
+        low, high = mean(worst.values(formula, k)), mean(best.values(formula, k))
         if high - low > 1e-12:
             moved[name] = {"value": mean(run.values(formula, k)), "worst": low, "best": high}
     if not moved:

@@ -56,9 +56,9 @@ class Hits:
         """How many relevant items each user has, listed or not."""
         return self.ideal.where(is_relevant(self.ideal.relevance, self.cutoff)).total()
 
-    @property
-    def tied(self) -> Bools:
-        return self.firsts < self.lasts
+    @cached_property
+    def has_ties(self) -> bool:
+        return bool((self.firsts < self.lasts).any())
 
     def top(self, k: int) -> "Hits":
         """The hits of the lists cut at K."""

@@ -22,6 +22,7 @@ from tolok.settings import Settings
 from tolok.tally.merging import merged
 from tolok.tally.tally import Tally
 from tolok.tally.values import Values, values_of
+from tolok.tasks import measures
 from tolok.tasks.merging import Keeper
 from tolok.tasks.ranking import from_tables
 from tolok.tasks.ranking.recognise import loaded
@@ -29,6 +30,7 @@ from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.sources import truth_and_lists
 from tolok.tasks.ranking.states import Coverage
 from tolok.tasks.ranking.task import Ranking, Search
+from tolok.tasks.ties import in_both_orders
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class RankingKeeper(Keeper):
 
     def build(self, tally: Tally, name: str) -> None:
         super().build(tally, name)
+        for measure in in_both_orders(*measures(tally.task, [name])):  # another part may have ties
+            measure.state(tally)
         tally.state(listed)
 
     def finish(self, tally: Tally) -> None:

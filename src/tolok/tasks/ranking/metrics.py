@@ -60,7 +60,7 @@ def precision(hits: Hits, k: int) -> Floats:
     return hits.relevant.top(k).total() / k
 
 
-@mean_over_users("recall", K, percent=True)
+@mean_over_users("recall", K, percent=True, aliases=("r",))
 def recall(hits: Hits, k: int) -> Floats:
     """The share of a user's relevant items that is in the top K."""
     return _ratio(hits.relevant.top(k).total(), hits.relevant_counts)
@@ -87,7 +87,7 @@ def r_precision(hits: Hits, k: None) -> Floats:
     return _ratio(found.where(found.ranks <= hits.relevant_counts[found.users]).total(), hits.relevant_counts)
 
 
-@mean_over_users("mrr", ANY_K)
+@mean_over_users("mrr", ANY_K, aliases=("rr", "recip_rank"))
 def mrr(hits: Hits, k: int | None) -> Floats:
     """One over the rank of the first relevant item: 1 if it is on top, 0.5 if it is second, 0 if absent."""
     found = hits.relevant.top(k)

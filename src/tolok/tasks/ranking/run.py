@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.roster import Roster, roster_of
 from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.spelling import Alike, alike_items
+from tolok.tasks.ties import TieOrder
 
 MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers
 
@@ -36,6 +37,8 @@ class Run:
     hits: Hits
     notes: list[str]
     alike: Alike | None  # ids that were kept apart although they differ only in spelling
+    tie_order: TieOrder | None = None  # None for trec_eval's
+    _ordered: dict[TieOrder, Run] = field(default_factory=dict, init=False)
     _values: dict[tuple[Formula, int | None], Floats] = field(default_factory=dict, init=False)
     _tops: dict[int, tuple[Ints, pl.Series]] = field(default_factory=dict, init=False)
 
@@ -53,6 +56,12 @@ class Run:
             self._values[formula, k] = formula(self.hits, k)
         return self._values[formula, k]
 
+    def with_ties_broken(self, order: TieOrder) -> Run:
+        if order not in self._ordered:
+            hits = self.hits.with_ties_broken(order == "best") if self.hits.has_ties else self.hits
+            self._ordered[order] = replace(self, hits=hits, tie_order=order)
+        return self._ordered[order]
+
     def judgements(self) -> pl.DataFrame:
         """The truth in a form that does not depend on the order of its rows or the type of its ids."""
         users, relevance = self.ids.gather(self.truth.users), self.truth.values
@@ -60,12 +69,17 @@ class Run:
         return pl.DataFrame({"user": users, "item": items, "relevance": relevance}).sort(pl.all())
 
     def items_shown(self, users: Ints, k: int) -> pl.Series | None:
-        """The different items that these users have in their top K."""
+        """The different items that these users have in their top K.
+
+        Under the worst order of ties, those that are there in every order; under the best, in any.
+        """
         if k not in self._tops:
             rows = contenders(self.lists, self.lengths, k)
             placed = places(self.lists.take(rows), np.arange(len(rows)))
-            starts = np.append(0, np.cumsum(np.minimum(self.lengths, k)))
-            self._tops[k] = starts, self.lists.items.gather(rows[placed.chosen[placed.ranks <= k]])
+            ranks = {None: placed.ranks, "worst": placed.lasts, "best": placed.firsts}[self.tie_order]
+            rows = rows[placed.chosen[ranks <= k]]
+            counts = np.bincount(self.lists.users[rows], minlength=self.lists.user_count)
+            self._tops[k] = np.append(0, np.cumsum(counts)), self.lists.items.gather(rows)
         starts, items = self._tops[k]
         sizes = starts[users + 1] - starts[users]
         return items.gather(np.repeat(starts[users], sizes) + nth(sizes) - 1).unique()

@@ -29,6 +29,7 @@ from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.sources import truth_and_lists
 from tolok.tasks.ranking.states import per_user
 from tolok.tasks.rows import weights_of
+from tolok.tasks.ties import TieOrder, in_both_orders
 
 USUAL_K = 10
 CONVENTION = (
@@ -65,6 +66,14 @@ class Ranking(Task):
             if not self.settings.catalogue_size and SEEN_ITEMS not in self.notes:
                 self.notes.append(SEEN_ITEMS)
         return measure
+
+    def tie_orders(self, tally: Tally, measure: Measure) -> list[Measure]:
+        # Coverage also turns on ties among items that are not relevant.
+        is_settled = tally.cases is not None and not users_of(tally).run.hits.has_ties
+        return [] if is_settled and measure.metric.name != "coverage" else in_both_orders(measure)
+
+    def break_ties(self, cases: Users, order: TieOrder) -> Users:
+        return replace(cases, run=cases.run.with_ties_broken(order))
 
     def auditor(self) -> Auditor:
         return RankingAuditor(self)
