@@ -6,6 +6,7 @@ from tolok.common.wording import amount
 from tolok.findings import Finding
 from tolok.gate.judge import Judgement, Verdict, ties_decide
 from tolok.gate.targets import Target
+from tolok.tally.slices import split_request
 
 
 def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequence[Finding]) -> str:
@@ -59,15 +60,17 @@ def _passed(judgements: Sequence[Judgement]) -> str:
     rules = {each.target.rule for each in judgements}
     if len(judgements) == 1:
         target = judgements[0].target
-        subject = claim(target) + (f" for every {target.per}" if target.per else "")
+        subject = claim(target) + (f" for every {_slice_name(judgements[0])}" if target.per else "")
         return {
             "prove": f"This test set shows that {subject}.",
             "observed": f"As observed, {subject}. That is not proof.",
             "guard": f"The model is not shown to miss {target.text}. That is not proof that it meets it.",
         }[target.rule]
     every = "both" if len(judgements) == 2 else f"all {len(judgements)}"
+    pooled = dict.fromkeys(f"for every {_slice_name(each)}" for each in judgements if each.unit)
+    scope = f" (judged {' and '.join(pooled)})" if pooled else ""
     if rules == {"prove"}:
-        return f"This test set shows that the model meets {every} targets."
+        return f"This test set shows that the model meets {every} targets{scope}."
     phrases = {
         "prove": "proved",
         "observed": "met as observed, which is not proof",
@@ -76,4 +79,11 @@ def _passed(judgements: Sequence[Judgement]) -> str:
     counts = [
         (sum(each.target.rule == rule for each in judgements), phrase) for rule, phrase in phrases.items()
     ]
-    return f"{every.capitalize()} targets pass: {'; '.join(f'{n} {phrase}' for n, phrase in counts if n)}."
+    how = "; ".join(f"{n} {phrase}" for n, phrase in counts if n)
+    return f"{every.capitalize()} targets pass{scope}: {how}."
+
+
+def _slice_name(judgement: Judgement) -> str:
+    """What one slice of a target is: 'store', 'bin of age', 'month of date'."""
+    column = split_request(judgement.target.per or "")[0]
+    return f"{judgement.unit} of {column}" if judgement.unit else column

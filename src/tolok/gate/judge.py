@@ -41,6 +41,7 @@ class Judgement:
     status: Verdict
     rulings: list[Ruling]
     advice: str | None = None
+    unit: str | None = None  # "bin" or a period, if each slice pools several values
 
     @property
     def require(self) -> str:
