@@ -10,22 +10,14 @@ from tolok.common.errors import InputError
 from tolok.readers.delimited import delimited_batches, read_delimited
 from tolok.readers.frames import polars_errors, table_of_polars
 from tolok.readers.table import Origin, Table
-from tolok.readers.text import MappedFile, PathLike, name_of, opened, read_bytes
+from tolok.readers.text import BINARY_KINDS, MappedFile, PathLike, name_of, opened, opening_text, read_bytes
 
 BATCH_ROWS = 1 << 20
 MAPPED_BYTES = 16 << 20
 _HEAD = 4096
-_KINDS = {
-    b"PAR1\x15": "parquet",
-    b"ARROW1": "arrow",
-    b"\xff\xff\xff\xff": "arrow stream",
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"\x93NUMPY": "numpy",
-}
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _OTHER_COMPRESSION = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b")
-_JSON = re.compile(rb'\{\s*["}]|\[\s*\{\s*"')
+_JSON = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
 
 
 def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
@@ -114,11 +106,11 @@ def _kind(head: bytes, name: str) -> str:
         raise InputError(
             f"{name} is compressed in a way that Tolok does not read. Decompress it, or use gzip."
         )
-    kind = next((kind for magic, kind in _KINDS.items() if head.startswith(magic)), None)
+    kind = next((kind for magic, kind in BINARY_KINDS.items() if head.startswith(magic)), None)
     if kind == "numpy":
         raise InputError(f"{name} is a NumPy file. Save it as CSV, or pass the array to tolok.evaluate.")
     if kind or extension == ".parquet":
         return kind or "parquet"
-    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in any Unicode encoding
+    start = opening_text(head).lstrip()
     is_json = _JSON.match(start) or (start and extension in (".json", ".jsonl", ".ndjson"))
     return "json" if is_json else "delimited"

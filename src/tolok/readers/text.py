@@ -24,6 +24,14 @@ Same = TypeVar("Same", bound=Content)
 MOST_DECOMPRESSED_BYTES = 4 << 30
 _GLANCE = 4096
 _GZIP = b"\x1f\x8b"
+BINARY_KINDS = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1": "arrow",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"\x93NUMPY": "numpy",
+}
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the other surrogates stand for bytes
 # These spell other letters with ASCII bytes, so plain text can be mistaken for them.
@@ -93,6 +101,22 @@ def read_text(path: PathLike) -> str:
         return as_utf8(read_bytes(path), name)[0].decode()
 
 
+def read_opening(path: PathLike, size: int = _GLANCE) -> str:
+    """The text of a file's first bytes, or "" if it is not text."""
+    with opened(path) as file:
+        return opening_text(file.read(size))
+
+
+def opening_text(head: bytes) -> str:
+    """The text of some first bytes, which may end within a letter, or "" if they are not text."""
+    if head.startswith(tuple(BINARY_KINDS)):
+        return ""
+    try:
+        return head.decode(encoding_of(head, ""), errors="replace")
+    except InputError:
+        return ""
+
+
 def encoding_of(data: Content, name: str) -> str:
     if np.frombuffer(data, np.uint8).max(initial=0) < 128 and b"\0" not in data[:_GLANCE]:
         return "ascii"  # every parser takes these bytes as they are
@@ -113,10 +137,10 @@ def encoding_of(data: Content, name: str) -> str:
 def as_utf8(data: Same, name: str) -> tuple[Same | bytes, str | None]:
     """The same text in UTF-8 without a byte order mark, and its former encoding if that was another."""
     encoding = encoding_of(data, name)
-    if _is_utf8(encoding):
-        return data[3:] if data[:3] == codecs.BOM_UTF8 else data, None
+    if _is_plain_utf8(encoding):
+        return data, None
     with _decoding(name):
-        return str(data, encoding).encode(), encoding
+        return str(data, encoding).encode(), _unless_utf8(encoding)
 
 
 def utf8_blocks(path: PathLike, size: int) -> Iterator[tuple[bytes, str | None]]:
@@ -127,9 +151,8 @@ def utf8_blocks(path: PathLike, size: int) -> Iterator[tuple[bytes, str | None]]
             if encoding == "ascii":  # nothing so far has told the encodings apart
                 block += file.readline(size)
                 encoding = encoding_of(block, name)
-                block = block.removeprefix(codecs.BOM_UTF8)
-                decoder = None if _is_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
-            yield (decoder.decode(block).encode(), encoding) if decoder else (block, None)
+                decoder = None if _is_plain_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
+            yield (decoder.decode(block).encode(), _unless_utf8(encoding)) if decoder else (block, None)
         if decoder:
             decoder.decode(b"", final=True)
 
@@ -144,8 +167,13 @@ def with_plain_line_ends(data: Same) -> Same | bytes:
     return data
 
 
-def _is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
+def _is_plain_utf8(encoding: str) -> bool:
+    """Any other encoding goes through its codec, which also takes off a byte order mark."""
+    return codecs.lookup(encoding).name in ("ascii", "utf-8")
+
+
+def _unless_utf8(encoding: str) -> str | None:
+    return None if codecs.lookup(encoding).name.startswith("utf-8") else encoding
 
 
 @contextmanager
