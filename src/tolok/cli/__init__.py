@@ -1,10 +1,12 @@
 """The `tolok` command."""
 
+import errno
 import gc
 import io
 import os
 import sys
 
+from tolok.cli.terminal import discard
 from tolok.common.errors import InputError
 
 BAD_INPUT = 2  # 1 means that the model failed, so nothing else may exit with it
@@ -40,7 +42,11 @@ def run(arguments: list[str]) -> int:
         return INTERRUPTED
     except MemoryError:
         return _complain("There is not enough memory for this input.")
-    except Exception:
+    except Exception as error:
+        # Whatever writes a file names it in an InputError, so this can only be standard output.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            discard(sys.stdout)
+            return _complain(f"Cannot write to standard output: {error.strerror}.")
         import traceback
 
         traceback.print_exc()
@@ -61,5 +67,8 @@ def _misplaced(typed: str, command: str) -> str | None:
 def _complain(message: str) -> int:
     from tolok.common.wording import printable
 
-    print("error:", *map(printable, message.splitlines()), file=sys.stderr)
+    try:
+        print("error:", *map(printable, message.splitlines()), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
     return BAD_INPUT

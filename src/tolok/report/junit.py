@@ -1,5 +1,6 @@
 """A record as JUnit XML, with one case per target."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tolok.common.wording import printable
@@ -12,8 +13,7 @@ from tolok.report.text import to_text
 def to_junit(record: Record) -> str:
     """Whatever is not a pass is a failure, as in the exit status; where the test is invalid, an error."""
     suite = Element("testsuite", name="tolok")
-    for judgement in record.targets:
-        name = printable(grids.target_name(judgement.target))
+    for judgement, name in zip(record.targets, _case_names(record.targets), strict=True):
         case = SubElement(suite, "testcase", classname=f"tolok.{record.task}", name=name, time="0")
         lines = _account(record, judgement)
         if record.verdict == Verdict.INVALID:
@@ -29,6 +29,18 @@ def to_junit(record: Record) -> str:
     root.append(suite)
     indent(root)
     return tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+
+
+def _case_names(judgements: list[Judgement]) -> list[str]:
+    """A name of its own for each target, since GitLab shows only the first case of a name."""
+    names = [printable(grids.target_name(each.target)) for each in judgements]
+    uses = Counter(names)
+    names = [
+        f"{name} ({each.target.rule})" if uses[name] > 1 else name
+        for name, each in zip(names, judgements, strict=True)
+    ]
+    uses = Counter(names)
+    return [f"{name} #{at}" if uses[name] > 1 else name for at, name in enumerate(names, 1)]
 
 
 def _account(record: Record, judgement: Judgement) -> list[str]:
