@@ -46,8 +46,8 @@ def test_a_copy_of_the_truth_beside_scores_does_not_pass(cli):
 @pytest.mark.parametrize(
     ("name", "hint"),
     [
-        ("map50", "'map@0.5'"),
-        ("AP_75", "'map@0.75'"),
+        ("map60", "'map@0.6'"),
+        ("AP_95", "'map@0.95'"),
         ("map@0.5:0.95", "written map,"),
         ("mAP50-95", "written map,"),
         ("map@[.5:.95]", "written map,"),
@@ -58,7 +58,7 @@ def test_other_spellings_of_map(cli, name, hint):
 
 
 @pytest.mark.parametrize(
-    ("name", "hint"), [("ndcg_cut_10", "'ndcg@10'"), ("map50", "'map@50'"), ("ncdg", "'ndcg'")]
+    ("name", "hint"), [("ndcg_cut_10", "'ndcg@10'"), ("map20", "'map@20'"), ("ncdg", "'ndcg'")]
 )
 def test_a_mistyped_metric_does_not_change_the_task(cli, name, hint):
     assert hint in cli(f"eval r.csv --truth t.csv --metric {name}", LISTS).err

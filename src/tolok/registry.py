@@ -162,6 +162,8 @@ class Spelling:
                 "`tolok metrics` lists them."
             )
         word, parameter, label = match.groups()
+        if parameter is None and (short := re.fullmatch(r"(?i)m?ap_?(50|75)", word)):  # as detectors print it
+            word, parameter = "map", f"0.{short[1]}"
         return cls(
             text, word.lower(), None if parameter is None else float(parameter), label and label.strip()
         )

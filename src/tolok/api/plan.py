@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tolok.api.arguments import prepare
-from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.errors import InputError, quoted
 from tolok.common.forks import fork_safe
 from tolok.evidence import gather
 from tolok.gate.sizing import Size, counted_cases, exact_size, size_from_pilot
@@ -22,6 +22,7 @@ from tolok.registry import METRICS, Metric, Spelling
 from tolok.report.data import FORMAT
 from tolok.settings import Settings
 from tolok.tasks import tasks_with
+from tolok.tasks.misspellings import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _proportion(target: Target, expect: float | None, settings: Settings) -> Met
     spelling = Spelling.parse(target.metric)
     owners = [task for task in tasks_with(spelling) if spelling.fits(task) and settings.task in (None, task)]
     if not owners:
-        hint = suggestion(spelling.word, [name for _, name in METRICS if name != spelling.word])
+        hint = did_you_mean(spelling.word, [name for _, name in METRICS])
         raise InputError(f"There is no metric {quoted(target.metric)}.{hint} `tolok metrics` lists them.")
     metric, average = spelling.lookup(owners[0]) or (None, None)
     assert metric is not None

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tolok.cli.terminal import columns, say
-from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.errors import InputError, quoted
 from tolok.registry import AVERAGES, METRICS, Metric, Spelling, metrics_of
 from tolok.report.data import FORMAT, plain, to_json
 from tolok.settings import TaskName
 from tolok.tasks import FAMILIES, register_all
+from tolok.tasks.misspellings import did_you_mean
 
 
 def metrics(
@@ -28,7 +29,9 @@ def metrics(
             if name is None or (Spelling.parse(name).lookup(each) or [None])[0] is metric:
                 families.setdefault(FAMILIES[each], {}).setdefault(metric.name, metric)
     if name is not None and not families:
-        hint = suggestion(Spelling.parse(name).word, [own for owner, own in METRICS if task in (None, owner)])
+        hint = did_you_mean(
+            Spelling.parse(name).word, [own for owner, own in METRICS if task in (None, owner)]
+        )
         raise InputError(f"There is no metric {quoted(name)}.{hint} `tolok metrics` lists them.")
     listed = {
         family: [_facts(metric, family) for metric in found.values()] for family, found in families.items()

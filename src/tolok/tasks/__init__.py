@@ -13,7 +13,7 @@ from types import ModuleType
 from msgspec import structs
 
 from tolok.columns.labels import encode_keys, holds_label_sets
-from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.errors import InputError, quoted
 from tolok.inputs import Inputs
 from tolok.readers.memory import column_of
 from tolok.registry import METRICS, Measure, Spelling, metrics_of
@@ -63,7 +63,8 @@ def read_cases(
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
     cases: Cases = family(name).read(inputs, settings, name)
-    for option in sorted(TASK_OPTIONS - cases.task.options):
+    foreign = TASK_OPTIONS - cases.task.options
+    for option in sorted(foreign | {"baseline_threshold"} if "threshold" in foreign else foreign):
         if getattr(settings, option) != options()[option].default:
             key = options()[option].key
             raise InputError(f"--{key} does not apply to {cases.task.name}. Leave it out, or set --task.")
@@ -141,10 +142,11 @@ def _unknown_metric(spelling: Spelling, task: str) -> str:
             f"{quoted(spelling.text)} is a metric for {' and '.join(owners)} tasks, and this data is read as "
             f"{task}. {fitting} If the task is wrong, set --task."
         )
-    averaged = [f"macro_{metric.name}" for metric in metrics_of(task) if metric.averages]
-    known = [name for owner, name in METRICS if owner == task] + averaged
-    hint = _with_parameter(spelling.word, task) or suggestion(spelling.word, known)
-    return f"There is no metric {quoted(spelling.word)}.{hint} {fitting}"
+    from tolok.tasks.misspellings import did_you_mean
+
+    known = [name for owner, name in METRICS if owner == task]
+    hint = _with_parameter(spelling.word, task) or did_you_mean(spelling.word, known)
+    return f"There is no metric {quoted(spelling.word)}.{hint or f' {fitting}'}"
 
 
 def _with_parameter(word: str, task: str) -> str:
