@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
+from tolok.common.errors import InputError
 from tolok.gate.targets import Target, targets_of
 from tolok.inputs import Inputs, Source
 from tolok.registry import Measure
@@ -22,6 +25,7 @@ class Evidence:
     slices: list[Slice] = field(default_factory=list)
     baseline: Tally | None = None  # on the same cases, in the same order
     rivals: dict[str, Tally] = field(default_factory=dict)  # likewise: the other models of `compare`
+    compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
     notes: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)  # what reading in parts could not check
 
@@ -32,6 +36,13 @@ class Evidence:
     @property
     def settings(self) -> Settings:
         return self.task.settings
+
+    @property
+    def other_models(self) -> dict[str, Tally]:
+        """The baseline or the compared models, by name."""
+        if self.baseline is not None and self.inputs.baseline is not None:
+            return {self.inputs.baseline.name: self.baseline}
+        return self.rivals
 
     def measures(self) -> list[Measure]:
         """Those of the targets, then those asked for or else the task's usual ones."""
@@ -48,7 +59,12 @@ def gather(inputs: Inputs, settings: Settings) -> Evidence:
         evidence.slices += slices
         evidence.notes += [note] if note else []
     if inputs.baseline is not None:
-        evidence.baseline = paired_tally(evidence, inputs.baseline)
+        evidence.baseline = paired_tally(evidence, inputs.baseline, "the baseline", for_baseline(settings))
+        relative = [target.metric for target in targets if target.factor is not None]
+        evidence.compared = list(dict.fromkeys([*relative, *settings.metric])) or shared_metrics(
+            [evidence.tally, evidence.baseline]
+        )
+        require_baseline_threshold(evidence.baseline, evidence.tally, evidence.compared)
     return evidence
 
 
@@ -56,10 +72,35 @@ def slicings(settings: Settings, targets: list[Target]) -> list[str]:
     return list(dict.fromkeys([*settings.by, *(target.per for target in targets if target.per)]))
 
 
-def paired_tally(evidence: Evidence, predictions: Source) -> Tally:
-    """Another model's predictions, read like the first's and laid on the same cases."""
+def paired_tally(evidence: Evidence, predictions: Source, name: str, settings: Settings) -> Tally:
+    """Another model's predictions, laid on the first's cases. What was inferred for them alone is noted."""
     first = evidence.tally.cases
     assert first is not None
-    inputs = evidence.inputs.with_predictions(predictions)
-    cases = read_cases(inputs, evidence.settings, like=evidence.task)
+    cases = read_cases(evidence.inputs.with_predictions(predictions), settings, like=evidence.task)
+    evidence.notes += [f"For {name}: {note}" for note in cases.task.notes if note not in evidence.task.notes]
     return Tally.of(replace(cases.paired_with(first), weight=first.weight, group=first.group))
+
+
+def shared_metrics(tallies: list[Tally]) -> list[str]:
+    first, *others = (tally.task.default_metrics() for tally in tallies)
+    return [name for name in first if all(name in names for names in others)]
+
+
+def for_baseline(settings: Settings) -> Settings:
+    """The settings that the model to beat is read with. The new model's threshold is not its own."""
+    return structs.replace(settings, threshold=settings.baseline_threshold)
+
+
+def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str]) -> None:
+    """Where the new model's threshold was chosen, no default may stand in for the baseline's."""
+    settings = model.task.settings
+    if settings.threshold is None or settings.baseline_threshold is not None:
+        return
+    from tolok.tasks.cutoffs import has_own_decisions, needs_decisions
+
+    cut = next(filter(needs_decisions, measures(model.task, compared)), None)
+    if cut is not None and not has_own_decisions(baseline):
+        raise InputError(
+            f"{cut} depends on the threshold. --threshold {settings.threshold:g} is the new model's, and the "
+            "baseline has only scores. Give the threshold that it is used at with --baseline-threshold."
+        )

@@ -9,6 +9,7 @@ CODES = {
     "class_without_truth",
     "detection_limit",
     "duplicate_rows",
+    "empty_boxes",
     "extra_queries",
     "history_damaged",
     "images_without_detections",
@@ -20,6 +21,7 @@ CODES = {
     "missing_queries",
     "no_better_than_trivial",
     "no_relevant_items",
+    "other_unit",
     "overfit",
     "poor_threshold",
     "shift",
@@ -52,3 +54,8 @@ class Finding:
     @property
     def invalidates(self) -> bool:
         return self.severity == "invalid" and self.accepted is None
+
+    @property
+    def means_misread(self) -> bool:
+        """Whether it says that the predictions were probably read otherwise than they were meant."""
+        return self.severity == "invalid" and self.code not in ("no_better_than_trivial", "train_overlap")

@@ -177,8 +177,9 @@ class Settings(Section, frozen=True):
             raise InputError(
                 f"confidence is a share from 0.5 to 0.999999, such as 0.95, not {self.confidence:g}"
             )
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise InputError("threshold must be a finite number")
+        for name, cut in (("threshold", self.threshold), ("baseline-threshold", self.baseline_threshold)):
+            if cut is not None and not math.isfinite(cut):
+                raise InputError(f"{name} must be a finite number")
 
     def without_targets(self) -> Self:
         return msgspec.structs.replace(self, target=(), require=())

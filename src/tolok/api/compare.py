@@ -8,10 +8,10 @@ from tolok.api.arguments import prepare
 from tolok.api.evaluate import refuse_bad_outputs, refuse_unknown_tables
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
-from tolok.evidence import gather, paired_tally
+from tolok.evidence import for_baseline, gather, paired_tally, require_baseline_threshold, shared_metrics
 from tolok.inputs import Inputs, Source
 from tolok.pipeline.assess import assess
-from tolok.pipeline.comparison import compare_tallies, shared_metrics, summary
+from tolok.pipeline.comparison import compare_tallies, summary
 from tolok.result import Result
 from tolok.settings import Settings
 from tolok.streaming.choice import as_whole
@@ -59,18 +59,24 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
         (name, as_whole(each, inputs, settings)) for name, each in models.items()
     )
     refuse_bad_outputs(inputs, settings)
-    evidence = gather(inputs, settings.without_targets())
-    evidence.notes[:0] = [*notes, f"The metrics and findings are those of {first}, the first model."]
-    evidence.rivals = {name: paired_tally(evidence, source) for name, source in others}
+    settings = settings.without_targets()
+    evidence = gather(inputs, for_baseline(settings))
+    evidence.notes[:0] = [*notes, f"The metrics are those of {first}, the first model."]
+    evidence.rivals = {name: paired_tally(evidence, source, name, settings) for name, source in others}
     refuse_unknown_tables(evidence)
-    names = list(settings.metric) or shared_metrics([evidence.tally, *evidence.rivals.values()])
-    if not names:
+    evidence.compared = list(settings.metric) or shared_metrics([evidence.tally, *evidence.rivals.values()])
+    if not evidence.compared:
         raise InputError(
-            "These models share no metric: one gives labels and another only scores. Give --threshold."
+            "These models share no metric: one gives labels and another only scores. Give "
+            "--baseline-threshold for the first model's scores, or --threshold for the others'."
         )
+    for rival in evidence.rivals.values():
+        require_baseline_threshold(evidence.tally, rival, evidence.compared)
     record = assess(evidence)
-    record.comparisons = compare_tallies(first, evidence.tally, evidence.rivals, names)
+    record.comparisons = compare_tallies(first, evidence.tally, evidence.rivals, evidence.compared)
     record.headline = summary(record.comparisons, evidence.tally, evidence.rivals)
+    if misread := next((each for each in record.findings if each.invalidates), None):
+        record.headline = f"This comparison cannot be trusted. {misread.message}"
     return Result.of(record)
 
 

@@ -72,6 +72,10 @@ def check(
 def run(inputs: Inputs, settings: Settings, notes: list[str], judged: bool = True) -> Result:
     """Unless `judged`, the targets only tell what a saved tally must keep."""
     require_predictions(inputs)
+    if settings.baseline_threshold is not None and inputs.baseline is None:
+        raise InputError(
+            "--baseline-threshold needs the model to beat. Give its predictions with --baseline."
+        )
     refuse_bad_outputs(inputs, settings)
     asked = settings if judged else settings.without_targets()
     if may_be_in_parts(inputs, settings):

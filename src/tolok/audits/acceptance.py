@@ -19,5 +19,7 @@ def accepted(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
             hint = suggestion(code, CODES) or f" The codes are {', '.join(sorted(CODES))}."
             raise InputError(f"There is no finding {quoted(code)} to accept.{hint}")
         findings = [replace(each, accepted=reasons.get(each.code)) for each in findings]
-    findings.sort(key=lambda each: (each.accepted is not None, GRAVITY[each.severity]))
+    findings.sort(
+        key=lambda each: (each.accepted is not None, GRAVITY[each.severity], not each.means_misread)
+    )
     return findings

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tolok.audits.acceptance import accepted
+from tolok.audits.other_models import findings_of_others
 from tolok.audits.outcome import Audit, Trivial
 from tolok.audits.trivial import backwards_targets, values_of, weak_targets
 from tolok.common.errors import RowsNotKept
@@ -25,7 +26,8 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], judgements: 
     if review.findings and not (judgements and all(each.status == Verdict.PASS for each in judgements)):
         # A useless model spoils only a pass. Any other verdict on it stands.
         review.findings = [
-            replace(each, severity="warning") if each.invalidates else each for each in review.findings
+            replace(each, severity="warning") if each.code == "no_better_than_trivial" else each
+            for each in review.findings
         ]
     if judged:
         review.findings += weak_targets(evidence, review.answers, judged)
@@ -35,6 +37,9 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], judgements: 
         review.findings += evidence.task.findings(tally)
     except RowsNotKept:
         review.not_checked.append(f"what is particular to {evidence.task.name} (the rows were not kept)")
+
+    if evidence.other_models:
+        review.findings += list(findings_of_others(evidence, review.findings))
 
     audit = Audit(apart=train.apart, not_checked=list(evidence.not_checked))
     parts: tuple[Review, ...] = (train, review, reference)

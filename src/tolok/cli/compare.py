@@ -12,7 +12,7 @@ from tolok.inputs import Source
 from tolok.settings import READING
 
 
-@takes(*READING, "Metrics", "Intervals", "Output")
+@takes(*READING, "baseline_threshold", "Metrics", "Intervals", "Output")
 def compare(
     *models: Annotated[str, Parameter(help="Each model's predictions; the first is the one to beat.")],
     **given: Any,

@@ -4,6 +4,7 @@ import math
 
 BEYOND_CHANCE = 1.96  # standard errors: one time in 40
 WELL_BEYOND_CHANCE = 2.33  # one time in 100
+FAR_BEYOND_CHANCE = 3.1  # one time in 1,000
 
 
 def surprise(trials: float, seen: float, expected: float) -> float:

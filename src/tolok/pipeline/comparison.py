@@ -35,15 +35,12 @@ def compare_tallies(
 
 
 def against_baseline(evidence: Evidence) -> list[Comparison]:
-    """On the metrics that targets set against it, or else on all that both models can answer."""
     assert evidence.baseline is not None and evidence.inputs.baseline is not None
-    relative = [target.metric for target in evidence.targets if target.factor is not None]
-    names = list(dict.fromkeys([*relative, *evidence.settings.metric])) or shared_metrics(
-        [evidence.tally, evidence.baseline]
-    )
     source = evidence.inputs.pred
     name = source.name if source is not None and source.path and source.name != "-" else "model"
-    return compare_tallies(evidence.inputs.baseline.name, evidence.baseline, {name: evidence.tally}, names)
+    return compare_tallies(
+        evidence.inputs.baseline.name, evidence.baseline, {name: evidence.tally}, evidence.compared
+    )
 
 
 def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Tally]) -> str:
@@ -60,11 +57,6 @@ def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Ta
         ]
         sentences.append(f"{name} against {own[0].first}: {'; '.join(filter(None, parts))}.")
     return " ".join(sentences)
-
-
-def shared_metrics(tallies: list[Tally]) -> list[str]:
-    first, *others = (tally.task.default_metrics() for tally in tallies)
-    return [name for name in first if all(name in names for names in others)]
 
 
 def differences_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:

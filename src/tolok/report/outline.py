@@ -113,7 +113,7 @@ def coverage(record: Record) -> list[str]:
 
 def next_steps(record: Record) -> list[str]:
     offered = tables.makers(record.evidence) if record.evidence.tally.cases is not None else {}
-    if record.verdict == Verdict.INVALID:
+    if any(each.invalidates for each in record.findings):
         causes = [each.advice for each in record.findings if each.invalidates and each.advice]
         return list(dict.fromkeys(causes)) or ["Remove the cause, then check again."]
     if record.verdict == Verdict.FAIL:

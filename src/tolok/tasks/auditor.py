@@ -130,6 +130,12 @@ def some_of(tally: Tally, size: int = SAMPLE) -> Tally:
     return Tally.of(tally.rows().take(np.random.default_rng(0).integers(tally.size, size=size)))
 
 
+def rows_per_unit(tally: Tally) -> float:
+    """How many cases there are for each independent one."""
+    group = None if tally.cases is None else tally.cases.group
+    return tally.size / (tally.groups or tally.size if group is None else int(group.max()) + 1)
+
+
 def too_few(tally: Tally) -> list[Finding]:
     if tally.size >= FEW_CASES:
         return []

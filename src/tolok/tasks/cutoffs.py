@@ -14,8 +14,26 @@ from tolok.tally.tally import Tally
 from tolok.tasks import measures
 from tolok.tasks.classification.label_metrics import needs_cells
 from tolok.tasks.classification.task import Classification
+from tolok.tasks.detection.metrics import needs_counts
+from tolok.tasks.detection.task import Detection
+from tolok.tasks.own.definition import DEFINITIONS
 
 WITHOUT_NEGATIVES = ("precision", "recall", "fnr", "f1", "fbeta", "cost")
+
+
+def needs_decisions(measure: Measure) -> bool:
+    """Whether a metric judges what the model decided, and so depends on where its scores are cut."""
+    if measure.metric.own:
+        own = DEFINITIONS[measure.task.name, measure.metric.name]
+        return isinstance(measure.task, Classification) and not own.scores
+    return measure.metric.needs in (needs_cells, needs_counts)
+
+
+def has_own_decisions(tally: Tally) -> bool:
+    """Whether a model came with its labels, or with boxes that have no confidence to cut at."""
+    if isinstance(tally.task, Classification):
+        return tally.rows().view.rows.pred is not None
+    return isinstance(tally.task, Detection) and not tally.task.scored
 
 
 @dataclass(frozen=True)

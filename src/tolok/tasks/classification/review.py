@@ -9,18 +9,27 @@ from typing import Any
 import numpy as np
 
 from tolok.common.chance import chi_square_errors, surprise
-from tolok.common.errors import listing, quoted
+from tolok.common.errors import quoted
 from tolok.common.wording import percent
 from tolok.findings import Finding
 from tolok.registry import Measure
 from tolok.tally.calibration import Calibration
 from tolok.tally.ranked import Ranked
 from tolok.tally.tally import Tally
-from tolok.tasks.auditor import FEW_OF_A_CLASS, Review, small_classes, some_of, too_few, too_good
+from tolok.tasks.auditor import (
+    FEW_OF_A_CLASS,
+    Review,
+    rows_per_unit,
+    small_classes,
+    some_of,
+    too_few,
+    too_good,
+)
 from tolok.tasks.classification.cases import calibration, cells, ranked, ranked_by_class
 from tolok.tasks.classification.label_metrics import needs_cells
 from tolok.tasks.classification.probability_metrics import BINS, needs_calibration
 from tolok.tasks.classification.rank_metrics import needs_ranked
+from tolok.tasks.classification.relabelling import relabelled
 from tolok.tasks.classification.skill import (
     CLEAR_LEAD,
     FLAWLESS,
@@ -58,16 +67,19 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     # Without the rows, scores that no metric sorted may hold the skill that the labels lack.
     is_open = task.scored and order is None and not (labels and labels.is_real())
     is_open = is_open and {each.metric.needs for each in judged} != {needs_cells}
+    inverted = _inverted(scores or (labels if task.threshold is not None else None), tally)
+    misread = inverted or ([] if mix is None else relabelled(task.classes, mix, rows_per_unit(tally)))
+    found.findings += misread
     if (labels or scores) and not is_open:
         trivial = _no_skill(labels, scores, on_labels, judged)
         found.findings += trivial
         found.checked += [] if trivial else [BEATS_CONSTANT]
-        found.findings += _extremes(task, tally.size, labels, scores)
+        found.findings += _flawless(tally.size, labels, scores)
     else:
         why = "the rows were not kept" if tally.cases is None and order is None else "the truth has one class"
         found.not_checked.append(f"whether {BEATS_CONSTANT} ({why})")
-    if mix is not None:
-        found.findings += _coded_otherwise(task, mix) or _imbalanced(task, mix, shown, judged)
+    if mix is not None and not misread:
+        found.findings += _imbalanced(task, mix, shown, judged)
     found.findings += too_few(tally) or small_classes(_small_ones(task, tally, mix, ordered))
     if task.probabilities and (binned := _calibration(task, tally, shown)) is not None:
         found.findings += _miscalibrated(binned)
@@ -125,42 +137,28 @@ def _no_skill(
     return [Finding("no_better_than_trivial", message, advice, "invalid", evidence)]
 
 
-def _extremes(task: Any, size: int, labels: Skill | None, scores: Skill | None) -> Iterator[Finding]:
-    """Scores that run backwards, and results too good to be true."""
-    told = scores or (labels if task.threshold is not None else None)
-    if told and told.is_backwards:
-        yield Finding(
+def _inverted(skill: Skill | None, tally: Tally) -> list[Finding]:
+    """Scores that run backwards."""
+    if skill is None or skill.lead >= 0 or not skill.is_backwards(rows_per_unit(tally)):
+        return []
+    return [
+        Finding(
             "inverted_scores",
-            f"Higher scores go with the wrong class: {_stated(told)} for a guess.",
+            f"Higher scores go with the wrong class: {_stated(skill)} for a guess.",
             "The score is probably another class's. Check --positive and --score-col.",
-            evidence={told.metric: told.value},
+            "invalid",
+            {skill.metric: skill.value},
         )
+    ]
+
+
+def _flawless(size: int, labels: Skill | None, scores: Skill | None) -> Iterator[Finding]:
+    """Results too good to be true."""
     told = labels if labels and labels.lead >= CLEAR_LEAD else scores
     # A few cases of a rare class are soon all right by luck, and the error says how few they are.
     if told and told.lead >= FLAWLESS and size >= FLAWLESS_CASES and told.error < 0.07:
         shown = f"{told.value:.4f}" if told is scores else percent(told.value)
         yield too_good(f"{told.metric} is {shown} on {size:,} rows.", **{told.metric: told.value})
-
-
-def _coded_otherwise(task: Any, mix: Mix) -> list[Finding]:
-    """Many predictions of a class that is never true, and as many cases of one that is never predicted."""
-    if len(mix.present) == len(task.classes):
-        return []
-    actual, predicted = mix.by_class, mix.state.by_class.predicted
-    sides = [np.where(other == 0, own, 0) for own, other in ((predicted, actual), (actual, predicted))]
-    many = 2 * mix.unit if len(mix.present) == 2 else max(5 * mix.unit, mix.total / len(actual) / 2)
-    if len(mix.present) < 2 or min(side.sum() for side in sides) < many:
-        return []
-    stray, absent = ([task.classes[at] for at in side.nonzero()[0]] for side in sides)
-    return [
-        Finding(
-            "unknown_class",
-            f"The model predicts {listing(stray, 4)}, which the truth never holds, "
-            f"and never {listing(absent, 4)}.",
-            "The two may number their classes differently. Give both the same labels.",
-            evidence={"only_predicted": stray[:20], "never_predicted": absent[:20]},
-        )
-    ]
 
 
 def _pools_classes(measure: Measure) -> bool:

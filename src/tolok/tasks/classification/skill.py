@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolok.common.chance import BEYOND_CHANCE, WELL_BEYOND_CHANCE
+from tolok.common.chance import BEYOND_CHANCE, FAR_BEYOND_CHANCE, WELL_BEYOND_CHANCE
 from tolok.tally.cells import Cells, Counts, SetCells
 from tolok.tally.outcomes import Outcomes
 from tolok.tally.ranked import Ranked
@@ -45,9 +45,10 @@ class Skill(NamedTuple):
     def is_real(self, errors: float = BEYOND_CHANCE) -> bool:
         return self.lead >= CLEAR_LEAD or self.value - self.trivial > errors * self.error + 1e-12
 
-    @property
-    def is_backwards(self) -> bool:
-        return self.lead < -0.1 and self.trivial - self.value > WELL_BEYOND_CHANCE * self.error
+    def is_backwards(self, rows_per_unit: float) -> bool:
+        """Whether it is further below a guess than an honest model gets."""
+        errors = WELL_BEYOND_CHANCE if self.lead <= -0.9 else FAR_BEYOND_CHANCE
+        return self.lead < -0.1 and self.trivial - self.value > errors * self.error * rows_per_unit**0.5
 
 
 def unit_of(state: Outcomes) -> float:

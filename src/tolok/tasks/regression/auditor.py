@@ -30,6 +30,7 @@ from tolok.tasks.auditor import (
 )
 from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.metrics import truth_variance
+from tolok.tasks.regression.units import other_unit
 from tolok.tasks.row_audits.auditor import RowAuditor
 
 CLEAR_LEAD = 0.1  # of a constant's error: too much to call trivial, however few the cases
@@ -64,6 +65,8 @@ class RegressionAuditor(RowAuditor):
         ):
             found.checked.append(BEATS_MEAN)
         else:
+            if r2 < 0 and tally.cases is not None:
+                found.findings += other_unit(some_of(tally).rows())
             found.findings.append(_no_skill(r2, variance))
         if r2 >= FLAWLESS and tally.size >= FEW_CASES:
             found.findings.append(too_good(f"r2 is {r2:.5f} on {tally.size:,} rows.", r2=r2))

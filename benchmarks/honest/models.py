@@ -1,0 +1,63 @@
+"""Honest classifiers, regressors and baselines, which no audit may take for misread."""
+
+import numpy as np
+
+from benchmarks.honest import honest
+
+
+def labels(rng, shares, rows, skill):
+    """A truth, and predictions that are right by skill and otherwise drawn from the classes' shares."""
+    truth, guess = rng.choice(len(shares), (2, rows), p=np.divide(shares, np.sum(shares)))
+    return truth, np.where(rng.random(rows) < skill, truth, guess)
+
+
+@honest("inverted scores: 40 to 400 rows")
+def scores(rng, folder, skill):
+    truth = np.arange(rng.integers(40, 400)) % 3 == 0
+    return {"truth": truth, "score": 3 * skill * truth + rng.normal(size=len(truth))}
+
+
+@honest("inverted scores: 12 patients of 50 rows")
+def grouped_scores(rng, folder, skill):
+    patient = np.arange(600) // 50
+    truth = patient % 2
+    return {"truth": truth, "score": 3 * skill * truth + rng.normal(size=12)[patient], "group": patient}
+
+
+@honest("swapped classes: two classes")
+def two_classes(rng, folder, skill):
+    truth, pred = labels(rng, [2, 1], rng.integers(30, 300), skill)
+    return {"truth": truth, "pred": pred}
+
+
+@honest("swapped classes: 50 long-tailed classes in 200 rows")
+def long_tail(rng, folder, skill):
+    truth, pred = labels(rng, 1 / np.arange(1, 51), 200, skill)
+    return {"truth": truth, "pred": pred, "task": "multiclass"}
+
+
+@honest("swapped classes: a grader that leans to the middle")
+def ordered_classes(rng, folder, skill):
+    truth = rng.integers(1, 6, 500)
+    pred = np.rint(3 + skill * (truth - 3) + rng.normal(0, 0.5, 500)).clip(1, 5).astype(int)
+    return {"truth": truth, "pred": pred, "task": "multiclass"}
+
+
+@honest("another unit: skewed amounts, predicted at their median")
+def amounts(rng, folder, skill):
+    known, unknown = rng.normal(size=(2, 200))
+    return {"truth": np.exp(skill * known + (1 - skill**2) ** 0.5 * unknown), "pred": np.exp(skill * known)}
+
+
+@honest("a baseline: weak, beside a good model")
+def weak_baseline(rng, folder, skill):
+    truth, old = labels(rng, [3, 2, 1], 300, skill)
+    new = np.where(rng.random(300) < 0.9, truth, old)
+    return {"truth": truth, "pred": new, "baseline": old, "require": "accuracy >= baseline - 5%"}
+
+
+@honest("a baseline: drifted by two standard deviations")
+def drifted_baseline(rng, folder, skill):
+    known, noise = rng.normal(size=(2, 200))
+    truth = 100 + 5 * known + noise
+    return {"truth": truth, "pred": 100 + 5 * known, "baseline": 90 + 5 * skill * known}
