@@ -86,7 +86,8 @@ def _judged(
         estimates = [
             (result.value, result.metrics[target.metric]) for each, result in pairs if each.by == target.per
         ]
-    judgement = judge(target, estimates, evidence.settings.confidence)
+    unit = next((each.unit for each in evidence.slices if each.by == target.per), None)
+    judgement = replace(judge(target, estimates, evidence.settings.confidence), unit=unit)
     if judgement.status != Verdict.INCONCLUSIVE:
         return judgement
     ruling = judgement.deciding

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, ClassVar
 
-from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.errors import InputError, quoted
 from tolok.inputs import Inputs
 from tolok.readers.table import Table
 from tolok.registry import METRICS, Spelling
@@ -15,6 +15,7 @@ from tolok.tally.merging import can_merge
 from tolok.tally.tally import Cases, Key, Tally
 from tolok.tasks import FAMILIES, family, measures, tasks_with
 from tolok.tasks.base import Task
+from tolok.tasks.misspellings import did_you_mean
 
 States = dict[Key, Any]
 
@@ -117,7 +118,7 @@ def require_known(names: Sequence[str], task: str | None) -> None:
             known = {name for owner, name in METRICS if task in (None, owner)}
             raise InputError(
                 f"There is no metric {quoted(spelling.word)}{f' for {task}' if task else ''}."
-                f"{suggestion(spelling.word, known)} `tolok metrics` lists them."
+                f"{did_you_mean(spelling.word, known)} `tolok metrics` lists them."
             )
 
 
