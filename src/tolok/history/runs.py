@@ -57,7 +57,7 @@ def read_runs(path: str) -> Past:
     """A file that does not exist yet is an empty history."""
     try:
         with open(path, "rb") as file:
-            lines = file.read().removeprefix(b"\xef\xbb\xbf").splitlines()
+            lines = file.read().splitlines()
     except FileNotFoundError:
         return Past([], [])
     except OSError as error:

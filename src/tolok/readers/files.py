@@ -17,6 +17,12 @@ MAPPED_BYTES = 16 << 20
 _HEAD = 4096
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _OTHER_COMPRESSION = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b")
+_OTHER_FORMATS = (
+    (rb"(?s)ORC.*\x00", "an ORC"),
+    (rb"Obj\x01", "an Avro"),
+    (rb"\x89HDF", "an HDF5"),
+    (rb"SQLite format 3", "an SQLite"),
+)
 _JSON = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
 
 
@@ -27,7 +33,7 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
     data = None if _is_plain_file(path) else read_bytes(path)
     kind = _kind(_head(path) if data is None else data[:_HEAD], name)
     if kind in ("parquet", "arrow"):
-        return table_of_polars(_scan(kind, data or os.path.abspath(path), name), _rows_of(name))
+        return table_of_polars(scan(kind, data or os.path.abspath(path), name), _rows_of(name))
     if kind == "delimited" and data is None and os.path.getsize(path) > MAPPED_BYTES:
         return read_delimited(MappedFile.of(path), name, hints)
     data = read_bytes(path) if data is None else data
@@ -69,7 +75,7 @@ def _parts(path: PathLike, hints: Collection[str], rows: int) -> Iterator[Table]
     if kind == "delimited":
         yield from delimited_batches(path, hints, rows)
     elif kind in ("parquet", "arrow") and _is_plain_file(path):
-        frame = _scan(kind, os.path.abspath(path), name)
+        frame = scan(kind, os.path.abspath(path), name)
         for start in range(0, max(len(table_of_polars(frame, _rows_of(name))), 1), rows):
             yield table_of_polars(frame.slice(start, rows), _rows_of(name, start))
     else:
@@ -92,10 +98,10 @@ def _head(path: PathLike) -> bytes:
         return file.read(_HEAD)
 
 
-def _scan(kind: str, source: str | bytes, name: str) -> pl.LazyFrame:
-    scan = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+def scan(kind: str, source: str | bytes, name: str) -> pl.LazyFrame:
+    lazily = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
     with polars_errors(name):
-        return scan(source, glob=False, hive_partitioning=False, credential_provider=None)
+        return lazily(source, glob=False, hive_partitioning=False, credential_provider=None)
 
 
 def _kind(head: bytes, name: str) -> str:
@@ -106,6 +112,8 @@ def _kind(head: bytes, name: str) -> str:
         raise InputError(
             f"{name} is compressed in a way that Tolok does not read. Decompress it, or use gzip."
         )
+    if other := next((kind for magic, kind in _OTHER_FORMATS if re.match(magic, head)), None):
+        raise InputError(f"{name} is {other} file, which Tolok does not read. Save it as Parquet or CSV.")
     kind = next((kind for magic, kind in BINARY_KINDS.items() if head.startswith(magic)), None)
     if kind == "numpy":
         raise InputError(f"{name} is a NumPy file. Save it as CSV, or pass the array to tolok.evaluate.")

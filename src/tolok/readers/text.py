@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -115,6 +115,19 @@ def opening_text(head: bytes) -> str:
         return head.decode(encoding_of(head, ""), errors="replace")
     except InputError:
         return ""
+
+
+def is_blank(path: PathLike) -> bool:
+    """Whether a regular file holds nothing, once decompressed, but white space or an empty JSON list."""
+    if not os.path.isfile(path) or os.path.getsize(path) > _GLANCE:
+        return False
+    with opened(path) as file:
+        head = file.read(_GLANCE + 1)
+    if not head or len(head) > _GLANCE or head.startswith(tuple(BINARY_KINDS)):
+        return not head
+    with suppress(InputError):
+        return as_utf8(head, "")[0].strip() in (b"", b"[]")
+    return False
 
 
 def encoding_of(data: Content, name: str) -> str:

@@ -1,14 +1,34 @@
 """Whether an input comes in parts. Every evaluation asks, so this imports nothing that it would not."""
 
 import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from tolok.common.errors import InputError
 from tolok.inputs import Inputs, Source
+from tolok.readers.folders import FileSet, is_pattern
+from tolok.readers.text import opened
 from tolok.settings import Settings
 
 SMALL_PARQUET, SMALL_TEXT = 1 << 20, 32 << 20  # bytes; such a file is loaded without a second look
 TALLY = ".tally"
 NEVER_STREAMED = (".json", ".jsonl", ".ndjson", ".xml", ".xlsx")
+
+
+@dataclass
+class Loaded(Source):
+    """What a folder, a glob or a list of files was read as."""
+
+    files: FileSet = field(kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return self.files.name if self.path is None else super().name
+
+
+def files_read(sources: Iterable[Source | None]) -> list[str]:
+    """A note on each source that came in parts."""
+    return [note for source in sources if isinstance(source, Loaded) for note in source.files.notes]
 
 
 def may_be_in_parts(inputs: Inputs, settings: Settings) -> bool:
@@ -22,15 +42,16 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
     """Rows that are needed all at once, as one table if they lie in a folder or a glob."""
     if not _may_be_several(source) and not source.name.lower().endswith(TALLY):
         return source
-    from tolok.streaming.paths import is_tally, loaded, paths_of
+    from tolok.streaming.paths import files_of, is_tally, loaded
 
-    paths = paths_of(source) or []
+    files = files_of(source)
+    paths = files.paths if files else []
     if tally := next(filter(is_tally, paths), None):
         raise InputError(
             f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
         )
     inputs.also_read += [source.name, *paths] if source.path else paths
-    return loaded(source, paths or None, settings) or source
+    return loaded(source, files, settings) or source
 
 
 def is_dask(source: Source) -> bool:
@@ -38,11 +59,11 @@ def is_dask(source: Source) -> bool:
 
 
 def is_parquet(path: str) -> bool:
-    return path.lower().endswith((".parquet", ".pq"))
-
-
-def is_pattern(path: str) -> bool:
-    return not {"*", "?", "["}.isdisjoint(path) and not os.path.exists(path)
+    """By its first bytes, since Hive gives it no suffix and pandas users write .parquet.gzip."""
+    if not os.path.isfile(path):
+        return False
+    with opened(path) as file:
+        return hasattr(file, "raw") and file.read(4) == b"PAR1"
 
 
 def several_paths(source: Source) -> bool:
@@ -64,5 +85,5 @@ def _may_be_parts(source: Source) -> bool:
         return is_dask(source) or _may_be_several(source)
     if path.lower().endswith(NEVER_STREAMED):
         return False
-    small = SMALL_PARQUET if is_parquet(path) else SMALL_TEXT
-    return path.lower().endswith(TALLY) or os.path.getsize(path) > small
+    size = os.path.getsize(path)
+    return path.lower().endswith(TALLY) or size > SMALL_TEXT or (size > SMALL_PARQUET and is_parquet(path))

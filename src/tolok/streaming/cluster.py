@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.progress import steps
 from tolok.inputs import Inputs, Source
+from tolok.readers.folders import DataFile, FileSet
 from tolok.registry import METRICS
 from tolok.settings import Settings
 from tolok.streaming import workers
 from tolok.streaming.choice import is_dask, is_parquet
 from tolok.streaming.parts import Part
 from tolok.streaming.paths import paths_of, rows_in
+from tolok.streaming.together import check_together
 from tolok.streaming.workers import Job, Span
 
+NO_TABLES = (".json", ".xml", ".yaml", ".yml")  # when given by themselves
 FAN_IN = 8
 SPAN_ROWS = 1 << 24  # of a Parquet file, for one worker
 WORTH_SPLITTING = 16 << 20  # bytes
@@ -27,7 +31,7 @@ PATIENCE = 15  # seconds, for the scheduler to answer
 
 
 def on_cluster(
-    inputs: Inputs, truth: list[str] | None, pred: list[str] | None, settings: Settings
+    inputs: Inputs, truth: FileSet | None, pred: FileSet | None, settings: Settings
 ) -> Part | None:
     if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
         raise InputError("A cluster needs Dask. Install it with: pip install 'tolok[dask]'")
@@ -39,7 +43,9 @@ def on_cluster(
     job = delayed(Job(settings, inputs.arrays, tuple(own.values())), traverse=False)
     with _connected(settings.scheduler) as client, _named_failures(inputs, client):
         given = (inputs.truth, truth), (inputs.pred, pred)
-        sides = [_partitions(source, paths) for source, paths in given if source is not None]
+        sides = [_partitions(source, files) for source, files in given if source is not None]
+        for files in filter(None, (truth, pred)):
+            check_together(_with_full_paths(files), settings, each=partial(_on_workers, client))
         plan = _computed(delayed(workers.plan_for)(job, [side[0] for side in sides]), client)
         tally: Any
         if plan.task is None and len(sides) == 1:
@@ -56,7 +62,17 @@ def on_cluster(
         return _computed(delayed(workers.finished)(parts[0]), client)
 
 
-def _partitions(source: Source, paths: Sequence[str] | None) -> list[Any]:
+def _on_workers(client: Any, work: Callable[[DataFile], Any], files: Iterable[DataFile]) -> list[Any]:
+    from dask import delayed
+
+    return _computed(delayed([delayed(partial(work, file))() for file in files]), client)
+
+
+def _with_full_paths(files: FileSet) -> list[DataFile]:
+    return [file._replace(path=os.path.abspath(file.path)) for file in files.files]
+
+
+def _partitions(source: Source, files: FileSet | None) -> list[Any]:
     from dask import delayed
 
     if is_dask(source):
@@ -64,20 +80,20 @@ def _partitions(source: Source, paths: Sequence[str] | None) -> list[Any]:
         return [
             delayed(workers.Frame)(f"{source.role}, partition {at}", each) for at, each in enumerate(frames)
         ]
-    if paths is None or any(path.lower().endswith((".json", ".xml", ".yaml", ".yml")) for path in paths):
+    if files is None or (files.paths == [source.name] and source.name.lower().endswith(NO_TABLES)):
         raise InputError(
             f"A cluster reads Dask frames, and CSV or Parquet files that its workers can reach; "
             f"{source.name} is neither. Save it as a table, or evaluate it without a cluster."
         )
-    return [delayed(span, traverse=False) for path in paths for span in _spans(os.path.abspath(path))]
+    return [delayed(span, traverse=False) for file in _with_full_paths(files) for span in _spans(file)]
 
 
-def _spans(path: str) -> list[Span]:
-    if not (is_parquet(path) and os.path.isfile(path) and os.path.getsize(path) > WORTH_SPLITTING):
-        return [Span(path)]
-    rows = rows_in(path)
+def _spans(file: DataFile) -> list[Span]:
+    if not (is_parquet(file.path) and os.path.getsize(file.path) > WORTH_SPLITTING):
+        return [Span(file)]
+    rows = rows_in(file.path)
     return [
-        Span(path, range(start, min(start + SPAN_ROWS, rows))) for start in range(0, max(rows, 1), SPAN_ROWS)
+        Span(file, range(start, min(start + SPAN_ROWS, rows))) for start in range(0, max(rows, 1), SPAN_ROWS)
     ]
 
 

@@ -13,7 +13,7 @@ from tolok.columns.roles import header_hints
 from tolok.common.parallel import CORES, in_parallel
 from tolok.common.progress import steps
 from tolok.inputs import Inputs, Source
-from tolok.readers.files import read_batches
+from tolok.readers.folders import DataFile
 from tolok.readers.table import Table
 from tolok.settings import Settings
 from tolok.streaming.parts import Part, Running
@@ -45,22 +45,22 @@ def _blocks(path: str) -> Iterator[bytes]:
         yield from iter(partial(file.read, 1 << 20), b"")
 
 
-def batches_of(path: str, settings: Settings, rows: int | None = None) -> Iterator[Table]:
+def batches_of(file: DataFile, settings: Settings, rows: int | None = None) -> Iterator[Table]:
     rows = rows or BATCH_ROWS // max(1, len(settings.score_col) // 2)
-    return read_batches(path, hints=header_hints(settings), rows=rows)
+    return file.batches(header_hints(settings), rows)
 
 
-def glance_at(path: str, settings: Settings) -> Table:
-    return next(batches_of(path, settings, GLANCE))
+def glance_at(file: DataFile, settings: Settings) -> Table:
+    return next(batches_of(file, settings, GLANCE))
 
 
-def streamed(paths: Sequence[str], settings: Settings) -> Part | None:
-    expected = [max(1, rows_in(path)) for path in paths]
+def streamed(files: Sequence[DataFile], settings: Settings) -> Part | None:
+    expected = [max(1, rows_in(file.path)) for file in files]
     with steps("Reading", sum(expected)) as advance:
 
         def tables() -> Iterator[Table]:
-            for path, left in zip(paths, expected, strict=True):
-                for table in batches_of(path, settings):
+            for file, left in zip(files, expected, strict=True):
+                for table in batches_of(file, settings):
                     yield table
                     advance(step := min(left, len(table)))
                     left -= step

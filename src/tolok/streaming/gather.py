@@ -11,9 +11,10 @@ from msgspec import structs
 from tolok.common.errors import InputError
 from tolok.evidence import Evidence, gather
 from tolok.inputs import Inputs, Source
+from tolok.readers.folders import FileSet
 from tolok.settings import Settings
-from tolok.streaming.choice import as_whole, is_dask
-from tolok.streaming.paths import is_tally, loaded, paths_of, rows_in
+from tolok.streaming.choice import as_whole, files_read, is_dask
+from tolok.streaming.paths import files_of, is_tally, loaded, rows_in
 
 if TYPE_CHECKING:
     from tolok.streaming.parts import Part
@@ -24,7 +25,8 @@ MOST_ROWS_LOADED = 10_000_000  # about; more are streamed
 
 def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Evidence:
     """`saving` also has the targets that are not judged now, for which a saved tally must provide."""
-    truth, pred = paths_of(inputs.truth), paths_of(inputs.pred)
+    truth_files, pred_files = files_of(inputs.truth), files_of(inputs.pred)
+    truth, pred = (files.paths if files else None for files in (truth_files, pred_files))
     inputs.also_read += [*(truth or ()), *(pred or ())]
     tallying = saving if settings.save_tally else settings
     if settings.save_tally:
@@ -38,27 +40,32 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
         from tolok.streaming.cluster import on_cluster
 
         refuse_what_needs_rows(inputs, settings, "A cluster")
-        part = on_cluster(inputs, truth, pred, tallying)
-    elif pred and _is_too_large(pred, inputs, settings):
+        part = on_cluster(inputs, truth_files, pred_files, tallying)
+    elif pred_files and _is_too_large(pred_files, inputs, settings):
         from tolok.streaming.files import streamed
+        from tolok.streaming.together import check_together
 
-        part = streamed(pred, tallying)
+        check_together(pred_files.files, settings)
+        part = streamed(pred_files.files, tallying)
     else:
         whole = replace(
             inputs,
-            truth=loaded(inputs.truth, truth, settings),
-            pred=loaded(inputs.pred, pred, settings),
+            truth=loaded(inputs.truth, truth_files, settings),
+            pred=loaded(inputs.pred, pred_files, settings),
             baseline=inputs.baseline and as_whole(inputs.baseline, inputs, settings),
         )
         if settings.save_tally:
             from tolok.streaming.parts import part_of
 
             _save(part_of(replace(whole), tallying), marks, inputs, tallying)
-        return with_context(gather(whole, settings))
+        evidence = gather(whole, settings)
+        evidence.notes[:0] = files_read([whole.truth, whole.pred, whole.baseline])
+        return with_context(evidence)
     if part is None:
         raise InputError("The predictions have no rows.")
     _save(part, marks, inputs, tallying)
     evidence = part.evidence(inputs, settings)
+    evidence.notes[:0] = [note for files in (truth_files, pred_files) if files for note in files.notes]
     evidence.notes.append("The rows were tallied in parts, and not kept.")
     return with_context(evidence)
 
@@ -74,6 +81,7 @@ def with_context(evidence: Evidence) -> Evidence:
                 each and as_whole(each, inputs, evidence.settings)
                 for each in (inputs.train, inputs.reference)
             )
+            evidence.notes += files_read([inputs.train, inputs.reference])
     return evidence
 
 
@@ -85,19 +93,21 @@ def refuse_what_needs_rows(inputs: Inputs, settings: Settings, who: str) -> None
             )
 
 
-def _is_too_large(paths: list[str], inputs: Inputs, settings: Settings) -> bool:
+def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
     """Whatever asks for the rows gets them, so that no check is lost to the size of the input."""
     beside = inputs.truth, inputs.arrays, inputs.attributes, inputs.baseline, inputs.train, inputs.reference
     if any((*beside, settings.find_slices, settings.show, settings.export)):
         return False
-    if sum(map(rows_in, paths)) <= MOST_ROWS_LOADED:
+    if sum(map(rows_in, files.paths)) <= MOST_ROWS_LOADED:
         return False
     from tolok.streaming.files import glance_at
     from tolok.streaming.summary import asked_in
     from tolok.tasks.merging import keeper_for
 
     return (
-        keeper_for(Inputs(pred=Source(glance_at(paths[0], settings), "data")), settings, asked_in(settings))
+        keeper_for(
+            Inputs(pred=Source(glance_at(files.files[0], settings), "data")), settings, asked_in(settings)
+        )
         is None
     )
 

@@ -17,8 +17,9 @@ from tolok.columns.keys import key_text
 from tolok.columns.roles import find_column
 from tolok.common.errors import InputError
 from tolok.inputs import Inputs, Source
-from tolok.readers.files import read_batches
-from tolok.readers.frames import polars_errors, table_of_polars
+from tolok.readers.files import read_batches, scan
+from tolok.readers.folders import DataFile
+from tolok.readers.frames import table_of_polars
 from tolok.readers.memory import table_of
 from tolok.readers.table import Column, Origin, Table
 from tolok.registry import Metric, register
@@ -62,18 +63,20 @@ class Plan:
 class Span:
     """A file, or some rows of a Parquet file."""
 
-    path: str
+    file: DataFile
     rows: range | None = None
 
     def tables(self, settings: Settings) -> Iterator[Table]:
         if self.rows is None:
-            yield from files.batches_of(self.path, settings)
+            yield from files.batches_of(self.file, settings)
             return
-        with polars_errors(self.path):
-            frame = pl.scan_parquet(self.path, glob=False, hive_partitioning=False, credential_provider=None)
+        path = self.file.path
+        frame = scan("parquet", path, path)
         for start in self.rows[:: files.BATCH_ROWS] or [0]:
             batch = frame.slice(start, min(files.BATCH_ROWS, self.rows.stop - start))
-            yield table_of_polars(batch, Origin(self.path, first=start + 1, is_file=True))
+            yield self.file.with_partition(
+                table_of_polars(batch, Origin(path, first=start + 1, is_file=True))
+            )
 
 
 @dataclass(frozen=True)
