@@ -20,8 +20,9 @@ from tolok.tally.slices import (
     PERIODS,
     categories,
     fitting_period,
+    is_judged,
     partition,
-    split_request,
+    request_of,
 )
 from tolok.tally.tally import Cases
 
@@ -31,10 +32,8 @@ MOST_DIGITS = 12  # as many as the edge of a bin can have
 
 def fine_members(cases: Cases, by: str) -> tuple[str, dict[str, Ints], int | None]:
     """The column's name, the rows of each fine slice by a value that stands for them, and any `digits`."""
-    name, cut = (by, "") if by in cases.attribute_names() else split_request(by)
-    column, digits = cases.attribute(name, "--by"), None
-    if len(column) != len(cases):
-        raise InputError(f"{column.label} has {len(column):,} values for {len(cases):,} {cases.task.units}.")
+    name, cut, column = request_of(cases, by)
+    digits = None
     if (not cut or cut in PERIODS) and (days := to_dates(column)) is not None:
         codes, values = _days(days, cut)
     elif cut not in ("", "each", *PERIODS) and not cut.endswith("bins") and kind_of(column) != "text":
@@ -42,7 +41,7 @@ def fine_members(cases: Cases, by: str) -> tuple[str, dict[str, Ints], int | Non
     else:
         (coded,) = encode_keys(column, missing=MISSING)
         codes, values = coded.codes, coded.names
-        if _are_too_many(column, cut, len(values)):
+        if _are_too_many(column, cut, len(values), is_judged(cases.task.settings, by)):
             codes, values, digits = _rounded_down(floats_with_gaps(column), MOST_DIGITS)
         require_few(name, len(values))
     members = zip(values, partition(codes, len(values)), strict=True)
@@ -50,11 +49,11 @@ def fine_members(cases: Cases, by: str) -> tuple[str, dict[str, Ints], int | Non
 
 
 def coarser(
-    name: str, by: str, values: Collection[str], digits: int | None
+    name: str, by: str, values: Collection[str], digits: int | None, judged: bool
 ) -> tuple[dict[str, list[str]], int | None]:
     """Which fine slices of merged parts become one, and the `digits` that they then have."""
     column = _column(name, values)
-    if digits is None and not _are_too_many(column, _cut_in(by, name), len(values)):
+    if digits is None and not _are_too_many(column, _cut_in(by, name), len(values), judged):
         require_few(name, len(values))
         return {value: [value] for value in values}, None
     if kind_of(column) == "text":
@@ -64,17 +63,17 @@ def coarser(
 
 
 def final_cut(
-    name: str, by: str, sizes: dict[str, int], digits: int | None
-) -> tuple[dict[str, list[str]], str | None]:
-    """The fine slices that make each slice, and a note if Tolok chose how to cut."""
+    name: str, by: str, sizes: dict[str, int], digits: int | None, judged: bool
+) -> tuple[dict[str, list[str]], str | None, str | None]:
+    """The fine slices that make each slice, a note if Tolok chose how to cut, and the slices' unit."""
     cut = _cut_in(by, name) or (f"{BINS}bins" if digits else "")
-    coded, note = categories(_column(name, sizes), cut, np.array(list(sizes.values())))
+    coded, note = categories(_column(name, sizes), cut, np.array(list(sizes.values())), judged)
     if digits:
         note = (
             f"{name} is cut into bins of about like size, at edges of no more than {digits} significant "
             f"digit{'s' * (digits > 1)}; {name}:10,20 sets the edges."
         )
-    return _gathered(sizes, coded.codes, coded.names), note
+    return _gathered(sizes, coded.codes, coded.names), note, coded.unit
 
 
 def require_few(name: str, slices: int) -> None:
@@ -107,12 +106,12 @@ def _between_edges(column: Column, cut: str) -> tuple[Ints, Sequence[str]]:
     return coded.codes, [*(f"{low:.17e}" for low in lows), MISSING]
 
 
-def _are_too_many(column: Column, cut: str, distinct: int) -> bool:
+def _are_too_many(column: Column, cut: str, distinct: int, judged: bool) -> bool:
     """Whether the values are a measurement that cannot have a fine slice each."""
     if distinct <= MOST_FRACTIONS or not (cut == "" or cut.endswith("bins")):
         return False
     kind = kind_of(column)
-    return kind == "fraction" or (kind == "whole" and distinct > MOST_SLICES)
+    return kind == "fraction" or (kind == "whole" and distinct > MOST_SLICES and bool(cut or not judged))
 
 
 def _rounded_down(numbers: Floats, most: int) -> tuple[Ints, Sequence[str], int]:

@@ -23,7 +23,7 @@ from tolok.settings import Settings
 from tolok.streaming import cuts, ids, totals
 from tolok.streaming.totals import Totals
 from tolok.tally.merging import is_rounded, regrouped
-from tolok.tally.slices import Slice
+from tolok.tally.slices import Slice, is_judged
 from tolok.tally.tally import Cases, Tally
 from tolok.tasks import read_cases
 from tolok.tasks.base import Task
@@ -39,10 +39,10 @@ class Cut:
     def each(self, change: Callable[[Totals], Totals]) -> Cut:
         return replace(self, slices={value: change(totals) for value, totals in self.slices.items()})
 
-    def merged(self, other: Cut, by: str, grouped: bool) -> Cut:
+    def merged(self, other: Cut, by: str, grouped: bool, judged: bool) -> Cut:
         both = self.slices, other.slices
         digits = min(filter(None, (self.digits, other.digits)), default=None)
-        members, digits = cuts.coarser(self.column, by, self.slices | other.slices, digits)
+        members, digits = cuts.coarser(self.column, by, self.slices | other.slices, digits, judged)
         slices = {
             value: _pooled([side[each] for each in fine for side in both if each in side], grouped)
             for value, fine in members.items()
@@ -78,7 +78,10 @@ class Summary:
         if grouped:
             first, second = _with_shared_groups(first, second)
         whole = first.whole.merged(second.whole, grouped)
-        found = {by: cut.merged(second.cuts[by], by, grouped) for by, cut in first.cuts.items()}
+        found = {
+            by: cut.merged(second.cuts[by], by, grouped, is_judged(task.settings, by))
+            for by, cut in first.cuts.items()
+        }
         return Summary(task, whole, found, first.groups, self.ids.merged(other.ids))._bounded()
 
     def checked(self) -> Summary:
@@ -106,12 +109,13 @@ class Summary:
             raise InputError(f"The tally was not sliced by {quoted(by)}. Tally the rows again with --by.")
         cut = self.cuts[by]
         sizes = {value: each.size for value, each in cut.slices.items()}
-        members, note = cuts.final_cut(cut.column, by, sizes, cut.digits)
+        judged = is_judged(evidence.settings, by)
+        members, note, unit = cuts.final_cut(cut.column, by, sizes, cut.digits, judged)
         evidence.notes += [note] if note else []
         for value, fine in members.items():
             pooled = _pooled([cut.slices[each] for each in fine], self.groups is not None)
             tally = pooled.tally(evidence.task, evidence.tally.groups)
-            evidence.slices.append(Slice(by, cut.column, value, tally))
+            evidence.slices.append(Slice(by, cut.column, value, tally, unit))
 
     def _each(self, change: Any, **fields: Any) -> Summary:
         found = {by: cut.each(change) for by, cut in self.cuts.items()}
