@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +95,10 @@ def _distinct_in_series(values: pl.Series, most: int) -> tuple[Ints | None, list
     if isinstance(values.dtype, pl.Categorical | pl.Enum) and not values.null_count():
         codes, firsts = distinct_in_array(values.to_physical().to_numpy(), most)
         return codes, values.gather(firsts).to_list()
+    if values.dtype in (pl.Datetime, pl.Duration, pl.Time):
+        values = _text_of_times(values)
+    elif values.dtype == pl.Float32:  # as Python's floats, 0.1 would be 0.10000000149
+        return _distinct_objects(Column(values.name, values), np.fromiter(values.to_numpy(), object), most)
     if values.dtype != pl.String:
         return _distinct_objects(Column(values.name, values), np.fromiter(values, object, len(values)), most)
     # Most columns show all their labels early, which saves a pass over the rest.
@@ -169,16 +175,48 @@ def is_missing(value: Any) -> bool:
 def spelled(value: Any) -> str | None:
     """One cell as trimmed text, with whole floats written as integers; None if it is missing."""
     if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+        value = _text_of_bytes(value)
     if isinstance(value, str):
-        return str.strip(value).replace("\xa0", " ").encode(errors="replace").decode() or None
+        return str.strip(value).replace("\xa0", " ").encode(errors="backslashreplace").decode() or None
     if is_missing(value):
         return None
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
+    if isinstance(value, timedelta | np.timedelta64):
+        return _text_of_duration(value)
     if isinstance(value, float | np.floating | Decimal) and float(value).is_integer() and value == int(value):
         return str(int(value))
     return str(value)
+
+
+def _text_of_bytes(value: bytes) -> str:
+    """Text as it is. Any other bytes in hexadecimal, so that no two become one; 16 of them as a UUID."""
+    with suppress(UnicodeDecodeError):
+        text = value.decode()
+        if text.isprintable() and not text.startswith(" "):
+            return text
+    digits = value.hex()
+    if len(value) == 16:
+        return "-".join((digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]))
+    return digits if len(value) > 8 else f"0x{digits}"  # a short one could pass for a number
+
+
+def _text_of_duration(value: Any) -> str:
+    """As Python writes one, whatever its library and unit, and with any nanoseconds."""
+    duration = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
+    whole = duration.astype("timedelta64[us]")
+    rest = int((duration - whole).astype("timedelta64[ns]").astype(np.int64))
+    return f"{whole.item()} and {rest} ns" if rest else str(whole.item())
+
+
+def _text_of_times(values: pl.Series) -> pl.Series:
+    """Python's own times would lose the nanoseconds, and take the hour that repeats in autumn for one."""
+    import polars as pl
+
+    if values.dtype == pl.Duration:
+        return pl.Series(list(map(spelled, values.to_numpy())), dtype=pl.String)
+    day = "%F " if values.dtype == pl.Datetime else ""
+    return values.dt.to_string(f"{day}%T%.f{'%:z' if getattr(values.dtype, 'time_zone', None) else ''}")
 
 
 def text_of(column: Column) -> pl.Series:
@@ -197,6 +235,10 @@ def text_of(column: Column) -> pl.Series:
             values = None
         if values is None:
             return pl.Series(list(map(spelled, cells)), dtype=pl.String)
+    elif values.dtype in (pl.Datetime, pl.Duration, pl.Time):
+        return _text_of_times(values)
+    elif values.dtype.is_float():
+        return text_of(Column(column.name, values.to_numpy()))
     elif not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
         return pl.Series(list(map(spelled, values)), dtype=pl.String)
     text = values.cast(pl.String)
@@ -215,9 +257,18 @@ def _is_bare(text: pl.Series) -> bool:
     return bool(np.frombuffer(joined, np.int8).min(initial=33) > 32)
 
 
+def mark_as_truth(column: Column) -> Column:
+    """A gap in the truth has a remedy of its own, which `missing_error` then names."""
+    column.cache["is_truth"] = True
+    return column
+
+
 def missing_error(column: Column, row: int, written: Any = None) -> InputError:
     shown = f" ({quoted(written)})" if written is not None and str(written).strip() else ""
-    return InputError(f"{column.where(row)}: the value is missing{shown}. Fill it in, or remove the row.")
+    remedy = "remove the row"
+    if "is_truth" in column.cache:
+        remedy = "leave out the rows whose truth is not known yet with --unlabelled skip"
+    return InputError(f"{column.where(row)}: the value is missing{shown}. Fill it in, or {remedy}.")
 
 
 def first_row(mask: Any) -> int:

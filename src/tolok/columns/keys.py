@@ -20,6 +20,7 @@ from tolok.columns.cells import (
     split_like,
     text_of,
 )
+from tolok.columns.key_spelling import may_be_respelled, require_exact, respelled
 from tolok.columns.labels import natural_order
 from tolok.common.arrays import Ints
 from tolok.readers.table import Column
@@ -54,6 +55,8 @@ def number_keys(columns: Sequence[Column], missing: str | None) -> tuple[list[In
     """Each row's position among the names, and the names in natural order."""
     for column in columns:
         require_flat(column)
+        if missing is None:  # a column to slice by may hold amounts
+            require_exact(column)
     numbered = number_integers(columns)
     if numbered is None and (few := _number_few(columns, missing)):
         return few
@@ -62,9 +65,7 @@ def number_keys(columns: Sequence[Column], missing: str | None) -> tuple[list[In
 
 
 def key_text(column: Column, missing: str | None = None) -> pl.Series:
-    text = text_of(column)
-    if (text[0] or "" if len(text) else "").endswith(".0") and text.str.contains(r"^-?\d+\.0$").all():
-        text = text.str.strip_suffix(".0")  # pandas writes whole ids so once their column has had a gap
+    text = respelled(text_of(column))
     if not text.null_count():
         return text
     if missing is None:
@@ -76,6 +77,8 @@ def comparable_keys(*columns: Column) -> list[pl.Series]:
     """The columns in one type, for a join."""
     import polars as pl
 
+    for column in columns:
+        require_exact(column)
     integers = [integers_of(column) for column in columns]
     if all(own is not None for own in integers):
         return [pl.Series(own) for own in integers]
@@ -86,11 +89,13 @@ def _number_few(columns: Sequence[Column], missing: str | None) -> tuple[list[In
     found = []
     for column in columns:
         codes, values = distinct(column, FEW_KEYS)
-        if codes is None:
-            return None
+        if codes is None or any(getattr(value, "tzinfo", None) for value in values[:2]):
+            return None  # Python takes the hour that repeats in autumn for one
         texts = [spelled(value) for value in values]
-        if all(text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() for text in texts if text):
-            texts = [text and text[:-2] for text in texts]
+        if may_be_respelled(texts):
+            import polars as pl
+
+            texts = respelled(pl.Series(texts, dtype=pl.String), glance=len(texts)).to_list()
         if None in texts and missing is None:
             raise missing_error(column, first_row(np.array([text is None for text in texts])[codes]))
         found.append((codes, [text or missing or "" for text in texts]))

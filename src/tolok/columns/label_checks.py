@@ -1,6 +1,7 @@
 """Refuse labels that would become a class by accident: gaps, other spellings, stray words and headers."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
@@ -9,7 +10,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from tolok.columns.cells import ALWAYS_MISSING, OFTEN_MISSING, first_row, missing_error
+from tolok.columns.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, first_row, missing_error
+from tolok.columns.sequences import sequence_error, tag_among
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.table import Column
@@ -17,6 +19,9 @@ from tolok.readers.table import Column
 NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?")
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\xad\u200b\u200e\u200f\u2060\ufeff]")
 BOOLEANS = {"false": "0", "true": "1"}
+PADDING = "-100"
+_CATCH_ALLS = frozenset({"other", "others", "unknown", "misc", "rest", "lain", "lainnya"})
+_LIST = re.compile(r"\[.*\]", re.DOTALL)
 
 
 class Found(NamedTuple):
@@ -26,6 +31,7 @@ class Found(NamedTuple):
     codes: Ints
     values: list[Any]
     names: list[str]
+    note: str | None = None
 
     def rows(self, name: str) -> Array:
         return np.isin(self.codes, [code for code, own in enumerate(self.names) if own == name])
@@ -35,24 +41,35 @@ class Found(NamedTuple):
 
 
 def check_classes(found: list[Found]) -> None:
-    owners: dict[str, Found] = {}  # the first column that has each name
+    _check_repeated_header(found)
+    _check_spellings(_owners(found), found[0])
+    _check_tags(found)
+    _check_vocabularies(found)
+    _check_lists(found)
+
+
+def _owners(found: list[Found]) -> dict[str, Found]:
+    """The first column that has each name."""
+    owners: dict[str, Found] = {}
     for part in found:
         owners |= {name: part for name in part.names if name not in owners}
-    _check_repeated_header(found)
-    _check_spellings(owners, found[0])
-    _check_vocabularies(found)
-    _check_strays(owners, found)
+    return owners
 
 
 def _is_word(name: str) -> bool:
     return not (name in ALWAYS_MISSING or name in OFTEN_MISSING or name in BOOLEANS or NUMBER.fullmatch(name))
 
 
+def marks_of_missing(truth: Collection[str]) -> frozenset[str]:
+    """What stands for a gap, given the labels of the truth. Among its words, NA is one more."""
+    return MISSING - OFTEN_MISSING.intersection(truth) if any(map(_is_word, truth)) else MISSING
+
+
 def check_missing(found: list[Found]) -> list[str]:
     """Refuse a gap. Returns a note for each word such as NA that is taken as a label."""
     truth = found[0]
-    words = OFTEN_MISSING.intersection(truth.names) if any(map(_is_word, truth.names)) else frozenset()
-    missing = ALWAYS_MISSING | (OFTEN_MISSING - words)
+    missing = marks_of_missing(truth.names)
+    words = MISSING - missing
     for part in found:
         for code, value in enumerate(part.values):
             if isinstance(value, float | np.floating) and np.isinf(value):
@@ -112,6 +129,32 @@ def _check_vocabularies(found: list[Found]) -> None:
             )
 
 
+def _check_tags(found: list[Found]) -> None:
+    """A cell such as 'B-PER O O' is a sequence."""
+    for part in found:
+        for name in part.names:
+            tags = re.findall(r"""[^\s,;|'"\[\]]+""", name) if "-" in name or "_" in name else []
+            if len(tags) > 1 and tag_among(set(tags)):
+                raise sequence_error(
+                    part.column.where(first_row(part.rows(name))), f"{quoted(name)} holds tags"
+                )
+
+
+def _check_lists(found: list[Found]) -> None:
+    """A predicted list could never equal a true label, even if it holds it."""
+    truth, *others = found
+    known = set(truth.names)
+    for other in others:
+        for name in other.names:
+            if name not in known and _LIST.fullmatch(name):
+                items = (item.strip(" '\"") for item in name[1:-1].split(","))
+                if not known.isdisjoint(items):
+                    raise InputError(
+                        f"{other.cite(name)} is a list, but {truth.column.label} has one label in each row."
+                        " Give one predicted label, or use --task multilabel."
+                    )
+
+
 def _lacks_words(names: set[str]) -> bool:
     return not any(map(_is_word, names))
 
@@ -131,15 +174,20 @@ def _in_file(part: Found) -> bool:
     return part.column.origin is not None and part.column.origin.is_file
 
 
-def _check_strays(owners: dict[str, Found], found: list[Found]) -> None:
-    """In a file of numbered classes, a word that stands in just one cell is a slip, not a class."""
+def check_strays(found: list[Found], any_words: bool) -> None:
+    """In a file of numbered classes, a word that stands in just one cell is likelier a slip than a class."""
+    owners = _owners(found)
     words = [name for name in owners if _is_word(name)]
     if not words or len(words) > len(found) or len(owners) - len(words) < 2:
         return
     for word in words:
         part = owners[word]
-        if _in_file(part) and (word == part.column.name or sum(own.rows(word).sum() for own in found) == 1):
+        is_header, is_meant = word == part.column.name, any_words or word.casefold() in _CATCH_ALLS
+        if _in_file(part) and (
+            is_header or (not is_meant and sum(own.rows(word).sum() for own in found) == 1)
+        ):
+            remedy = "remove the row" if is_header else "use --task multiclass if it is a class"
             raise InputError(
                 f"{part.column.where(first_row(part.rows(word)))}: {quoted(word)} is not a number,"
-                " as the other labels are. Correct it, or remove the row."
+                f" as the other labels are. Correct it, or {remedy}."
             )

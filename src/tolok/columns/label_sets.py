@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,18 @@ import numpy as np
 from tolok.columns.cells import ALWAYS_MISSING, distinct, first_row, holds_lists, missing_error, spelled
 from tolok.columns.labels import Labels, encode_labels, label_name
 from tolok.columns.numbers import to_floats
+from tolok.columns.sequences import PADS, sequence_error, tag_among
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.memory import MOST_DENSE_CELLS
 from tolok.readers.table import Column, Origin
 
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)|\(\)|set\(\)", re.DOTALL)
-_ITEM = re.compile(r"""(?:np\.\w+\()?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,()]+)\)?""")
+_ITEM = re.compile(r"""(?:np\.\w+\(|b(?=['"]))?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,()]+)\)?""")
+_NO_LABEL = re.compile(
+    r"(?i)[(<\[_]*(?:none|nil|empty|nothing|no[ _-]?(?:label|tag|class|prediction|match)s?|tidak[ _]ada|kosong"
+    r"|-+|\u2013|\u2014|\u2205)[)>\]_]*\.?"
+)
 
 
 def holds_label_sets(column: Column) -> bool:
@@ -30,27 +36,101 @@ def holds_label_sets(column: Column) -> bool:
     texts = [spelled(value) or "[]" for value in head]
     # Tokens such as [CLS] are single labels: a list shows itself by quotes, commas, numbers or emptiness.
     return all(map(_BRACKETED.fullmatch, texts)) and any(
-        re.search(r"""['",]|^.[\d\s.]*.$""", t) for t in texts
+        re.search(r"""['",]|^.[-\d\s.]*.$""", t) for t in texts
     )
 
 
-def encode_label_sets(truth: Column, *others: Column) -> Labels:
-    """One uint8 matrix for each column, with a row for each case and a column for each name."""
+def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = ()) -> Labels:
+    """One uint8 matrix for each column, with a row for each case and a column for each name.
+
+    A word such as none stays a label if something is `named` after it: a class, or a column of scores.
+    """
     columns = (truth, *others)
     matrices = [_indicators(column) for column in columns]
     if all(matrix is not None for matrix in matrices):
         return _aligned(columns, matrices)
     members = [_members(column, matrix) for column, matrix in zip(columns, matrices, strict=True)]
-    labels = encode_labels(*[cells for _, cells in members])
+    members, notes = _without_placeholders(columns, members, named)
+    labels = encode_labels(*[cells for _, cells in members], any_words=True)
+    _refuse_spaced(columns, members, labels)
     if len(truth) * len(labels.names) > MOST_DENSE_CELLS:
         raise InputError(
             f"{truth.label}: {len(truth):,} rows of {len(labels.names):,} labels are more than"
             f" {MOST_DENSE_CELLS:,} cells, the limit. Evaluate them in batches."
         )
     filled = [np.zeros((len(column), len(labels.names)), np.uint8) for column in columns]
-    for matrix, (rows, _), codes in zip(filled, members, labels.codes, strict=True):
+    for matrix, (rows, cells), codes in zip(filled, members, labels.codes, strict=True):
         matrix[rows, codes] = 1
-    return labels._replace(codes=filled)
+        _refuse_sequences(cells, rows, codes, labels.names, np.count_nonzero(matrix) < len(rows))
+    return labels._replace(codes=filled, notes=notes + labels.notes)
+
+
+def _without_placeholders(
+    columns: tuple[Column, ...], members: list[tuple[Ints, Column]], named: Collection[str]
+) -> tuple[list[tuple[Ints, Column]], list[str]]:
+    """A row that holds only a word such as none has no labels, unless the truth uses the word as a label."""
+    kept, notes, are_labels = [], [], set()
+    for column, (rows, cells) in zip(columns, members, strict=True):
+        codes, values = distinct(cells, len(cells))
+        keep = np.ones(len(rows), bool)
+        for code, word in enumerate(map(label_name, values)):
+            if word in are_labels or not _NO_LABEL.fullmatch(word):
+                continue
+            own = codes == code
+            is_alone = np.bincount(rows)[rows[own]] == 1
+            is_listed = holds_lists(column) or holds_label_sets(column.take(rows[own]))
+            if _is_named(word, named) or (column is columns[0] and (is_listed or not is_alone.all())):
+                are_labels.add(word)
+                notes.append(f"{quoted(word)} in {column.label} is read as a label; [] means no labels.")
+            elif is_alone.all():
+                keep &= ~own
+                notes.append(f"{quoted(word)} in {column.label} is read as no labels.")
+            else:
+                raise InputError(
+                    f"{column.where(rows[own][first_row(~is_alone)])}: {quoted(word)} stands beside a label,"
+                    " and is no label in the truth. Take it out, or list it in classes if it is one."
+                )
+        kept.append((rows, cells) if keep.all() else (rows[keep], cells.take(keep)))
+    return kept, notes
+
+
+def _is_named(word: str, names: Collection[str]) -> bool:
+    """Whether a name is the word, or has it as p_none does."""
+    pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
+    return any(map(pattern.search, names))
+
+
+def _refuse_spaced(columns: tuple[Column, ...], members: list[tuple[Ints, Column]], labels: Labels) -> None:
+    """Where no row has two labels, 'a b' beside 'a' and 'b' may be two with a blank between them."""
+    known = set(labels.names)
+    for column, (rows, cells), codes in zip(columns, members, labels.codes, strict=True):
+        if holds_label_sets(column) or (np.diff(rows) == 0).any():
+            continue
+        for code in np.unique(codes):
+            words = labels.names[code].split()
+            if len(words) > 1 and (known.issuperset(words) or all(map(str.isdigit, words))):
+                raise InputError(
+                    f"{cells.where(first_row(codes == code))}: {quoted(labels.names[code])} could be several"
+                    " labels or one. Separate labels with ; or |, or write each row as a list: ['a', 'b']."
+                )
+
+
+def _refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, ...], repeats: bool) -> None:
+    """`cells` are the labels of all rows, end to end."""
+
+    def refuse(name: str, fault: str) -> InputError:
+        return sequence_error(cells.where(first_row(codes == names.index(name))), f"{quoted(name)} {fault}")
+
+    own = [names[code] for code in np.flatnonzero(np.bincount(codes))]
+    if tag := tag_among(own):
+        raise refuse(tag, "is a tag in a sequence")
+    if pads := sorted(PADS.intersection(own)):
+        raise refuse(pads[0], "pads a sequence")
+    if repeats:
+        again = np.ones(len(rows), bool)
+        again[np.unique(rows * len(names) + codes, return_index=True)[1]] = False
+        at = first_row(again)
+        raise sequence_error(cells.where(at), f"the list repeats {quoted(names[codes[at]])}")
 
 
 def _indicators(column: Column) -> Array | None:
@@ -72,8 +152,7 @@ def _indicators(column: Column) -> Array | None:
     wrong = (numbers != 0) & (numbers != 1)
     if not wrong.any():
         return np.ascontiguousarray(numbers, np.uint8)
-    ordered = np.sort(numbers, axis=1)
-    if column.headers or (numbers % 1).any() or (ordered[:, 1:] == ordered[:, :-1]).any():
+    if column.headers or (numbers % 1).any():
         row, at = np.argwhere(wrong)[0]
         raise InputError(f"{column.where(row)}: {numbers[row, at]:g} is not 0 or 1. Are these scores?")
     return None
@@ -150,7 +229,7 @@ def _split_text(column: Column) -> tuple[Ints, Array]:
 def _items(text: str, separator: str) -> list[str]:
     if _BRACKETED.fullmatch(text):
         text, separator = text.removeprefix("set")[1:-1], ","
-        if "'" in text or '"' in text or re.fullmatch(r"[\d\s.]*", text):  # as Python or NumPy print them
+        if "'" in text or '"' in text or re.fullmatch(r"[-\d\s.]*", text):  # as Python or NumPy print them
             items = _ITEM.findall(text)
             return [ast.literal_eval(item) if item[0] in "'\"" else item for item in items]
     return [item for item in text.split(separator) if item.strip()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -18,7 +18,8 @@ from tolok.columns.cells import (
     plain_values,
     spelled,
 )
-from tolok.columns.label_checks import BOOLEANS, NUMBER, Found, check_classes, check_missing
+from tolok.columns.label_checks import BOOLEANS, NUMBER, Found, check_classes, check_missing, check_strays
+from tolok.columns.wrappers import unwrapped, wrapper_note
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
 from tolok.common.parallel import SPAN, in_parallel, spans
@@ -77,12 +78,13 @@ def code_type(count: int) -> type:
     return np.uint8 if count <= 256 else np.int32
 
 
-def encode_labels(truth: Column, *others: Column) -> Labels:
+def encode_labels(truth: Column, *others: Column, any_words: bool = False) -> Labels:
+    """With `any_words`, a lone word among numbered classes is a class too, and no slip."""
     columns = (truth, *others)
     return (
         small_numbers([plain_values(column) for column in columns])
         or _whole_numbers(columns)
-        or _any_labels(columns)
+        or _any_labels(columns, any_words)
     )
 
 
@@ -167,15 +169,16 @@ def _classes_seen(seen: bytes, low: int, kinds: str) -> tuple[tuple[str, ...], t
     return tuple(map(label_name, values)), values, renumbering
 
 
-def _any_labels(columns: Sequence[Column]) -> Labels:
+def _any_labels(columns: Sequence[Column], any_words: bool) -> Labels:
     found = _each(_find, columns, len(columns[0]))
-    notes = check_missing(found)
+    notes = [*check_missing(found), *(part.note for part in found if part.note)]
     names = {name for part in found for name in part.names}
     if len(names) > MOST_CLASSES:
         raise _too_many(columns[-1])
     if names & {"0", "1"} and names <= {*BOOLEANS, "0", "1"}:
         found = [part._replace(names=[BOOLEANS.get(name, name) for name in part.names]) for part in found]
     check_classes(found)
+    check_strays(found, any_words)
     ordered = natural_order({name for part in found for name in part.names})
     order = {name: code for code, name in enumerate(ordered)}
     values = {n: v for part in reversed(found) for n, v in zip(part.names, part.values, strict=True)}
@@ -191,7 +194,13 @@ def _find(column: Column) -> Found:
     codes, values = distinct(column, MOST_CLASSES)
     if codes is None:
         raise _too_many(column)
-    return Found(column, codes, values, [label_name(value) for value in values])
+    inner = list(map(unwrapped, values))
+    notes = (
+        wrapper_note(column, a, b)
+        for a, b in zip(values, inner, strict=True)
+        if a is not b and a.strip() != b
+    )
+    return Found(column, codes, inner, list(map(label_name, inner)), next(notes, None))
 
 
 def _too_many(column: Column) -> InputError:
@@ -218,7 +227,7 @@ def holds_label_sets(column: Column) -> bool:
     return label_sets.holds_label_sets(column)
 
 
-def encode_label_sets(truth: Column, *others: Column) -> Labels:
+def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = ()) -> Labels:
     from tolok.columns import label_sets
 
-    return label_sets.encode_label_sets(truth, *others)
+    return label_sets.encode_label_sets(truth, *others, named=named)

@@ -62,7 +62,8 @@ def _hash_order(column: Column, keys: pl.Series) -> Ints:
         again = first_row(~keys.is_first_distinct())
         raise InputError(
             f"{column.where(again)}: the id {quoted(keys[again])} is a duplicate of"
-            f" {column.where(first_row(keys == keys[again]))}. Keep one row for each id."
+            f" {column.where(first_row(keys == keys[again]))}. Name a column that tells all rows apart with"
+            " --id-col. If this one names a patient, a user or the like with several rows, use --group-col."
         )
     order[tied] = order[tied][alike.arg_sort().to_numpy()]
     return order

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tolok.columns.dates import to_dates
+from tolok.columns.key_spelling import require_exact
 from tolok.columns.labels import Coded, encode_keys, natural_order
 from tolok.columns.numbers import floats_with_gaps, kind_of
 from tolok.common.arrays import Array, Floats, Ints
@@ -59,6 +60,8 @@ def request_of(cases: Cases, by: str) -> tuple[str, str, Column]:
     column = cases.attribute(name, "--by")
     if len(column) != len(cases):
         raise InputError(f"{column.label} has {len(column):,} values for {len(cases):,} {cases.task.units}.")
+    if cut == "each" or (not cut and is_judged(cases.task.settings, by) and kind_of(column) == "whole"):
+        require_exact(column)
     return name, cut, column
 
 

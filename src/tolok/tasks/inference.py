@@ -1,19 +1,25 @@
 """Tell classification from regression, where the data and the metrics leave no doubt."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from tolok.columns.label_checks import PADDING
 from tolok.columns.labels import holds_label_sets
-from tolok.columns.numbers import floats_with_gaps, kind_of, to_floats
-from tolok.common.errors import InputError
+from tolok.columns.numbers import floats_with_gaps, kind_of
+from tolok.common.errors import InputError, quoted
 from tolok.inputs import Inputs
+from tolok.readers.table import Column
 from tolok.settings import Settings
 from tolok.tasks.rows import Rows, rows_of
 
 CLASSIFICATION = "classification"  # binary or multiclass: the number of classes will tell
 FEW_CLASSES = 20
 SAMPLE = 100_000
+GLANCE = 200
+# A number with its unit, or within a call of any name: 3.5 kg, Some(3.5).
+_AMOUNT = re.compile(r"(|\D{0,80}[(\[{=:\s])(-?\d+(?:\.\d*)?)((?:[^\d.].{0,80})?)", re.DOTALL)
 
 
 def infer_from_rows(inputs: Inputs, settings: Settings, possible: Sequence[str]) -> str:
@@ -30,6 +36,7 @@ def infer_from_rows(inputs: Inputs, settings: Settings, possible: Sequence[str])
     if truth == "fraction":
         return "regression"
     if truth == "text":
+        _refuse_amounts_in_text(rows.truth)
         return CLASSIFICATION
     if list(possible) == ["regression"]:
         return "regression"
@@ -47,9 +54,12 @@ def _by_values(rows: Rows, fractions: bool, regression_possible: bool) -> str:
     assert rows.pred is not None
     sample = np.arange(0, len(rows.truth), max(1, len(rows.truth) // SAMPLE))
     columns = [each if len(sample) == len(each) else each.take(sample) for each in (rows.truth, rows.pred)]
-    if not fractions and all(_are_codes(floats_with_gaps(each)) for each in columns):
-        return CLASSIFICATION  # a word among them, such as "other", is judged as a label
-    truth, pred = map(to_floats, columns)
+    truth, pred = map(floats_with_gaps, columns)
+    # Padding, and a word such as "other", say nothing about the task. They are judged as labels.
+    plain = np.isfinite(truth) & np.isfinite(pred) & (truth != int(PADDING))
+    truth, pred = truth[plain], pred[plain]
+    if not len(truth) or (not fractions and _are_codes(truth) and _are_codes(pred)):
+        return CLASSIFICATION
     values = np.unique(truth)
     if fractions:
         if len(values) > 2:
@@ -63,11 +73,26 @@ def _by_values(rows: Rows, fractions: bool, regression_possible: bool) -> str:
             return CLASSIFICATION
         if near and known <= 0.25 and len(values) > FEW_CLASSES and regression_possible:
             return "regression"  # no classifier answers mostly with classes that never occur
-    kind = "binary" if len(values) <= 2 else "multiclass"
+    kind = "binary" if len(values) <= 2 and plain.all() else "multiclass"
     raise InputError(
         f"The whole numbers in {rows.truth.label} could be classes or amounts. "
         f"Say which with --task {kind} or --task regression."
     )
+
+
+def _refuse_amounts_in_text(truth: Column) -> None:
+    """Labels that differ only in a number, and seldom repeat, may be amounts."""
+    cells = [str(cell) for cell in truth.values[:: len(truth) // GLANCE | 1]]
+    found = [match for match in map(_AMOUNT.fullmatch, cells) if match]
+    if len(found) < 0.9 * len(cells) or len({(match[1], match[3]) for match in found}) > 1:
+        return
+    if len({match[2] for match in found}) > max(2, len(cells) / 2) and any(
+        "." in match[2] for match in found
+    ):
+        raise InputError(
+            f"Cells such as {quoted(found[0][0])} in {truth.label} could be classes or amounts. "
+            "Write amounts as bare numbers, or say that these are classes with --task multiclass."
+        )
 
 
 def _are_codes(numbers: np.ndarray) -> bool:

@@ -17,16 +17,24 @@ _SEPARATOR = re.compile(r"[;|]")
 def joined_labels(names: tuple[str, ...], source: str) -> list[str]:
     """A label such as 'a;b' may be two. That gets a note, or an error if 'a' is a label by itself too."""
     joined = [name for name in names if ";" in name or "|" in name]
-    if not joined:
-        return []
     known = set(names)
-    for name in joined:
-        if any(part.strip() in known for part in _SEPARATOR.split(name)):
+    for name in names:
+        if _may_be_several(name, known):
             raise InputError(
                 f"{quoted(name)}, in {source} or its predictions, could be several labels or one. "
                 "Say which with --task multilabel or --task multiclass."
             )
-    return [f"{quoted(joined[0])} is read as one class; --task multilabel would split it."]
+    return [f"{quoted(joined[0])} is read as one class; --task multilabel would split it."] if joined else []
+
+
+def _may_be_several(name: str, known: set[str]) -> bool:
+    if ";" in name or "|" in name:
+        return any(part.strip() in known for part in _SEPARATOR.split(name))
+    if "," not in name:
+        return False
+    if name.startswith("[") and name.endswith("]"):  # a list, unless it is an interval such as [0, 10]
+        return any(map(str.isalpha, name.replace("Inf", "").replace("inf", "").replace("e+", "")))
+    return all(part.strip() in known for part in name.split(","))  # one class may well have a comma
 
 
 def refuse_empty_rows(inputs: Inputs, rows: Rows) -> None:
