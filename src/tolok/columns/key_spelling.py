@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 GLANCE = 1000
-_WHOLE = r"^(-?[0-9]+)\.0$"  # pandas writes whole ids so once their column has had a gap
+_WHOLE = r"^(-?[0-9]+)\.0+$"  # pandas writes whole ids so once their column has had a gap
 _POWER = r"^-?[1-9](?:\.[0-9]{1,20})?e\+[0-9]{2}$"  # R writes 100000 as 1e+05
 _UUID = r"^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"
 _TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}"
@@ -41,7 +41,7 @@ def respelled(text: pl.Series, glance: int = GLANCE) -> pl.Series:
     sample = text[:: len(text) // (glance + 1) | 1]
     if sample.str.contains(_WRAPPED).any():
         text = _changed(text, _WRAPPED, lambda cell: unwrapped(cell).removesuffix("."))
-    if text.str.ends_with(".0").any():
+    if text.str.contains(".0", literal=True).any():
         text = text.str.replace(_WHOLE, "${1}")
     if text.str.contains("e+", literal=True).any():
         text = _changed(text, _POWER, _written_out)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 FEW_KEYS = 5_000  # up to here the names are handled one by one
+_BOOLEANS = frozenset({"true", "True", "TRUE", "false", "False", "FALSE"})
 
 
 class LazyNames(Sequence[str]):
@@ -100,6 +101,9 @@ def _number_few(columns: Sequence[Column], missing: str | None) -> tuple[list[In
             raise missing_error(column, first_row(np.array([text is None for text in texts])[codes]))
         found.append((codes, [text or missing or "" for text in texts]))
     names = {name for _, own in found for name in own}
+    if len({name.lower() for name in names & _BOOLEANS}) < len(names & _BOOLEANS):  # True beside true
+        found = [(codes, [n.lower() if n in _BOOLEANS else n for n in own]) for codes, own in found]
+        names = {name for _, own in found for name in own}
     ordered = natural_order(names - {missing}) + [name for name in names if name == missing]
     order = {name: code for code, name in enumerate(ordered)}
     return [np.array([order[n] for n in own], np.int32).take(codes) for codes, own in found], tuple(order)

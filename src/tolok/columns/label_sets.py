@@ -12,7 +12,8 @@ import numpy as np
 from tolok.columns.cells import ALWAYS_MISSING, distinct, first_row, holds_lists, missing_error, spelled
 from tolok.columns.labels import Labels, encode_labels, label_name
 from tolok.columns.numbers import to_floats
-from tolok.columns.sequences import PADS, sequence_error, tag_among
+from tolok.columns.placeholders import without_placeholders
+from tolok.columns.sequences import refuse_sequences, sequence_error
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.memory import MOST_DENSE_CELLS
@@ -20,10 +21,6 @@ from tolok.readers.table import Column, Origin
 
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)|\(\)|set\(\)", re.DOTALL)
 _ITEM = re.compile(r"""(?:np\.\w+\(|b(?=['"]))?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,()]+)\)?""")
-_NO_LABEL = re.compile(
-    r"(?i)[(<\[_]*(?:none|nil|empty|nothing|no[ _-]?(?:label|tag|class|prediction|match)s?|tidak[ _]ada|kosong"
-    r"|-+|\u2013|\u2014|\u2205)[)>\]_]*\.?"
-)
 
 
 def holds_label_sets(column: Column) -> bool:
@@ -50,7 +47,7 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     if all(matrix is not None for matrix in matrices):
         return _aligned(columns, matrices)
     members = [_members(column, matrix) for column, matrix in zip(columns, matrices, strict=True)]
-    members, notes = _without_placeholders(columns, members, named)
+    members, notes = without_placeholders(members, named, holds_label_sets(truth))
     labels = encode_labels(*[cells for _, cells in members], any_words=True)
     _refuse_spaced(columns, members, labels)
     if len(truth) * len(labels.names) > MOST_DENSE_CELLS:
@@ -61,43 +58,8 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     filled = [np.zeros((len(column), len(labels.names)), np.uint8) for column in columns]
     for matrix, (rows, cells), codes in zip(filled, members, labels.codes, strict=True):
         matrix[rows, codes] = 1
-        _refuse_sequences(cells, rows, codes, labels.names, np.count_nonzero(matrix) < len(rows))
+        refuse_sequences(cells, rows, codes, labels.names, np.count_nonzero(matrix) < len(rows))
     return labels._replace(codes=filled, notes=notes + labels.notes)
-
-
-def _without_placeholders(
-    columns: tuple[Column, ...], members: list[tuple[Ints, Column]], named: Collection[str]
-) -> tuple[list[tuple[Ints, Column]], list[str]]:
-    """A row that holds only a word such as none has no labels, unless the truth uses the word as a label."""
-    kept, notes, are_labels = [], [], set()
-    for column, (rows, cells) in zip(columns, members, strict=True):
-        codes, values = distinct(cells, len(cells))
-        keep = np.ones(len(rows), bool)
-        for code, word in enumerate(map(label_name, values)):
-            if word in are_labels or not _NO_LABEL.fullmatch(word):
-                continue
-            own = codes == code
-            is_alone = np.bincount(rows)[rows[own]] == 1
-            is_listed = holds_lists(column) or holds_label_sets(column.take(rows[own]))
-            if _is_named(word, named) or (column is columns[0] and (is_listed or not is_alone.all())):
-                are_labels.add(word)
-                notes.append(f"{quoted(word)} in {column.label} is read as a label; [] means no labels.")
-            elif is_alone.all():
-                keep &= ~own
-                notes.append(f"{quoted(word)} in {column.label} is read as no labels.")
-            else:
-                raise InputError(
-                    f"{column.where(rows[own][first_row(~is_alone)])}: {quoted(word)} stands beside a label,"
-                    " and is no label in the truth. Take it out, or list it in classes if it is one."
-                )
-        kept.append((rows, cells) if keep.all() else (rows[keep], cells.take(keep)))
-    return kept, notes
-
-
-def _is_named(word: str, names: Collection[str]) -> bool:
-    """Whether a name is the word, or has it as p_none does."""
-    pattern = re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
-    return any(map(pattern.search, names))
 
 
 def _refuse_spaced(columns: tuple[Column, ...], members: list[tuple[Ints, Column]], labels: Labels) -> None:
@@ -113,24 +75,6 @@ def _refuse_spaced(columns: tuple[Column, ...], members: list[tuple[Ints, Column
                     f"{cells.where(first_row(codes == code))}: {quoted(labels.names[code])} could be several"
                     " labels or one. Separate labels with ; or |, or write each row as a list: ['a', 'b']."
                 )
-
-
-def _refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, ...], repeats: bool) -> None:
-    """`cells` are the labels of all rows, end to end."""
-
-    def refuse(name: str, fault: str) -> InputError:
-        return sequence_error(cells.where(first_row(codes == names.index(name))), f"{quoted(name)} {fault}")
-
-    own = [names[code] for code in np.flatnonzero(np.bincount(codes))]
-    if tag := tag_among(own):
-        raise refuse(tag, "is a tag in a sequence")
-    if pads := sorted(PADS.intersection(own)):
-        raise refuse(pads[0], "pads a sequence")
-    if repeats:
-        again = np.ones(len(rows), bool)
-        again[np.unique(rows * len(names) + codes, return_index=True)[1]] = False
-        at = first_row(again)
-        raise sequence_error(cells.where(at), f"the list repeats {quoted(names[codes[at]])}")
 
 
 def _indicators(column: Column) -> Array | None:
@@ -152,9 +96,12 @@ def _indicators(column: Column) -> Array | None:
     wrong = (numbers != 0) & (numbers != 1)
     if not wrong.any():
         return np.ascontiguousarray(numbers, np.uint8)
+    row, at = np.argwhere(wrong)[0]
+    fault = f"{numbers[row, at]:g} is not 0 or 1"
     if column.headers or (numbers % 1).any():
-        row, at = np.argwhere(wrong)[0]
-        raise InputError(f"{column.where(row)}: {numbers[row, at]:g} is not 0 or 1. Are these scores?")
+        raise InputError(f"{column.where(row)}: {fault}. Are these scores?")
+    if (np.diff(np.sort(numbers, axis=1), axis=1) == 0).any():
+        raise sequence_error(column.where(row), f"{fault}, and rows repeat a number, as scores or tags do")
     return None
 
 

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Collection
 
-from tolok.common.errors import InputError
+import numpy as np
+
+from tolok.columns.cells import first_row
+from tolok.common.arrays import Ints
+from tolok.common.errors import InputError, quoted
+from tolok.readers.table import Column
 
 PADS = frozenset({"-100", "-1", "<pad>", "<PAD>", "[PAD]", "PAD"})
 _TAG = re.compile(r"[BIESLU][-_]\S+|O")
@@ -24,3 +29,21 @@ def tag_among(names: Collection[str]) -> str | None:
     marked = [tag for tag in tags if tag != "O"]
     has_outside, shares_type = len(marked) < len(tags), len({tag[2:] for tag in marked}) < len(marked)
     return marked[0] if marked and (has_outside or shares_type) else None
+
+
+def refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, ...], repeats: bool) -> None:
+    """`cells` are the labels of all rows, end to end."""
+
+    def refuse(name: str, fault: str) -> InputError:
+        return sequence_error(cells.where(first_row(codes == names.index(name))), f"{quoted(name)} {fault}")
+
+    own = [names[code] for code in np.flatnonzero(np.bincount(codes))]
+    if tag := tag_among(own):
+        raise refuse(tag, "is a tag in a sequence")
+    if pads := sorted(PADS.intersection(own)):
+        raise refuse(pads[0], "pads a sequence")
+    if repeats:
+        again = np.ones(len(rows), bool)
+        again[np.unique(rows * len(names) + codes, return_index=True)[1]] = False
+        at = first_row(again)
+        raise sequence_error(cells.where(at), f"the list repeats {quoted(names[codes[at]])}")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tolok.columns.cells import first_row, missing_error
+from tolok.columns.gaps import missing_rows
 from tolok.columns.label_checks import PADDING
 from tolok.columns.labels import holds_label_sets
 from tolok.columns.numbers import floats_with_gaps, kind_of
@@ -73,6 +75,8 @@ def _by_values(rows: Rows, fractions: bool, regression_possible: bool) -> str:
             return CLASSIFICATION
         if near and known <= 0.25 and len(values) > FEW_CLASSES and regression_possible:
             return "regression"  # no classifier answers mostly with classes that never occur
+    if (gaps := missing_rows(rows.truth)).any():
+        raise missing_error(rows.truth, first_row(gaps))
     kind = "binary" if len(values) <= 2 and plain.all() else "multiclass"
     raise InputError(
         f"The whole numbers in {rows.truth.label} could be classes or amounts. "

@@ -27,9 +27,8 @@ def with_bare_values(rows: Rows, settings: Settings, like: Task | None = None) -
         own: list[str] = []
         flat = only_values(truth, own)
         answer = None if pred is None else only_values(pred, own)
-        if flat is truth or task or _has_one_answer(flat, answer, scores):
-            if not holds_label_sets(flat):
-                truth, pred, notes = flat, answer, notes + own
+        if not holds_label_sets(flat) and (flat is truth or task or _has_one_answer(flat, answer, scores)):
+            truth, pred, notes = flat, answer, notes + own
     return replace(rows, truth=truth, pred=pred, scores=scores, weight=weight, notes=(*rows.notes, *notes))
 
 
