@@ -17,7 +17,14 @@ from tolok.common.wording import plural
 from tolok.kernels.fields import cut_fields
 from tolok.readers.frames import polars_errors, table_of_polars
 from tolok.readers.table import Origin, Table
-from tolok.readers.text import MOST_DECOMPRESSED_BYTES, PathLike, name_of, opened, too_large, utf8_blocks
+from tolok.readers.text import (
+    MOST_DECOMPRESSED_BYTES,
+    PathLike,
+    name_of,
+    read_opening,
+    too_large,
+    utf8_blocks,
+)
 
 BLOCK = 1 << 20
 _HEAD = 1 << 16
@@ -133,12 +140,10 @@ class _Block(NamedTuple):
 
 
 def _first_rows(path: PathLike) -> list[list[str]]:
-    """Only digits and white space matter here, which every encoding spells alike but for zero bytes."""
-    with opened(path) as file:
-        head = file.read(_HEAD)
-    lines = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()
+    """Split as bytes, since only ASCII's white space divides fields."""
+    lines = read_opening(path, _HEAD).encode().splitlines()
     rows = (fields for line in lines if (fields := line.split()) and not fields[0].startswith(b"#"))
-    return [[field.decode("latin-1") for field in fields] for fields in islice(rows, 6)]
+    return [[field.decode() for field in fields] for fields in islice(rows, 6)]
 
 
 def _is_header(fields: list[str]) -> bool:

@@ -75,8 +75,8 @@ def estimate_all(tally: Tally, measures: Sequence[Measure], siblings: int = 1) -
         near = {each.text: ties.moved(found[each.text], value) for each, value in side}
         sides.append(near | _as_ordered(tally, [each for each, _ in side if not near[each.text]], siblings))
     for name in orders:
-        ends = [replace(end, measure=found[name].measure) for side in sides if (end := side[name])]
-        found[name] = ties.spanning(found[name], ends, tally.task.settings.confidence)
+        both = [replace(end, measure=found[name].measure) for side in sides if (end := side[name])]
+        found[name] = ties.spanning(found[name], both, tally.task.settings.confidence)
     return found
 
 

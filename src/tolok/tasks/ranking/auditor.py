@@ -35,16 +35,12 @@ from tolok.tasks.auditor import (
 )
 from tolok.tasks.ranking import training
 from tolok.tasks.ranking.cases import Users
-from tolok.tasks.ranking.hits import is_relevant
 from tolok.tasks.ranking.metrics import FORMULAS
 from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.run import Run
 from tolok.tasks.ranking.sources import interactions
 
 POPULAR = "the most popular items"
-TOP = 10
-GLANCE = 4000  # rows of the truth
-CLEAR_LEAD = 2  # times the baseline's hits or value
 
 
 @dataclass
@@ -77,7 +73,7 @@ class RankingAuditor(Auditor):
         found.answers.append(Answer(POPULAR, popular))
         measure = next((each for each in (*judged, *shown) if each.metric.name in FORMULAS), None)
         if measure is not None:
-            is_clear = train.rows is None and _far_beyond_popularity(users.run)
+            is_clear = train.rows is None and training.far_beyond_popularity(users.run)
             behind = [] if is_clear else _no_better(measure, tally, popular(tally))
             found.findings += behind
             found.checked += [] if behind else [f"the model beats {POPULAR}"]
@@ -135,22 +131,11 @@ def _sample(name: str, items: Column, users: int) -> Sample:
     return Sample(name, users, [Variable("item", key_text(items).to_numpy().astype(object))])
 
 
-def _far_beyond_popularity(run: Run) -> bool:
-    """A glance at the truth bounds what any one list could find, which saves building the baseline."""
-    step = len(run.truth.values) // GLANCE + 1
-    items = run.truth.items.gather_every(step).filter(is_relevant(run.truth.values[::step], run.hits.cutoff))
-    if not len(items):
-        return True
-    best = np.sort(items.unique_counts().to_numpy())[-TOP:].sum() / len(items)
-    found = np.count_nonzero(run.hits.relevant.ranks <= TOP) / run.hits.relevant_counts.sum()
-    return bool(found > CLEAR_LEAD * best)
-
-
 def _no_better(measure: Measure, tally: Tally, popular: Tally) -> list[Finding]:
     ours, theirs = measure.state(tally), measure.state(popular)
     model, trivial = float(measure.value(ours)), float(measure.value(theirs))
     deviations = (ours.value - theirs.value - (model - trivial)) * ours.weight / ours.total()
-    if model > CLEAR_LEAD * trivial or model - trivial > BEYOND_CHANCE * math.sqrt(
+    if model > training.CLEAR_LEAD * trivial or model - trivial > BEYOND_CHANCE * math.sqrt(
         np.square(deviations).sum()
     ):
         return []

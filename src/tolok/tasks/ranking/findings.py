@@ -10,6 +10,9 @@ from tolok.findings import Finding
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.metrics import Asked
 
+NEARLY_ALL = 0.9  # a split in time can leave well over half of the users new, and without a list
+FEWEST_STRANGERS = 20
+
 Counted = Callable[[float], str]
 
 
@@ -17,7 +20,19 @@ def noticed(users: Users, asked: Asked, counted: Counted) -> list[Finding]:
     run, found = users.run, []
     truth, lists = (rows.name for rows in run.sources)
     total = len(users)
-    if missing := int((users.own(run.lengths) == 0).sum()):
+    missing, extra = int((users.own(run.lengths) == 0).sum()), len(run.roster) - len(run)
+    if missing >= max(NEARLY_ALL * total, FEWEST_STRANGERS) and extra >= missing / 2:
+        found.append(
+            Finding(
+                "missing_queries",
+                f"There is no list for {missing:,} of {counted(total)} in the truth, while {lists} has lists "
+                f"for {extra:,} others. The two seem to use different ids.",
+                "Check --query-col, and that neither input has row numbers where the other has ids.",
+                "invalid",
+                {"missing": missing, "total": total},
+            )
+        )
+    elif missing:
         found.append(
             Finding(
                 "missing_queries",
@@ -37,7 +52,7 @@ def noticed(users: Users, asked: Asked, counted: Counted) -> list[Finding]:
                 {"without": empty, "total": total},
             )
         )
-    if extra := len(run.roster) - len(run):
+    if extra:
         found.append(
             Finding(
                 "extra_queries",

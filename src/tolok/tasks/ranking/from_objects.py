@@ -14,8 +14,11 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
 from tolok.readers.memory import column_of
 from tolok.readers.table import Column, Origin
+from tolok.settings import Settings
 from tolok.tasks.ranking.cells import Split, is_bracketed, split
+from tolok.tasks.ranking.from_records import rows_of_records
 from tolok.tasks.ranking.hits import nth
+from tolok.tasks.ranking.record_lists import record_lists
 from tolok.tasks.ranking.rows import Rows, numbers_of, rows_of_cells
 
 
@@ -51,6 +54,19 @@ def rows_of_dict(entries: Mapping[Any, Any], name: str, is_truth: bool) -> Rows:
         return rows_of_cells(name, keys, Split(items, sizes), is_truth)
     values = numbers_of(Column(name, _values(each, name), origin), are_scores=not is_truth)
     return Rows(name=name, users=keys, items=items, values=values, sizes=sizes)
+
+
+def rows_of_record_lists(value: Any, name: str, settings: Settings, is_truth: bool) -> Rows:
+    """{user: [{"id": ..., "score": ...}, ...]}, or such a list for each user."""
+    if not isinstance(value, Mapping):
+        cells = Column(name, record_lists(value, name))
+        rows = rows_of_records(name, Column(name, np.arange(len(value))), cells, settings, is_truth)
+        return replace(rows, by_position=True, index=value.index if hasattr(value, "iloc") else None)
+    origin = _Keyed(name)
+    origin.users, origin.ends = list(value), np.arange(1, len(value) + 1)
+    users = Column(name, column_of(origin.users, name).values, Origin(name, "key"))
+    cells = Column(name, record_lists(list(value.values()), name), origin)
+    return rows_of_records(name, users, cells, settings, is_truth)
 
 
 def rows_of_array(value: Any, name: str, is_truth: bool) -> Rows:

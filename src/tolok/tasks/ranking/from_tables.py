@@ -3,25 +3,23 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from tolok.columns.cells import holds_lists, text_of
 from tolok.columns.keys import key_text
-from tolok.columns.numbers import kind_of
 from tolok.columns.roles import NAMES, conventional_column, find_column, named_column, plain
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.table import Column, Table
 from tolok.settings import Settings
 from tolok.tasks.ranking.cells import is_bracketed, split
-from tolok.tasks.ranking.recognise import LIST_NAMES, RELEVANT_NAMES
+from tolok.tasks.ranking.from_records import holds_records, rows_of_records
+from tolok.tasks.ranking.order_column import Role, order_column
+from tolok.tasks.ranking.recognise import LIST_NAMES, RECORD_NAMES, RELEVANT_NAMES
 from tolok.tasks.ranking.relevance import relevance_column, relevance_of, require_all_relevant
 from tolok.tasks.ranking.rows import Rows, numbers_of, rows_of_cells
-
-Role = Literal["rank", "score", "relevance"]
 
 _GLANCE = 10_000
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
@@ -39,23 +37,27 @@ def _item_column(table: Table, settings: Settings) -> str | None:
 def lists_of_table(table: Table, settings: Settings, alone: bool) -> Rows:
     """`alone` says that the table holds the truth as well. Its rows then need no item."""
     user, item = user_column(table, settings), _item_column(table, settings)
-    row_per_item = item is not None or (alone and not _one_row_each(table, user))
-    order, role = _order_column(table, settings, row_per_item)
+    row_per_item = item is not None or (alone and not one_row_each(table, user))
+    if not row_per_item and (records := _records_column(table, settings)):
+        return _of_records(table, user, records, settings, False)
+    order, role = order_column(table, settings, row_per_item)
     if row_per_item and order is not None:
         table.load(filter(None, [user, item, order]))
         if item is None or not is_bracketed(table[item]):
             return _long(table, user, item, order, role)
     cells = _cells_column(table, settings.pred_col, "--pred-col", LIST_NAMES | NAMES["pred"], item, user)
+    if cells is not None and holds_records(table[cells]):
+        return _of_records(table, user, cells, settings, False)
     if cells is not None and order is not None and is_bracketed(table[order]):
         return _scored_cells(table, user, cells, order, role)
     if cells is not None and is_bracketed(table[cells]):
         return _of_cells(table, user, table[cells], False)
-    if cells is not None and _one_row_each(table, user):
+    if cells is not None and one_row_each(table, user):
         if cells != item or _holds(table[cells], r"[\s|;,]"):
             return _of_cells(table, user, table[cells], False)
     elif cells is not None and order is not None:
         return _long(table, user, cells, order, role)
-    if wide := _numbered_columns(table, user):
+    if wide := numbered_columns(table, user):
         table.load(wide)
         lists = pl.select(pl.concat_list([key_text(table[name], "") for name in wide])).to_series()
         lists = lists.list.eval(pl.element().filter((pl.element() != "").cum_max(reverse=True)))
@@ -63,7 +65,7 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> Rows:
             table, user, Column(f"{wide[0]} to {wide[-1]}", lists, table.origin), False, used=wide
         )
     if cells is None and not alone:
-        raise _no_column(table, "items", "--item-col")
+        raise _no_column(table, "items", "--item-col (or, for a list in each row, --pred-col)")
     raise _no_column(table, "ranks or scores (the order of rows is never used)", "--rank-col or --score-col")
 
 
@@ -79,12 +81,14 @@ def truth_of_table(table: Table, settings: Settings, lists: Rows, alone: bool) -
         if rating is None and alone:
             raise _no_column(table, "relevance", "--truth-col, or give the truth's file with --truth")
         if rating is None and user and item:
-            require_all_relevant(table, user, item, settings)
+            require_all_relevant(table, table[user], item, settings)
         return _long(table, user, item, None if rating == item else rating, "relevance")
     names = RELEVANT_NAMES | NAMES["truth"] | (set() if alone else set(map(plain, lists.roles[1:])))
     cells = _cells_column(table, settings.truth_col, "--truth-col", names, item, *taken)
     if cells is None:
         raise _no_column(table, "relevant items", "--truth-col" if alone else "--item-col")
+    if holds_records(table[cells]):
+        return _of_records(table, user, cells, settings, True)
     rating = conventional_column(table, "relevance", "--truth-col", [cells, *taken])
     if rating is not None and is_bracketed(table[rating]):
         return _scored_cells(table, user, cells, rating, "relevance")
@@ -115,19 +119,15 @@ def _column(table: Table, role: str, name: str | None, option: str, settings: Se
     return found or conventional_column(table, role, option, taken)
 
 
-def _order_column(table: Table, settings: Settings, row_per_item: bool) -> tuple[str | None, Role]:
-    """The column that orders the lists, and what it holds."""
-    if len(settings.score_col) > 1 or (settings.score_col and settings.rank_col):
-        raise InputError("One column orders the lists. Give --rank-col or --score-col, once.")
-    if settings.score_col:
-        return named_column(table, settings.score_col[0], "--score-col"), "score"
-    if rank := find_column(table, "rank", settings.rank_col, "--rank-col"):
-        return rank, "rank"
-    if not settings.pred_col and (score := conventional_column(table, "score", "--score-col")):
-        return score, "score"
-    pred = find_column(table, "pred", settings.pred_col, "--pred-col") if row_per_item else None
-    is_score = pred is not None and not is_bracketed(table[pred]) and kind_of(table[pred]) != "text"
-    return pred if is_score else None, "score"
+def _records_column(table: Table, settings: Settings) -> str | None:
+    usual = (name for name in table.names if plain(name) in RECORD_NAMES | NAMES["pred"])
+    names = filter(None, [table.find(settings.pred_col)] if settings.pred_col else usual)
+    found = [name for name in names if holds_records(table[name])]
+    if len(found) > 1:
+        raise InputError(
+            f"In {table.name}, {listing(found)} could each hold the items. Choose one with --pred-col."
+        )
+    return next(iter(found), None)
 
 
 def _cells_column(
@@ -146,7 +146,7 @@ def _cells_column(
     return next(iter(found), free[0] if len(free) == 1 and holds_lists(table[free[0]]) else None)
 
 
-def _one_row_each(table: Table, user: str | None) -> bool:
+def one_row_each(table: Table, user: str | None) -> bool:
     return user is None or all(text_of(ids).is_unique().all() for ids in (_head(table[user]), table[user]))
 
 
@@ -164,10 +164,10 @@ def _lists_items(table: Table, user: str | None, item: str, lists: Rows) -> bool
         return True
     if lists.separator:
         return _holds(table[item], re.escape(lists.separator))
-    return _holds(table[item], "[|;]") and not _holds(lists.items, "[|;]") and _one_row_each(table, user)
+    return _holds(table[item], "[|;]") and not _holds(lists.items, "[|;]") and one_row_each(table, user)
 
 
-def _numbered_columns(table: Table, user: str | None) -> tuple[str, ...]:
+def numbered_columns(table: Table, user: str | None) -> tuple[str, ...]:
     """Columns such as rec_1, rec_2 and so on, in the order of their numbers."""
     matches = [match for name in table.names if name != user and (match := _NUMBERED.fullmatch(name))]
     matches = sorted((each for each in matches if each[1] != "Unnamed: "), key=lambda match: int(match[2]))
@@ -191,6 +191,7 @@ def _long(table: Table, user: str | None, item: str | None, value: str | None, r
         items=table[item] if item else Column("", np.arange(len(table)), table.origin),
         values=np.ones(len(table)) if value is None else _numbers(table[value], role),
         are_ranks=role == "rank",
+        are_distances=role == "distance",
         table=table,
         roles=tuple(roles.values()),
         notes=notes,
@@ -218,6 +219,13 @@ def _of_cells(
     )
 
 
+def _of_records(table: Table, user: str | None, cells: str, settings: Settings, is_truth: bool) -> Rows:
+    users = table[user] if user else Column(table.name, np.arange(len(table)), table.origin)
+    rows = rows_of_records(table.name, users, table[cells], settings, is_truth)
+    notes = [*table.notes, *_columns_note(table, {"user": user, "records": cells}), *rows.notes]
+    return replace(rows, by_position=user is None, table=table, roles=(user or "", cells), notes=notes)
+
+
 def _scored_cells(table: Table, user: str | None, cells: str, numbers: str, role: Role) -> Rows:
     """A list of items beside a list of their scores or ratings."""
     rows = _of_cells(table, user, table[cells], role == "relevance", used=(cells, numbers))
@@ -229,11 +237,12 @@ def _scored_cells(table: Table, user: str | None, cells: str, numbers: str, role
             f"{table[numbers].where(row)}: it needs one number for each item in {quoted(cells)}."
         )
     rows.notes.append(f"The items' {role} comes from {table[numbers].label}.")
-    return replace(rows, values=_numbers(beside.items, role), are_ranks=role == "rank")
+    values = _numbers(beside.items, role)
+    return replace(rows, values=values, are_ranks=role == "rank", are_distances=role == "distance")
 
 
 def _numbers(column: Column, role: Role) -> Floats:
-    return relevance_of(column) if role == "relevance" else numbers_of(column, are_scores=role == "score")
+    return relevance_of(column) if role == "relevance" else numbers_of(column, are_scores=role != "rank")
 
 
 def _columns_note(table: Table, roles: Mapping[str, str | None]) -> list[str]:

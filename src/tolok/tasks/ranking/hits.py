@@ -85,19 +85,25 @@ def worth_finding(truth: Pairs, cutoff: float | None) -> Ints:
     return np.flatnonzero((truth.values > 0) | is_relevant(truth.values, cutoff))
 
 
-def hits_of(truth: Pairs, lists: Pairs, rows: Ints, user_count: int, cutoff: float | None) -> Hits:
-    """The hits of the first `user_count` users, given the row of the lists that holds each of the truth's."""
+def hits_of(
+    truth: Pairs, lists: Pairs, rows: Ints, user_count: int, cutoff: float | None
+) -> tuple[Hits, Ints]:
+    """The hits of the first `user_count` users, and the row of the truth that each of them is.
+
+    `rows` has the row of the lists that holds each of the truth's.
+    """
     listed = np.flatnonzero(rows >= 0)
     placed = places(lists, rows[listed])
     hit = listed[placed.chosen]
     starts, best_first = falling(truth.users, truth.values, user_count)
-    return Hits(
+    hits = Hits(
         found=Placed(user_count, truth.users[hit], placed.ranks, truth.values[hit]),
         ideal=Placed(user_count, truth.users[best_first], nth(np.diff(starts)), truth.values[best_first]),
         firsts=placed.firsts,
         lasts=placed.lasts,
         cutoff=cutoff,
     )
+    return hits, hit
 
 
 def nth(sizes: Ints) -> Ints:

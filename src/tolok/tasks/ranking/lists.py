@@ -29,6 +29,12 @@ class Pairs:
             return self
         return Pairs(self.user_count, self.users[rows], self.items.gather(rows), self.values[rows], self.sign)
 
+    def best_rows(self) -> Ints:
+        """For each user and item, the row that stands highest in the list. They come in rising order."""
+        by_place = np.argsort(-self.sign * self.values, kind="stable")
+        pairs = pl.DataFrame({"user": self.users, "item": self.items})[by_place]
+        return np.sort(by_place[pairs.to_struct().is_first_distinct().to_numpy()])
+
     def first_rows(self) -> Ints:
         """For each row, the first one with the same user and item."""
         frame = pl.DataFrame({"user": self.users, "item": self.items}).with_row_index("row")

@@ -49,6 +49,7 @@ class Side:
     columns: dict[str, pl.Series]
     notes: list[str]
     origins: tuple[Origin, Origin] | None = field(default=None, metadata={"saved": False})
+    are_distances: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,7 @@ def _side(rows: Rows, wanted: Sequence[str]) -> Side:
         items=_own(comparable_keys(rows.items)[0]) if len(rows.items) else pl.Series(dtype=pl.Int64),
         values=rows.values.copy(),
         are_ranks=rows.are_ranks,
+        are_distances=rows.are_distances,
         by_position=rows.by_position and rows.users.name != "id" and rows.index is None,
         names_items=rows.names_items,
         columns={name: _series(table[name]) for name in names if table is not None},
@@ -198,7 +200,7 @@ def _rows(sides: Sequence[Side], role: str) -> Rows:
     first, filled = sides[0], [side for side in sides if len(side.items)] or sides[:1]
     if (
         len({(side.by_position, side.sizes is None) for side in sides}) > 1
-        or len({(side.are_ranks, side.names_items) for side in filled}) > 1
+        or len({(side.are_ranks, side.are_distances, side.names_items) for side in filled}) > 1
     ):
         raise InputError(f"The parts of {role} come in different forms. Give them all in the same way.")
     name = first.name if len(sides) == 1 else role
@@ -224,6 +226,7 @@ def _rows(sides: Sequence[Side], role: str) -> Rows:
         values=np.concatenate([side.values for side in sides]),
         sizes=None if first.sizes is None else np.concatenate([side.sizes for side in sides]),
         are_ranks=filled[0].are_ranks,
+        are_distances=filled[0].are_distances,
         by_position=first.by_position,
         names_items=filled[0].names_items,
         table=table_from_columns(name, columns) if columns else None,

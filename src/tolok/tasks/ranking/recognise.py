@@ -13,17 +13,18 @@ from tolok.columns.roles import NAMES, header_hints, plain
 from tolok.common.errors import InputError
 from tolok.inputs import Inputs, Source
 from tolok.readers.table import Table
-from tolok.readers.text import opened, read_text
+from tolok.readers.text import read_opening, read_text
 from tolok.registry import Spelling
 from tolok.settings import Settings
 
-_PLURALS = {"items", "item_ids", "docs", "doc_ids", "documents", "products"}
+_PLURALS = {"items", "item_ids", "docs", "doc_ids", "documents", "products", "ids"}
 _RANKED = {"recommendations", "recommendation", "recs", "recommended", "ranking", "retrieved", "results"}
 LIST_NAMES = _PLURALS | _RANKED
 RELEVANT_NAMES = _PLURALS | {"relevant", "relevant_items", "relevant_docs", "held_out"}
+RECORD_NAMES = LIST_NAMES | {"hits", "matches", "ctxs", "contexts"}  # of a list of records
 LIST_COLUMNS = LIST_NAMES | RELEVANT_NAMES
 COLUMN_NAMES = LIST_COLUMNS.union(*NAMES.values())
-_JSON_OBJECT = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*[\[{]')
+_JSON_OBJECT = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*[\[{]')
 
 
 def claims(inputs: Inputs, settings: Settings) -> bool:
@@ -91,7 +92,8 @@ def _is_by_user(lists: Any, truth: Any) -> bool:
     first = next(iter(lists.values()), None) if isinstance(lists, Mapping) else None
     if isinstance(first, str) or not isinstance(first, Collection):
         return False
-    if isinstance(first, Mapping) or len(lists) > 1 or not isinstance(truth, Mapping) or len(truth) != 1:
+    has_records = isinstance(first, Mapping) or isinstance(next(iter(first), None), Mapping)
+    if has_records or len(lists) > 1 or not isinstance(truth, Mapping) or len(truth) != 1:
         return True
     (column,) = truth.values()
     return (
@@ -101,9 +103,10 @@ def _is_by_user(lists: Any, truth: Any) -> bool:
 
 def _roles(table: Table) -> set[str]:
     names = set(map(plain, table.names))
-    return {
-        role for role, usual in (NAMES | {"lists": LIST_COLUMNS, "ranked": _RANKED}).items() if names & usual
-    }
+    known = NAMES | {"lists": LIST_COLUMNS | RECORD_NAMES, "ranked": _RANKED}
+    roles = {role for role, usual in known.items() if names & usual}
+    # Beside a prediction, a distance is a feature.
+    return roles | {"score"} if roles & {"distance", "similarity"} and "pred" not in roles else roles
 
 
 def loaded(source: Source, inputs: Inputs, settings: Settings, is_truth: bool) -> Any:
@@ -154,9 +157,8 @@ def _trec_table(source: Source, inputs: Inputs, settings: Settings, is_truth: bo
 
 
 def _json_object(source: Source) -> Any:
-    with opened(source.value) as file:
-        if not _JSON_OBJECT.match(file.read(4096).replace(b"\0", b"")):
-            return None
+    if not _JSON_OBJECT.match(read_opening(source.value)):
+        return None
     try:
         return msgspec.json.decode(read_text(source.value))
     except (msgspec.DecodeError, RecursionError):

@@ -40,11 +40,11 @@ def relevance_of(column: Column) -> Floats:
     return numbers_of(column)
 
 
-def require_all_relevant(table: Table, user: str, item: str, settings: Settings) -> None:
+def require_all_relevant(table: Table, users: Column, item: str, settings: Settings) -> None:
     """Every row counts as relevant only if no column could be a relevance under a name of its own."""
     used = {
         table.find(name)
-        for name in (user, item, settings.group_col, settings.weight_col, *settings.by)
+        for name in (users.name, item, settings.group_col, settings.weight_col, *settings.by)
         if name
     }
     others = [
@@ -54,7 +54,7 @@ def require_all_relevant(table: Table, user: str, item: str, settings: Settings)
     ]
     table.load(others)
     for name in others:
-        if _could_be_relevance(table[name], table[user]):
+        if _could_be_relevance(table[name], users):
             raise InputError(
                 f"In {table.name}, {quoted(name)} could be the relevance. If so, name it with --truth-col. "
                 f"If every row is relevant, give the items' column, {quoted(item)}, instead."

@@ -74,4 +74,7 @@ def _require_one_row_each(lists: Rows, users: Ints, keys: pl.Series) -> None:
     if counts.max(initial=0) > 1:
         user = int(counts.argmax())
         first, second = (lists.users.where(row) for row in np.flatnonzero(users == user)[:2])
-        raise InputError(f"{second}: {quoted(str(keys[user]))} already has a list at {first}. Keep one.")
+        raise InputError(
+            f"{second}: {quoted(str(keys[user]))} already has a list at {first}. "
+            "If another column tells the lists apart, name it with --query-col."
+        )

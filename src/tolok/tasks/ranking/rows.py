@@ -25,6 +25,7 @@ class Rows:
     values: Floats  # for each item: its relevance, score or rank
     sizes: Ints | None = None  # how many items each entry of `users` has, if not one
     are_ranks: bool = False
+    are_distances: bool = False  # scores of which the lowest is best
     by_position: bool = False  # the input names no users, so `users` counts its rows
     index: Any = None  # the pandas index that such an input came with
     names_items: bool = True  # if not, `items` counts the rows
@@ -32,6 +33,10 @@ class Rows:
     table: Table | None = None  # with one row for each entry of `users`
     roles: tuple[str, ...] = ()  # the table's columns that are in use
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.are_ranks or self.are_distances else 1.0
 
     def for_items(self, per_user: Ints) -> Ints:
         return per_user if self.sizes is None else np.repeat(per_user, self.sizes)

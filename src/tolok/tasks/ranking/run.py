@@ -14,6 +14,7 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
 from tolok.readers.table import Column
+from tolok.settings import Settings
 from tolok.tasks.ranking.hits import Hits, hits_of, nth, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
@@ -35,6 +36,7 @@ class Run:
     lists: Pairs
     lengths: Ints  # of every user's list
     hits: Hits
+    found_rows: Ints  # the row of `truth` for each of `hits.found`, in trec_eval's order
     notes: list[str]
     alike: Alike | None  # ids that were kept apart although they differ only in spelling
     tie_order: TieOrder | None = None  # None for trec_eval's
@@ -68,6 +70,9 @@ class Run:
         items = self.truth.items.cast(pl.String) if self.sources[1].names_items else ""
         return pl.DataFrame({"user": users, "item": items, "relevance": relevance}).sort(pl.all())
 
+    def items_found(self) -> pl.Series:
+        return self.truth.items.gather(self.found_rows)
+
     def items_shown(self, users: Ints, k: int) -> pl.Series | None:
         """The different items that these users have in their top K.
 
@@ -89,7 +94,7 @@ class Run:
         return pl.concat([self.truth.items.unique(), self.lists.items.unique()]).unique()
 
 
-def run_of(truth: Rows, lists: Rows, cutoff: float | None, whole: bool = True) -> Run:
+def run_of(truth: Rows, lists: Rows, settings: Settings, whole: bool = True) -> Run:
     """Unless the rows are the `whole` test set, what they lack may be in another part of it."""
     for rows in (truth, lists):
         if whole and not len(rows.items):
@@ -102,25 +107,33 @@ def run_of(truth: Rows, lists: Rows, cutoff: float | None, whole: bool = True) -
     if whole and roster.of_rows[1].min() >= roster.judged:
         raise _nothing_in_common("user", truth.users, lists.users)
     judged, listed = (
-        Pairs(len(roster), rows.for_items(users), items, rows.values, -1.0 if rows.are_ranks else 1.0)
+        Pairs(len(roster), rows.for_items(users), items, rows.values, rows.sign)
         for rows, users, items in zip((truth, lists), roster.of_rows, _items(truth, lists), strict=True)
     )
     kept, notes = _distinct_rows(judged, truth, roster)
     judged = judged.take(kept)
-    useful = worth_finding(judged, cutoff)
-    wanted, alike = judged.take(useful), roster.alike
+    useful = worth_finding(judged, settings.min_relevance)
+    wanted, alike, lengths, items = judged.take(useful), roster.alike, roster.lengths, lists.items
     try:
         found = find(listed, wanted)
     except RepeatedItemError:
-        raise _listed_twice(listed, lists, roster) from None
+        if settings.duplicates != "first":
+            raise _listed_twice(listed, lists, roster) from None
+        best = listed.best_rows()
+        left_out = plural(len(items) - len(best), "repeat") if whole else "the repeats"
+        notes.append(
+            f"An item counts at its best place in a list. That leaves {left_out} out of {lists.name}."
+        )
+        listed, items = listed.take(best), items.take(best)
+        found, lengths = find(listed, wanted), np.bincount(listed.users, minlength=len(roster))
     if found.has_look_alikes:
         ours, theirs = (pl.DataFrame({"user": each.users, "id": each.items}) for each in (wanted, listed))
-        alike = alike_items(ours, theirs, truth.items.take(kept[useful]), lists.items) or alike
-    hits = hits_of(wanted, listed, found.rows, roster.judged, cutoff)
+        alike = alike_items(ours, theirs, truth.items.take(kept[useful]), items) or alike
+    hits, hit_rows = hits_of(wanted, listed, found.rows, roster.judged, settings.min_relevance)
     if whole and not len(hits.firsts) and not listed.items.is_in(judged.items.unique().implode()).any():
         raise _nothing_in_common("item", truth.items, lists.items)
     notes += _gaps_note(lists, roster.lengths)
-    return Run((truth, lists), roster, judged, listed, roster.lengths, hits, notes, alike)
+    return Run((truth, lists), roster, judged, listed, lengths, hits, useful[hit_rows], notes, alike)
 
 
 def _items(truth: Rows, lists: Rows) -> list[pl.Series]:
@@ -145,7 +158,8 @@ def _distinct_rows(judged: Pairs, truth: Rows, roster: Roster) -> tuple[Ints, li
         raise InputError(
             f"{truth.items.where(row)}: the item {quoted(judged.items[row])} has the relevance "
             f"{judged.values[row]:g} for {quoted(roster.ids[int(judged.users[row])])}, but "
-            f"{judged.values[first[row]]:g} at {truth.items.where(int(first[row]))}. Keep one of the two."
+            f"{judged.values[first[row]]:g} at {truth.items.where(int(first[row]))}. "
+            "If these are different items, name their ids with --item-col; if not, give both one relevance."
         )
     kept = np.flatnonzero(first == np.arange(len(first)))
     repeats = plural(len(first) - len(kept), "repeat")
@@ -158,7 +172,8 @@ def _listed_twice(listed: Pairs, lists: Rows, roster: Roster) -> InputError:
     return InputError(
         f"{lists.items.where(row)}: the item {quoted(listed.items[row])} is twice in the list of "
         f"{quoted(roster.ids[int(listed.users[row])])}, first at {lists.items.where(int(first[row]))}. "
-        "Keep one of the two."
+        "If these are chunks of one document, --duplicates first counts it once, at its best place. "
+        "If they are different items, name their ids with --item-col."
     )
 
 

@@ -13,39 +13,53 @@ from tolok.readers.memory import check_aligned, column_of
 from tolok.readers.table import Table
 from tolok.settings import Settings
 from tolok.tasks.ranking import from_tables
-from tolok.tasks.ranking.from_objects import rows_of_array, rows_of_dict, rows_of_matrix
+from tolok.tasks.ranking.from_objects import rows_of_array, rows_of_dict, rows_of_matrix, rows_of_record_lists
+from tolok.tasks.ranking.from_records import are_record_lists
 from tolok.tasks.ranking.recognise import loaded
 from tolok.tasks.ranking.rows import Rows
+from tolok.tasks.ranking.single_rows import require_lists
 
 
 def truth_and_lists(inputs: Inputs, settings: Settings) -> tuple[Rows, Rows]:
     if inputs.truth and inputs.pred and isinstance(inputs.pred.value, Rows):  # gathered from batches
         return inputs.truth.value, inputs.pred.value
+    truth, lists = _as_given(inputs, settings)
+    if settings.lower_is_better and not lists.are_ranks:
+        lists = replace(lists, are_distances=True)
+    return truth, lists
+
+
+def _as_given(inputs: Inputs, settings: Settings) -> tuple[Rows, Rows]:
     truth, pred = (
         Source(inputs.arrays[role], role) if role in inputs.arrays else getattr(inputs, role)
         for role in ("truth", "pred")
     )
     if "score" in inputs.arrays and truth is not None and pred is None:
         scores = rows_of_matrix(inputs.arrays["score"], "score", False)
-        return _paired(_truth_beside(scores, truth), scores, inputs)
+        return _paired(_truth_beside(scores, truth, settings), scores, inputs)
     if pred is None or "score" in inputs.arrays:
         raise InputError(
             "Ranking needs the truth, and either the lists or a users-by-items matrix as score=."
         )
     given = loaded(pred, inputs, settings, is_truth=False)
     judged = given if truth is None else loaded(truth, inputs, settings, is_truth=True)
-    _require_named_columns([each for each in (given, judged) if isinstance(each, Table)], settings)
+    tables = [each for each in (given, judged) if isinstance(each, Table)]
+    _require_named_column(tables, settings.query_col, "--query-col")
+    if len(tables) == 2:
+        require_lists(given, judged, settings)
     if isinstance(given, Table):
         lists = from_tables.lists_of_table(given, settings, alone=truth is None)
     elif truth is None:
         raise InputError(f"{pred.name} holds ranked lists. Give the relevant items with --truth.")
     else:
-        lists = _of_object(given, pred.name, False)
+        lists = _of_object(given, pred.name, settings, False)
+    if lists.items.name.casefold() != str(settings.item_col).casefold():  # it may be a field of records
+        _require_named_column(tables, settings.item_col, "--item-col")
     if isinstance(judged, Table):
         return _paired(
             from_tables.truth_of_table(judged, settings, lists, alone=truth is None), lists, inputs
         )
-    return _paired(_of_object(judged, truth.name, True), lists, inputs)
+    return _paired(_of_object(judged, truth.name, settings, True), lists, inputs)
 
 
 def interactions(source: Source, inputs: Inputs, settings: Settings) -> Rows:
@@ -53,21 +67,23 @@ def interactions(source: Source, inputs: Inputs, settings: Settings) -> Rows:
     given = loaded(source, inputs, settings, is_truth=True)
     if isinstance(given, Table):
         return from_tables.pairs_of_table(given, settings)
-    return _of_object(given, source.name, True)
+    return _of_object(given, source.name, settings, True)
 
 
-def _require_named_columns(tables: list[Table], settings: Settings) -> None:
+def _require_named_column(tables: list[Table], name: str | None, option: str) -> None:
     """One of the two may use a conventional name instead, as a TREC file does."""
-    for option, name in {"--query-col": settings.query_col, "--item-col": settings.item_col}.items():
-        if name and tables and not any(table.find(name) for table in tables):
-            named_column(tables[0], name, option)
+    if name and tables and not any(table.find(name) for table in tables):
+        named_column(tables[0], name, option)
 
 
-def _of_object(value: Any, name: str, is_truth: bool) -> Rows:
+def _of_object(value: Any, name: str, settings: Settings, is_truth: bool) -> Rows:
+    entries = value.values() if isinstance(value, Mapping) else value
+    if (isinstance(value, Mapping | list | tuple) or hasattr(value, "iloc")) and are_record_lists(entries):
+        return rows_of_record_lists(value, name, settings, is_truth)
     return (rows_of_dict if isinstance(value, Mapping) else rows_of_array)(value, name, is_truth)
 
 
-def _truth_beside(scores: Rows, source: Source) -> Rows:
+def _truth_beside(scores: Rows, source: Source, settings: Settings) -> Rows:
     """A truth of the scores' shape is a matrix like them. Anything else lists the relevant columns."""
     value = source.value
     if isinstance(value, list | tuple) and all(isinstance(row, list | tuple | np.ndarray) for row in value):
@@ -77,7 +93,11 @@ def _truth_beside(scores: Rows, source: Source) -> Rows:
         is_matrix = len(shape) == 2
         if is_matrix and not hasattr(value, "tocoo") and shape[0] * shape[1] != len(scores.values):
             raise InputError(f"{source.name} has the shape {tuple(shape)}, and needs that of the scores.")
-    return rows_of_matrix(value, source.name, True) if is_matrix else _of_object(value, source.name, True)
+    return (
+        rows_of_matrix(value, source.name, True)
+        if is_matrix
+        else _of_object(value, source.name, settings, True)
+    )
 
 
 def _index_names_users(index: Any, beside_another: bool) -> bool:

@@ -24,8 +24,10 @@ from tolok.tasks.ranking.attributes import Attributes
 from tolok.tasks.ranking.auditor import RankingAuditor
 from tolok.tasks.ranking.cases import Users, users_of
 from tolok.tasks.ranking.metrics import FORMULAS, Asked, hit_rate, k_of, precision
+from tolok.tasks.ranking.misreads import misreads
 from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.run import Run, run_of
+from tolok.tasks.ranking.single_rows import require_rivals
 from tolok.tasks.ranking.sources import truth_and_lists
 from tolok.tasks.ranking.states import per_user
 from tolok.tasks.rows import weights_of
@@ -47,7 +49,7 @@ class Ranking(Task):
     units = "users"
     options = frozenset(
         {"query_col", "item_col", "rank_col", "score_col", "pred_col", "weight_col"}
-        | {"min_relevance", "catalogue_size"}
+        | {"min_relevance", "catalogue_size", "lower_is_better", "duplicates"}
     )
 
     names_items: bool = True
@@ -94,7 +96,8 @@ class Ranking(Task):
         ]
 
     def findings(self, tally: Tally) -> list[Finding]:
-        return findings.noticed(users_of(tally), self._shown(), self.counted)
+        users = users_of(tally)
+        return [*misreads(users.run, self.unit), *findings.noticed(users, self._shown(), self.counted)]
 
     def changes(self, first: Tally, other: Tally) -> str | None:
         name, (formula, k) = next(iter(self._shown().items()))
@@ -124,7 +127,7 @@ def read_users(inputs: Inputs, settings: Settings) -> Users:
     if settings.min_relevance is not None and not math.isfinite(settings.min_relevance):
         raise InputError("--min-relevance must be a finite number.")
     truth, lists = truth_and_lists(inputs, settings)
-    run = run_of(truth, lists, settings.min_relevance, whole=not inputs.partial)
+    run = run_of(truth, lists, settings, whole=not inputs.partial)
     _check(run, truth, settings, whole=not inputs.partial)
     kind = Search if plain(truth.users.name).startswith(("quer", "qid", "topic")) else Ranking
     task = kind(name="ranking", settings=settings, names_items=lists.names_items)
@@ -141,6 +144,8 @@ def read_users(inputs: Inputs, settings: Settings) -> Users:
 
 
 def _check(run: Run, truth: Rows, settings: Settings, whole: bool) -> None:
+    if whole:
+        require_rivals(run)
     if whole and settings.min_relevance is not None and not run.hits.relevant_counts.any():
         raise InputError(
             f"Nothing is relevant at --min-relevance {settings.min_relevance:g}: the highest relevance in "
@@ -161,6 +166,8 @@ def _conventions(run: Run, settings: Settings) -> list[str]:
         )
     elif len(run.hits.ideal.relevance) and np.ptp(run.hits.ideal.relevance) > 0:
         notes.append("Any relevance above 0 counts as relevant; --min-relevance sets a cut-off.")
+    if run.sources[1].are_distances:
+        notes.append(f"The scores in {run.sources[1].name} are distances: the lowest comes first.")
     if not run.sources[1].names_items:
         notes.append("With no column of items, tied rows are put in the worst order.")
     return notes

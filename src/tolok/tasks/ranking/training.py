@@ -14,6 +14,10 @@ from tolok.tasks.ranking.lists import falling
 from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.run import Run
 
+TOP = 10
+GLANCE = 4000  # rows of the truth
+CLEAR_LEAD = 2  # times the baseline's hits or value
+
 
 def shared_pairs(users: Users, train: Rows) -> tuple[int, int]:
     """How many of the test set's pairs are in training, and of how many. A user on both sides is no leak."""
@@ -39,6 +43,17 @@ def most_popular(users: Users, train: Rows | None = None) -> Users:
     shared = {each.name: getattr(run, each.name) for each in fields(run) if each.init}
     shared |= {"lengths": np.full(len(run.roster), depth), "hits": hits, "notes": []}
     return replace(users, run=_PopularRun(**shared))
+
+
+def far_beyond_popularity(run: Run) -> bool:
+    """A glance at the truth bounds what any one list could find, which saves building the baseline."""
+    step = len(run.truth.values) // GLANCE + 1
+    items = run.truth.items.gather_every(step).filter(is_relevant(run.truth.values[::step], run.hits.cutoff))
+    if not len(items):
+        return True
+    best = np.sort(items.unique_counts().to_numpy())[-TOP:].sum() / len(items)
+    found = np.count_nonzero(run.hits.relevant.ranks <= TOP) / run.hits.relevant_counts.sum()
+    return bool(found > CLEAR_LEAD * best)
 
 
 class _PopularRun(Run):

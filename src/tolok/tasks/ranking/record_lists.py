@@ -1,4 +1,4 @@
-"""A list of records for each row, such as a query's `[{"id": ..., "score": ...}]`, as Parquet would hold it."""
+"""A list of records for each row, such as `[{"id": ..., "score": ...}]`, as Parquet would hold it."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -1,0 +1,61 @@
+"""Refuse a classifier's table, with a row for each customer, that a metric like precision@300 led here."""
+
+from tolok.columns.cells import text_of
+from tolok.columns.numbers import kind_of
+from tolok.columns.roles import NAMES, plain
+from tolok.common.errors import InputError
+from tolok.readers.table import Column, Table
+from tolok.settings import Settings
+from tolok.tasks.ranking import from_tables
+from tolok.tasks.ranking.cells import is_bracketed
+from tolok.tasks.ranking.recognise import LIST_COLUMNS
+from tolok.tasks.ranking.run import Run
+
+FEWEST_ROWS = 10  # with fewer, real lists may look like labels
+GLANCE = 1000
+
+
+def require_lists(table: Table, truth: Table, settings: Settings) -> None:
+    """Where neither table names items, single labels and scores must not pass for lists of one item."""
+    names = {plain(name) for each in (table, truth) for name in each.names}
+    if settings.item_col or settings.rank_col or names & (NAMES["item"] | LIST_COLUMNS):
+        return
+    if not from_tables.one_row_each(table, from_tables.user_column(table, settings)):
+        return
+    pred = _head(table, settings.pred_col, "pred")
+    score = _head(table, next(iter(settings.score_col), None), "score")
+    labels = _head(truth, settings.truth_col, "truth")
+    if any(each is not None and is_bracketed(each) for each in (pred, score, labels)):
+        return
+    if pred is None:
+        if score is not None and not from_tables.numbered_columns(table, None):
+            raise _no_lists(table.name)
+        return
+    is_binary = labels is not None and len(labels) >= FEWEST_ROWS and text_of(labels).n_unique() <= 2
+    is_single = kind_of(pred) != "text" or not text_of(pred).str.contains(r"[\s|;,]").any()
+    if is_binary or (is_single and (settings.task != "ranking" or kind_of(pred) == "fraction")):
+        raise _no_lists(table.name)
+
+
+def require_rivals(run: Run) -> None:
+    """Where each user has one scored row, labelled relevant or not, the scores put nothing in order."""
+    truth, lists = run.sources
+    is_single = len(truth.values) == len(lists.values) == len(run) >= FEWEST_ROWS
+    if is_single and not lists.are_ranks and run.lengths.max() == 1 and truth.values.min() <= 0:
+        raise _no_lists(lists.name)
+
+
+def _head(table: Table, chosen: str | None, role: str) -> Column | None:
+    usual = (name for name in table.names if plain(name) in NAMES[role])
+    name = table.find(chosen) if chosen else next(usual, None)
+    return None if name is None else table[name].take(slice(GLANCE))
+
+
+def _no_lists(name: str) -> InputError:
+    return InputError(
+        f"{name} has one row for each case and no list of items, so it looks like a classifier's table. A "
+        "metric such as precision@K ranks the items of each user, not the rows of a table. For the precision "
+        "among the K highest scores, ask for precision, with the Kth highest score as --threshold. If "
+        "a column says which user or query a row belongs to, name it with --query-col. If each row holds a "
+        "list of one item, name that column with --item-col."
+    )
