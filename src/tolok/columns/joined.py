@@ -86,13 +86,17 @@ def _in_one_notation(column: Column) -> Column:
     return column
 
 
+def _is_beyond_floats(values: Array) -> bool:
+    return values.dtype.kind in "iu" and max(int(values.max(initial=0)), -int(values.min(initial=0))) > 2**53
+
+
 def _joined_values(columns: Sequence[Column]) -> Any:
     parts = [column.values for column in columns]
     if len(parts) == 1:
         return parts[0]
     if all(isinstance(part, np.ndarray) for part in parts) and len({part.shape[1:] for part in parts}) == 1:
         kinds = {part.dtype.kind for part in parts}
-        is_alike = len(kinds) == 1 or kinds <= set("biuf")
+        is_alike = len(kinds) == 1 or (kinds <= set("biuf") and not any(map(_is_beyond_floats, parts)))
         return np.concatenate(parts, dtype=None if is_alike else object)
     import polars as pl
 

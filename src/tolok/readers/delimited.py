@@ -29,7 +29,7 @@ from tolok.readers.text import (
 MOST_ROW_BYTES = 64 << 20
 MOST_COLUMNS = 100_000
 _SAMPLE_BYTES = 1 << 16
-_SEPARATORS = {"\t": "tabs", " ": "spaces"}
+_SEPARATORS = {"\t": "tabs", " ": "spaces", "\x01": "Ctrl-A"}
 
 
 class Dialect(NamedTuple):
@@ -142,6 +142,8 @@ def _survey(data: Content, skipped: int, dialect: Dialect, line: int, last: bool
             if cells < least
             else f"Quote any cell that holds {dialect.separator!r}."
         )
+        if dialect.separator == " ":
+            advice += " If this is a fixed-width table, save it as CSV."
         raise InputError(
             f"{dialect.name}, line {line}: the row has {cells} cell{'s' * (cells != 1)},"
             f" but the table has {len(names)} columns. {advice}"

@@ -1,6 +1,7 @@
 """Tables in JSON and JSON Lines: records, columns, and the shapes that pandas writes."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from tolok.readers.table import Origin, Table, unnamed
 from tolok.readers.text import as_utf8, with_plain_line_ends
 
 _COLUMNS = ("truth", "pred", "label", "prediction", "score", "y_true", "y_pred")  # these are no ids
+_IN_LINES = re.compile(r"(\.jsonl|\.ndjson|part-\d+[^/\\]*\.json)(\.gz)?$", re.IGNORECASE)
 
 
 def read_json(data: bytes, name: str) -> Table:
@@ -19,7 +21,10 @@ def read_json(data: bytes, name: str) -> Table:
     data = with_plain_line_ends(data)
     lines = _one_per_line(data)
     if lines is None:
-        return _table(_decode(data, name), Origin(name, "record", first=1, is_file=True))
+        value = _decode(data, name)
+        return _table(
+            [value] if _is_lone_line(value, name) else value, Origin(name, "record", first=1, is_file=True)
+        )
     numbers = np.array([number for number, line in enumerate(lines, 1) if line.strip()])
     try:
         values = msgspec.json.Decoder().decode_lines(data)
@@ -28,6 +33,15 @@ def read_json(data: bytes, name: str) -> Table:
     if len(values) != len(numbers):
         values = [_decode(lines[number - 1], name, number) for number in numbers]
     return _table(values, Origin(name, "line", numbers, is_file=True))
+
+
+def _is_lone_line(value: Any, name: str) -> bool:
+    """Whether this is the one record of a part in JSON Lines, and not an object that holds a table."""
+    if not (isinstance(value, dict) and _IN_LINES.search(name)):
+        return False
+    return not {"columns", "data"} <= value.keys() and any(
+        not isinstance(v, list | dict) for v in value.values()
+    )
 
 
 def _one_per_line(data: bytes) -> list[bytes] | None:

@@ -42,13 +42,19 @@ def sniff(text: str, hints: Collection[str], name: str) -> tuple[str, Layout]:
         if not declared[1].isascii() or declared[1] in '"\r':
             raise InputError(f"{name}, line 1: {quoted(declared[1])} cannot separate cells. Use ',' or ';'.")
         return declared[1], layout_of(sample_rows(text, declared[1])[1:], hints, name, text)
-    readings = {separator: sample_rows(text, separator) for separator in "\t;|," if separator in text}
+    readings = {separator: sample_rows(text, separator) for separator in "\x01\t;|," if separator in text}
     fits = {separator: _fit(rows, hints) for separator, rows in readings.items()}
     best = max(fits, key=fits.__getitem__, default=None)
     if best and any(fits[best]) and not (best == "," and _is_one_column_of_decimals(readings[best])):
         return best, layout_of(readings[best], hints, name, text)
     spaced = sample_rows(text, " ")
-    if spaced and _matches(spaced[0], hints) > 1 and _usual_width(spaced) >= len(spaced[0].cells):
+    is_named = bool(spaced) and _matches(spaced[0], hints) > 1
+    if not (is_named and _is_cut_alike(spaced, text)) and _is_fixed_width(text):
+        raise InputError(
+            f"{name} is a fixed-width table: blanks line up its columns, and nothing marks where a cell ends."
+            " Save it as CSV, or put commas or tabs between the cells."
+        )
+    if is_named and _usual_width(spaced) >= len(spaced[0].cells):
         return " ", layout_of(spaced, hints, name, text)
     return NO_SEPARATOR, layout_of(sample_rows(text, NO_SEPARATOR), hints, name, text)
 
@@ -97,6 +103,29 @@ def sample_rows(text: str, separator: str, most: int = SAMPLE_ROWS) -> list[Row]
     except csv.Error:
         pass  # a huge or broken cell ends the sample; the full read judges it
     return rows
+
+
+def _is_cut_alike(rows: list[Row], text: str) -> bool:
+    """Whether blanks cut every row into as many cells as the header has."""
+    if _has_row_names(rows[0], rows[1:], text):
+        return True
+    is_ruled = len(rows) > 1 and not "".join(rows[1].cells).strip("-=")
+    return not is_ruled and len({sum(map(bool, row.cells)) for row in rows}) == 1
+
+
+def _is_fixed_width(text: str) -> bool:
+    """Whether most lines are padded, and have text on both sides of a place that is blank in all."""
+    lines = [line.rstrip() for line in text.splitlines()[:SAMPLE_ROWS] if line.strip(" -=+\t")]
+    if len(lines) < 3 or any(line.lstrip()[0] in "[({" for line in lines):
+        return False
+    if 2 * sum("  " in line.strip() for line in lines) < len(lines) and "  " not in lines[0].strip():
+        return False
+    spans = [(len(line) - len(line.lstrip()), len(line)) for line in lines]
+    return any(
+        all(line[at : at + 1] in ("", " ") for line in lines)
+        and 2 * sum(start < at < end for start, end in spans) > len(lines)
+        for at in range(min(len(lines[0]), 1000))
+    )
 
 
 def _top(rows: list[Row]) -> list[Row]:

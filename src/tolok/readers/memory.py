@@ -51,9 +51,10 @@ def table_of(frame: Any, name: str) -> Table:
         raise InputError(f"{name} must be a data frame or a dict of columns, not {type(frame).__name__}.")
     origin, library = Origin(name), _library(frame)
     if library == "polars":
-        from tolok.readers.frames import table_of_polars
+        from tolok.readers.frames import polars_errors, table_of_polars
 
-        return table_of_polars(frame, origin)
+        with polars_errors(name):  # once, since unique and group_by give another order each time
+            return table_of_polars(frame.collect() if hasattr(frame, "collect") else frame, origin)
     if library == "pandas":
         levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
         frame = frame.reset_index(levels).set_axis(frame.index) if levels else frame
@@ -68,6 +69,21 @@ def table_of(frame: Any, name: str) -> Table:
         fields = frame.dtype.names or ()
         return lazy_table(origin, fields, len(frame), lambda at: frame[fields[at]])
     return table_of_records(frame, origin)
+
+
+def collected_together(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of a call, with its Polars lazy frames run as one query, so that their rows line up."""
+    lazy = {
+        name: each for name, each in values.items() if _library(each) == "polars" and hasattr(each, "collect")
+    }
+    if not lazy:
+        return dict(values)
+    import polars as pl
+
+    from tolok.readers.frames import polars_errors
+
+    with polars_errors(" or ".join(lazy)):
+        return {**values, **dict(zip(lazy, pl.collect_all(lazy.values()), strict=True))}
 
 
 def table_of_columns(columns: Mapping[Any, Any], origin: Origin) -> Table:
@@ -132,9 +148,7 @@ def _converted(values: Any, library: str | None, name: str) -> Any:
     if library == "pandas":
         return _from_pandas(values, name)
     if library:
-        import polars as pl
-
-        return values if library == "polars" else pl.Series(values)
+        return _from_arrow(values, name)
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
     if isinstance(values, list | tuple):
@@ -158,6 +172,18 @@ def _converted(values: Any, library: str | None, name: str) -> Any:
     return _from_array(values, name)
 
 
+def _from_arrow(values: Any, name: str) -> Any:
+    import polars as pl
+
+    from tolok.readers.arrow_types import plain_series
+
+    try:
+        series = values if isinstance(values, pl.Series) else pl.Series(values)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # a type that Polars lacks
+        return _from_list(values.to_pylist(), name)
+    return plain_series(series, name)
+
+
 def _from_array(values: Any, name: str) -> Any:
     if hasattr(values, "filled") and np.ma.is_masked(values):
         values = np.where(values.mask, None, values.data)
@@ -173,16 +199,33 @@ def _from_array(values: Any, name: str) -> Any:
     if array.dtype.kind == "V":  # bfloat16 and the like, which other packages add to NumPy
         return array.astype(np.float64)
     if array.dtype.kind == "S":
-        return np.char.decode(array)
+        return array.astype(object)  # the bytes may be ids that are no text
     if array.dtype.kind == "T":
         return array.astype(object)
-    if array.dtype == object and array.ndim == 1 and len(array) and isinstance(array[0], _COLLECTIONS):
+    if array.dtype == object and array.ndim == 1 and len(array) and _is_compound(array[0]):
         return _from_list(array.tolist(), name)
     return array
 
 
+def _is_compound(cell: Any) -> bool:
+    return isinstance(cell, _COLLECTIONS) or _is_vector(cell)
+
+
+def _is_vector(cell: Any) -> bool:
+    """Whether this is a vector of Spark's, as an object or as the record that files hold."""
+    if not (isinstance(cell, Mapping) and "values" in cell):
+        return hasattr(cell, "toArray")
+    from tolok.readers.arrow_types import is_vector
+
+    return is_vector(cell)
+
+
 def _from_list(values: Any, name: str) -> Any:
     first = next((value for value in values if value is not None), None)
+    if _is_vector(first):
+        from tolok.readers.arrow_types import from_vectors
+
+        return from_vectors(values, name)
     if hasattr(first, "detach"):
         return _from_list([value.tolist() if hasattr(value, "tolist") else value for value in values], name)
     if isinstance(first, _COLLECTIONS) and getattr(first, "shape", None) != ():
@@ -197,6 +240,8 @@ def _from_list(values: Any, name: str) -> Any:
 
 def _from_rows(rows: Any, name: str) -> Any:
     """Numbers in rows of one length are a matrix. Anything else is a list for each row."""
+    if any(isinstance(next(iter(row), None), Mapping) for row in rows[:100] if isinstance(row, _COLLECTIONS)):
+        return np.fromiter(rows, object, len(rows))  # records, such as a pipeline's labels with their scores
     if all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 0 for row in rows):
         matrix = np.asarray(rows)
         if matrix.dtype.kind in "biuf" or matrix.ndim != 2:
@@ -235,8 +280,18 @@ def _from_pandas(values: Any, name: str) -> Any:
     if array.dtype.kind in "biuf" and array.isna().any():
         return array.to_numpy(object, na_value=None)
     if getattr(array.dtype, "tz", None):
-        array = array.tz_localize(None)
+        return _from_zoned_times(array, name)
     return _from_array(array.to_numpy(), name)
+
+
+def _from_zoned_times(array: Any, name: str) -> Any:
+    """The zone is kept, since the hour in which clocks go back has each local time twice."""
+    import polars as pl
+
+    if not (zone := getattr(array.tz, "key", None) or getattr(array.tz, "zone", None)):
+        return _from_array(array.to_numpy(object), name)
+    utc = array.tz_convert(None).as_unit("ms" if array.unit == "s" else array.unit).to_numpy()
+    return pl.Series(utc).dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
 
 
 def _matrix(table: Table, name: str, index: Any) -> Column:

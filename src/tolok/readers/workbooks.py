@@ -1,11 +1,8 @@
 """Spreadsheets: the visible sheet that holds the expected columns."""
 
-import io
-import re
 import zipfile
 import zlib
 from collections.abc import Collection
-from functools import reduce
 from typing import NamedTuple
 
 import fastexcel
@@ -13,12 +10,10 @@ import numpy as np
 import polars as pl
 
 from tolok.common.errors import InputError, listing
-from tolok.readers import text
 from tolok.readers.layout import SAMPLE_ROWS, Layout, Row, layout_of, refuse_totals
+from tolok.readers.sheet_xml import prepared
 from tolok.readers.table import Column, Origin, Table, folded
 
-MOST_SHEET_CELLS = 50_000_000
-_EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -31,8 +26,7 @@ class _Sheet(NamedTuple):
 
 def read_workbook(data: bytes, name: str, hints: Collection[str]) -> Table:
     try:
-        _check_size(data, name)
-        book = fastexcel.read_excel(data)
+        book = fastexcel.read_excel(prepared(data, name))
         sheets = [sheet for title in book.sheet_names if (sheet := _sheet(book, title, name, hints))]
         return _table(book, _choose(sheets, name, hints), name, several=len(sheets) > 1)
     except InputError:
@@ -42,28 +36,6 @@ def read_workbook(data: bytes, name: str, hints: Collection[str]) -> Table:
         raise InputError(
             f"{name} is not a workbook that can be read ({reason!r}). Save it as xlsx or CSV."
         ) from None
-
-
-def _check_size(data: bytes, name: str) -> None:
-    if data.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > text.MOST_DECOMPRESSED_BYTES:
-                raise text.too_large(name)
-            for part in archive.namelist():
-                if part.startswith("xl/worksheets/") and part.endswith(".xml"):
-                    with archive.open(part) as sheet:
-                        _check_extent(sheet.read(4096), name)
-
-
-def _check_extent(head: bytes, name: str) -> None:
-    """A sheet is read as a full grid, so one stray cell far from the table can fill the memory."""
-    if corner := _EXTENT.search(head):
-        width = reduce(lambda number, letter: 26 * number + letter - ord("@"), corner[1], 0)
-        if width * int(corner[2]) > MOST_SHEET_CELLS:
-            raise InputError(
-                f"{name} has a sheet that reaches to {(corner[1] + corner[2]).decode()}, more than"
-                f" {MOST_SHEET_CELLS:,} cells, the limit. Delete what lies outside the table."
-            )
 
 
 def _sheet(book: fastexcel.ExcelReader, title: str, name: str, hints: Collection[str]) -> _Sheet | None:
