@@ -225,3 +225,16 @@ def test_a_churn_table_is_no_ranking(cli, columns, line):
     table |= {"actual": words[rows % 2], "predicted": words[rows // 3 % 2]}
     ran = cli(line, {"t.csv": pl.DataFrame(table).select(columns.split(",")).write_csv()})
     assert ran.status == 2 and "--threshold" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("model", "baseline", "options"),
+    [
+        (LISTS, DISTANCES, {}),
+        (DISTANCES, LISTS, {"lower_is_better": True}),
+        (DISTANCES.rename({"score": "distance"}), LISTS, {"lower_is_better": True}),
+        (LISTS, LISTS.with_columns(pl.col("item") + 1), {}),
+    ],
+)
+def test_a_misread_baseline_is_not_beaten(model, baseline, options):
+    assert checked(model, baseline=baseline, require="map > baseline", **options).verdict == "invalid"

@@ -50,11 +50,11 @@ def test_repeated_purchases_count_once_and_gaps_are_closed():
 @pytest.mark.parametrize(
     ("lists", "message"),
     [
-        ({"ann": ["cafe\u0301", "mug"]}, "Unicode form"),
+        ({"ann": ["café", "\uff4dug"]}, "Unicode form"),
         ({"ann": ["CAFÉ", "mug"]}, "letter case"),
         ({"ann": ["café", "MUG"]}, r"'mug' \(truth\['ann'\]\).*'MUG'.*letter case"),
         ({"ann": ["mug", "7"]}, "'007'.*'7'.*zeros"),
-        ({"ann": ["mug", "007.0"]}, "zeros"),
+        ({"ann": ["mug", "7.0"]}, "zeros"),
         ({"ann": ["mug"], "Ann": ["café"]}, "letter case"),
         ({"Ann": ["mug"]}, "user 'ann'.*'Ann'.*letter case"),
         ({"ann": [*map(str, range(10, 70_000)), "Mug"]}, "letter case"),
