@@ -238,3 +238,10 @@ def test_a_churn_table_is_no_ranking(cli, columns, line):
 )
 def test_a_misread_baseline_is_not_beaten(model, baseline, options):
     assert checked(model, baseline=baseline, require="map > baseline", **options).verdict == "invalid"
+
+
+def test_lists_of_one_item_are_scored_on_request():
+    table = {"user": range(20), "truth": list("abcde") * 4, "pred": list("abcdd") * 4}
+    with pytest.raises(tolok.InputError, match="--task ranking"):
+        tolok.evaluate(data=table, metrics="hit_rate@1")
+    assert tolok.evaluate(data=table, metrics="hit_rate@1", task="ranking")["hit_rate@1"].value == 0.8

@@ -143,7 +143,9 @@ def _cells_column(
         raise InputError(
             f"In {table.name}, {listing(found)} could each hold the items. Choose one with {option}."
         )
-    return next(iter(found), free[0] if len(free) == 1 and holds_lists(table[free[0]]) else None)
+    if found or len(free) != 1:
+        return next(iter(found), None)
+    return free[0] if holds_lists(table[free[0]]) or holds_records(table[free[0]]) else None
 
 
 def one_row_each(table: Table, user: str | None) -> bool:

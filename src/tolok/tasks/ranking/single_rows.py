@@ -57,5 +57,5 @@ def _no_lists(name: str) -> InputError:
         "metric such as precision@K ranks the items of each user, not the rows of a table. For the precision "
         "among the K highest scores, ask for precision, with the Kth highest score as --threshold. If "
         "a column says which user or query a row belongs to, name it with --query-col. If each row holds a "
-        "list of one item, name that column with --item-col."
+        "list of one item, give --task ranking."
     )

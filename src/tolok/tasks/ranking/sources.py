@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from tolok.columns.roles import named_column
 from tolok.common.errors import InputError
@@ -77,6 +78,8 @@ def _require_named_column(tables: list[Table], name: str | None, option: str) ->
 
 
 def _of_object(value: Any, name: str, settings: Settings, is_truth: bool) -> Rows:
+    if isinstance(value, pl.Series) and value.dtype == pl.List(pl.Struct):
+        value = value.to_list()
     entries = value.values() if isinstance(value, Mapping) else value
     if (isinstance(value, Mapping | list | tuple) or hasattr(value, "iloc")) and are_record_lists(entries):
         return rows_of_record_lists(value, name, settings, is_truth)
