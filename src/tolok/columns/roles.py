@@ -60,13 +60,16 @@ class Tool(NamedTuple):
 
 TOOLS = (
     Tool("PyCaret", ("prediction_label", "prediction_score"), "prediction_label", "prediction_score", True),
+    Tool("Hugging Face", ("sequence", "labels", "scores"), "labels", "scores", True),
     Tool("Weka", ("inst#", "actual", "predicted", "prediction"), "predicted", "prediction", True),
     Tool("Weka", ("inst#", "actual", "predicted", "distribution"), "predicted", "distribution", True),
+    Tool("Weka", ("inst#", "actual", "predicted"), "predicted"),
     Tool("mlr3", ("row_ids", "truth", "response"), "response"),
     Tool("mlr", ("truth", "response", "id"), "response"),
     Tool("Spark", ("prediction", "rawPrediction", "probability"), "prediction", "probability"),
     Tool("Spark", ("prediction", "rawPrediction"), "prediction", "rawPrediction"),
 )
+RECORDS = Tool("Hugging Face", ("label", "score"), "label", "score", True)  # known by its cells instead
 
 # A column per class: prob_class_0, .pred_a, prob.a, probability(a), prediction_score_a, a_prob, p0, p_cat.
 _SCORE_WORD = "prob(?:s|a|as|ability|abilities|abilitas)?|peluang|softmax|pred(?:iction)?|score|skor|logits?"
@@ -86,6 +89,12 @@ CLASS_SCORES = tuple(
         rf"(?P<vague>p{_CLASS_WORD}|p ?\([^=]+(?==))(?:=|{_BEFORE_CLASS}){_CLASS}",
     )
 )
+# What stands beside the classes' scores, and is none of them.
+_NOT_CLASSES = (
+    "weight sample_weight loss entropy margin uncertainty threshold max min sum total mean std diff value "
+    "time latency correct error fold"
+)
+NOT_CLASSES = frozenset((*_NOT_CLASSES.split(), *CONFIDENCE))
 MLJAR_SCORE = re.compile(r"prediction_0_for_.+_1_for_.+")
 
 

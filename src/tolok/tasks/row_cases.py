@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,18 @@ from tolok.common.errors import InputError
 from tolok.readers.memory import check_aligned, column_of
 from tolok.readers.table import Column, Table, table_from_columns
 from tolok.tally.tally import Cases
+from tolok.tasks.base import Task
+from tolok.tasks.left_out import LeftOut
 from tolok.tasks.rows import RowView
 
 POSITION = "\0position"  # no user's column has this name
+
+
+@dataclass(kw_only=True, eq=False)
+class RowTask(Task):
+    options = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled"})
+
+    left_out: LeftOut = field(default_factory=LeftOut)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +46,10 @@ class RowCases(Cases):
         return self.view.pick(self.view.rows.other(name, option))
 
     def per_case(self, column: Column, option: str) -> Column:
+        kept = self.view.rows.kept
+        if kept is not None:
+            check_aligned(Column(self.view.rows.truth.label, kept), column)
+            column = column.take(kept)
         check_aligned(self.view.rows.truth, column)
         return column
 
@@ -44,7 +57,9 @@ class RowCases(Cases):
         """Columns that let the reader find these cases again."""
         ids = self.view.rows.ids
         rows = index if self.view.index is None else self.view.index[index]
-        return {"row": rows + 1} | ({} if ids is None else {"id": ids.take(rows).values})
+        kept = self.view.rows.kept
+        given = rows if kept is None else np.flatnonzero(kept)[rows]
+        return {"row": given + 1} | ({} if ids is None else {"id": ids.take(rows).values})
 
     def paired_with(self, first: Self) -> Self:
         from tolok.columns.pairing import pair_rows

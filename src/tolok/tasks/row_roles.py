@@ -4,11 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from tolok.columns.labels import encode_keys
-from tolok.columns.roles import conventional_column, find_column, named_column
+from tolok.columns.roles import (
+    CLASS_SCORES,
+    MLJAR_SCORE,
+    NAMES,
+    RECORDS,
+    Tool,
+    column_listing,
+    conventional_column,
+    find_column,
+    named_column,
+    plain,
+    tool_of,
+)
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.table import Column, Table, unnamed
 from tolok.settings import Settings
@@ -21,6 +34,7 @@ class Roles:
     scores: tuple[str, ...]
     ids: tuple[str, str] | None
     namesake: str | None  # a column of the predictions that is named like the truth's, beside a prediction
+    tool: Tool | None = None
 
     @classmethod
     def find(
@@ -43,31 +57,52 @@ class Roles:
         both = [table for table in (first, last) if table is not None]
         taken = [table.find(name) for table in both for name in chosen if name]
         ids = _id_names(both, settings)
+        _require_named(first, last, settings)
+        tool = None if last is None else _tool(last, first, settings, taken)
         truth = pred = namesake = None
         scores: list[str] = []
         if first is not None:
-            truth = find_column(first, "truth", settings.truth_col, "--truth-col", taken)
+            answers = [tool.pred] if tool and first is last else []
+            truth = find_column(first, "truth", settings.truth_col, "--truth-col", [*taken, *answers])
             truth = truth or (_only_column(first, ids) if apart else None)
             truth = truth or (None if first.find("rating") in taken else first.find("rating"))
         if last is not None:
             scores = [named_column(last, name, "--score-col") for name in settings.score_col]
             if not scores and "score" not in given:
-                scores = list(filter(None, [conventional_column(last, "score", "--score-col", taken)]))
+                scores = list(filter(None, [_score_name(last, tool, taken)]))
             if "pred" not in given:
-                pred = find_column(last, "pred", settings.pred_col, "--pred-col", taken)
+                pred = find_column(
+                    last, "pred", settings.pred_col or (tool and tool.pred), "--pred-col", taken
+                )
             if apart and not settings.pred_col:
                 namesake = last.find(truth) if truth else None
+                namesake = None if namesake == pred else namesake
                 if pred is None and not (borrowed and scores):
                     pred, namesake = namesake or (None if scores else _only_column(last, ids)), None
         if pred in scores:
             pred = None
-        return cls(truth, pred, tuple(scores), ids, namesake)
+        return cls(truth, pred, tuple(scores), ids, namesake, tool)
 
     def all(self) -> list[str | None]:
         return [self.truth, self.pred, *self.scores, *(self.ids or ()), self.namesake]
 
     def fill(self, role: str) -> bool:
         return bool(self.truth if role == "truth" else self.pred or self.scores)
+
+    def no_truth(self, first: Table, last: Table | None) -> InputError:
+        """The error for a missing truth, with any other role that is missing from `last`."""
+        message = (
+            f"{first.name} has no column that looks like the truth. Name it with --truth-col, or give its "
+            "file with --truth."
+        )
+        if last is not None and not self.fill("pred") and not _has_class_scores(last):
+            message += (
+                f" Nor has {'it' if last is first else last.name} one that looks like a prediction or a "
+                "score: name one with --pred-col or --score-col."
+            )
+        shown = [first] if last is None or last is first or self.fill("pred") else [first, last]
+        columns = ", and ".join(column_listing(table.names) for table in shown)
+        return InputError(f"{message} The columns are {columns}.")
 
     def without_truth_copy(self, first: Table, last: Table) -> Roles:
         """Beside a prediction, a column named like the truth's can only be a copy of the truth."""
@@ -89,6 +124,61 @@ class Roles:
         }
         parts = [f"{role} {listing(names, 4)}" for role, names in roles.items() if any(names)]
         return [f"Columns: {'; '.join(parts)}."] if parts else []
+
+
+def _require_named(first: Table | None, last: Table | None, settings: Settings) -> None:
+    """Name all the columns that are not there, where there are several."""
+    wanted = [(first, settings.truth_col, "--truth-col"), (last, settings.pred_col, "--pred-col")]
+    wanted += [(last, name, "--score-col") for name in settings.score_col]
+    absent = [
+        (table, name, option)
+        for table, name, option in wanted
+        if table is not None and name and not table.find(name)
+    ]
+    if len(absent) > 1:
+        tables = dict.fromkeys(table for table, _, _ in absent)
+        raise InputError(
+            " ".join(
+                f"{table.name} has no column "
+                + " and no ".join(
+                    f"{quoted(name)} ({option})" for own, name, option in absent if own is table
+                )
+                + f". Its columns are {column_listing(table.names)}."
+                for table in tables
+            )
+        )
+
+
+def _tool(last: Table, first: Table | None, settings: Settings, taken: Sequence[str | None]) -> Tool | None:
+    """The tool that wrote `last`, unless the user gave its prediction's column another role."""
+    tool = tool_of(last) or (_label_and_score(last, settings) if first is last else None)
+    if tool is None or (settings.pred_col and last.find(settings.pred_col) == tool.pred):
+        return tool
+    return None if settings.pred_col or tool.pred in taken else tool
+
+
+def _label_and_score(table: Table, settings: Settings) -> Tool | None:
+    """Beside a column that can only be the truth, `label` followed by `score` is the model's answer."""
+    names = list(map(plain, table.names))
+    if settings.truth_col or ("label", "score") not in pairwise(names) or NAMES["pred"].intersection(names):
+        return None
+    at = names.index("label")
+    is_pycaret = table.names[at:] == ("Label", "Score")  # as its second version writes them
+    others = NAMES["truth"].intersection(names) - {"label", "labels"}
+    if others - {"y", "class", "target", "targets"} or (others and is_pycaret):
+        return Tool(RECORDS.name, RECORDS.columns, table.names[at], table.names[at + 1])
+    return None
+
+
+def _score_name(table: Table, tool: Tool | None, taken: Sequence[str | None]) -> str | None:
+    if tool and tool.score and tool.score not in taken:
+        return tool.score
+    found = conventional_column(table, "score", "--score-col", taken)
+    return found or next(filter(MLJAR_SCORE.fullmatch, table.names), None)
+
+
+def _has_class_scores(table: Table) -> bool:
+    return sum(any(pattern.fullmatch(name) for pattern in CLASS_SCORES) for name in table.names[-200:]) > 1
 
 
 def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:

@@ -28,10 +28,12 @@ class Classified(RowCases):
     task: Classification
     pred: Array | None
     score: Floats | None  # the positive class's, or a column per class; it may be float32
+    confidence: Floats | None = None  # the probability of the predicted label, if the model gave just that
 
     def take(self, index: Ints) -> Self:
-        pred, score = (None if values is None else values[index] for values in (self.pred, self.score))
-        return self._taken(index, view=self.view.take(index), truth=self.truth[index], pred=pred, score=score)
+        answers = {"pred": self.pred, "score": self.score, "confidence": self.confidence}
+        taken = {name: values[index] for name, values in answers.items() if values is not None}
+        return self._taken(index, view=self.view.take(index), truth=self.truth[index], **taken)
 
     def truth_differs(self, other: Self) -> Bools:
         if self.truth.ndim == 2:
@@ -124,8 +126,10 @@ def loss_sums(truth: Array, score: Floats, weight: Floats | None, group: Ints | 
 
 def calibration(cases: Classified, label: str | None, bins: int) -> Calibration:
     """Of one class's probability or, without a label, of the probability of the most likely class."""
-    assert cases.score is not None
     weight, group = cases.weight, cases.group
+    if cases.confidence is not None and (label is None or cases.score is None):
+        return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, group)
+    assert cases.score is not None
     if label is not None:
         happened, probability = cases.is_class(label), cases.probability_of(label)
     elif cases.truth.ndim == 1:

@@ -48,6 +48,16 @@ def conventions(task: Classification, given: bool) -> list[str]:
     notes = []
     if task.positive is not None and task.settings.positive is None:
         notes.append(f"The positive class is {quoted(task.positive)}, by convention.")
+    if task.confidence and task.scored:
+        notes.append(
+            "The score is read as the confidence of the predicted label, so the probability of "
+            f"{quoted(task.positive)} is 1 minus the score wherever the other class is predicted."
+        )
+    elif task.confidence:
+        others = (
+            "--positive allows the others" if len(task.classes) <= 2 else "the others need a score per class"
+        )
+        notes.append(f"The score is read as the confidence of the predicted label. That gives ece; {others}.")
     if task.threshold is not None:
         notes.append(f"A score of {task.threshold:g} or more is positive.")
     elif task.scored and given:

@@ -17,10 +17,12 @@ from tolok.tally.cells import Cells, SetCells
 from tolok.tally.merging import outcomes_at
 from tolok.tally.ranked import Ranked
 from tolok.tally.tally import Tally
-from tolok.tasks.classification.cases import LOSS_TERMS
+from tolok.tasks.classification.cases import LOSS_TERMS, calibration
 from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
+from tolok.tasks.classification.probability_metrics import BINS
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.merging import Merger, States
+from tolok.tasks.merging import States
+from tolok.tasks.row_merging import RowMerger
 
 SOURCE = "the truth"
 
@@ -37,12 +39,12 @@ class ClassesSoFar(Classification):
     @property
     def answers(self) -> str:
         scores = "a score per class" if self.score_per_class else "one score"
-        return " and ".join(["labels"] * self.given + [scores] * self.scored)
+        return " and ".join(["labels"] * self.given + [scores] * bool(self.scored or self.confidence))
 
 
-class ClassificationMerger(Merger):
-    stored: ClassVar = {"classification": ClassesSoFar}
-    terms: ClassVar = Merger.terms | {"losses": LOSS_TERMS}
+class ClassificationMerger(RowMerger):
+    stored: ClassVar = RowMerger.stored | {"classification": ClassesSoFar}
+    terms: ClassVar = RowMerger.terms | {"losses": LOSS_TERMS}
 
     def task_of(self, cases: Any, asked: Sequence[str]) -> ClassesSoFar:
         task, given = cases.task, cases.view.rows.pred is not None
@@ -68,6 +70,8 @@ class ClassificationMerger(Merger):
             name = f"{name.partition('[')[0]}[{others[0]}]"
         if len(task.classes) > 1 or ((found := spelling.lookup(task.name)) and found[0].own):
             super().build(tally, name)
+        if task.confidence and spelling.word == "ece":  # a third class may yet turn up
+            tally.state(calibration, None, int(spelling.measure(task).parameter or BINS))
 
     def merged(self, first: ClassesSoFar, second: ClassesSoFar) -> ClassesSoFar:
         if first.answers != second.answers:
@@ -84,6 +88,8 @@ class ClassificationMerger(Merger):
         task = _so_far(task_for(seen, first.settings, first.asked, SOURCE, partial=True), seen, first.given)
         task.labelled, task.scored, task.score_per_class = first.labelled, first.scored, first.score_per_class
         task.probabilities = first.probabilities and second.probabilities
+        task.left_out = first.left_out + second.left_out
+        _read_alike(task, first, second)
         if task.scored:
             settle_labels(task, task.given)
         outdated = conventions(first, first.given)
@@ -103,11 +109,16 @@ class ClassificationMerger(Merger):
         return {key: state for key, state in found.items() if state is not None}
 
     def is_sound_task(self, task: ClassesSoFar) -> bool:
-        return bool(task.seen) and {*task.seen, task.positive} <= {*task.classes, None}
+        return (
+            super().is_sound_task(task)
+            and bool(task.seen)
+            and {*task.seen, task.positive} <= {*task.classes, None}
+        )
 
     def finish(self, tally: Tally) -> None:
         task: Any = tally.task
         task_for(task.seen, task.settings, task.asked, SOURCE)
+        super().finish(tally)
 
 
 MERGER = ClassificationMerger()
@@ -117,6 +128,25 @@ def _so_far(task: Classification, seen: tuple[str, ...], given: bool) -> Classes
     return ClassesSoFar(
         **{each.name: getattr(task, each.name) for each in fields(task)}, seen=seen, given=given
     )
+
+
+def _read_alike(task: ClassesSoFar, first: ClassesSoFar, second: ClassesSoFar) -> None:
+    """Give `task` the meaning that the scores have in both parts."""
+    if {first.confidence, second.confidence} == {True, False}:
+        raise InputError(
+            "The score looks like the confidence of the predicted label in one part of the predictions, and "
+            "like the positive class's score in another. Read all in one call, or give a score per class."
+        )
+    task.confidence = second.confidence if first.confidence is None else first.confidence
+    task.is_settled, task.graded = first.is_settled or second.is_settled, first.graded and second.graded
+    task.score_columns = first.score_columns
+    if task.confidence:
+        task.scored = task.one_sided
+    if task.graded and len(task.seen) > 2:
+        raise InputError(
+            f"With the classes {listing(task.seen)}, the whole numbers among the predictions may be classes "
+            "too. Name the scores with --score-col."
+        )
 
 
 def _needs_many_classes(metric: str) -> bool:

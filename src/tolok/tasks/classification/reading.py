@@ -5,8 +5,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from tolok.columns.cells import distinct
 from tolok.columns.floats import floats_as_given
-from tolok.columns.labels import encode_label_sets, encode_labels, label_name, natural_order
+from tolok.columns.labels import label_name, natural_order
 from tolok.columns.numbers import kind_of, require_finite, to_floats
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, listing
@@ -15,9 +16,12 @@ from tolok.readers.table import Column
 from tolok.registry import Spelling
 from tolok.settings import Settings
 from tolok.tasks.classification.cases import Classified
+from tolok.tasks.classification.confidence import read_confidence, refuse_copied_labels, with_spare_labels
 from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
 from tolok.tasks.classification.doubts import joined_labels, refuse_copy_of_truth, refuse_empty_rows
 from tolok.tasks.classification.label_metrics import needs_cells
+from tolok.tasks.classification.labels import read_labels
+from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows import Rows, RowView, rows_of, weights_of
 
@@ -25,9 +29,12 @@ from tolok.tasks.rows import Rows, RowView, rows_of, weights_of
 def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
     rows = rows_of(inputs, settings)
     notes, like = list(rows.notes), inputs.like
+    answered = rows.pred
     rows = _with_scores_apart(rows, settings, name == "multilabel", notes, like)
-    columns = [rows.truth] if rows.pred is None else [rows.truth, rows.pred]
-    labels = (encode_label_sets if name == "multilabel" else encode_labels)(*columns)
+    graded = answered is not None and rows.pred is None and kind_of(answered) == "whole"
+    if name != "multilabel":
+        rows = with_spare_labels(rows, settings, notes, like)
+    labels = read_labels(rows, settings, name == "multilabel", like)
     notes += labels.notes
     seen = labels.names
     if name == "multilabel":
@@ -36,14 +43,18 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         notes += joined_labels(seen, rows.truth.label)
     if like is not None and like.score_per_class and set(seen) <= set(like.classes):
         seen = like.classes  # this part may lack some of the classes that have a score
-    if rows.pred is None and not rows.scores:
-        rows = _with_class_columns(rows, seen, notes)
+    found = score_columns(rows, labels, settings, notes, like)
+    rows = replace(rows, scores=found or rows.scores)
     score, scored = _scores(rows.scores, seen, settings, notes)
     names = tuple(dict.fromkeys((*labels.names, *scored)))
     if len(names) > len(labels.names) and name != "multilabel":
         names = tuple(natural_order(names))  # so that a tie goes to the same class whichever ones occur
     task = task_for(names, settings, name, rows.truth.label, inputs.partial and not scored)
-    task.notes = notes
+    task.notes, task.left_out = notes, rows.left_out
+    task.graded = (
+        graded and not scored and bool(_wants_only_scores(settings) if like is None else like.graded)
+    )
+    task.score_columns = tuple(each.name for each in found)
     truth, *pred = (_recoded(codes, labels.names, task.classes) for codes in labels.codes)
     cases = Classified(
         task=task,
@@ -53,14 +64,14 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         score=_in_class_order(score, scored, task.classes) if scored else score,
         weight=weights_of(rows.weight),
     )
-    cases = _decided(cases) if score is not None else _labels_only(cases)
-    if (
-        len(rows.tables) > 1
-        and not settings.pred_col
-        and (settings.target_entries or not _wants_only_scores(settings))
-    ):
-        refuse_copy_of_truth(cases)
+    as_given, cases = cases, read_confidence(cases, like)
+    cases = _labels_only(cases) if cases.score is None else _decided(cases)
+    if not settings.pred_col and (settings.target_entries or not _wants_only_scores(settings)):
+        if len(rows.tables) > 1:
+            refuse_copy_of_truth(replace(cases, score=as_given.score))
+        refuse_copied_labels(as_given)
     notes += conventions(task, given=bool(pred))
+    notes += [] if inputs.partial else rows.left_out.notes(settings)
     return cases
 
 
@@ -82,7 +93,8 @@ def _with_scores_apart(
             kind == "whole"
             and not rows.scores
             and _wants_only_scores(settings)
-            and np.ptp(to_floats(pred)) > 2
+            and like is None
+            and _are_grades(pred, rows.truth)
         )
         is_score = matrix or graded or (kind == "fraction" and kind_of(rows.truth) != "fraction")
     if not is_score:
@@ -95,24 +107,19 @@ def _with_scores_apart(
     return replace(rows, pred=None, scores=(pred,))
 
 
+def _are_grades(pred: Column, truth: Column) -> bool:
+    """Whether whole numbers can only be scores: they span a range, and are not the classes' own codes."""
+    numbers, (codes, classes) = to_floats(pred), distinct(truth, 2)
+    if codes is None or np.ptp(numbers) <= 2:
+        return False
+    return not set(map(label_name, np.unique(numbers)[:3])) <= set(map(label_name, classes))
+
+
 def _wants_only_scores(settings: Settings) -> bool:
     found = [Spelling.parse(name).lookup("binary") for name in settings.metric]
     return bool(found) and all(
         each and not each[0].own and each[0].needs is not needs_cells for each in found
     )
-
-
-def _with_class_columns(rows: Rows, classes: tuple[str, ...], notes: list[str]) -> Rows:
-    table = rows.tables[-1]
-    found = [table.find(name) for name in classes[:2000]]
-    if len(classes) < 2 or not all(found):
-        raise InputError(
-            f"{table.name} has no column that looks like a prediction or a score. Name one with --pred-col "
-            f"or --score-col (repeated, one score per class). The columns are {listing(table.names, 12)}."
-        )
-    notes.append("The columns that are named after the classes are read as their scores.")
-    table.load([str(name) for name in found])
-    return replace(rows, scores=tuple(table[str(name)] for name in found))
 
 
 def _scores(
@@ -129,6 +136,11 @@ def _scores(
         scored = tuple(map(label_name, settings.classes))
     elif headers and not (list(map(str, headers)) == list(map(str, range(width))) and len(seen) == width):
         scored = _classes_named_by(list(map(str, headers)), seen)
+        if not set(seen) <= set(scored) and (codes := codes_in_order(list(map(str, headers)), seen)):
+            scored = codes
+            notes.append(
+                f"The score columns {listing(headers, 4)} are taken to be those of {listing(codes, 4)}."
+            )
     elif len(seen) == width:
         scored = seen
         notes.append(
@@ -146,12 +158,14 @@ def _scores(
 
 def _classes_named_by(headers: list[str], seen: tuple[str, ...]) -> tuple[str, ...]:
     """Headers as they are, or without the start or the end that they all share: p_cat, p_dog."""
-    spelt = {name.casefold(): name for name in seen}
+    spelt = {class_key(name): name for name in seen} | {name: name for name in seen}
     start, end = _shared_start(headers), _shared_start([header[::-1] for header in headers])
     for skip in range(start + 1):
         for trim in range(end + 1):
             words = [header[skip : len(header) - trim].strip() for header in headers]
-            names = tuple(spelt.get(label_name(word).casefold(), word) for word in words if word)
+            names = tuple(
+                spelt.get(word) or spelt.get(class_key(word), label_name(word)) for word in words if word
+            )
             if set(seen) <= set(names):
                 return names
     return tuple(headers)
@@ -178,11 +192,14 @@ def _in_class_order(score: Floats | None, scored: tuple[str, ...], classes: tupl
 
 
 def _labels_only(cases: Classified) -> Classified:
-    if cases.task.settings.threshold is not None:
+    task = cases.task
+    if task.settings.threshold is not None and task.confidence:
+        settle_labels(task, given=True)  # it says what a threshold lacks
+    if task.settings.threshold is not None:
         raise InputError(
             "--threshold needs scores, and there are only labels. Name the score with --score-col."
         )
-    cases.task.labelled = True
+    task.labelled = True
     return cases
 
 

@@ -10,16 +10,18 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.registry import Measure
 from tolok.tally.cells import Counts
 from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns, TableMaker, Task
+from tolok.tasks.base import Columns, TableMaker
 from tolok.tasks.classification import sentences, tables
 from tolok.tasks.classification.auditor import ClassificationAuditor
 from tolok.tasks.classification.cases import ranked
 from tolok.tasks.classification.label_metrics import OVER_ALL_CLASSES, needs_cells
+from tolok.tasks.classification.probability_metrics import needs_calibration
+from tolok.tasks.row_cases import RowTask
 
 
 @dataclass(kw_only=True, eq=False)
-class Classification(Task):
-    options = frozenset({"positive", "threshold", "classes", "pred_col", "score_col", "weight_col"})
+class Classification(RowTask):
+    options = RowTask.options | {"positive", "threshold", "classes", "score_col"}
 
     positive: str | None = None
     threshold: float | None = None  # if the labels come from the scores
@@ -27,6 +29,11 @@ class Classification(Task):
     scored: bool = False
     score_per_class: bool = False
     probabilities: bool = False
+    # How the scores were read, which later parts of the test set must follow.
+    confidence: bool | None = None  # whether the one score is the predicted label's; None if it cannot matter
+    is_settled: bool = False  # whether these rows prove that it is not, whatever other rows hold
+    graded: bool = False  # whether whole numbers among the predictions are the scores
+    score_columns: tuple[str, ...] = ()  # those that were found by their names and values
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -53,6 +60,8 @@ class Classification(Task):
             names += ["macro_roc_auc", "macro_average_precision"]
         if self.probabilities and (self.one_sided or self.score_per_class):
             names += ["log_loss", "brier", "ece"]
+        elif self.confidence and self.probabilities:
+            names.append("ece")
         return names
 
     @property
@@ -79,6 +88,8 @@ class Classification(Task):
                 f"{measure} needs labels, and these scores are not probabilities, so 0.5 is no natural "
                 "cut-off. Give --threshold, or ask for roc_auc or average_precision."
             )
+        if not on_labels and self.confidence and not self.scored:
+            return self._on_confidence(measure, label)
         if not on_labels and not self.scored:
             raise InputError(
                 f"{measure} needs scores, and there are only labels. Name them with --score-col."
@@ -97,6 +108,16 @@ class Classification(Task):
                     f"{measure} needs one score per class, and there is only {quoted(positive)}'s."
                 )
         return replace(measure, label=label)
+
+    def _on_confidence(self, measure: Measure, label: str | None) -> Measure:
+        if measure.metric.needs is needs_calibration and label is None:
+            return measure
+        if len(self.classes) <= 2:
+            self.require_positive(f"{measure} from one score")
+        raise InputError(
+            f"{measure} needs one score per class, and the only score is the confidence of the predicted "
+            "label, which supports ece alone. Save every class's probability, and repeat --score-col."
+        )
 
     def _answers_for_all(self, measure: Measure) -> bool:
         if measure.metric.needs is needs_cells:

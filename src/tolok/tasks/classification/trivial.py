@@ -63,7 +63,12 @@ def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
         score = np.full(len(truth), shares[task.index.get(task.positive, 0)])
     pred = np.broadcast_to(answer, truth.shape).astype(truth.dtype)
     view: Any = None if rows is None else rows.view
-    return Tally.of(Classified(task=task, view=view, truth=truth, pred=pred, score=score, weight=weight))
+    confidence = shares[pred] if task.confidence else None
+    return Tally.of(
+        Classified(
+            task=task, view=view, truth=truth, pred=pred, score=score, confidence=confidence, weight=weight
+        )
+    )
 
 
 def true_classes(tally: Tally) -> tuple[Array, Floats]:

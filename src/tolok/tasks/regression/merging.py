@@ -7,14 +7,14 @@ import numpy as np
 
 from tolok.tally.merging import merged, merged_sums
 from tolok.tally.sums import Sums
-from tolok.tasks.merging import Merger
 from tolok.tasks.regression.cases import ERROR_TERMS, RELATIVE_TERMS, ErrorSums
 from tolok.tasks.regression.task import Regression
+from tolok.tasks.row_merging import RowMerger
 
 
-class RegressionMerger(Merger):
-    stored: ClassVar = {"regression": Regression, "error sums": ErrorSums}
-    terms: ClassVar = Merger.terms | {"errors": ERROR_TERMS, "relative_errors": RELATIVE_TERMS}
+class RegressionMerger(RowMerger):
+    stored: ClassVar = RowMerger.stored | {"regression": Regression, "error sums": ErrorSums}
+    terms: ClassVar = RowMerger.terms | {"errors": ERROR_TERMS, "relative_errors": RELATIVE_TERMS}
 
 
 MERGER = RegressionMerger()

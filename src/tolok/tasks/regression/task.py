@@ -5,23 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tolok.columns.floats import floats_as_given
-from tolok.common.errors import InputError, listing
+from tolok.columns.roles import column_listing
+from tolok.common.errors import InputError
 from tolok.common.wording import number
 from tolok.inputs import Inputs
 from tolok.registry import Measure
 from tolok.settings import Settings
 from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns, TableMaker, Task
+from tolok.tasks.base import Columns, TableMaker
 from tolok.tasks.regression import tables
 from tolok.tasks.regression.auditor import RegressionAuditor
 from tolok.tasks.regression.cases import Predicted, errors
+from tolok.tasks.row_cases import RowTask
 from tolok.tasks.rows import RowView, rows_of, weights_of
 
 
 @dataclass(kw_only=True, eq=False)
-class Regression(Task):
-    options = frozenset({"pred_col", "weight_col"})
-
+class Regression(RowTask):
     def default_metrics(self) -> list[str]:
         return ["mae", "mse", "rmse", "r2", "bias", "max_error"]
 
@@ -43,7 +43,7 @@ class Regression(Task):
 def read(inputs: Inputs, settings: Settings, name: str) -> Predicted:
     rows = rows_of(inputs, settings)
     if rows.pred is None:
-        columns = f" The columns are {listing(rows.tables[-1].names, 12)}." if rows.tables else ""
+        columns = f" The columns are {column_listing(rows.tables[-1].names)}." if rows.tables else ""
         raise InputError(
             f"The numbers in {rows.truth.label} make this regression, which needs a predicted value. "
             f"Name it with --pred-col, or set --task.{columns}"
@@ -51,5 +51,6 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Predicted:
     truth, pred = floats_as_given(rows.truth), floats_as_given(rows.pred)
     if truth.ndim != 1 or pred.ndim != 1:
         raise InputError("Regression takes one number per row. Evaluate each output by itself.")
-    task = Regression(name=name, settings=settings, notes=list(rows.notes))
+    notes = [*rows.notes, *([] if inputs.partial else rows.left_out.notes(settings))]
+    task = Regression(name=name, settings=settings, notes=notes, left_out=rows.left_out)
     return Predicted(task=task, view=RowView(rows), truth=truth, pred=pred, weight=weights_of(rows.weight))

@@ -127,7 +127,11 @@ def _keys(
     if roles.id and (ids := cases.ids()) is not None:
         keys["id"] = Shared(ids, roles.id)
     if roles.group:
-        ours = cases.attribute(group, "--group-col") if group else column_of(inputs.arrays["group"], "group")
+        ours = (
+            cases.attribute(group, "--group-col")
+            if group
+            else cases.per_case(column_of(inputs.arrays["group"], "group"), "group")
+        )
         keys["group"] = Shared(ours, roles.group)
     return keys
 
