@@ -6,6 +6,7 @@ from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.inputs import Inputs, Source, source_of
+from tolok.readers.memory import collected_together
 from tolok.settings import Settings, settings_from
 
 ROLES = ("score", "weight", "group", "id")
@@ -22,6 +23,8 @@ def prepare(
 ) -> tuple[Inputs, Settings, list[str]]:
     """The inputs, the settings, and notes on where they came from. `inherit_data` takes the file's paths."""
     given = {SYNONYMS.get(name, name): value for name, value in keywords.items() if value is not None}
+    given = collected_together(given | {"the truth": truth, "the predictions": pred})
+    truth, pred = given.pop("the truth"), given.pop("the predictions")
     inputs = _inputs(truth, pred, given)
     notes: list[str] = []
     if config is None:

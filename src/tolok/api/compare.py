@@ -12,9 +12,10 @@ from tolok.evidence import for_baseline, gather, paired_tally, require_baseline_
 from tolok.inputs import Inputs, Source
 from tolok.pipeline.assess import assess
 from tolok.pipeline.comparison import compare_tallies, summary
+from tolok.readers.memory import collected_together
 from tolok.result import Result
 from tolok.settings import Settings
-from tolok.streaming.choice import as_whole
+from tolok.streaming.choice import as_whole, files_read
 
 
 @fork_safe
@@ -38,6 +39,10 @@ def compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], **options: An
         raise InputError(
             "In a comparison the first model is the baseline. Put that one first among the models."
         )
+    given = collected_together(
+        {"truth": truth, **{f"model {at}": each for at, each in enumerate(models.values())}}
+    )
+    truth, models = given.pop("truth"), dict(zip(models, given.values(), strict=True))
     if options.get("data") is not None:
         from tolok.columns.roles import named_column
 
@@ -62,6 +67,7 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
     settings = settings.without_targets()
     evidence = gather(inputs, for_baseline(settings))
     evidence.notes[:0] = [*notes, f"The metrics are those of {first}, the first model."]
+    evidence.notes += files_read([inputs.truth, inputs.pred, *(source for _, source in others)])
     evidence.rivals = {name: paired_tally(evidence, source, name, settings) for name, source in others}
     refuse_unknown_tables(evidence)
     evidence.compared = list(settings.metric) or shared_metrics([evidence.tally, *evidence.rivals.values()])

@@ -68,7 +68,7 @@ def weak_slices(record: Record) -> None:
 
 
 def _columns(cases: Cases) -> dict[str, Coded]:
-    columns = {}
+    columns: dict[str, Coded] = {}
     for name in cases.attribute_names():
         try:
             coded, _ = categories(cases.attribute(name, "--find-slices"))
