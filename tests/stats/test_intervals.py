@@ -211,5 +211,6 @@ def test_rare_classes_are_charged_about_what_they_flatter_map():
         population = error_rates.Population(case)
     found = [estimate for _ in range(10) for estimate in population.estimates(100)]
     bias = np.mean([each.value for each in found]) - population.truth[0]
-    assert bias < np.mean([each.uncertainty.bias[0] for each in found]) < 2 * bias
+    untied = [each.tie_ends[0] if each.tie_ends else each for each in found]
+    assert bias < np.mean([each.uncertainty.bias[0] for each in untied]) < 2 * bias
     assert all("flatter" in each.caution for each in found)
