@@ -31,7 +31,7 @@ _UNITS = {
     "U": "us",
     "N": "ns",
 }
-_BRACKETS = {"left": "[)", "right": "(]", "both": "[]", "neither": "()"}
+_BRACKETS = {"left": ("[", ")"), "right": ("(", "]"), "both": ("[", "]"), "neither": ("(", ")")}
 
 
 def plain_series(series: pl.Series, name: str) -> pl.Series:
@@ -100,7 +100,7 @@ def _periods(ordinals: Array, frequency: str) -> list[str]:
         ends = (7 * ordinals - 4 + _WEEKDAYS.index(anchor or "SUN")).astype("datetime64[D]")
         return [f"{end - 6}/{end}" for end in ends]
     if unit == "B":
-        return np.busday_offset("1970-01-01", ordinals).astype(str).tolist()
+        return np.busday_offset(np.datetime64("1970-01-01"), ordinals).astype(str).tolist()
     if unit in ("h", "H"):
         ordinals, unit = 60 * ordinals, "min"
     times = ordinals.astype(f"datetime64[{_UNITS.get(unit, unit)}]")

@@ -19,14 +19,16 @@ import polars as pl
 
 from tolok.common.errors import InputError
 from tolok.readers.folders import DataFile
+from tolok.streaming.choice import is_parquet
 from tolok.streaming.fingerprints import COUNT, HASH, Sample
 
 Item = TypeVar("Item")
 Files = tuple[DataFile, ...]
 
 MOST_BYTES_COMPARED = 32 << 20  # of one writer's parts; past that, only parts of one size are compared
-# Chance must match the rows less than once in 2 ** bits, over all pairs.
+# Chance must match the rows less than once in 2 ** bits, over all pairs of one length.
 BITS_FOR_SIBLINGS, BITS_FOR_STRANGERS, BITS_FOR_EXCERPTS = 20, 6.6, 40
+FEW_ROWS = 200  # files with fewer are often alike, so they count as siblings
 MOST_PAIRS = 100  # that are looked at among files with equal rows
 _FORMATS = re.compile(
     r"(\.(csv|tsv|txt|parquet|pq|arrow|feather|jsonl?|ndjson|xlsx?|gz|gzip|snappy|zstd|bak))*$", re.I
@@ -49,7 +51,19 @@ def suspects(files: Sequence[DataFile]) -> list[DataFile]:
     sizes = {file: os.path.getsize(file.path) for file in files if os.path.isfile(file.path)}
     if sum(sizes.values()) <= MOST_BYTES_COMPARED or len(set(map(_write_of, files))) > 1:
         return list(files)
-    return [file for alike in _repeats(sizes, sizes.get) for file in alike]
+    of_one_size = [file for alike in _repeats(sizes, sizes.get) for file in alike]
+    return [
+        file for alike in _repeats(of_one_size, lambda file: (sizes[file], _footer(file))) for file in alike
+    ]
+
+
+def _footer(file: DataFile) -> bytes:
+    """The end of a Parquet file, which has each column's extremes. Other files give nothing."""
+    if not is_parquet(file.path):
+        return b""
+    with open(file.path, "rb") as opened:
+        opened.seek(max(os.path.getsize(file.path) - 4096, 0))
+        return opened.read()
 
 
 def refuse_copies(samples: Mapping[DataFile, Sample], columns: Mapping[DataFile, tuple[str, ...]]) -> None:
@@ -64,14 +78,18 @@ def refuse_copies(samples: Mapping[DataFile, Sample], columns: Mapping[DataFile,
     def content(files: Files) -> tuple[int, int]:
         return sum(samples[file].length for file in files), sum(sums[file] for file in files) % 2**64
 
-    def form(files: Files) -> Hashable:
+    def form(files: Files) -> set[Hashable]:
         return {(_pattern_of(file), columns[file]) for file in files}
 
-    for equal in _repeats(_candidates(list(samples), content), content):
+    candidates = _candidates(list(samples), content)
+    lengths = Counter(content(each)[0] for each in candidates)
+    for equal in _repeats(candidates, content):
+        length = content(equal[0])[0]
         bits = _surprise(pl.concat(rows[file] for file in equal[0]))
-        pairs = math.log2(math.comb(len(samples), 2))
+        pairs = math.log2(math.comb(lengths[length], 2))
         for ours, theirs in islice(_pairs(equal), MOST_PAIRS):
-            needed = BITS_FOR_SIBLINGS if form(ours) == form(theirs) else BITS_FOR_STRANGERS
+            are_siblings = form(ours) == form(theirs) or length < FEW_ROWS
+            needed = BITS_FOR_SIBLINGS if are_siblings else BITS_FOR_STRANGERS
             orders = {samples[file].order for file in ours + theirs}
             in_one_order = len(orders) == 1 and None not in orders
             if in_one_order or _are_namesakes(ours, theirs) or bits >= needed + pairs:
@@ -81,7 +99,7 @@ def refuse_copies(samples: Mapping[DataFile, Sample], columns: Mapping[DataFile,
 
 def _candidates(files: Sequence[DataFile], content: Callable[[Files], tuple[int, int]]) -> list[Files]:
     """Each file, each write, each folder, and the rest beside any of them that holds half the rows."""
-    found = [(file,) for file in files]
+    found: list[Files] = [(file,) for file in files]
     for key in _write_of, lambda file: os.path.dirname(file.path):
         found += map(tuple, _repeats(files, key))
     total = content(tuple(files))[0]
@@ -105,11 +123,8 @@ def _refuse_excerpts(rows: Mapping[DataFile, pl.DataFrame]) -> None:
     for at in counts.group_by("file").agg(found=is_excerpt).filter("found")["file"].sort():
         own = rows[files[at]]
         if _variety(own) >= BITS_FOR_EXCERPTS and len(own) >= 20:
-            other = (
-                counts.filter(pl.col(HASH).is_in(own[HASH].implode()), pl.col("file") != at)["file"]
-                .mode()
-                .min()
-            )
+            others = counts.filter(pl.col(HASH).is_in(own[HASH].implode()), pl.col("file") != at)
+            other = others["file"].mode().sort()[0]
             raise _twice(f"All rows of {files[at].path} are in other files too, such as {files[other].path}")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -18,7 +17,7 @@ from tolok.readers.table import Table
 from tolok.settings import Settings
 from tolok.streaming.parts import Part, Running
 from tolok.streaming.paths import rows_in
-from tolok.streaming.shards import Marks, add_marks, mark_of
+from tolok.streaming.shards import Marks, mark_of
 from tolok.streaming.summary import summary_of
 from tolok.tasks.base import Task
 
@@ -27,17 +26,9 @@ MOST_AT_ONCE = 4
 GLANCE = 1000
 
 
-def marks_of(paths: Sequence[str], every_one: bool) -> Marks:
-    """Refuse a file that comes twice or has a copy. Only files of one size need to be read for that."""
-    sizes = {path: os.path.getsize(path) for path in paths if os.path.isfile(path)}
-    alike = Counter(sizes.values())
-    places: Marks = {}
-    marks: Marks = {}
-    for path in paths:
-        add_marks(places, {os.path.realpath(path): path})
-        if path in sizes and (every_one or alike[sizes[path]] > 1) and (mark := mark_of(_blocks(path))):
-            add_marks(marks, {mark: path})
-    return marks
+def marks_of(paths: Sequence[str]) -> Marks:
+    """What tells a saved tally of these files from another of the same files."""
+    return {mark: path for path in filter(os.path.isfile, paths) if (mark := mark_of(_blocks(path)))}
 
 
 def _blocks(path: str) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,13 +20,14 @@ MOST_KEPT, LEAST_KEPT = 1 << 18, 256  # distinct rows: of all files, and of each
 MOST_DECIMALS = 4  # writers keep different numbers of digits
 GLANCE = 1000  # rows
 HASH, COUNT = "\0hash", "\0count"
+_SPELLING = re.compile(r"\d{4}-\d\d-\d\d[T ].*|[\[{(]")  # writers differ on times and lists
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 class Form(NamedTuple):
     """How a column's cells are brought to one spelling."""
 
-    kind: str  # "number", "text", or "other" for what is not compared
+    kind: str  # "number", a kind of text, or "other" for what is not compared
     decimals: int = MOST_DECIMALS
     is_narrow: bool = False  # saved as 32-bit floats
 
@@ -56,7 +58,7 @@ def shared_forms(of_files: Sequence[Mapping[str, Form | None]]) -> dict[str, For
     shared = {}
     for name in of_files[0]:
         forms = [form for own in of_files if (form := own[name])]
-        if {form.kind for form in forms} in ({"number"}, {"text"}):
+        if len({form.kind for form in forms}) == 1 and forms[0].kind != "other":
             decimals = min(form.decimals for form in forms)
             shared[name] = Form(forms[0].kind, decimals, any(form.is_narrow for form in forms))
     return shared
@@ -72,7 +74,7 @@ def sample_of(tables: Iterable[Table], forms: Mapping[str, Form], most: int) -> 
         first = np.append(first, rows[HASH][: GLANCE - len(first)])
         if not is_whole:
             rows = rows.filter(pl.col(HASH) <= kept[HASH][-1])
-        rows = pl.concat([kept, rows]) if length else rows
+        rows = pl.concat([kept, rows], how="diagonal") if length else rows
         kept = rows.group_by(HASH).agg(pl.exclude(COUNT).first(), pl.sum(COUNT))
         is_whole, length = is_whole and len(kept) <= most, length + len(table)
         kept = (kept if is_whole else kept.bottom_k(most, by=HASH)).sort(HASH)
@@ -85,7 +87,8 @@ def _form_of(column: Column) -> Form | None:
         return None
     numbers = _numbers(text)
     if numbers.null_count():
-        return Form("other" if text.str.contains(r"^\d{4}-\d\d-\d\d[T ]|^[\[{(]").all() else "text")
+        spelling = _SPELLING.match(text[0])
+        return Form(f"text like {re.sub('[0-9]', '0', spelling[0])}" if spelling else "text")
     values = numbers.to_numpy()
     if len(values) > 2 and values[0] in (0, 1) and (np.diff(values) == 1).all():
         return Form("other")  # a count of the rows, which each file starts afresh
@@ -126,7 +129,7 @@ def _numbers(text: pl.Series) -> pl.Series:
 
 
 def _comparable(column: Column, form: Form) -> pl.Series:
-    if form.kind == "text":
+    if form.kind != "number":
         return _cells(column)
     values = column.values
     is_numeric = values.dtype.kind in "biuf" if isinstance(values, np.ndarray) else values.dtype.is_numeric()

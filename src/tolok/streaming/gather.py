@@ -35,7 +35,7 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
         target_of(settings.save_tally, inputs, settings)
     if any(map(is_tally, pred or ())):
         return _from_tallies(pred or [], inputs, settings)
-    marks = _marks(pred, truth, settings)
+    marks = _marks(pred, settings)
     if settings.scheduler or any(map(is_dask, inputs.sources)):
         from tolok.streaming.cluster import on_cluster
 
@@ -112,13 +112,12 @@ def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
     )
 
 
-def _marks(pred: list[str] | None, truth: list[str] | None, settings: Settings) -> Marks:
-    if not settings.save_tally and len(pred or ()) < 2 and len(truth or ()) < 2:
+def _marks(pred: list[str] | None, settings: Settings) -> Marks:
+    if not settings.save_tally:
         return {}
     from tolok.streaming.files import marks_of
 
-    marks_of(truth or (), every_one=False)
-    return marks_of(pred or (), every_one=bool(settings.save_tally)) | {os.urandom(16).hex(): ""}
+    return marks_of(pred or ()) | {os.urandom(16).hex(): ""}
 
 
 def _save(part: Part, marks: Marks, inputs: Inputs, settings: Settings) -> None:

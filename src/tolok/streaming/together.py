@@ -61,7 +61,7 @@ def _names(read: Read, file: DataFile) -> tuple[tuple[str, ...], bool]:
     return table.names, len(table) > 0
 
 
-def _forms(read: Read, columns: Sequence[str], file: DataFile) -> dict[str, fingerprints.Form]:
+def _forms(read: Read, columns: Sequence[str], file: DataFile) -> dict[str, fingerprints.Form | None]:
     return fingerprints.forms_of(next(iter(read(file, GLANCE))), columns)
 
 
