@@ -77,9 +77,18 @@ def against(baseline, require="f1 >= baseline", **options):
 def test_the_new_threshold_is_not_the_baselines():
     with pytest.raises(tolok.InputError, match="--baseline-threshold"):
         against(OLD)
-    with pytest.raises(tolok.InputError, match="--baseline-threshold"):
-        tolok.compare(TRUTH, {"old": OLD, "new": SCORE}, threshold=0.8)
     assert against(OLD, "roc_auc >= baseline - 0.05").verdict == "pass"
+
+
+def test_a_comparison_shares_a_given_threshold_but_not_the_projects(cli):
+    files = {
+        f"{name}.csv": pl.DataFrame({"truth": TRUTH, "score": score}).write_csv()
+        for name, score in (("old", OLD), ("new", SCORE))
+    }
+    ran = cli("compare old.csv new.csv --metric f1", files | {"tolok.toml": "threshold = 0.8"})
+    assert ran.status == 2 and "--baseline-threshold" in ran.err
+    (compared,) = cli("compare old.csv new.csv --metric f1 --threshold 0.3 --format json").json["comparisons"]
+    assert compared["before"] == pytest.approx(f1_score(TRUTH, OLD >= 0.3))
 
 
 def test_the_baseline_is_cut_at_its_own_threshold_or_keeps_its_labels():
@@ -101,7 +110,7 @@ def test_the_baseline_is_cut_at_its_own_threshold_or_keeps_its_labels():
 def test_a_baseline_threshold_that_would_be_ignored_is_refused():
     with pytest.raises(tolok.InputError, match="--baseline"):
         tolok.evaluate(TRUTH, score=SCORE, baseline_threshold=0.2)
-    with pytest.raises(tolok.InputError, match="--baseline-threshold does not apply"):
+    with pytest.raises(tolok.InputError, match="threshold does not apply"):
         tolok.evaluate(PRICE, ESTIMATE, baseline=ESTIMATE, baseline_threshold=0.2)
 
 

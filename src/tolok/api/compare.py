@@ -53,8 +53,15 @@ def compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], **options: An
         }
         options["truth_col"], truth, models = truth, table, columns
     sources = {str(name): Source(each, str(name)) for name, each in models.items()}
-    inputs, settings, notes = prepare(truth, next(iter(models.values())), options)
+    inputs, settings, notes = prepare(truth, next(iter(models.values())), threshold_for_all(options))
     return run_comparison(inputs, settings, notes, sources).written()
+
+
+def threshold_for_all(given: dict[str, Any]) -> dict[str, Any]:
+    """A threshold given to a comparison is every model's, unlike the one in tolok.toml."""
+    if given.get("threshold") is None or given.get("baseline_threshold") is not None:
+        return given
+    return given | {"baseline_threshold": given["threshold"]}
 
 
 def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models: dict[str, Source]) -> Result:
@@ -73,8 +80,7 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
     evidence.compared = list(settings.metric) or shared_metrics([evidence.tally, *evidence.rivals.values()])
     if not evidence.compared:
         raise InputError(
-            "These models share no metric: one gives labels and another only scores. Give "
-            "--baseline-threshold for the first model's scores, or --threshold for the others'."
+            "These models share no metric: one gives labels and another only scores. Give --threshold."
         )
     for rival in evidence.rivals.values():
         require_baseline_threshold(evidence.tally, rival, evidence.compared)

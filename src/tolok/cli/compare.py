@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from tolok.api.compare import run_comparison
+from tolok.api.compare import run_comparison, threshold_for_all
 from tolok.cli.options import prepared, takes
 from tolok.cli.output import deliver
 from tolok.common.errors import InputError
@@ -21,5 +21,5 @@ def compare(
         raise InputError("A comparison needs two files or more: tolok compare old.csv new.csv")
     names = [path if path not in models[:at] else f"{path} ({at + 1})" for at, path in enumerate(models)]
     sources = {name: Source(path, name) for name, path in zip(names, models, strict=True)}
-    deliver(run_comparison(*prepared(models[0], given), sources))
+    deliver(run_comparison(*prepared(models[0], threshold_for_all(given)), sources))
     return 0

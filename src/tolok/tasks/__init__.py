@@ -63,8 +63,8 @@ def read_cases(
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
     cases: Cases = family(name).read(inputs, settings, name)
-    foreign = TASK_OPTIONS - cases.task.options
-    for option in sorted(foreign | {"baseline_threshold"} if "threshold" in foreign else foreign):
+    foreign = sorted(TASK_OPTIONS - cases.task.options)
+    for option in foreign + ["baseline_threshold"] * ("threshold" in foreign):
         if getattr(settings, option) != options()[option].default:
             key = options()[option].key
             raise InputError(f"--{key} does not apply to {cases.task.name}. Leave it out, or set --task.")
