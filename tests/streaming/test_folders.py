@@ -247,6 +247,13 @@ def test_plain_labels_are_a_copy_by_their_name_order_or_counts(first, second, re
     assert "hold the same cases" in refusal(tmp_path)
 
 
+def test_a_shuffled_copy_of_named_labels_is_refused(tmp_path):
+    rows = labels(24).with_columns(image=pl.format("img{}.png", pl.int_range(300)))
+    rows.write_csv(tmp_path / "part-0.csv")
+    shuffled(rows).write_csv(tmp_path / "part-1.csv")
+    assert "hold the same cases" in refusal(tmp_path)
+
+
 def test_a_copy_of_lists_of_labels_is_refused(tmp_path):
     rows = labels(100).select(pl.format("['tag{}', 'x']", name).alias(name) for name in ("truth", "pred"))
     for name in "part-0.csv", "part-1.csv":
@@ -278,6 +285,17 @@ def test_honest_parts_may_have_the_same_counts(tmp_path_factory, size, errors, s
     for at in range(3):
         labels(errors, size, seed + at).write_csv(folder / f"part-{at}.csv")
     assert tolok.evaluate(data=folder, intervals=False).n == 3 * size
+
+
+@pytest.mark.parametrize("wrong", ["patient < 3", "visit = 0"])
+def test_parts_in_one_regular_pattern_are_no_copies(wrong, tmp_path):
+    rows = pl.DataFrame(
+        {"patient": np.arange(200) // 10, "visit": np.arange(200) % 10, "truth": [0, 1] * 100}
+    )
+    rows = rows.with_columns(pred=(pl.col("truth") + pl.sql_expr(wrong)) % 2).drop("visit")
+    rows.write_csv(tmp_path / "0.csv")
+    rows.cast({"patient": float}).write_csv(tmp_path / "1.csv")
+    assert tolok.evaluate(data=tmp_path).n == 400
 
 
 @pytest.mark.parametrize("second", ["csv", "parquet"])

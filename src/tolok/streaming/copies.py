@@ -135,6 +135,8 @@ def _surprise(rows: pl.DataFrame) -> float:
     each class, so the largest are left out. And rows in a regular pattern say no more than `_variety`.
     """
     rows = rows.group_by(HASH).agg(pl.exclude(COUNT).first(), pl.sum(COUNT))
+    if len(rows) > 4 and rows[COUNT].n_unique() == 1 and rows[COUNT][0] > 2:
+        return 0.0  # only a design gives every row equally often
     classes = min((size for own in rows.drop(HASH, COUNT) if (size := own.n_unique()) > 1), default=1)
     fixed = classes if len(rows) < rows[COUNT].sum() / 2 else min(classes, 2)  # ids are no classes
     counts = np.sort(rows[COUNT].to_numpy())[: max(len(rows) - fixed, 0)]
@@ -142,13 +144,25 @@ def _surprise(rows: pl.DataFrame) -> float:
 
 
 def _variety(rows: pl.DataFrame) -> float:
-    """In bits, the entropy of the steps between sorted rows. A grid of days or items has little."""
+    """The bits that it takes to tell the steps between sorted rows, each from the three before it.
+
+    A grid of days, items or patients takes few.
+    """
+    if rows.is_empty():
+        return 0.0
     values = rows.drop(HASH).select(pl.exclude(COUNT), COUNT)
     numbers = values.with_columns(pl.col(pl.String).rank("dense").cast(pl.Float64))
     finest_first = sorted(numbers.columns[:-1], key=lambda name: -numbers[name].n_unique())
     steps = numbers.sort(finest_first).with_columns(pl.exclude(COUNT).diff().round(6))
-    counts = steps.hash_rows().unique_counts().to_numpy()
-    return float(-(counts * np.log2(counts / max(len(rows), 1))).sum())
+    step = pl.col("step")
+    before = [step.shift(back).alias(str(back)) for back in (1, 2, 3)]
+    chances = (
+        pl.DataFrame({"step": steps.hash_rows()})
+        .with_columns(before)
+        .select(pl.len().over("1", "2", "3", "step") / pl.len().over("1", "2", "3"), kinds=step.n_unique())
+    )
+    kinds = chances["kinds"][0]
+    return float(kinds * math.log2(kinds) - np.log2(chances[:, 0].to_numpy()).sum())
 
 
 def _are_namesakes(ours: Files, theirs: Files) -> bool:

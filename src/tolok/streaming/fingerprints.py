@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tolok.columns.cells import MISSING, holds_lists, text_of
+from tolok.columns.cells import MISSING, distinct_in_array, holds_lists, text_of
 from tolok.common.errors import InputError
 from tolok.readers.table import Column, Table
 
@@ -142,6 +142,7 @@ def _comparable(column: Column, form: Form) -> pl.Series:
 
 def _checksum_of_order(hashes: np.ndarray) -> int | None:
     """Sorted or alternating rows compress to next to nothing, and honest files may share such an order."""
-    steps = np.diff(np.unique(hashes, return_inverse=True)[1]).astype(np.uint8).tobytes()
-    few_kinds = len(np.unique(hashes)) <= len(hashes) / 4
+    codes, firsts = distinct_in_array(hashes, GLANCE)
+    steps = np.diff(codes).astype(np.uint8).tobytes()
+    few_kinds = len(firsts) <= len(hashes) / 4
     return zlib.crc32(hashes.tobytes()) if few_kinds and len(zlib.compress(steps)) >= 56 else None
