@@ -13,7 +13,7 @@ def missing_rows(column: Column, sets: bool = False) -> Bools:
     """Where reading the column would meet a gap. Among `sets` of labels, empty text is the empty set."""
     values = plain_values(column)
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return np.isnan(values).reshape(len(values), -1).all(axis=1)
+        return np.isnan(values) if values.ndim == 1 else np.asarray(np.isnan(values).all(axis=1))
     if not isinstance(values, np.ndarray) and (holds_lists(column) or values.dtype.is_numeric()):
         return (values.fill_nan(None) if values.dtype.is_float() else values).is_null().to_numpy()
     if holds_lists(column):

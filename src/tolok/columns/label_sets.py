@@ -58,7 +58,7 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     filled = [np.zeros((len(column), len(labels.names)), np.uint8) for column in columns]
     for matrix, (rows, cells), codes in zip(filled, members, labels.codes, strict=True):
         matrix[rows, codes] = 1
-        refuse_sequences(cells, rows, codes, labels.names, np.count_nonzero(matrix) < len(rows))
+        refuse_sequences(cells, rows, codes, labels.names, int(np.count_nonzero(matrix)) < len(rows))
     return labels._replace(codes=filled, notes=notes + labels.notes)
 
 
