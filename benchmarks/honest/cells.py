@@ -79,3 +79,15 @@ def sizes(rng, folder, skill):
 def accounts(rng, folder, skill):
     groups = (2**52 + rng.integers(0, 100, ROWS)).astype(float)
     return saved(folder, *answers(rng, skill, [0, 1]), account=groups) | {"group_col": "account"}
+
+
+@honest("many classes with numbers in their names")
+def species(rng, folder, skill):
+    kind = rng.choice(["{:03}.Bird", "class {}", "E11.{}", "n0{}", "{}-01"])
+    return saved(folder, *answers(rng, skill, [kind.format(n) for n in range(1, 500)]))
+
+
+@honest("many numbered classes and a word")
+def codes(rng, folder, skill):
+    truth, pred = answers(rng, skill, list(map(str, range(60))))
+    return saved(folder, truth, np.where(rng.random(ROWS) < 0.15, "other", pred))

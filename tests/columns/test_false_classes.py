@@ -34,13 +34,17 @@ def test_a_gap_among_predicted_sets_is_refused(cli, word):
 
 
 def test_none_is_a_label_where_the_truth_lists_it():
-    result = tolok.evaluate([["a", "b"], ["none"], ["a"]], [["a"], ["none"], ["none"]], metric="recall[none]")
+    result = tolok.evaluate(
+        [["a", "b"], ["none"], ["a"]], [["a"], ["none"], ["none"]], metrics="recall[none]"
+    )
     assert result.metrics["recall[none]"].value == 1
 
 
 def test_none_is_a_label_where_it_has_scores():
     frame = pd.DataFrame({"truth": ["a", "none", "a"], "p_a": [0.9, 0.2, 0.8], "p_none": [0.1, 0.7, 0.3]})
-    result = tolok.evaluate(frame, task="multilabel", score_col=["p_a", "p_none"], metric="recall[none]")
+    result = tolok.evaluate(
+        data=frame, task="multilabel", score_col=["p_a", "p_none"], metrics="recall[none]"
+    )
     assert result.metrics["recall[none]"].value == 1
 
 
@@ -76,7 +80,7 @@ def test_sequences_are_no_sets(cli, truth, pred, form):
 @pytest.mark.parametrize(("truth", "pred"), SEQUENCES)
 def test_sequences_in_memory_are_no_sets(truth, pred):
     with pytest.raises(tolok.InputError, match="Sequences are not scored"):
-        tolok.evaluate(truth, pred, metric="micro_f1")
+        tolok.evaluate(truth, pred, metrics="micro_f1")
 
 
 @pytest.mark.parametrize("options", ["", "--task multilabel", "--task multiclass"])
@@ -144,3 +148,41 @@ def test_only_a_gap_in_the_truth_can_be_skipped(cli, cells):
     assert "--unlabelled skip" in cli("eval p.csv", table(gapped, full)).err
     ran = cli("eval p.csv", table(full, gapped))
     assert ran.status == 2 and "--unlabelled" not in ran.err
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "said"),
+    [
+        (["1 2 0 0", "0 3 1", "1 1 0"], "", "several labels or one"),
+        (["DET NOUN DET", "VERB"], "--task multilabel", "several labels or one"),
+        (["a/b", "a", "b"], "--task multilabel", "several labels or one"),
+        (["[0.5]", "[1.5, 0.25]", "[]"], "", "classes or amounts"),
+        ([f"{n} days" for n in range(30)], "", "classes or amounts"),
+        ([f"0:{n}:00" for n in range(10, 40)], "", "classes or amounts"),
+        (["10.5k", "25.5k", "1.2M"], "", "classes or amounts"),
+        (["O", "B-PER", "[PAD]"], "", "--ignore-label '[PAD]'"),
+        (["cat", "'cat'", "dog"], "", "look alike"),
+    ],
+)
+def test_other_cells_that_would_be_false_classes(cli, cells, options, said):
+    ran = cli(f"eval p.csv {options}", table(cells, cells[::-1]))
+    assert ran.status == 2 and said in ran.err
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred"),
+    [
+        (["frozenset({'a', 'b'})", "frozenset({'a'})"], ["frozenset({'b', 'a'})", "frozenset()"]),
+        (['c("a", "b")', "a"], ['c("b", "a")', "character(0)"]),
+        (["[ True  True]", "[ True False]"], ["[ True  True]", "[False False]"]),
+        (["tensor([1., 1.])", "tensor([1., 0.])"], ["tensor([True, True])", "tensor([False, False])"]),
+    ],
+)
+def test_sets_as_other_tools_print_them(cli, truth, pred):
+    ran = cli("eval p.csv --task multilabel --format json", table(truth, pred))
+    assert ran.json["metrics"]["micro_recall"]["value"] == pytest.approx(2 / 3)
+
+
+def test_failed_predictions_do_not_turn_amounts_into_classes(cli):
+    ran = cli("eval p.csv", table(range(100, 400, 3), [*range(101, 371, 3), *["error"] * 10]))
+    assert ran.status == 2 and "'error' is not a number" in ran.err

@@ -1,7 +1,5 @@
 """Values that were saved in their wrappers are read as the values."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -57,7 +55,7 @@ def value(result, name):
 def test_wrapped_amounts_are_amounts(tmp_path, form, sides):
     columns = {"truth": TRUTH, "pred": PRED}
     columns |= {side: list(map(form.format, columns[side])) for side in sides}
-    result = tolok.evaluate(saved(tmp_path, **columns))
+    result = tolok.evaluate(data=saved(tmp_path, **columns))
     assert value(result, "mae") == pytest.approx(mean_absolute_error(TRUTH, PRED))
     assert "read as the value inside" in str(result)
 
@@ -80,14 +78,14 @@ def test_wrapped_amounts_are_amounts(tmp_path, form, sides):
 def test_a_wrapped_label_equals_the_bare_one(tmp_path, labels, form):
     truth, pred = labels * 4, labels * 3 + labels[::-1]
     result = tolok.evaluate(
-        saved(tmp_path, truth=truth, pred=list(map(form.format, pred))), metric="accuracy"
+        data=saved(tmp_path, truth=truth, pred=list(map(form.format, pred))), metrics="accuracy"
     )
     assert value(result, "accuracy") == np.mean([a == b for a, b in zip(truth, pred, strict=True)])
 
 
 def test_a_few_wrapped_labels_among_many_bare_ones():
     truth = ["cat", "dog"] * 2000
-    assert value(tolok.evaluate(truth, [*truth[:-1], "np.str_('dog')"], metric="accuracy"), "accuracy") == 1
+    assert value(tolok.evaluate(truth, [*truth[:-1], "np.str_('dog')"], metrics="accuracy"), "accuracy") == 1
 
 
 @pytest.mark.parametrize("column", ["pred", "score"])
@@ -97,7 +95,7 @@ def test_a_few_wrapped_labels_among_many_bare_ones():
 def test_wrapped_scores_for_each_class(tmp_path, form, column):
     truth, score = [0, 1, 1, 0, 1, 0], [0.25, 0.75, 0.375, 0.5, 0.875, 0.125]
     path = saved(tmp_path, truth=truth, **{column: [form.format(1 - p, p) for p in score]})
-    assert value(tolok.evaluate(path), "roc_auc") == pytest.approx(roc_auc_score(truth, score))
+    assert value(tolok.evaluate(data=path), "roc_auc") == pytest.approx(roc_auc_score(truth, score))
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
@@ -105,12 +103,12 @@ def test_lists_of_one_in_typed_files(tmp_path, suffix):
     frame = pl.DataFrame({"truth": [[x] for x in TRUTH], "pred": [[x] for x in PRED]})
     path = tmp_path / f"p.{suffix}"
     (frame.write_parquet if suffix == "parquet" else frame.write_ndjson)(path)
-    assert value(tolok.evaluate(path), "mae") == pytest.approx(mean_absolute_error(TRUTH, PRED))
+    assert value(tolok.evaluate(data=path), "mae") == pytest.approx(mean_absolute_error(TRUTH, PRED))
 
 
 def test_arrays_in_the_cells_of_a_frame():
     frame = pd.DataFrame({"truth": TRUTH, "pred": pd.Series([np.array(x) for x in PRED], dtype=object)})
-    assert value(tolok.evaluate(frame), "mae") == pytest.approx(mean_absolute_error(TRUTH, PRED))
+    assert value(tolok.evaluate(data=frame), "mae") == pytest.approx(mean_absolute_error(TRUTH, PRED))
 
 
 @pytest.mark.parametrize(
@@ -122,8 +120,8 @@ def test_arrays_in_the_cells_of_a_frame():
     ],
 )
 def test_small_sets_stay_sets(cli, truth, pred, options):
-    lines = "".join(json.dumps({"truth": a, "pred": b}) + "\n" for a, b in zip(truth, pred, strict=True))
-    assert cli(f"eval p.jsonl --format json {options}", {"p.jsonl": lines}).json["task"] == "multilabel"
+    files = {"p.csv": pd.DataFrame({"truth": truth, "pred": pred}).to_csv()}
+    assert cli(f"eval p.csv --format json {options}", files).json["task"] == "multilabel"
 
 
 @pytest.mark.parametrize("form", ["Some({})", "{} kg", "<Quantity({}, 'meter')>"])
@@ -135,7 +133,7 @@ def test_amounts_in_an_unknown_wrapper_are_no_classes(form):
 def test_predicted_lists_are_no_classes(tmp_path):
     path = saved(tmp_path, truth=["cat", "dog", "dog"], pred=["['cat']", "['cat', 'dog']", "['dog']"])
     with pytest.raises(tolok.InputError, match="is a list"):
-        tolok.evaluate(path, task="multiclass")
+        tolok.evaluate(data=path, task="multiclass")
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_a_tally_that_was_saved_without_the_target(cli):
 def test_batches():
     evaluator = tolok.Evaluator(target=[{"require": "accuracy >= 80%", "per": "store"}])
     for _, batch in stores().groupby(np.arange(1350) // 500):
-        evaluator.update(batch)
+        evaluator.update(data=batch)
     assert "40.0% where store is 17" in evaluator.result().headline
 
 
@@ -52,10 +52,15 @@ def test_batches():
     ],
 )
 def test_the_sentence_says_when_slices_are_pooled(cli, source, pers, said):
-    cli("check p.csv --save-tally a.tally", files(*pers))
+    cli("check p.csv --save-tally a.tally", files(*pers, limit=60))
     ran = cli(f"check {source} --format json")
     assert ran.status == 0 and said in ran.json["headline"]
 
 
 def test_a_report_without_a_target_still_has_bins():
-    assert len(tolok.evaluate(stores(), by="store").slices) == 5
+    assert len(tolok.evaluate(data=stores(), by="store").slices) == 5
+
+
+def test_words_that_fit_no_bin_are_named():
+    result = tolok.evaluate([0, 1] * 30, [0, 1] * 30, by={"age:40": [*map(str, range(20, 79)), "90+"]})
+    assert "counts as (missing): '90+'" in " ".join(str(result).split())

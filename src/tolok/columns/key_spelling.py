@@ -13,6 +13,7 @@ import numpy as np
 from tolok.columns.cells import first_row, plain_values
 from tolok.columns.wrappers import unwrapped
 from tolok.common.errors import InputError, quoted
+from tolok.common.parallel import in_parallel, spans
 from tolok.readers.table import Column
 
 if TYPE_CHECKING:
@@ -26,26 +27,23 @@ _TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}"
 _WRAPPED = r"""^(?:b['"]|np\.|<tf\.)|\)$"""
 _SHORTENED = r"^[1-9](?:\.[0-9]{1,8})?E\+[1-9][0-9]$"  # as a spreadsheet shows twelve digits or more
 _ANY = "|".join((_WHOLE, _POWER, _UUID, _TIME, _WRAPPED))
-_HAS_TWINS = re.compile(_ANY)
 
 
 def may_be_respelled(texts: Iterable[str | None]) -> bool:
-    return any(text and (_HAS_TWINS.search(text) or not is_normalized("NFC", text)) for text in texts)
+    return any(text and (re.search(_ANY, text) or not is_normalized("NFC", text)) for text in texts)
 
 
 def respelled(text: pl.Series, glance: int = GLANCE) -> pl.Series:
     """7.0 and tensor(7) as 7, UUIDs in lower case, times in UTC without needless zeros, accents composed."""
-    if (text.str.len_bytes() != text.str.len_chars()).any():
-        text = text.str.normalize("NFC")
-    # A long column gets only the passes that a sample calls for, and those that are quick to rule out.
+    # A long column gets only the passes that a sample calls for, and one look for whole numbers.
     sample = text[:: len(text) // (glance + 1) | 1]
+    if (sample.str.normalize("NFC") != sample).any():
+        text = text.str.normalize("NFC")
     if sample.str.contains(_WRAPPED).any():
         text = _changed(text, _WRAPPED, lambda cell: unwrapped(cell).removesuffix("."))
-    if text.str.contains(".0", literal=True).any():
-        text = text.str.replace(_WHOLE, "${1}")
-    if text.str.contains("e+", literal=True).any():
-        text = _changed(text, _POWER, _written_out)
-    if sample.str.contains(_UUID).any():
+    if any(in_parallel(lambda rows: text[rows].str.contains_any([".0", "e+"]).any(), spans(len(text)))):
+        text = _changed(text.str.replace(_WHOLE, "${1}"), _POWER, _written_out)
+    if (sample.str.contains(_UUID) & sample.str.contains("[A-F]")).any():
         text = text.str.to_lowercase().zip_with(text.str.contains(_UUID).fill_null(False), text)
     if sample.str.contains(_TIME).any():
         text = _times(text)

@@ -66,7 +66,8 @@ def number_keys(columns: Sequence[Column], missing: str | None) -> tuple[list[In
 
 
 def key_text(column: Column, missing: str | None = None) -> pl.Series:
-    text = respelled(text_of(column))
+    text = text_of(column)
+    text = respelled(text) if integers_of(column) is None else text
     if not text.null_count():
         return text
     if missing is None:

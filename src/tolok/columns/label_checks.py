@@ -19,7 +19,6 @@ from tolok.readers.table import Column
 NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?")
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\xad\u200b\u200e\u200f\u2060\ufeff]")
 BOOLEANS = {"false": "0", "true": "1"}
-PADDING = "-100"
 _CATCH_ALLS = frozenset({"other", "others", "unknown", "misc", "rest", "lain", "lainnya"})
 _LIST = re.compile(r"\[.*\]", re.DOTALL)
 
@@ -103,10 +102,11 @@ def _check_spellings(owners: dict[str, Found], truth: Found) -> None:
 
 
 def _look(name: str) -> object:
-    """What is left of a label without what people overlook: case, width, a full stop, unseen characters."""
+    """What is left of a label without what people overlook: case, width, quotes, a stop, hidden marks."""
     with suppress(UnicodeError):
         name = name.encode("cp1252").decode()  # 'cafÃ©' is 'café' from a file of mixed encodings
     look = " ".join(_UNSEEN.sub("", normalize("NFKC", name)).casefold().split())
+    look = re.sub(r"""^(['"`]|\*\*)(.+)\1$""", r"\2", look)
     look = look.removesuffix(".") if look[-2:-1].isalpha() else look
     return Decimal(look) if NUMBER.fullmatch(look) else look or name
 

@@ -13,13 +13,14 @@ from tolok.columns.cells import ALWAYS_MISSING, distinct, first_row, holds_lists
 from tolok.columns.labels import Labels, encode_labels, label_name
 from tolok.columns.numbers import to_floats
 from tolok.columns.placeholders import without_placeholders
-from tolok.columns.sequences import refuse_sequences, sequence_error
+from tolok.columns.sequences import is_sequence, refuse_sequences, sequence_error
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.memory import MOST_DENSE_CELLS
 from tolok.readers.table import Column, Origin
 
-_BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)|\(\)|set\(\)", re.DOTALL)
+_BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)|\(\)|(?:frozen)?set\(.*\)|c\(.*,.*\)", re.DOTALL)
+_UNQUOTED = r"(?:[-\d\s.]|True|False|(?<=[\d.])e[-+])*"  # the items as NumPy prints them
 _ITEM = re.compile(r"""(?:np\.\w+\(|b(?=['"]))?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,()]+)\)?""")
 
 
@@ -33,7 +34,7 @@ def holds_label_sets(column: Column) -> bool:
     texts = [spelled(value) or "[]" for value in head]
     # Tokens such as [CLS] are single labels: a list shows itself by quotes, commas, numbers or emptiness.
     return all(map(_BRACKETED.fullmatch, texts)) and any(
-        re.search(r"""['",]|^.[-\d\s.]*.$""", t) for t in texts
+        re.search("['\",]", t) or re.fullmatch(_UNQUOTED, t[1:-1]) for t in texts
     )
 
 
@@ -49,7 +50,7 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     members = [_members(column, matrix) for column, matrix in zip(columns, matrices, strict=True)]
     members, notes = without_placeholders(members, named, holds_label_sets(truth))
     labels = encode_labels(*[cells for _, cells in members], any_words=True)
-    _refuse_spaced(columns, members, labels)
+    _refuse_unsplit(columns, members, labels)
     if len(truth) * len(labels.names) > MOST_DENSE_CELLS:
         raise InputError(
             f"{truth.label}: {len(truth):,} rows of {len(labels.names):,} labels are more than"
@@ -62,15 +63,17 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     return labels._replace(codes=filled, notes=notes + labels.notes)
 
 
-def _refuse_spaced(columns: tuple[Column, ...], members: list[tuple[Ints, Column]], labels: Labels) -> None:
-    """Where no row has two labels, 'a b' beside 'a' and 'b' may be two with a blank between them."""
+def _refuse_unsplit(columns: tuple[Column, ...], members: list[tuple[Ints, Column]], labels: Labels) -> None:
+    """Where no row has two labels, 'a b' or 'a/b' may be two, if its words make up other labels too."""
     known = set(labels.names)
     for column, (rows, cells), codes in zip(columns, members, labels.codes, strict=True):
         if holds_label_sets(column) or (np.diff(rows) == 0).any():
             continue
-        for code in np.unique(codes):
-            words = labels.names[code].split()
-            if len(words) > 1 and (known.issuperset(words) or all(map(str.isdigit, words))):
+        split = {code: re.split(r"[\s/+]+", labels.names[code]) for code in np.unique(codes)}
+        are_combined = len({word for words in split.values() for word in words}) < len(split)
+        for code, words in split.items():
+            is_several = are_combined or known.issuperset(words) or is_sequence(labels.names[code])
+            if len(words) > 1 and is_several:
                 raise InputError(
                     f"{cells.where(first_row(codes == code))}: {quoted(labels.names[code])} could be several"
                     " labels or one. Separate labels with ; or |, or write each row as a list: ['a', 'b']."
@@ -99,7 +102,7 @@ def _indicators(column: Column) -> Array | None:
     row, at = np.argwhere(wrong)[0]
     fault = f"{numbers[row, at]:g} is not 0 or 1"
     if column.headers or (numbers % 1).any():
-        raise InputError(f"{column.where(row)}: {fault}. Are these scores?")
+        raise InputError(f"{column.where(row)}: {fault}. Are these scores? Name them with --score-col.")
     if (np.diff(np.sort(numbers, axis=1), axis=1) == 0).any():
         raise sequence_error(column.where(row), f"{fault}, and rows repeat a number, as scores or tags do")
     return None
@@ -175,8 +178,8 @@ def _split_text(column: Column) -> tuple[Ints, Array]:
 
 def _items(text: str, separator: str) -> list[str]:
     if _BRACKETED.fullmatch(text):
-        text, separator = text.removeprefix("set")[1:-1], ","
-        if "'" in text or '"' in text or re.fullmatch(r"[-\d\s.]*", text):  # as Python or NumPy print them
+        text, separator = re.sub(r"^\w+\(\{?(.*?)\}?\)$", r"[\1]", text)[1:-1], ","
+        if "'" in text or '"' in text or re.fullmatch(_UNQUOTED, text):  # as Python or NumPy print them
             items = _ITEM.findall(text)
             return [ast.literal_eval(item) if item[0] in "'\"" else item for item in items]
     return [item for item in text.split(separator) if item.strip()]

@@ -50,6 +50,8 @@ class Labels(NamedTuple):
 
 def label_name(value: Any) -> str:
     """The name of a label's class: 1, 1.0 and " 1.0" are all "1", and True and "TRUE" are "true"."""
+    if isinstance(value, bytes):
+        value = value.strip()  # a line's end, which would make the bytes look like no text
     text = spelled(value) or ""
     if text.lower() in BOOLEANS:
         return text.lower()

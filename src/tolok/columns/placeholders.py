@@ -15,7 +15,7 @@ Members = tuple[Ints, Column]  # every label of every row: its row, and the labe
 
 _OFTEN_LABELS = ("empty", "nothing", "kosong")
 _NO_LABELS = re.compile(
-    rf"[(<\[_]*(?:none|nil|{'|'.join(_OFTEN_LABELS)}|tidak[ _]ada|-+|\u2013|\u2014|\u2205"
+    rf"[(<\[_]*(?:none|nil|{'|'.join(_OFTEN_LABELS)}|tidak[ _]ada|-+|\u2013|\u2014|\u2205|character\(0"
     r"|no[ _-]?(?:label|tag|class|prediction|match)s?)[)>\]_]*\.?",
     re.IGNORECASE,
 )

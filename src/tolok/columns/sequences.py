@@ -10,7 +10,8 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
 from tolok.readers.table import Column
 
-PADS = frozenset({"-100", "-1", "<pad>", "<PAD>", "[PAD]", "PAD"})
+PADDING = "-100"  # what PyTorch's losses ignore
+PADS = frozenset({PADDING, "<pad>", "<PAD>", "[PAD]"})
 _TAG = re.compile(r"[BIESLU][-_]\S+|O")
 
 
@@ -19,6 +20,15 @@ def sequence_error(where: str, sign: str) -> InputError:
         f"{where}: {sign}. Sequences are not scored, and as sets of labels they would lose their positions."
         " Give one row for each token, with its sentence as --group-col, or list each label of a case once."
     )
+
+
+def is_sequence(label: str) -> bool:
+    """Whether a label is rather several numbers, as in '1 0 2', or tags with a repeat: 'DET NOUN DET'."""
+    items = re.split(r"[\s,;|]+", label.strip("[]"))
+    if len(items) < 3:
+        return False
+    has_repeat = len(set(items)) < len(items)
+    return all(item.removeprefix("-").isdigit() for item in items) or (has_repeat and label.isupper())
 
 
 def tag_among(names: Collection[str]) -> str | None:
@@ -40,7 +50,8 @@ def refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, .
     own = [names[code] for code in np.flatnonzero(np.bincount(codes))]
     if tag := tag_among(own):
         raise refuse(tag, "is a tag in a sequence")
-    if pads := sorted(PADS.intersection(own)):
+    is_matrix = len(rows) > 0 and np.ptp(np.bincount(rows)) == 0 and len(rows) > rows[-1] + 1
+    if pads := sorted({*PADS, *(["-1"] if is_matrix else [])}.intersection(own)):
         raise refuse(pads[0], "pads a sequence")
     if repeats:
         again = np.ones(len(rows), bool)

@@ -22,13 +22,13 @@ _VALUE = rf"({_SCALAR}|\[[^()]*\])"
 _NAME = r"(?:(?:np|numpy)\.\w+|[\w.]{0,20}(?i:tensor|array|vector)\w{0,20}|matrix|Decimal)"
 _OPTION = r"\w+=(?:[\w.]*\([^()]*\)|\[[^\[\]]*\]|[^,()\[\]]+)"  # device='cuda:0', shape=(2,)
 # The value comes first, except where TensorFlow and Paddle print it last.
-_CALL = re.compile(
+_CALL = (
     rf"{_NAME}\(\s*(?:{_OPTION},\s*)*{_VALUE}\s*(?:,\s*{_OPTION})*\)"
     rf"|<tf\.Tensor: [^<>]*?numpy=\s*(?:\w+\()?{_VALUE}[^<>]*>"
     r"|(?:np|numpy)\.(True|False|nan)_?"
 )
-_BATCH_OF_ONE = re.compile(r"\[\s*(\[[^\[\]]*\])\s*\]")
-_LIST_OF_ONE = re.compile(rf"\[\s*({_SCALAR}|true|false)\s*\]|\(({_SCALAR}),\)|\{{({_SCALAR})\}}")
+_BATCH_OF_ONE = r"\[\s*(\[[^\[\]]*\])\s*\]"
+_LIST_OF_ONE = rf"\[\s*({_SCALAR}|true|false)\s*\]|\(({_SCALAR}),\)|\{{({_SCALAR})\}}"
 
 
 def unwrapped(value: Any) -> Any:
@@ -38,7 +38,7 @@ def unwrapped(value: Any) -> Any:
     text = value.strip()
     if not text.endswith((")", "]", ">", "_", "'", '"', ".nan")):
         return value
-    if call := _CALL.fullmatch(text):
+    if call := re.fullmatch(_CALL, text):
         return _literal(_without_calls(_inside(call)))
     if text.startswith(("[", "(")):
         return _without_calls(text)
@@ -62,12 +62,12 @@ def only_values(column: Column, notes: list[str]) -> Column:
     """The one value of each row, if every row is a list of one. Otherwise the column itself."""
     if holds_lists(column):
         return _only_items(column, notes)
-    sample = [cell for cell in _sample(column) if not _is_gap(cell)]
-    if not sample or not all(map(_is_list_of_one, sample)):
+    example = next((cell for cell in _sample(column) if not _is_gap(cell)), None)
+    if not _is_list_of_one(example):
         return column
-    if not all(_is_gap(cell) or _is_list_of_one(cell) for cell in distinct(column, len(column))[1]):
+    if not all(_is_list_of_one(cell) or _is_gap(cell) for cell in distinct(column, len(column))[1]):
         return column
-    notes.append(wrapper_note(column, sample[0], _only_item(sample[0])))
+    notes.append(wrapper_note(column, example, _only_item(example)))
     return _mapped(column, _only_item)
 
 
@@ -80,8 +80,8 @@ def _inside(match: re.Match[str]) -> str:
 
 
 def _without_calls(text: str) -> str:
-    text = _CALL.sub(_inside, text)
-    while batch := _BATCH_OF_ONE.fullmatch(text):
+    text = re.sub(_CALL, _inside, text)
+    while batch := re.fullmatch(_BATCH_OF_ONE, text):
         text = batch[1]
     return text
 
@@ -113,11 +113,11 @@ def _is_gap(cell: Any) -> bool:
 
 
 def _is_list_of_one(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(_LIST_OF_ONE.fullmatch(cell.strip()))
+    return isinstance(cell, str) and cell.lstrip()[:1] in "[({" and _only_item(cell) is not cell
 
 
 def _only_item(cell: Any) -> Any:
-    match = _LIST_OF_ONE.fullmatch(cell.strip()) if isinstance(cell, str) else None
+    match = re.fullmatch(_LIST_OF_ONE, cell.strip()) if isinstance(cell, str) else None
     return _literal(_inside(match)) if match else cell
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tolok.columns.cells import MISSING as MARKS_OF_MISSING
+from tolok.columns.cells import text_of
 from tolok.columns.dates import to_dates
 from tolok.columns.key_spelling import require_exact
 from tolok.columns.labels import Coded, encode_keys, natural_order
 from tolok.columns.numbers import floats_with_gaps, kind_of
 from tolok.common.arrays import Array, Floats, Ints
-from tolok.common.errors import InputError, quoted
+from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.table import Column
 from tolok.settings import Settings
 from tolok.tally.tally import Cases, Tally
@@ -116,7 +118,7 @@ def categories(
     if cut not in ("", "each"):
         if kind_of(column) == "text":
             raise InputError(f"{column.label} holds text, so it cannot be cut into bins.")
-        return _bins(floats_with_gaps(column), cut, counts), None
+        return _bins(floats_with_gaps(column), cut, counts), _words_in(column).strip() or None
     (coded,) = encode_keys(column, missing=MISSING)
     if cut or len(coded.names) <= FEW_VALUES or not _are_amounts(column, len(coded.names), counts):
         return _in_order(coded), None
@@ -127,8 +129,18 @@ def categories(
         )
     return _bins(floats_with_gaps(column), f"{BINS}bins", counts), (
         f"{column.label} is cut into {BINS} bins of like size; {column.name}:10,20 sets the edges, "
-        f"and {column.name}:each keeps every value."
+        f"and {column.name}:each keeps every value.{_words_in(column)}"
     )
+
+
+def _words_in(column: Column) -> str:
+    """A sentence on cells such as 90+, which fit no bin, if there are any."""
+    gaps = np.isnan(floats_with_gaps(column))
+    if not gaps.any():
+        return ""
+    texts = text_of(column.take(gaps)).drop_nulls().unique(maintain_order=True)
+    words = [text for text in texts if text not in MARKS_OF_MISSING]
+    return f" What is no number in {column.label} counts as {MISSING}: {listing(words, 3)}." if words else ""
 
 
 def _are_amounts(column: Column, distinct: int, counts: Ints | None) -> bool:

@@ -1,27 +1,23 @@
 """Tell classification from regression, where the data and the metrics leave no doubt."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from tolok.columns.amounts import refuse_amounts_in_lists, refuse_amounts_in_text
 from tolok.columns.cells import first_row, missing_error
 from tolok.columns.gaps import missing_rows
-from tolok.columns.label_checks import PADDING
 from tolok.columns.labels import holds_label_sets
 from tolok.columns.numbers import floats_with_gaps, kind_of
-from tolok.common.errors import InputError, quoted
+from tolok.columns.sequences import PADDING
+from tolok.common.errors import InputError
 from tolok.inputs import Inputs
-from tolok.readers.table import Column
 from tolok.settings import Settings
 from tolok.tasks.rows import Rows, rows_of
 
 CLASSIFICATION = "classification"  # binary or multiclass: the number of classes will tell
 FEW_CLASSES = 20
 SAMPLE = 100_000
-GLANCE = 200
-# A number with its unit, or within a call of any name: 3.5 kg, Some(3.5).
-_AMOUNT = re.compile(r"(|\D{0,80}[(\[{=:\s])(-?\d+(?:\.\d*)?)((?:[^\d.].{0,80})?)", re.DOTALL)
 
 
 def infer_from_rows(inputs: Inputs, settings: Settings, possible: Sequence[str]) -> str:
@@ -33,19 +29,22 @@ def infer_from_rows(inputs: Inputs, settings: Settings, possible: Sequence[str])
                 f"{rows.truth.label} has several fractions in each row. Evaluate one output at a time;"
                 " if these are scores, the truth comes first."
             )
+        refuse_amounts_in_lists(rows.truth)
         return "multilabel"
     truth = kind_of(rows.truth)
     if truth == "fraction":
         return "regression"
     if truth == "text":
-        _refuse_amounts_in_text(rows.truth)
+        refuse_amounts_in_text(rows.truth)
         return CLASSIFICATION
     if list(possible) == ["regression"]:
         return "regression"
     if rows.pred is None or rows.scores or settings.positive or settings.threshold is not None:
         return CLASSIFICATION
-    if holds_label_sets(rows.pred) or (pred := kind_of(rows.pred)) == "text":
+    if holds_label_sets(rows.pred):
         return CLASSIFICATION
+    if (pred := kind_of(rows.pred)) == "text":
+        return "regression" if "regression" in possible and _are_amounts_among_words(rows) else CLASSIFICATION
     if pred == "whole" and "regression" not in possible:
         return CLASSIFICATION
     return _by_values(rows, pred == "fraction", "regression" in possible)
@@ -84,19 +83,16 @@ def _by_values(rows: Rows, fractions: bool, regression_possible: bool) -> str:
     )
 
 
-def _refuse_amounts_in_text(truth: Column) -> None:
-    """Labels that differ only in a number, and seldom repeat, may be amounts."""
-    cells = [str(cell) for cell in truth.values[:: len(truth) // GLANCE | 1]]
-    found = [match for match in map(_AMOUNT.fullmatch, cells) if match]
-    if len(found) < 0.9 * len(cells) or len({(match[1], match[3]) for match in found}) > 1:
-        return
-    if len({match[2] for match in found}) > max(2, len(cells) / 2) and any(
-        "." in match[2] for match in found
-    ):
-        raise InputError(
-            f"Cells such as {quoted(found[0][0])} in {truth.label} could be classes or amounts. "
-            "Write amounts as bare numbers, or say that these are classes with --task multiclass."
-        )
+def _are_amounts_among_words(rows: Rows) -> bool:
+    """Whether most predictions are near a truth of many values, and the rest are words such as "error"."""
+    assert rows.pred is not None
+    step = np.arange(0, len(rows.truth), len(rows.truth) // 1000 | 1)
+    truth = floats_with_gaps(rows.truth.take(step))
+    if len(np.unique(truth)) <= FEW_CLASSES:
+        return False
+    pred = floats_with_gaps(rows.pred.take(step))
+    known = np.isfinite(truth) & np.isfinite(pred)
+    return bool(known.mean() > 0.5 and _errors_are_near(truth[known], pred[known]))
 
 
 def _are_codes(numbers: np.ndarray) -> bool:

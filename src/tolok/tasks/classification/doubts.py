@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from tolok.columns.labels import holds_label_sets
+from tolok.columns.sequences import is_sequence
 from tolok.common.errors import InputError, quoted
 from tolok.inputs import Inputs
 from tolok.tasks.auditor import FEW_CASES
@@ -28,6 +29,8 @@ def joined_labels(names: tuple[str, ...], source: str) -> list[str]:
 
 
 def _may_be_several(name: str, known: set[str]) -> bool:
+    if is_sequence(name):
+        return True
     if ";" in name or "|" in name:
         return any(part.strip() in known for part in _SEPARATOR.split(name))
     if "," not in name:

@@ -1,10 +1,9 @@
 """Encode the labels of the truth and the predictions, as far as the settings vouch for them."""
 
 from tolok.columns.cells import first_row
-from tolok.columns.label_checks import PADDING
 from tolok.columns.labels import Labels, encode_label_sets, encode_labels, label_name
-from tolok.common.errors import InputError
-from tolok.readers.table import Column
+from tolok.columns.sequences import PADDING, PADS
+from tolok.common.errors import InputError, quoted
 from tolok.settings import Settings
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows import Rows
@@ -18,20 +17,20 @@ def read_labels(rows: Rows, settings: Settings, multilabel: bool, like: Classifi
         headers = [name for column in rows.scores for name in column.headers or [column.name]]
         return encode_label_sets(*columns, named=[*named, *headers])
     labels = encode_labels(*columns, any_words=settings.task == "multiclass")
-    if PADDING in labels.names and PADDING not in named:
-        _refuse_padding(rows.truth, labels)
+    for pad in sorted(PADS.intersection(labels.names).difference(named)):
+        padded = labels.codes[0] == labels.names.index(pad)
+        if padded.any() and not (pad == PADDING and _is_scale(labels.names)):
+            option = pad if pad == PADDING else quoted(pad)
+            raise InputError(
+                f"{rows.truth.where(first_row(padded))}: {option} usually marks padding, and would count as a"
+                f" class. Leave those rows out with --ignore-label {option}. If it is a class, list it in"
+                " classes; if these are amounts, use --task regression."
+            )
     return labels
 
 
-def _refuse_padding(truth: Column, labels: Labels) -> None:
-    """-100 marks what a loss ignores. On a scale such as -100, -50, 0 or -100, 0, 100 it is a class."""
-    others = set(labels.names) - {PADDING, "-1"}
-    if any(name[0] == "-" for name in others) or ("100" in others and others <= {"0", "50", "100"}):
-        return
-    padded = labels.codes[0] == labels.names.index(PADDING)
-    if padded.any():
-        raise InputError(
-            f"{truth.where(first_row(padded))}: -100 usually marks padding, and would count as a class. "
-            "Leave those rows out with --ignore-label -100. If it is a class, list it in classes; if these "
-            "are amounts, use --task regression."
-        )
+def _is_scale(names: tuple[str, ...]) -> bool:
+    """Whether -100 is one step of a scale, such as -100, -50, 0 or -100, 0, 100."""
+    others = set(names) - {PADDING, "-1"}
+    has_negatives = any(name[0] == "-" and name[1:].isdigit() for name in others)
+    return has_negatives or ("100" in others and others <= {"0", "50", "100"})
