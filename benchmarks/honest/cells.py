@@ -91,3 +91,20 @@ def species(rng, folder, skill):
 def codes(rng, folder, skill):
     truth, pred = answers(rng, skill, list(map(str, range(60))))
     return saved(folder, truth, np.where(rng.random(ROWS) < 0.15, "other", pred))
+
+
+@honest("two files in one order, with a rank beside the row numbers")
+def ranked(rng, folder, skill):
+    truth, pred = answers(rng, skill, [0, 1])
+    names, numbers = [f"{n}.png" for n in rng.permutation(ROWS) + 1000], np.arange(ROWS)
+    pl.DataFrame({"number": numbers, "truth": truth, "file": names}).write_csv(folder / "t.csv")
+    columns = {"pred": pred, "place": rng.permutation(numbers), "path": [f"val/{name}" for name in names]}
+    pl.DataFrame(columns).write_csv(folder / "p.csv")
+    return {"truth": folder / "t.csv", "pred": folder / "p.csv"}
+
+
+@honest("dates with the day first and a short year")
+def short_years(rng, folder, skill):
+    days = np.datetime64("2023-06-01") + rng.integers(0, rng.integers(20, 4000), ROWS)
+    written = [f"{day:%d-%m-%y}" for day in days.tolist()]
+    return saved(folder, *answers(rng, skill, [0, 1]), day=written) | {"by": "day"}

@@ -134,3 +134,44 @@ def test_a_repeated_id_is_never_to_be_deleted(cli):
     ran = cli("eval p.csv --id-col id", {"p.csv": "id,truth,pred\n1,0,0\n1,1,1\n2,1,0\n"})
     assert ran.status == 2 and "--group-col" in ran.err and "--id-col" in ran.err
     assert "Keep" not in ran.err and "emove" not in ran.err
+
+
+LETTERS, NUMBERS = list("abcdef"), list(range(6))
+MOMENTS = [f"2024-01-01 10:00:00.{n + 1}" for n in NUMBERS]
+
+
+def paired_by_row(ours, theirs):
+    truth, pred = pd.DataFrame({"truth": [0, 1] * 3} | ours), pd.DataFrame({"pred": [0, 1] * 3} | theirs)
+    return tolok.evaluate(truth, pred).metrics["accuracy"].value
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"case": LETTERS}, {"key": LETTERS}),
+        ({"case": NUMBERS}, {"key": [f"{n}.0" for n in NUMBERS]}),
+        ({"image": [f"{c}.png" for c in LETTERS]}, {"path": [f"val/{c}.png" for c in LETTERS]}),
+        ({"t": MOMENTS}, {"t": [moment.replace(" ", "T") for moment in MOMENTS]}),
+        ({"t": MOMENTS}, {"t": [moment.replace("-", "/") for moment in MOMENTS]}),
+        ({"t": [f"1000.000{n + 1}" for n in NUMBERS]}, {"t": [f"1000.000{n + 1}0" for n in NUMBERS]}),
+        (
+            {"t": ["1/13/2024 1:00 AM", "1/13/2024 1:00 PM"] * 3},
+            {"t": ["2024-01-13 01:00", "2024-01-13 13:00"] * 3},
+        ),
+        (
+            {"t": [f"2024-01-01 1{n}:00Z" for n in NUMBERS]},
+            {"t": [f"2024-01-01 1{n + 1}:00+01:00" for n in NUMBERS]},
+        ),
+    ],
+)
+def test_another_order_shows_through_another_spelling(ours, theirs):
+    assert paired_by_row(ours, theirs) == 1
+    with pytest.raises(tolok.InputError, match="different orders"):
+        paired_by_row(ours, {name: values[::-1] for name, values in theirs.items()})
+
+
+def test_dates_that_may_start_with_the_year():
+    with pytest.raises(tolok.InputError, match="the year may come first"):
+        tolok.evaluate([0, 1, 1], [0, 1, 0], by={"day": ["24-01-13", "24-01-14", "24-02-25"]})
+    result = tolok.evaluate([0, 1, 1], [0, 1, 0], by={"day:month": ["13-01-24", "14-01-24", "25-02-24"]})
+    assert [each.value for each in result.slices] == ["2024-01", "2024-02"]

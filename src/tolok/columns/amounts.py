@@ -8,10 +8,10 @@ from tolok.readers.table import Column
 
 GLANCE = 200
 FEW = 20
-_NUMBER = r"-?\d+(?:\.\d*)?"
+_NUMBER = r"-?\d+(?:\.\d+)?"
 # Shapes, with # for each number.
 _WITH_FRACTION = r"(?:.*[(\[{=:\s])?#[^#]*"  # Some(3.5), 3.5 kg
-_WITH_UNIT = r"(?:# days?,? )?#:#(?::#)?|# ?[^\W\d]+"  # 0:03:20, 12 days
+_WITH_UNIT = r"(?:# days?,? )?#:#(?::#)?|# ?[^\W\d_]+"  # 0:03:20, 12 days
 
 
 def refuse_amounts_in_text(truth: Column) -> None:
@@ -22,7 +22,7 @@ def refuse_amounts_in_text(truth: Column) -> None:
         return
     shapes = {re.sub(_NUMBER, "#", cell) for cell in different}
     has_fraction = any(re.search(r"\d\.\d", cell) for cell in different)
-    if has_fraction and len(shapes) == 1 and re.fullmatch(_WITH_FRACTION, *shapes):
+    if has_fraction and len(shapes) == 1 and re.fullmatch(_WITH_FRACTION, min(shapes)):
         raise _classes_or_amounts(truth, min(different), "multiclass")
     is_varied = has_fraction or len(different) > FEW
     if is_varied and len(shapes) <= 3 and all(re.fullmatch(_WITH_UNIT, shape) for shape in shapes):

@@ -204,6 +204,8 @@ def _text_of_bytes(value: bytes) -> str:
 def _text_of_duration(value: Any) -> str:
     """As Python writes one, whatever its library and unit, and with any nanoseconds."""
     duration = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
+    if np.datetime_data(duration.dtype)[0] in ("Y", "M"):  # which have no fixed length
+        return str(duration)
     whole = duration.astype("timedelta64[us]")
     rest = int((duration - whole).astype("timedelta64[ns]").astype(np.int64))
     return f"{whole.item()} and {rest} ns" if rest else str(whole.item())

@@ -58,7 +58,8 @@ def require_exact(column: Column) -> None:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biu":
         return
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-        rows, lost = range(len(values)), np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        rows, limit = range(len(values)), 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        lost = (np.abs(values) >= limit) & np.isfinite(values)
     else:
         rows = range(0, len(values), len(values) // GLANCE | 1)
         lost = np.array([_has_lost_digits(cell) for cell in values[:: rows.step]], bool)
@@ -75,7 +76,7 @@ def _has_lost_digits(cell: object) -> bool:
         if "+" not in cell:
             return False
         return bool(re.match(_SHORTENED, cell) or (re.match(_POWER, cell) and abs(float(cell)) >= 2**53))
-    return isinstance(cell, float) and abs(cell) >= 2**53
+    return isinstance(cell, float) and 2**53 <= abs(cell) < np.inf
 
 
 def _changed(text: pl.Series, pattern: str, change: Callable[[str], str]) -> pl.Series:
