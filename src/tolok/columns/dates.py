@@ -78,14 +78,14 @@ def _parse(column: Column) -> Array:
     days = np.array([readings[day][bool(month_first)] if day else None for day in found], "datetime64[D]")
     if _may_start_with_year(list(readings), days):
         raise InputError(
-            f"{cite(next(iter(readings)))} is ambiguous: the year may come first. Write dates like 2024-01-31."
+            f"{cite(min(readings))} is ambiguous: the year may come first. Write dates like 2024-01-31."
         )
     return days[text.cast(pl.Enum(found)).to_physical().to_numpy()]
 
 
 def _may_start_with_year(texts: list[str], days: Array) -> bool:
     """Whether dates such as 24-01-13 lie much closer together if their first number is the year."""
-    if not texts or not all(re.fullmatch(r"\d\d\D\d\d\D\d\d", text) for text in texts):
+    if not texts or not all(re.fullmatch(r"\d\d-\d\d-\d\d", text) for text in texts):
         return False
     others = np.array([_date(text[:2], text[3:5], text[6:]) for text in texts], "datetime64[D]")
     return not np.isnat(others).any() and bool(2 * np.ptp(others) < np.ptp(days[~np.isnat(days)]))

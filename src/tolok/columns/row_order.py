@@ -93,7 +93,7 @@ def _possible_ids(table: Table, ignored: Collection[str]) -> list[str]:
 
 
 def _are_reordered(ours: Column, theirs: Column) -> bool:
-    """Whether two columns hold the same distinct keys in different orders. A path counts as its file's stem."""
+    """Whether two columns hold the same distinct keys in different orders. A path counts as its stem."""
     left, right = (respelled(text_of(column)) for column in (ours, theirs))
     if any(text.head(1).str.contains(_PATH_PARTS).any() for text in (left, right)) and not _is_shuffle(
         left, right
