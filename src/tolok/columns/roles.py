@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
@@ -77,17 +77,15 @@ _SCORE_WORDS = rf"(?:y_?)?(?:(?:pred|predicted|prediction|class)[ _.]?)?(?:{_SCO
 _BEFORE_CLASS = r"(?:[ _.:]|-(?=\D)| ?[(\[]|(?=-?\d)|(?-i:(?<=[a-z])(?=[A-Z])))"
 _CLASS = r"(?P<label>.+?)[)\]]?"
 _CLASS_WORD = r"[ _.(]*(?:class|label|kelas|of|for)"
-CLASS_SCORES = tuple(
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"(?P<mark>\.?{_SCORE_WORDS}){_BEFORE_CLASS}{_CLASS}",
-        rf"(?P<mark>\.?{_SCORE_WORDS}{_CLASS_WORD})(?:=|{_BEFORE_CLASS}){_CLASS}",
-        rf"(?P<mark>\w+_(?:probabilities|proba?))_{_CLASS}",
-        rf"(?P<label>.+?)[ _.](?P<mark>{_SCORE_WORDS})",
-        # Pixels and one-hot features have such names too.
-        rf"(?P<vague>p|pr|class|kelas){_BEFORE_CLASS}{_CLASS}",
-        rf"(?P<vague>p{_CLASS_WORD}|p ?\([^=]+(?==))(?:=|{_BEFORE_CLASS}){_CLASS}",
-    )
+_CLASS_SCORES = (
+    rf"(?P<mark>\.?{_SCORE_WORDS}){_BEFORE_CLASS}{_CLASS}",
+    rf"(?P<mark>\.?{_SCORE_WORDS}{_CLASS_WORD})(?:=|{_BEFORE_CLASS}){_CLASS}",
+    rf"(?P<mark>\w+_(?:probabilities|proba?))_{_CLASS}",
+    rf"(?P<label>.+?)[ _.](?P<mark>{_SCORE_WORDS})",
+    rf"(?:class|label|kelas)[ _.]?(?P<label>.+?)[ _.](?P<mark>{_SCORE_WORDS})",
+    # Pixels and one-hot features have such names too.
+    rf"(?P<vague>p|pr|class|kelas){_BEFORE_CLASS}{_CLASS}",
+    rf"(?P<vague>p{_CLASS_WORD}|p ?\([^=]+(?==))(?:=|{_BEFORE_CLASS}){_CLASS}",
 )
 # What stands beside the classes' scores, and is none of them.
 _NOT_CLASSES = (
@@ -95,7 +93,7 @@ _NOT_CLASSES = (
     "time latency correct error fold"
 )
 NOT_CLASSES = frozenset((*_NOT_CLASSES.split(), *CONFIDENCE))
-MLJAR_SCORE = re.compile(r"prediction_0_for_.+_1_for_.+")
+MLJAR_SCORE = r"prediction_0_for_.+_1_for_.+"
 
 
 @lru_cache(maxsize=4096)
@@ -107,6 +105,16 @@ def plain(name: str) -> str:
 def _words(name: str) -> str:
     """As `plain`, for names such as TrueLabel."""
     return plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", name))
+
+
+def as_class_score(name: str) -> list[re.Match[str]]:
+    """Each way to read a name as the score of one class, which is the match's `label`."""
+    return [match for pattern in _class_patterns() if (match := pattern.fullmatch(name))]
+
+
+@cache
+def _class_patterns() -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.IGNORECASE) for pattern in _CLASS_SCORES]
 
 
 def tool_of(table: Table) -> Tool | None:

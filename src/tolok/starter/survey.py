@@ -21,6 +21,7 @@ from tolok.settings import settings_from
 from tolok.starter.brief import Brief
 from tolok.tally.tally import Tally
 from tolok.tasks import read_cases
+from tolok.tasks.row_roles import Roles
 
 FEW_CLASSES = 20
 PREDICTION = re.compile(r"pred|guess|forecast|estimat|model|hat$|output")
@@ -40,7 +41,7 @@ def read_predictions(brief: Brief) -> None:
 def read_truth(brief: Brief, table: Table) -> None:
     """For a file from before any model: the truth stands in for the predictions."""
     truth = table[named_column(table, brief.options["truth_col"], "--truth-col")]
-    given = {name: brief.options.get(name) for name in ("task", "positive")}
+    given = {name: brief.options.get(name) for name in ("task", "positive", "ignore_label", "unlabelled")}
     if not given["task"] and kind_of(truth) == "whole" and distinct(truth, FEW_CLASSES)[0] is None:
         given["task"] = "regression"
     _learn(brief, read_cases(Inputs(Source(truth, "truth"), Source(truth, "pred")), settings_from(given)))
@@ -92,6 +93,8 @@ def guess_columns(table: Table, given: dict[str, Any]) -> dict[str, Any]:
     names = [name for name in table.names[:200] if table.names.count(name) == 1]
     table.load(names)
     truth, pred, scores = given.get("truth_col"), given.get("pred_col"), given.get("score_col")
+    if not (truth or pred or scores) and (roles := _of_a_tool(table)):
+        return {"truth_col": roles.truth, "pred_col": roles.pred, "score_col": list(roles.scores)}
 
     def first(role: str, pattern: re.Pattern[str], among: list[str]) -> str | None:
         among = [name for name in among if name not in (truth, pred, *(scores or ()))]
@@ -117,6 +120,15 @@ def guess_columns(table: Table, given: dict[str, Any]) -> dict[str, Any]:
         exact = [name for name in rest if plain(name) in NAMES["truth"]]
         truth = next(iter(exact or stem or alike[::-1]), None) or first("truth", TRUTH, rest)
     return {"truth_col": truth, "pred_col": pred, "score_col": scores}
+
+
+def _of_a_tool(table: Table) -> Roles | None:
+    """The roles in a table that a known tool wrote, if they include the truth."""
+    try:
+        roles = Roles.find(table, table, {}, settings_from({}), apart=False)
+    except InputError:
+        return None
+    return roles if roles.tool and roles.truth else None
 
 
 def _holds_probabilities(column: Column) -> bool:

@@ -15,7 +15,7 @@ from tolok.columns.numbers import kind_of, to_floats
 from tolok.common.errors import InputError, quoted
 from tolok.readers.table import Column, Table
 
-_WRITTEN_RECORD = re.compile(r"""[\[ ]*\{\s*['"](?:label|score)['"]\s*:""")
+_WRITTEN_RECORD = re.compile(r"""[\[ ]*\{(?=.*['"]labels?['"] *:)(?=.*['"]scores?['"] *:)""", re.DOTALL)
 _NUMBERED = r"^LABEL_([0-9]+)$"  # Hugging Face's name for a class that was given none
 NUMBERED_NOTE = "LABEL_0, LABEL_1 and so on are read as the classes 0, 1 and so on."
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,11 +11,11 @@ import numpy as np
 
 from tolok.columns.labels import encode_keys
 from tolok.columns.roles import (
-    CLASS_SCORES,
     MLJAR_SCORE,
     NAMES,
     RECORDS,
     Tool,
+    as_class_score,
     column_listing,
     conventional_column,
     find_column,
@@ -174,11 +175,11 @@ def _score_name(table: Table, tool: Tool | None, taken: Sequence[str | None]) ->
     if tool and tool.score and tool.score not in taken:
         return tool.score
     found = conventional_column(table, "score", "--score-col", taken)
-    return found or next(filter(MLJAR_SCORE.fullmatch, table.names), None)
+    return found or next((name for name in table.names if re.fullmatch(MLJAR_SCORE, name)), None)
 
 
 def _has_class_scores(table: Table) -> bool:
-    return sum(any(pattern.fullmatch(name) for pattern in CLASS_SCORES) for name in table.names[-200:]) > 1
+    return sum(bool(as_class_score(name)) for name in table.names[-200:]) > 1
 
 
 def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:

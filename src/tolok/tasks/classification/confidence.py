@@ -18,7 +18,8 @@ from tolok.tasks.classification.task import Classification
 from tolok.tasks.row_answers import NUMBERED_NOTE, without_label_prefix
 from tolok.tasks.rows import Rows
 
-ROUNDING = 0.005  # 1/3 may be written as 0.33
+NEARLY = 0.98  # 1/3 may be written as 0.33
+GLANCE = 1000
 MOST_LABELS = 10_000
 
 
@@ -27,20 +28,12 @@ def read_confidence(cases: Classified, like: Classification | None) -> Classifie
     task, score, pred = cases.task, cases.score, cases.pred
     if score is None or pred is None or score.ndim != 1 or task.name == "multilabel":
         return cases
-    if like is not None and like.is_settled:
-        task.confidence, task.is_settled = False, True
-        return cases
-    lowest, highest = float(score.min()), float(score.max())
-    scale = 100 if highest > 1 else 1
-    if not 0 < lowest <= highest <= 100:  # NaN too, whose cell is named later
-        task.confidence, task.is_settled = False, True
-        return cases
     is_many = len(task.classes) > 2 or bool(like and like.confidence and len(like.classes) > 2)
     is_named = _is_named_as_confidence(cases.view.rows)
-    if not is_many and not is_named and lowest < scale / 2:
+    confidence = None if like and like.is_settled else _as_shares(score, 0 if is_many or is_named else 0.5)
+    if confidence is None:
         task.confidence, task.is_settled = False, True
         return cases
-    confidence = np.divide(score, scale, dtype=np.float64)
     flagged = None if task.positive is None else pred == task.index[task.positive]
     if like is not None and like.confidence:
         task.confidence = True
@@ -57,6 +50,15 @@ def read_confidence(cases: Classified, like: Classification | None) -> Classifie
         np.where(flagged, confidence, 1 - confidence) if flagged is not None and task.one_sided else None
     )
     return replace(cases, score=positive, confidence=confidence)
+
+
+def _as_shares(score: Floats, least: float) -> Floats | None:
+    """Shares or percentages as shares, unless one is under `least`. The first rows usually show that."""
+    for part in (score[:GLANCE], score):
+        scale = 100 if part.max() > 1 else 1
+        if not (part.min() > 0 and least * scale <= part.min() <= part.max() <= scale):
+            return None
+    return np.divide(score, scale, dtype=np.float64)
 
 
 def _is_named_as_confidence(rows: Rows) -> bool:
@@ -85,7 +87,7 @@ def _fits_two(score: Floats, flagged: Bools | None, first: Bools, is_named: bool
 
 
 def _fits_many(score: Floats, flagged: Bools | None, classes: int, is_named: bool) -> bool:
-    is_top = score.min() >= 1 / classes - ROUNDING
+    is_top = score.min() >= NEARLY / classes
     if flagged is None or flagged.all():
         return bool(is_named or is_top or np.median(score) > 0.5)
     if _is_cut(score, flagged):
@@ -119,7 +121,7 @@ def with_spare_labels(rows: Rows, settings: Settings, notes: list[str], like: Cl
             _refuse_answers_as_truth(rows)
         return rows
     classes = max(len(_classes(rows.truth)), len(_classes(label)), 2)
-    is_top = values.min() >= 1 / classes - ROUNDING or (classes > 2 and settings.positive is None)
+    is_top = values.min() >= (0.5 if classes == 2 else NEARLY / classes if settings.positive else 0)
     if not (is_top or (like and like.confidence)):
         return rows
     pred = without_label_prefix(label, rows.truth)

@@ -11,7 +11,7 @@ import numpy as np
 from tolok.columns.cells import holds_lists
 from tolok.columns.labels import Labels, label_name
 from tolok.columns.numbers import floats_with_gaps, kind_of
-from tolok.columns.roles import CLASS_SCORES, CONFIDENCE, NOT_CLASSES, column_listing, plain
+from tolok.columns.roles import CONFIDENCE, NOT_CLASSES, as_class_score, column_listing, plain
 from tolok.columns.wrappers import bare
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing
@@ -125,7 +125,7 @@ def codes_in_order(headers: list[str], seen: Sequence[str]) -> tuple[str, ...]:
 def _families(names: Sequence[str]) -> list[Family]:
     found: dict[tuple[str, str, bool], dict[str, str]] = defaultdict(dict)
     for name in names:
-        for match in filter(None, (pattern.fullmatch(name) for pattern in CLASS_SCORES)):
+        for match in as_class_score(name):
             start, end = match.span("label")
             found[name[:start], name[end:], "mark" in match.groupdict()][class_key(match["label"])] = name
     return [Family(columns, is_marked) for (_, _, is_marked), columns in found.items()]
