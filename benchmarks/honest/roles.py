@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import honest
+from benchmarks.honest import honest
 
 SIZE = 300
 

@@ -83,6 +83,13 @@ def test_the_model_s_label_is_not_taken_for_the_truth():
     assert_converted(tolok.evaluate("Purchase", data=table))
 
 
+def test_labels_under_an_unusual_name_are_asked_for():
+    table = {"truth": WORDS[TRUTH], "answer": WORDS[PRED], "probability": SURE}
+    with pytest.raises(tolok.InputError, match=r"'answer'.*--pred-col"):
+        tolok.evaluate(data=table)
+    assert_converted(tolok.evaluate(pred="answer", data=table))
+
+
 def test_a_copy_of_the_truth_does_not_turn_scores_into_perfect_ones():
     for name in ("label", "target"):
         with pytest.raises(tolok.InputError, match="copy of the truth"):

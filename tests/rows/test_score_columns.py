@@ -130,6 +130,7 @@ TOOLS = {
     "mlr3": {"row_ids": TRUTH, "truth": TRUTH, "response": PRED, **columns("prob.{}", (0, 1), PROBA)},
     "PyCaret": {"y": TRUTH, "prediction_label": PRED, **columns("prediction_score_{}", (0, 1), PROBA)},
     "mljar": {"target": TRUTH, "prediction_0_for_no_1_for_yes": PROBA[:, 1]},
+    "mljar's labels": {**columns("prediction_{}", (0, 1), PROBA), "label": PRED, "target": TRUTH},
     "Spark": {"label": TRUTH, "rawPrediction": np.log(PROBA).tolist(), "probability": PROBA.tolist()}
     | {"prediction": PRED * 1.0},
     "Spark's SVM": {"label": TRUTH, "rawPrediction": (PROBA - 0.5).tolist(), "prediction": PRED * 1.0},
@@ -164,9 +165,9 @@ def test_indonesian_names(cli, start, word):
 def test_real_files_need_no_option(shared_data):
     hpc = values(tolok.evaluate(data=shared_data / "yardstick" / "hpc_cv.csv"))
     assert hpc["macro_roc_auc"] == pytest.approx(0.8692636277122696)
-    iris = pd.read_csv(shared_data / "mljar" / "iris.csv")
+    iris = pd.read_csv(shared_data / "mljar" / "iris.csv").to_numpy()
     found = values(tolok.evaluate(data=shared_data / "mljar" / "iris.csv"))
-    assert found["log_loss"] == pytest.approx(sk.log_loss(iris.pop("target"), iris), rel=1e-5)
+    assert found["log_loss"] == pytest.approx(-np.log([row[1 + int(row[0])] for row in iris]).mean())
 
 
 @pytest.mark.parametrize("truth", [[0, 1, 2, 3], ["a", "b", "c", "d"], [0, 5, 0, 5]])
@@ -190,14 +191,14 @@ def test_grades_for_two_classes_are_scores():
         "p.csv --truth-col a --score-col a",
         "p.csv --truth ./p.csv --truth-col a --pred-col a",
         "t.csv --truth t.csv",
-        "p.csv --truth t.csv --pred-col b --baseline t.csv",
+        "new.csv --truth t.csv --baseline t.csv",
     ],
 )
 def test_one_column_is_not_truth_and_prediction(cli, line):
     files = {"p.csv": "id,a,b\n1,0,1\n2,1,1\n", "t.csv": "id,label\n1,0\n2,1\n"}
-    ran = cli(f"eval {line}", files)
+    ran = cli(f"eval {line}", files | {"new.csv": "id,label\n1,1\n2,1\n"})
     assert ran.status == 2
-    assert "both the truth" in ran.err or "--baseline" in line
+    assert "both the truth" in ran.err
 
 
 def test_one_column_of_a_frame_is_not_both():

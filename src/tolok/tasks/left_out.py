@@ -18,7 +18,7 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
 from tolok.readers.table import Column
 from tolok.settings import Settings
-from tolok.tally.slices import MISSING, MOST_SLICES, categories, is_judged, split_request
+from tolok.tally.slices import BINS, MISSING, MOST_SLICES, categories, is_judged, split_request
 
 MOST_SHOWN = 50  # slices in a note
 _LIKELY_CLASSES = {"None", "-"}  # among words, as in None, Mild and Severe
@@ -176,6 +176,8 @@ def _per_slice(by: str, counts: dict[str, int] | None, judged: bool) -> str:
     name, cut = split_request(by)
     column = Column(name, np.array([None if each == MISSING else each for each in counts], object))
     sizes = np.array(list(counts.values()))
+    if not cut and 2 * len(counts) > sizes.sum() > 1 and kind_of(column) == "fraction":
+        cut = f"{BINS}bins"  # a measurement, whose raw values are not for a report
     coded, _ = categories(column, cut if counts.keys() != {MISSING} else "", sizes, judged)
     totals = np.bincount(coded.codes, sizes, len(coded.names)).astype(int)
     largest = np.sort(np.argsort(-totals, kind="stable")[: min(MOST_SHOWN, np.count_nonzero(totals))])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -152,21 +151,23 @@ def _require_named(first: Table | None, last: Table | None, settings: Settings) 
 
 def _tool(last: Table, first: Table | None, settings: Settings, taken: Sequence[str | None]) -> Tool | None:
     """The tool that wrote `last`, unless the user gave its prediction's column another role."""
-    tool = tool_of(last) or (_label_and_score(last, settings) if first is last else None)
+    tool = tool_of(last) or (_label_as_answer(last, settings) if first is last else None)
     if tool is None or (settings.pred_col and last.find(settings.pred_col) == tool.pred):
         return tool
     return None if settings.pred_col or tool.pred in taken else tool
 
 
-def _label_and_score(table: Table, settings: Settings) -> Tool | None:
-    """Beside a column that can only be the truth, `label` followed by `score` is the model's answer."""
+def _label_as_answer(table: Table, settings: Settings) -> Tool | None:
+    """Beside another truth, the `label` that stands next to the scores is the model's answer."""
     names = list(map(plain, table.names))
-    if settings.truth_col or ("label", "score") not in pairwise(names) or NAMES["pred"].intersection(names):
+    others = NAMES["truth"].intersection(names) - {"label", "labels"}
+    if settings.truth_col or not others or "label" not in names or NAMES["pred"].intersection(names):
         return None
     at = names.index("label")
+    if at > 1 and all(name.startswith("prediction_") for name in names[at - 2 : at]):
+        return Tool("mljar", ("label",), table.names[at])
     is_pycaret = table.names[at:] == ("Label", "Score")  # as its second version writes them
-    others = NAMES["truth"].intersection(names) - {"label", "labels"}
-    if others - {"y", "class", "target", "targets"} or (others and is_pycaret):
+    if names[at + 1 : at + 2] == ["score"] and (is_pycaret or others - {"y", "class", "target", "targets"}):
         return Tool(RECORDS.name, RECORDS.columns, table.names[at], table.names[at + 1])
     return None
 

@@ -110,16 +110,17 @@ def with_spare_labels(rows: Rows, settings: Settings, notes: list[str], like: Cl
     if rows.pred is not None or len(rows.scores) != 1 or not rows.tables or holds_lists(rows.scores[0]):
         return rows
     table, score = rows.tables[-1], rows.scores[0]
-    name = next((name for name in table.names if plain(name) == "label"), None)
-    if name is None or plain(score.name) != "score" or score.name not in table or (like and like.is_settled):
+    if score.name not in table or (like and like.is_settled):
         return rows
-    values, label = floats_with_gaps(score), table[name]
+    values = floats_with_gaps(score)
+    name = next((name for name in table.names if plain(name) == "label" and name != rows.truth.name), None)
+    if name is None or plain(score.name) != "score":
+        if like is None and _as_shares(values, 0.5) is not None:
+            _refuse_unnamed_labels(rows, settings)
+        return rows
     if values.ndim != 1 or not 0 < values.min() <= values.max() <= 1:
         return rows
-    if label.name == rows.truth.name:
-        if len(rows.tables) == 1 and not settings.truth_col and values.min() >= 0.5:
-            _refuse_answers_as_truth(rows)
-        return rows
+    label = table[name]
     classes = max(len(_classes(rows.truth)), len(_classes(label)), 2)
     is_top = values.min() >= (0.5 if classes == 2 else NEARLY / classes if settings.positive else 0)
     if not (is_top or (like and like.confidence)):
@@ -130,17 +131,26 @@ def with_spare_labels(rows: Rows, settings: Settings, notes: list[str], like: Cl
     return replace(rows, pred=pred, tool=RECORDS)
 
 
-def _refuse_answers_as_truth(rows: Rows) -> None:
-    """Where no score is under 0.5, `label` may be the model's, and the truth in a column of another name."""
-    table, classes = rows.tables[0], _classes(rows.truth)
+def _refuse_unnamed_labels(rows: Rows, settings: Settings) -> None:
+    """Where no score is under 0.5, a second column of the classes may hold the predicted labels."""
+    table, classes = rows.tables[-1], _classes(rows.truth)
     others = [name for name in rows.other_names()[-50:] if table.names.count(name) == 1]
+    are_words = kind_of(rows.truth) == "text"
+    rivals = [
+        name for name in others if (are_words or "pred" in plain(name)) and _classes(table[name]) == classes
+    ]
+    may_be_answers = plain(rows.truth.name) == "label" and len(rows.tables) == 1 and not settings.truth_col
     is_pycaret = bool(others) and table.names[-2:] == ("Label", "Score")
-    are_words = len(classes) > 1 and kind_of(rows.truth) == "text"
-    if is_pycaret or (are_words and any(_classes(table[name]) == classes for name in others)):
+    doubt = f"No score in {table.name} is under 0.5, so it may be the confidence of a predicted label."
+    if may_be_answers and (is_pycaret or (len(classes) > 1 and rivals)):
         raise InputError(
-            f"No score in {table.name} is under 0.5, so {quoted(rows.truth.name)} may be the model's answer, "
-            "and the score its confidence. Name the true labels with --truth-col. "
-            f"The columns are {column_listing(table.names)}."
+            f"{doubt} Say which column is the truth with --truth-col, and which holds any predicted labels "
+            f"with --pred-col. The columns are {column_listing(table.names)}."
+        )
+    if len(classes) > 1 and rivals and not settings.score_col:
+        raise InputError(
+            f"{doubt} If {quoted(rivals[-1])} holds those labels, name it with --pred-col. If the score is "
+            "the positive class's, say so with --score-col."
         )
 
 
