@@ -25,6 +25,7 @@ from tolok.streaming.shards import Marks, Shard, add_marks, adopted, require_ali
 from tolok.streaming.summary import asked_in, summary_of
 from tolok.tally.slices import split_request
 from tolok.tasks import read_cases
+from tolok.tasks.left_out import leaves_rows_out
 from tolok.tasks.merging import Keeper, keeper_for
 
 MOST_CELLS_HELD = 1 << 21  # values, over all columns; then they are tallied and dropped
@@ -64,7 +65,9 @@ class Feed:
         settings = self._with(named) if is_first else self._settings
         keeper = keeper_for(inputs, settings, asked_in(settings)) if is_first else self._keeper
         is_held = keeper is None or keeper.waits_for_all(inputs, settings)
-        batch = batches.held(inputs, self._count, by_row=keeper is None) if is_held else None
+        batch = (
+            batches.held(inputs, self._count, keeper is None, leaves_rows_out(settings)) if is_held else None
+        )
         form = named, batch and batch.form
         if not is_first and form != self._form:
             raise InputError(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tolok.columns.cells import mark_as_truth
 from tolok.columns.joined import joined_column, joined_origin, joined_table
 from tolok.columns.numbers import require_finite
 from tolok.common.errors import InputError
@@ -39,8 +40,11 @@ class Batch(NamedTuple):
         return mark_of([repr(heads).encode()])
 
 
-def held(inputs: Inputs, number: int, by_row: bool) -> Batch:
-    """A copy, since the caller may fill its arrays again. What is cheap to refuse is refused now."""
+def held(inputs: Inputs, number: int, by_row: bool, gaps: bool = False) -> Batch:
+    """A copy, since the caller may fill its arrays again. What is cheap to refuse is refused now.
+
+    With `gaps`, some rows will be left out, and what they hold does not matter.
+    """
     frames, given, cells = {}, inputs.arrays.copy(), LEAST_CELLS
     for source in inputs.sources:
         if is_frame(source.value):
@@ -65,8 +69,15 @@ def held(inputs: Inputs, number: int, by_row: bool) -> Batch:
             named[name] = Column(name, values, headers=column.headers)
             cells += getattr(values, "size", len(values))
             is_float = isinstance(values, np.ndarray) and values.dtype.kind == "f"
-            if is_float and named is arrays and name in NUMBERS and not np.isfinite(values).all():
-                require_finite(Column(name, values, Origin(f"batch {number}")))
+            if (
+                is_float
+                and not gaps
+                and named is arrays
+                and name in NUMBERS
+                and not np.isfinite(values).all()
+            ):
+                located = Column(name, values, Origin(f"batch {number}"))
+                require_finite(mark_as_truth(located) if name == "truth" else located)
     return Batch(number, frames, arrays, attributes, cells)
 
 

@@ -14,6 +14,7 @@ from tolok.gate.targets import targets_of
 from tolok.inputs import Inputs
 from tolok.settings import Settings
 from tolok.streaming.summary import Summary, asked_in, summary_of
+from tolok.streaming.unlabelled import Unlabelled
 from tolok.tally.slices import split_request
 from tolok.tasks.base import Task
 from tolok.tasks.merging import Keeper, keeper_for, merger_of
@@ -52,7 +53,7 @@ class Kept:
         return evidence
 
 
-Part = Summary | Kept
+Part = Summary | Kept | Unlabelled
 
 
 def part_of(inputs: Inputs, settings: Settings) -> Part:
@@ -61,6 +62,10 @@ def part_of(inputs: Inputs, settings: Settings) -> Part:
 
 
 def merged(first: Part, second: Part) -> Part:
+    if isinstance(first, Unlabelled):
+        return first.merged(second)
+    if isinstance(second, Unlabelled):
+        return second.merged(first)
     if type(first) is not type(second):
         raise InputError(
             "These parts were tallied for different tasks, or in different ways. Tally all alike."

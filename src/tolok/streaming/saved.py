@@ -28,6 +28,7 @@ from tolok.streaming.shards import Shard, add_marks, require_alike, stored_optio
 from tolok.streaming.soundness import is_sound
 from tolok.streaming.summary import Cut, Summary
 from tolok.streaming.totals import Totals
+from tolok.streaming.unlabelled import Unlabelled
 from tolok.tally.calibration import Calibration
 from tolok.tally.cells import Cells, SetCells
 from tolok.tally.ranked import Ranked
@@ -42,6 +43,7 @@ VERSION = 1
 KINDS: dict[str, type] = {
     "summary": Summary,
     "kept": Kept,
+    "unlabelled": Unlabelled,
     "cut": Cut,
     "totals": Totals,
     "ids": Ids,
@@ -69,7 +71,8 @@ def target_of(path: str | os.PathLike[str], inputs: Inputs, settings: Settings) 
 
 def save(shard: Shard, path: str | os.PathLike[str], inputs: Inputs) -> None:
     target = target_of(path, inputs, shard.settings)
-    task = shard.part.task if isinstance(shard.part, Kept) else shard.part.task.name
+    kind = shard.part.task or Unlabelled.SAVED_AS
+    task = kind if isinstance(kind, str) else kind.name
     names = {kind: name for name, kind in (KINDS | merger_of(task).stored).items()}
     content = {"task": task, "settings": stored_options(shard.settings), "marks": sorted(shard.marks)}
     part = _encoded(shard.part, names)

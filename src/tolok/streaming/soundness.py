@@ -10,6 +10,7 @@ from tolok.streaming.cuts import MOST_DIGITS
 from tolok.streaming.parts import Kept
 from tolok.streaming.summary import Summary
 from tolok.streaming.totals import Totals
+from tolok.streaming.unlabelled import Unlabelled
 from tolok.tally.calibration import STEPS, Calibration
 from tolok.tally.cells import Cells, SetCells
 from tolok.tally.merging import can_merge
@@ -25,6 +26,8 @@ MOST_BINS = 1000
 
 def is_sound(part: Any, task: str) -> bool:
     """Where a value is of the wrong type altogether, this raises the error that using it would."""
+    if isinstance(part, Unlabelled):
+        return part.left_out.is_sound()
     if isinstance(part, Kept):
         return part.task == task and len(part.pieces) > 0 and all(map(merger_of(task).is_sound, part.pieces))
     slices = [[*cut.slices.values()] for cut in part.cuts.values()]

@@ -22,11 +22,13 @@ from tolok.registry import Measure
 from tolok.settings import Settings
 from tolok.streaming import cuts, ids, totals
 from tolok.streaming.totals import Totals
+from tolok.streaming.unlabelled import Unlabelled
 from tolok.tally.merging import is_rounded, regrouped
 from tolok.tally.slices import Slice, is_judged
 from tolok.tally.tally import Cases, Tally
 from tolok.tasks import read_cases
 from tolok.tasks.base import Task
+from tolok.tasks.left_out import NothingLabelled
 from tolok.tasks.merging import are_alike, merger_of
 
 
@@ -140,10 +142,13 @@ def asked_in(settings: Settings) -> list[str]:
     return [*settings.metric, *(target.metric for target in targets_of(settings))]
 
 
-def summary_of(inputs: Inputs, settings: Settings, like: Task | None = None) -> Summary:
+def summary_of(inputs: Inputs, settings: Settings, like: Task | None = None) -> Summary | Unlabelled:
     """Read one part, `like` the earlier ones, and keep what the result will need."""
     inputs.partial, inputs.like = True, like
-    cases = read_cases(inputs, settings, asked_in(settings), like)
+    try:
+        cases = read_cases(inputs, settings, asked_in(settings), like)
+    except NothingLabelled as nothing:
+        return Unlabelled(nothing.left_out)
     task = merger_of(cases.task.name).task_of(cases, asked_in(settings))
     cases = replace(cases, task=task)
     names = [*asked_in(settings), *([] if settings.metric else task.default_metrics())]
