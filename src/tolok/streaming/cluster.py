@@ -44,9 +44,9 @@ def on_cluster(
     with _connected(settings.scheduler) as client, _named_failures(inputs, client):
         given = (inputs.truth, truth), (inputs.pred, pred)
         sides = [_partitions(source, files) for source, files in given if source is not None]
+        plan = _computed(delayed(workers.plan_for)(job, [side[0] for side in sides]), client)
         for files in filter(None, (truth, pred)):
             check_together(_with_full_paths(files), settings, each=partial(_on_workers, client))
-        plan = _computed(delayed(workers.plan_for)(job, [side[0] for side in sides]), client)
         tally: Any
         if plan.task is None and len(sides) == 1:
             partitions, tally = sides[0], workers.tally_rows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -27,6 +28,8 @@ def check_together(
     each: Mapper = map,
 ) -> None:
     """`tables` has the files that are read already. `each` maps work over files, where they can be read."""
+    if not tables:  # a pipe can be read only once
+        files = [file for file in files if os.path.isfile(file.path)]
     if len(files) < 2:
         return
     copies.refuse_repeated_paths(files)
