@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolok.boxes.parsed import NO_CLASS, Boxes
+from tolok.boxes.coco import DATA_SET, RESULTS
+from tolok.boxes.parsed import NO_CLASS, PER_IMAGE, Boxes
 from tolok.boxes.scene import Key
 from tolok.common.errors import InputError, listing, quoted
 
@@ -19,15 +20,43 @@ class Named(NamedTuple):
     found: list[str]
     known: set[str]  # the classes that the truth has, or that are listed
     hint: str
+    ids: dict[str, int]  # the id that the detections give to a class
+    places: dict[str, int]  # of each class in the list that those ids are read by
 
 
-def name_classes(truth: Boxes, found: Boxes, given: Names, notes: list[str]) -> Named:
-    """`given` names ids that come without names. A side keeps its own, as two tools seldom number alike."""
-    for_found = bool(given) and _has_ids(found.labels) and not (found.categories and found.ids is not None)
+def counts_from_one(truth: Boxes, found: Boxes, given: Names) -> bool:
+    """Whether these are results as Ultralytics writes them, with ids that fit the classes only from 1."""
+    listed, ids = given or truth.categories, set(found.labels)
+    if found.kind != RESULTS or "file_name" not in found.attributes or set(listed) != set(range(len(listed))):
+        return False
+    return len(listed) in ids and ids <= set(range(1, len(listed) + 1))
+
+
+def name_classes(truth: Boxes, found: Boxes, given: Names, first: int | None, notes: list[str]) -> Named:
+    """`given` names ids that come without names. A side keeps its own, as two tools seldom number alike.
+
+    `first` is the id that the detections give to the first class, if it is not the list's own.
+    """
+    is_numbered = _has_ids(found.labels) and not (found.categories and found.kind == DATA_SET)
+    for_found = bool(given) and is_numbered
     truth_map = truth.categories or (given if _has_ids(truth.labels) else {})
     found_map = given if for_found else found.categories or truth_map
-    if found_map is truth.categories and _has_ids(found_map) and _has_ids(found.labels) and found.files:
+    if found.kind == PER_IMAGE and not truth_map and _has_ids(truth.labels):
+        found_map = {}  # a model's own names are of no use beside bare ids
+    if (
+        found_map is truth.categories
+        and _has_ids(found_map)
+        and is_numbered
+        and found.files
+        and first is None
+    ):
         notes.append("The detections' class ids are read as the truth's. If they differ, give --names.")
+    places = _places(found_map, truth) if is_numbered else {}
+    if first is not None and is_numbered:
+        found_map = _renumbered(found_map, found, first, truth)
+        notes.append(f"The class ids in {found.source} count from {first} (--first-class-id).")
+    elif first is not None and found.labels:
+        notes.append(f"--first-class-id is not applied to {found.source}, which names its own classes.")
 
     if truth_map:
         spelt = {*truth_map, *truth_map.values()}
@@ -51,7 +80,28 @@ def name_classes(truth: Boxes, found: Boxes, given: Names, notes: list[str]) -> 
             f" ({listing(sorted(own), 3)}). Give one name to a line, spelt as in the truth."
         )
     known = {*own, *(given.values() if for_found else ())}
-    return Named(truth_names, found_names, known, _id_hint(found.labels, found_map or truth.labels))
+    ids = {name: key for key, name in zip(found.labels, found_names, strict=True) if isinstance(key, int)}
+    hint = _id_hint(found.labels, found_map or truth.labels)
+    return Named(truth_names, found_names, known, hint, ids if is_numbered else {}, places)
+
+
+def _places(names: Names, truth: Boxes) -> dict[str, int]:
+    """Where each class stands in the list of names. Without a list, a class's id is its place."""
+    if not _has_ids(names):
+        return {str(label): label for label in truth.labels if isinstance(label, int)}
+    return {name: place for place, name in enumerate(_in_order(names))}
+
+
+def _in_order(names: Names) -> list[str]:
+    return [names[key] for key in sorted(key for key in names if isinstance(key, int))]
+
+
+def _renumbered(names: Names, found: Boxes, first: int, truth: Boxes) -> Names:
+    if _has_ids(names):
+        return dict(enumerate(_in_order(names), first))
+    if not _has_ids(truth.labels):
+        return names
+    return {label: str(label - first) for label in found.labels if isinstance(label, int)}
 
 
 def _has_ids(labels: Collection[Key]) -> bool:

@@ -4,15 +4,16 @@ import mmap
 import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
 
-from tolok.boxes.coco_plain import NOT_JSON, Category, Lists, read_plain
+from tolok.boxes.coco_plain import NOT_JSON, Category, Kind, Lists, fields_to_inspect, read_plain
 from tolok.boxes.parsed import (
-    BOXES_ONLY,
     Boxes,
     columns_of,
     encode,
@@ -22,6 +23,7 @@ from tolok.boxes.parsed import (
     to_numbers,
 )
 from tolok.boxes.scene import FLAGS
+from tolok.boxes.shapes import BOXES_ONLY, box_around, holds_shape, is_turned, refuse_rotation, telling_fields
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
 from tolok.readers.text import opened, read_bytes, read_text
@@ -31,8 +33,11 @@ Shape = TypeVar("Shape")
 RESULTS, DATA_SET = "COCO results", "a COCO data set"
 
 
-class Record(msgspec.Struct, gc=False):
-    """Fields that are not named here, such as polygons, are skipped unparsed."""
+LVIS_FIELDS = {"neg_category_ids", "not_exhaustive_category_ids"}
+
+
+class Record(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """A record with nothing in it that needs a closer look."""
 
     image_id: int | str
     category_id: int | str
@@ -44,12 +49,17 @@ class Record(msgspec.Struct, gc=False):
     difficult: bool | None = None
 
 
-class DataSet(Lists):
-    annotations: list[Record] | None = None
+class DataSet(Lists, Generic[Kind]):
+    annotations: list[Kind] | None = None
     shapes: list[Any] | None = None  # marks a LabelMe file
 
 
-COCO: Any = list[Record] | DataSet
+@cache
+def _any_coco(is_truth: bool) -> Any:
+    """Results or a data set. Fields that cannot matter, such as the truth's polygons, are skipped unparsed."""
+    more = [(name, Any, None) for name in fields_to_inspect(is_truth)]
+    kind: Any = msgspec.defstruct("AnyRecord", more, bases=(Record,), forbid_unknown_fields=False, gc=False)
+    return list[kind] | DataSet[kind]
 
 
 def read_json(path: str, shape: type[Shape], data: Any) -> Shape:
@@ -82,11 +92,18 @@ def read_coco(path: str, is_truth: bool) -> Boxes | None:
             columns, lists = read_plain(data, is_truth)
         if columns:
             return _boxes(columns, lists, path)
-    content = read_json(path, COCO, read_bytes(path))
-    return None if getattr(content, "shapes", None) is not None else from_coco(content, path)
+    content = read_json(path, _any_coco(is_truth), read_bytes(path))
+    return None if getattr(content, "shapes", None) is not None else _from_records(content, path, is_truth)
 
 
-def from_coco(content: list[Record] | DataSet, source: str) -> Boxes:
+def from_coco(content: Any, source: str, is_truth: bool) -> Boxes:
+    """From the lists and dicts that a COCO file would hold."""
+    with suppress(msgspec.ValidationError):
+        return _from_records(msgspec.convert(content, list[Record], strict=False), source, is_truth)
+    return _from_records(convert(content, _any_coco(is_truth), source), source, is_truth)
+
+
+def _from_records(content: list[Record] | DataSet[Record], source: str, is_truth: bool) -> Boxes:
     records, lists = (content, None) if isinstance(content, list) else (content.annotations, content)
     if records is None:
         raise InputError(f"{source} has no 'annotations', so it is not a COCO data set with boxes.")
@@ -95,7 +112,41 @@ def from_coco(content: list[Record] | DataSet, source: str) -> Boxes:
     }
     for name in "score", "area", *FLAGS:
         columns[name] = np.array(columns[name], bool if name in FLAGS else float)
-    return _boxes(columns, lists, source)
+    more = {
+        name: list(map(attrgetter(name), records))
+        for name in fields_to_inspect(is_truth)
+        if records and hasattr(records[0], name) and any(map(attrgetter(name), records))
+    }
+    if "poly" in more:  # Ultralytics gives a rotated box no 'bbox'
+        columns["bbox"] = list(map(_box_or_around, columns["bbox"], more["poly"]))
+    boxes = _boxes(columns, lists, source)
+    for row, attributes in enumerate(more.get("attributes", ())):
+        if isinstance(attributes, dict) and is_turned(attributes.get("rotation")):
+            refuse_rotation(boxes.where(row), attributes["rotation"])
+    held = (quoted(name) for name in telling_fields(is_truth) if holds_shape(name, more.get(name, ())))
+    boxes.beside = next(held, None)
+    if "file_name" in more and not boxes.attributes:
+        _name_images(boxes, more["file_name"])
+    return boxes
+
+
+def _box_or_around(box: Any, polygon: Any) -> Any:
+    with suppress(TypeError, ValueError):
+        return box or tuple(box_around(polygon))
+    return None
+
+
+def _name_images(boxes: Boxes, names: list[Any]) -> None:
+    """Keep the file name that results give beside an id. One id with two names is two images."""
+    ids, pairs = (
+        boxes.images,
+        list(zip(boxes.image.tolist(), (str(name or "") for name in names), strict=True)),
+    )
+    usual = {image: name for image, name in pairs if name}
+    codes: dict[tuple[int, str], int] = {}
+    image = [codes.setdefault((at, name or usual.get(at, "")), len(codes)) for at, name in pairs]
+    boxes.image, boxes.ids = np.array(image, np.int32), [ids[at] for at, _ in codes]
+    boxes.attributes = {"file_name": [name for _, name in codes]}
 
 
 def _boxes(columns: dict[str, Any], lists: Lists | None, source: str) -> Boxes:
@@ -144,6 +195,12 @@ def _list_images(boxes: Boxes, images: list[dict[str, Any]]) -> None:
     """The data set's own list also has the images without boxes."""
     if None in (given := [image.get("id") for image in images]):
         raise InputError(f"{boxes.source}, image {given.index(None) + 1}: it has no 'id'.")
+    if not all(map(LVIS_FIELDS.isdisjoint, images)):
+        raise InputError(
+            f"{boxes.source} is labelled as LVIS is: 'neg_category_ids' and 'not_exhaustive_category_ids' say"
+            " which classes were looked for in each image. LVIS's rules are not scored, and COCO's would count"
+            " unlabelled objects as false alarms. Use LVIS's own evaluator."
+        )
     ids = list(map(image_key, given))
     index = {key: row for row, key in enumerate(ids)}
     if len(index) < len(ids):

@@ -1,13 +1,15 @@
 """The quick way through a COCO file as most programs write it: in chunks, and no Python step per record."""
 
 import re
+from functools import cache
 from math import nan
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
 from tolok.boxes.scene import FLAGS
+from tolok.boxes.shapes import telling_fields
 from tolok.common.arrays import Array
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
@@ -17,6 +19,7 @@ NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
 BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
 
+Kind = TypeVar("Kind")
 pack = msgspec.msgpack.encode
 
 
@@ -29,7 +32,7 @@ class Box(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False)
     height: float
 
 
-class Result(msgspec.Struct, gc=False):
+class Result(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     """In MessagePack all records of a kind have one length, so NumPy can view them as columns."""
 
     image_id: float
@@ -38,12 +41,27 @@ class Result(msgspec.Struct, gc=False):
     score: float
 
 
-class Object(Result, gc=False):
+class Object(Result, forbid_unknown_fields=False, gc=False):
     score: float = nan
     area: float = nan
     iscrowd: Literal[0, 1] = 0
     ignore: Literal[0, 1] = 0
     difficult: Literal[0, 1] = 0
+
+
+class Absent:
+    """Nothing decodes as this, so a record that has a field of this type is not plain."""
+
+
+def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
+    """The fields that can change what a record means, and that only the slow way reads."""
+    return ("attributes", *telling_fields(is_truth), *(() if is_truth else ("file_name",)))
+
+
+@cache
+def _plain_object(is_truth: bool) -> Any:
+    absent = [(name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth)]
+    return msgspec.defstruct("PlainObject", absent, bases=(Object,), gc=False)
 
 
 class Category(msgspec.Struct):
@@ -56,10 +74,10 @@ class Lists(msgspec.Struct, kw_only=True):
     categories: list[Category] = []
 
 
-class Remainder(Lists):
+class Remainder(Lists, Generic[Kind]):
     """A data set less its first records. The new name proves that they came from the top level."""
 
-    last_annotations: list[Object]
+    last_annotations: list[Kind]
 
 
 class Columns:
@@ -69,7 +87,7 @@ class Columns:
         self.sample, self.count = pack(kind(0.0, 0.0, Box(0.0, 0.0, 0.0, 0.0), 0.0)), 0
         self.arrays: dict[str, Array] = {}
         self.views = []
-        for name in kind.__struct_fields__:
+        for name in (Result if kind is Result else Object).__struct_fields__:
             array = np.empty((room, 4 if name == "bbox" else 1), np.uint8 if name in FLAGS else float)
             # A value follows its name. A list and a float each open with a byte, and 0 and 1 with none.
             start = self.sample.index(pack(name)) + len(pack(name)) + (name == "bbox") + (name not in FLAGS)
@@ -99,15 +117,24 @@ class Columns:
 
 def read_plain(data: Any, is_truth: bool) -> tuple[dict[str, Array] | None, Lists | None]:
     """The columns of the records, or None if the file is not plain, and a data set's other lists."""
+    if not is_truth and LIST.match(data) and (bare := _read_as(Result, data))[0]:
+        return bare
+    return _read_as(_plain_object(is_truth), data)
+
+
+def _read_as(kind: Any, data: Any) -> tuple[dict[str, Array] | None, Lists | None]:
     listed = LIST.match(data)
     if not (opening := listed or ANNOTATIONS.search(data)):
         return None, None
-    kind: Any = Result if listed and not is_truth else Object
     columns, start = Columns(kind, len(data) // SHORTEST_RECORD), opening.end()
     decode = msgspec.json.Decoder(list[kind]).decode
     while cut := BETWEEN_RECORDS.search(data, start + CHUNK):
         try:
             columns.add(decode(b"[%b]" % data[start : cut.end() - 1]))
+        except msgspec.ValidationError:
+            if listed:
+                return None, None
+            break
         except NOT_JSON:  # also if the cut is inside a record or a string, or past the end of the list
             break
         start = cut.end()
@@ -116,7 +143,7 @@ def read_plain(data: Any, is_truth: bool) -> tuple[dict[str, Array] | None, List
             lists, last = None, decode(b"[" + data[start:])
         else:
             rest = b'%b"last_annotations":[%b' % (data[: opening.start()], data[start:])
-            lists = msgspec.json.decode(rest, type=Remainder)
+            lists = msgspec.json.decode(rest, type=Remainder[kind])
             last = lists.last_annotations
     except NOT_JSON:
         return None, None

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from tolok.boxes.parsed import as_key, tidy
 from tolok.boxes.scene import Key
-from tolok.common.errors import InputError, listing, refuse_unreadable
-from tolok.readers.text import encoding_of, read_bytes, read_text
+from tolok.common.errors import InputError, listing
+from tolok.readers.text import encoding_of, opened, read_bytes, read_text
 
 Files: TypeAlias = dict[
     str, str
@@ -17,7 +17,34 @@ Files: TypeAlias = dict[
 
 LABEL_SUFFIXES = (".txt", ".xml", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".avif")
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".avif"),
+    *(".dng", ".heic", ".heif", ".jp2", ".mpo"),
+)
+MEDIA = (*PICTURE_SUFFIXES, ".mp4", ".avi", ".mov", ".mkv", ".webm")
+YAML = (".yaml", ".yml")
+NEVER_BOXES = (
+    *YAML,
+    ".names",
+    ".cache",
+    ".npy",
+    ".pt",
+    ".onnx",
+    ".db",
+    ".md",
+    ".log",
+    ".py",
+    ".ipynb",
+    ".sh",
+)
+# A glance cannot tell what these hold.
+PACKED = (".parquet", ".arrow", ".feather", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".pkl", ".npz")
+HIDDEN = (".", "~$", "__MACOSX")
+BACKUP = re.compile(r"(~|\.bak|\.orig|\.old)$")
+SIGN_OF_BOXES = re.compile(
+    r'<annotation|"(shapes|annotations|b?box|b?boxes|xmin|x1)"|([ \t,;] ?-?[.\d][-+.\de]*){4}', re.IGNORECASE
+)
+GLANCE = 1 << 16
 SPLITS = {"train", "val", "valid", "validation", "test"}
 NOT_BOXES = re.compile(
     r"_?(classes|predefined_classes|labels|labelmap|names|notes?|train|trainval|val|valid|test|licen[cs]e"
@@ -25,21 +52,38 @@ NOT_BOXES = re.compile(
     re.IGNORECASE,
 )
 PLAIN_BYTES = bytes(range(32, 127)) + b"\t\r\n"
+OTHER_BYTES = bytes(range(256)).translate(None, PLAIN_BYTES)
 NUMBERED = re.compile(r"([0-9]+)(: |[,\t ])\s*(\S.*)")
 NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "obj.names", "classes.txt", "classes.names")
 
 
+def visible_files(folder: str | Path, prefix: str = "", above: tuple[str, ...] = ()) -> Files:
+    """Every file by its path inside the folder. Links are followed, unless they lead in a circle."""
+    if (real := os.path.realpath(folder)) in above:
+        return {}
+    try:
+        with os.scandir(folder) as listed:
+            entries = {entry.name: entry for entry in listed if not entry.name.startswith(HIDDEN)}
+        inner = {name for name, entry in entries.items() if entry.is_dir()}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    files = {prefix + name: entries[name].path for name in sorted(entries.keys() - inner)}
+    for name in sorted(inner):
+        files |= visible_files(entries[name].path, f"{prefix}{name}/", (*above, real))
+    return files
+
+
 def walk(folder: Path, suffixes: Sequence[str]) -> dict[str, Files]:
     """The visible files of each kind, by their path inside the folder without the suffix."""
+    return _by_suffix(visible_files(folder), suffixes)
+
+
+def _by_suffix(files: Files, suffixes: Sequence[str]) -> dict[str, Files]:
     found: dict[str, Files] = {}
-    for parent, folders, files in os.walk(folder, onerror=refuse_unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        here = os.path.join(parent, "")
-        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        for name in sorted(files):
-            stem, dot, suffix = name.rpartition(".")
-            if (suffix := dot + suffix.lower()) in suffixes and not name.startswith((".", "~$")):
-                found.setdefault(suffix, {})[prefix + stem] = here + name
+    for name, path in files.items():
+        stem, dot, suffix = name.rpartition(".")
+        if (suffix := dot + suffix.lower()) in suffixes:
+            found.setdefault(suffix, {})[stem] = path
     return found
 
 
@@ -59,43 +103,59 @@ def read_texts(paths: Iterable[str]) -> Iterator[str]:
 
 def label_files(folder: Path) -> tuple[str, Files, list[str]]:
     """The suffix of the folder's label files, those files, and a note on any that are left out."""
-    kinds, strays = walk(folder, LABEL_SUFFIXES), []
-    tables = {} if kinds else walk(folder, TABLE_SUFFIXES)
+    every = visible_files(folder)
+    kinds = _by_suffix(every, LABEL_SUFFIXES)
+    for kind in kinds.values():
+        for name in [name for name, path in kind.items() if _is_stray(name, path)]:
+            del kind[name]
+    tables = {} if any(kinds.values()) else _by_suffix(every, TABLE_SUFFIXES)
     if sum(map(len, tables.values())) == 1:
-        return *tables.popitem(), []
-    for files in kinds.values():
-        strays += [files.pop(name) for name in list(files) if _is_stray(name, files[name])]
-    if any("/" not in name for files in kinds.values() for name in files):
-        for files in kinds.values():
-            strays += [files.pop(name) for name in list(files) if "/" in name]
-    ranked = sorted(kinds, key=lambda suffix: -len(kinds[suffix])) or [".txt"]
-    files = kinds.get(ranked[0], {})
-    if not kinds and any(not name.startswith(".") for name in os.listdir(folder)):
+        kinds = tables
+    if every and not kinds:
         raise InputError(
             f"{folder} has no label files (.txt, .xml or .json). For a table of boxes, name its file."
         )
-    others = [path for suffix in ranked[1:] for path in kinds[suffix].values()]
-    if len(others) > 2 or (others and len(files) <= 2):
-        raise InputError(
-            f"{folder} has label files of several kinds, such as {Path(next(iter(files.values()))).name} and"
-            f" {Path(others[0]).name}. Keep each kind in a folder of its own, or name the file."
-        )
+    suffix = max(kinds, key=lambda suffix: len(kinds[suffix]), default=".txt")
+    files = kinds.get(suffix, {})
     parents = {name.rpartition("/")[0] for name in files}
     if len(splits := {part for parent in parents for part in parent.lower().split("/")} & SPLITS) > 1:
         raise InputError(
-            f"{folder} holds several splits ({listing(sorted(splits))}). Name the folder of one."
+            f"{folder} holds several splits ({listing(sorted(splits))}). Give --split, or the folder of one."
         )
-    left_out = [Path(path).relative_to(folder).as_posix() for path in strays + others]
-    return ranked[0], files, [f"Not read as labels in {folder}: {listing(left_out, 4)}."] if left_out else []
+    left_out = _left_out(folder, every, set(files.values()))
+    return suffix, files, [f"Not read as labels in {folder}: {listing(left_out, 4)}."] if left_out else []
+
+
+def _left_out(folder: Path, every: Files, read: set[str]) -> list[str]:
+    """The files that are neither read nor pictures. One that could hold boxes is refused."""
+    others = [name for name, path in every.items() if path not in read and not name.lower().endswith(MEDIA)]
+    for name in others:
+        if BACKUP.sub("", every[name]) not in read and _could_hold_boxes(every[name]):
+            raise InputError(
+                f"{folder} has label files of several kinds: {name} may hold boxes too, and would not be read."
+                " Keep each kind in a folder of its own, or name the file."
+            )
+    return others
+
+
+def _could_hold_boxes(path: str) -> bool:
+    if path.lower().endswith(NEVER_BOXES) or (os.path.exists(path) and not os.path.isfile(path)):
+        return False
+    return path.lower().endswith(PACKED) or bool(SIGN_OF_BOXES.search(glance(path)))
 
 
 def _is_stray(name: str, path: str) -> bool:
     """By its name and its content, since a picture may well be called test.jpg."""
     if not NOT_BOXES.fullmatch(stem := name.rpartition("/")[2]):
         return False
-    boxes = r'<annotation|"shapes"|"annotations"|"bbox"|([ \t,;] ?-?[.\d][-+.\de]*){4}'
     text = read_text(path)
-    return bool(text.strip() or stem.lower() not in SPLITS) and not re.search(boxes, text)
+    return bool(text.strip() or stem.lower() not in SPLITS) and not SIGN_OF_BOXES.search(text)
+
+
+def glance(path: str | Path) -> str:
+    """The ASCII letters at the top of a file, whatever its encoding."""
+    with opened(path) as file:
+        return str(file.read(GLANCE).translate(None, OTHER_BYTES), "ascii")
 
 
 def _root(folder: Path) -> tuple[Path, Path] | None:
@@ -112,7 +172,11 @@ def names_beside(folder: Path) -> Path | None:
         places += [root[0] / "labels", root[0], *([root[0].parent] if root[0].name in SPLITS else [])]
     elif (whole := Path(os.path.abspath(folder))).name.startswith("obj_"):
         places.append(whole.parent)
-    return next((place / name for place in places for name in NAME_FILES if (place / name).is_file()), None)
+    return next(filter(None, map(names_in_folder, places)), None)
+
+
+def names_in_folder(folder: Path) -> Path | None:
+    return next((folder / name for name in NAME_FILES if (folder / name).is_file()), None)
 
 
 def pictures_beside(folder: Path) -> Path:
@@ -139,7 +203,7 @@ def picture_size(path: Path) -> tuple[float, float]:
         return float("nan"), float("nan")
 
 
-def _yaml(path: Path) -> Any:
+def read_yaml(path: Path) -> Any:
     import yaml
 
     try:
@@ -151,7 +215,7 @@ def _yaml(path: Path) -> Any:
 
 def _names_in(path: Path) -> Any:
     if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        content = _yaml(path)
+        content = read_yaml(path)
         is_data_set = isinstance(content, dict) and not all(key.isdigit() for key in content)
         return content.get("names") if is_data_set else content
     lines = read_text(path).strip().splitlines()
@@ -175,19 +239,3 @@ def read_names(names: Any) -> dict[Key, str]:
     if blank := [key for key, name in named.items() if not name]:
         raise InputError(f"{source} has no name for class {blank[0]}. Is an empty line shifting the ids?")
     return named
-
-
-def validation_labels(path: Path) -> Path:
-    """The folder of labels that an Ultralytics data.yaml gives for validation."""
-    content = _yaml(path)
-    base, split = (content.get("path", ""), content.get("val")) if isinstance(content, dict) else ("", None)
-    if isinstance(base, str) and isinstance(split, str) and "\0" not in base + split:
-        # Roboflow writes ../valid/images for a folder beside the file.
-        for pictures in path.parent / base / split, path.parent / split.removeprefix("../"):
-            above, found, below = f"/{pictures.as_posix()}/".rpartition("/images/")
-            labels = Path(f"{above}/labels/{below}"[1:]) if found else pictures
-            if os.path.isdir(labels):
-                return labels
-    raise InputError(
-        f"Cannot find the labels for 'val' in {path}. Name their folder, and give --names {path}."
-    )

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tolok.boxes import long_lines
 from tolok.boxes.folders import Files, read_texts
 from tolok.boxes.parsed import (
-    BOXES_ONLY,
     Boxes,
     encode,
     from_layout,
@@ -15,7 +15,8 @@ from tolok.boxes.parsed import (
     to_numbers,
 )
 from tolok.boxes.scene import DIFFICULT
-from tolok.common.arrays import Floats
+from tolok.boxes.shapes import BOXES_ONLY
+from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.readers.text import read_text
 
@@ -29,7 +30,14 @@ DESCRIBED = {
 }
 
 
-def read_lines(files: Files, source: str, layout: str | None, is_truth: bool) -> Boxes:
+class LongLine(InputError):
+    """A line has more numbers than a box and its confidence."""
+
+
+def read_lines(
+    files: Files, source: str, layout: str | None, is_truth: bool, keypoints: int | None, in_per_cent: bool
+) -> Boxes:
+    """`keypoints` is as in `long_lines.shorten`. With `in_per_cent`, whole numbers are known to be confidences."""
     paths, lines, counts = list(files.values()), [], []
     for text in read_texts(paths):
         own = _box_lines(text.splitlines())
@@ -42,13 +50,26 @@ def read_lines(files: Files, source: str, layout: str | None, is_truth: bool) ->
         numbers = [at for at, line in enumerate(read_text(path).splitlines(), 1) if _box_lines([line])]
         return f"{path}, line {numbers[row - np.searchsorted(image, image[row])]}"
 
-    labels, numbers, flags = _fields(lines, where)
+    held = None
+    try:
+        labels, numbers, flags = _fields(lines, where)
+    except LongLine:
+        if not (short := _shortened(lines, image, source, is_truth, keypoints)):
+            raise
+        (labels, numbers, flags), held = _fields(short[0], where), short[1]
+    may_track = numbers.shape[1] == 5 and layout in (None, "yolo") and not (held or is_truth or in_per_cent)
+    if may_track and long_lines.ends_in_tracker_ids(numbers, image, source):
+        numbers, held = numbers[:, :4], long_lines.TRACKS
     if is_truth and numbers.shape[1] == 5:
         raise InputError(
             f"{where(0)}: the truth has five numbers where a box has four. If one is a confidence,"
             " the truth and the detections may be the wrong way round."
         )
-    layout, note = _settle_layout(numbers, layout, source, is_truth) if lines else ("xywh", None)
+    note: str | None
+    if held:
+        layout, note = "yolo", long_lines.READ_AS[held].format(source)
+    else:
+        layout, note = _settle_layout(numbers, layout, source, is_truth) if lines else ("xywh", None)
     box, score = split_confidence(numbers, layout)
     kind = f"text files ({DESCRIBED[layout]})" if lines else "empty text files"
     boxes = Boxes(
@@ -56,10 +77,28 @@ def read_lines(files: Files, source: str, layout: str | None, is_truth: bool) ->
         flags=flags,
         files=list(files),
         notes=[note] if note else [],
+        beside=None if is_truth or held == long_lines.TRACKS else held,
     )
     if layout not in IN_PIXELS:  # even if every box fills its image, and so has no fraction
         boxes.relative = True
     return boxes
+
+
+def _shortened(
+    lines: list[str], image: Ints, source: str, is_truth: bool, keypoints: int | None
+) -> tuple[list[str], str] | None:
+    """The same lines with only their boxes, and what else they held."""
+    labels, rows = [], []
+    for label, *numbers in map(str.split, lines):
+        try:
+            rows.append(np.array(numbers, np.float64))
+        except ValueError:
+            return None
+        labels.append(label)
+    if not (short := long_lines.shorten(rows, image, source, is_truth, keypoints)):
+        return None
+    texts = (" ".join(map(repr, row.tolist())) for row in short.rows)
+    return [f"{label} {text}" for label, text in zip(labels, texts, strict=True)], short.held
 
 
 def split_confidence(numbers: Floats, layout: str) -> tuple[Floats, Floats | None]:
@@ -113,7 +152,7 @@ def _split(line: str, row: int, where: Callable[[int], str]) -> tuple[str, list[
         start -= 1
     if end - start not in (4, 5):
         advice = BOXES_ONLY if end - start > 5 else "Correct it, or move the file away if it holds no boxes."
-        raise InputError(
+        raise (LongLine if end - start > 5 else InputError)(
             f"{where(row)}: expected a class, four numbers and perhaps a confidence, but found"
             f" {quoted(line)}. {advice}"
         )

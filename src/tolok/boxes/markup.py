@@ -1,6 +1,8 @@
 """The formats of labelling tools: PASCAL VOC XML, CVAT XML and LabelMe JSON."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
@@ -10,9 +12,8 @@ import msgspec
 import numpy as np
 
 from tolok.boxes.coco import read_json
-from tolok.boxes.folders import Files, read_texts
+from tolok.boxes.folders import Files
 from tolok.boxes.parsed import (
-    BOXES_ONLY,
     Boxes,
     columns_of,
     encode,
@@ -22,11 +23,13 @@ from tolok.boxes.parsed import (
     to_numbers,
 )
 from tolok.boxes.scene import CROWD, DIFFICULT
+from tolok.boxes.shapes import BOXES_ONLY, OUTLINES, is_turned, refuse_rotation
 from tolok.common.errors import InputError, quoted
-from tolok.readers.text import read_bytes
+from tolok.readers.text import read_bytes, read_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 CVAT_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([-\w.]+)""")
 
 
 @dataclass
@@ -79,23 +82,41 @@ class Collector:
         )
 
 
-def _is_turned(angle: str | None) -> bool:
-    return bool(angle and angle.strip("0.,- \n\t"))
-
-
-def _parse(path: str, text: str) -> Element:
-    if "<!ENTITY" in text:
-        raise InputError(f"{path} declares XML entities, which label files have no use for. Remove them.")
+def _parse(path: str) -> Element:
+    """The parser reads the encoding from the bytes. It needs text only where it cannot."""
+    data = read_bytes(path).lstrip()
+    _refuse_entities(path, b"<!ENTITY" in data.replace(b"\0", b""))
+    with suppress(ElementTree.ParseError, ValueError, LookupError):
+        return ElementTree.fromstring(data)
     try:
+        text = _decoded(path, data)
+        _refuse_entities(path, "<!ENTITY" in text)
         return ElementTree.fromstring(text.lstrip())
-    except (ElementTree.ParseError, ValueError) as error:
+    except (ElementTree.ParseError, UnicodeError, LookupError) as error:
         raise InputError(f"{path} is not valid XML: {error}.") from None
 
 
-def read_xml(files: Files, source: str) -> Boxes:
+def _decoded(path: str, data: bytes) -> str:
+    """The parser lacks encodings such as GBK. A file that reads as ASCII is not the UTF-16 it may claim."""
+    declared = DECLARED.match(data)
+    if declared and not declared[1].lower().startswith(b"utf-16"):
+        return data.decode(declared[1].decode())
+    return read_text(path)
+
+
+def _refuse_entities(path: str, has_some: bool) -> None:
+    if has_some:
+        raise InputError(f"{path} declares XML entities, which label files have no use for. Remove them.")
+
+
+def read_xml(files: Files, source: str, is_truth: bool) -> Boxes:
     collector, kind, declared = Collector(), "PASCAL VOC XML", []
-    for (name, path), text in zip(files.items(), read_texts(files.values()), strict=True):
-        root = _parse(path, text)
+    beside = None
+    for name, path in files.items():
+        root = _parse(path)
+        if not (is_truth or beside):
+            outlines = (part for item in root.findall("object") for part in item if part.tag in OUTLINES)
+            beside = next((f"<{part.tag}>" for part in outlines if "".join(part.itertext()).strip()), None)
         if root.tag.lower() == "annotation":
             _add_voc(collector, root, path, name)
         elif root.tag == "annotations":
@@ -105,6 +126,7 @@ def read_xml(files: Files, source: str) -> Boxes:
         else:
             raise InputError(f"{path} is neither PASCAL VOC nor CVAT XML: it opens with {quoted(root.tag)}.")
     boxes = collector.boxes(source, kind)
+    boxes.beside = beside
     if declared:
         boxes.categories = {key: str(key) for key in encode(declared)[1] + boxes.labels}
     return boxes
@@ -116,11 +138,22 @@ def _add_voc(collector: Collector, root: Element, place: str, name: str) -> None
     collector.add_image(place, name, root.findtext("filename"), extent)
     for number, item in enumerate(root.findall("object"), 1):
         box = item.find("bndbox")
-        if box is None or _is_turned(item.findtext("angle")):
+        if box is None:
             raise InputError(f"{place}, object {number}: expected an upright <bndbox>. {BOXES_ONLY}")
+        if angle := next(filter(is_turned, _angles(item)), None):
+            refuse_rotation(f"{place}, object {number}", angle)
         score = item.findtext("confidence") or item.findtext("score")
         flags = DIFFICULT * is_set(item.findtext("difficult") or item.findtext("Difficult"))
         collector.add_box(item.findtext("name"), map(box.findtext, CORNERS), score, flags)
+
+
+def _angles(item: Element) -> Iterable[str | None]:
+    """CVAT exports its rotation as an attribute, and other tools have a tag for it."""
+    for part in item.iter():
+        if part.tag in ("angle", "rotation"):
+            yield part.text
+        elif part.tag == "attribute" and part.findtext("name") == "rotation":
+            yield part.findtext("value")
 
 
 def _add_cvat(collector: Collector, root: Element, source: str) -> None:
@@ -135,9 +168,10 @@ def _add_cvat(collector: Collector, root: Element, source: str) -> None:
         for shape in image:
             if shape.tag == "tag":
                 continue
-            if shape.tag != "box" or _is_turned(shape.get("rotation")):
-                what = "rotated box" if shape.tag == "box" else quoted(shape.tag)
-                raise InputError(f"{place} has a {what}. {BOXES_ONLY}")
+            if shape.tag != "box":
+                raise InputError(f"{place} has a {quoted(shape.tag)}. {BOXES_ONLY}")
+            if is_turned(shape.get("rotation")):
+                refuse_rotation(f"{place}: a box", shape.get("rotation"))
             more = {item.get("name", "").lower(): item.text for item in shape.findall("attribute")}
             flags = DIFFICULT * is_set(more.get("difficult"))
             flags |= CROWD * is_set(more.get("is_crowd") or more.get("iscrowd"))

@@ -6,10 +6,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tolok.boxes.coco import COCO, convert, from_coco
+from tolok.boxes import frameworks
+from tolok.boxes.coco import from_coco
+from tolok.boxes.folders import read_names
 from tolok.boxes.lines import refuse_late_confidence, split_confidence
 from tolok.boxes.parsed import (
-    BOXES_ONLY,
     NO_CLASS,
     PER_IMAGE,
     Boxes,
@@ -17,12 +18,15 @@ from tolok.boxes.parsed import (
     encode,
     from_layout,
     image_key,
+    to_array,
 )
 from tolok.boxes.scene import FLAGS, Key
+from tolok.boxes.shapes import BOXES_ONLY, holds_shape, telling_fields
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
 
 PER_BOX = {"boxes", "labels", "scores", "area", *FLAGS}
+IMAGE_KEYS = ("image", "image_id", "file_name", "filename")
 # What other libraries call them.
 OTHER_KEYS = {
     "labels": ("classes", "class_labels", "class_id", "class_ids", "cls", "pred_classes", "label", "class"),
@@ -43,33 +47,37 @@ def is_coco(value: Any) -> bool:
     return isinstance(first, Mapping) and {"image_id", "category_id"} <= first.keys()
 
 
+def _images_of(value: Any) -> Any:
+    """A list or a dict with an entry for each image, given that or one image by itself."""
+    if isinstance(value, Mapping) and {"predictions", "visualization"} <= value.keys():  # MMDetection's
+        return value["predictions"]
+    if isinstance(value, list | tuple):
+        is_one = bool(value) and frameworks.is_record(value[0]) and value[0].keys().isdisjoint(IMAGE_KEYS)
+        return [value] if is_one else value
+    return [value] if frameworks.is_image(value) else value
+
+
 def is_per_image(value: Any) -> bool:
-    """A dict of arrays for each image, in a list or by id, or one such dict by itself."""
-    if isinstance(value, Mapping) and "boxes" in value:
-        return "image" not in value and _array(value.get("image_id", 0), "image_id").size == 1
-    return isinstance(first := _first(value), Mapping) and ("boxes" in first or "masks" in first)
+    """The boxes of each image, in a list or by id, or those of one image by itself."""
+    if isinstance(value, Mapping) and frameworks.is_image(value):
+        return "image" not in value and to_array(value.get("image_id", 0), "image_id").size == 1
+    if not isinstance(images := _images_of(value), Mapping | list | tuple):
+        return False
+    # An image without detections may be an empty list.
+    each = images.values() if isinstance(images, Mapping) else images
+    return frameworks.is_image(next((one for one in each if not isinstance(one, list) or one), None))
 
 
-def read_coco_objects(value: Any, source: str) -> Boxes:
+def read_coco_objects(value: Any, source: str, is_truth: bool) -> Boxes:
     def plain(item: Any) -> Any:
         return item.tolist() if hasattr(item, "tolist") else str(item)
 
     content = msgspec.to_builtins(getattr(value, "dataset", value), enc_hook=plain)
-    return from_coco(convert(content, COCO, source), source)
-
-
-def _array(value: Any, place: str, dtype: Any = None) -> Array:
-    if hasattr(value, "detach"):
-        value = value.detach().cpu()
-        value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy()
-    try:
-        return np.asarray(value, dtype)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{place} must be an array of numbers, with rows of one length.") from None
+    return from_coco(content, source, is_truth)
 
 
 def _image_id(value: Any, place: str) -> Key:
-    array = _array(value, place)
+    array = to_array(value, place)
     if array.size != 1 or array.dtype.kind not in "iufU":
         raise InputError(f"{place}: 'image_id' must be one whole number or one text, not {quoted(value)}.")
     return image_key(array.item())
@@ -80,16 +88,24 @@ def _about(image: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value.item() if getattr(value, "ndim", None) == 0 else value for key, value in more.items()}
 
 
-def read_per_image(value: Any, source: str, layout: str | None) -> Boxes:
+def _own_ids(images: list[Any]) -> list[Any]:
+    """MMDetection's inference_detector gives every picture the id 0, and then only their names count."""
+    ids = [image["image_id"] for image in images if "image_id" in image]
+    is_dummy = all(type(each) is int and each == 0 for each in ids)
+    return [] if len(ids) > 1 and is_dummy else ids
+
+
+def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool = False) -> Boxes:
     """Boxes are corners, as in torchvision, unless `layout` says otherwise."""
-    by_id = isinstance(value, Mapping) and "boxes" not in value
-    images = list(value.values()) if by_id else [value] if isinstance(value, Mapping) else value
-    places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(images)))]
+    value = _images_of(value)
+    by_id = isinstance(value, Mapping)
+    places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(value)))]
+    images = list(map(frameworks.as_dict, value.values() if by_id else value, places))
     arrays = []
     for place, image in zip(places, images, strict=True):
         if not isinstance(image, Mapping) or "boxes" not in image:
             raise InputError(f"{place} must be a dict with 'boxes' and 'labels'. {BOXES_ONLY}")
-        box = _array(image["boxes"], f"{place}['boxes']", np.float64)
+        box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
         if box.size and (box.shape[-1:] != (4,) or box.ndim > 2):
             raise InputError(f"{place}['boxes'] has the shape {box.shape}, not (n, 4). {BOXES_ONLY}")
         arrays.append(box.reshape(-1, 4))
@@ -103,13 +119,13 @@ def read_per_image(value: Any, source: str, layout: str | None) -> Boxes:
         parts = []
         for place, image, count in zip(places, images, counts, strict=True):
             given = image.get(name, [] if absent is None else [absent] * count)
-            part = _array(given, f"{place}[{name!r}]", dtype).ravel()
+            part = to_array(given, f"{place}[{name!r}]", dtype).ravel()
             if len(part) != count:
                 raise InputError(f"{place} has {count:,} boxes but {len(part):,} {name!r}.")
             parts += [part] if count else []
         return np.concatenate(parts) if parts else np.empty(0, dtype)
 
-    ids = list(value) if by_id else [image["image_id"] for image in images if "image_id" in image]
+    ids = list(value) if by_id else _own_ids(images)
     if 0 < len(ids) < len(images):
         raise InputError(f"Only some images of {source} have an 'image_id'. Give one to all, or to none.")
     image = np.repeat(np.arange(len(images), dtype=np.int32), counts)
@@ -131,11 +147,16 @@ def read_per_image(value: Any, source: str, layout: str | None) -> Boxes:
         column("area", np.float64, np.nan),
         flags,
         ids=list(map(_image_id, ids, places)) or range(len(images)),
-        size=None if None in extent else _array(extent, f"The sizes in {source}", np.float64).T,
+        size=None if None in extent else to_array(extent, f"The sizes in {source}", np.float64).T,
         attributes=attributes,
         numbered=bool(images) and not ids,
         notes=[f"The boxes in {source} are read as {layout or 'xyxy'}."],
     )
+    shapes = (name for name in telling_fields(is_truth) if name in keys)
+    held = (quoted(name) for name in shapes if holds_shape(name, (each.get(name) for each in images)))
+    boxes.beside = next(held, None)
+    if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
+        boxes.categories = read_names(names)
     if labels is not None and labels.dtype.kind == "f":
         boxes.refuse(
             labels != np.floor(labels), "the class is not a whole number. Is it a score or a coordinate?"
@@ -146,7 +167,15 @@ def read_per_image(value: Any, source: str, layout: str | None) -> Boxes:
 def read_arrays(value: Any, source: str, layout: str | None, is_truth: bool) -> Boxes:
     """Rows as in a text file: an array for each image, or one array with the image's id in front."""
     per_image = isinstance(value, list | tuple) and not (value and _is_row(value[0]))
-    parts: Sequence[Floats] = [_array(part, source, np.float64) for part in (value if per_image else [value])]
+    parts: Sequence[Floats] = [
+        to_array(part, source, np.float64) for part in (value if per_image else [value])
+    ]
+    if not is_truth and layout in (None, "xyxy") and _are_boxes_data(parts, per_image):
+        boxes = read_per_image(list(map(frameworks.of_boxes_data, parts)), source, "xyxy")
+        boxes.notes = [
+            f"The rows of {source} are read as Ultralytics' boxes.data: corners, confidence, class."
+        ]
+        return boxes
     width = (5 if is_truth else 6) + (not per_image)
     if any(part.size and part.shape[1:] != (width,) for part in parts):
         row = "class, box" if is_truth else "class, confidence, box"
@@ -173,8 +202,16 @@ def read_arrays(value: Any, source: str, layout: str | None, is_truth: bool) -> 
     return boxes
 
 
+def _are_boxes_data(parts: Sequence[Floats], per_image: bool) -> bool:
+    """In a single array, a seventh column is the image's id."""
+    filled = [part for part in parts if part.size]
+    return bool(filled) and all(
+        frameworks.is_boxes_data(part) and (per_image or part.shape[1] == 6) for part in filled
+    )
+
+
 def _is_row(value: Any) -> bool:
-    return (array := _array(value, "Each image's boxes")).ndim == 1 and array.size > 0
+    return (array := to_array(value, "Each image's boxes")).ndim == 1 and array.size > 0
 
 
 def _fields(rows: Floats, layout: str | None) -> dict[str, Array]:

@@ -14,7 +14,6 @@ from tolok.common.errors import InputError, quoted
 
 NO_CLASS = "object"
 PER_IMAGE = "a list of images"
-BOXES_ONLY = "Tolok scores upright boxes; masks, keypoints and rotated boxes are not supported."
 FARTHEST = 1e9
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
@@ -41,6 +40,7 @@ class Boxes:
     categories: dict[Key, str] = field(default_factory=dict)  # the name of each label that it declares
     numbered: bool = False  # `ids` are positions
     notes: list[str] = field(default_factory=list)
+    beside: str | None = None  # what it holds besides upright boxes, as a message calls it
     relative: bool | None = field(init=False)  # None where no box tells
 
     def __post_init__(self) -> None:
@@ -139,6 +139,17 @@ def to_numbers(values: Sequence[Any], where: Callable[[int], str]) -> Floats:
         return np.array(values, np.float64)
     except (ValueError, TypeError, OverflowError):
         return np.array([_number(value, index, where) for index, value in enumerate(values)])
+
+
+def to_array(value: Any, place: str, dtype: Any = None) -> Array:
+    """A list, an array or a tensor on any device."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy()
+    try:
+        return np.asarray(value, dtype)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{place} must be an array of numbers, with rows of one length.") from None
 
 
 def _number(value: Any, index: int, where: Callable[[int], str]) -> float:

@@ -74,6 +74,8 @@ class Scene:
     given_relative: bool | None = None  # neither side came in pixels; None if no box tells
     scored: bool = True
     hint: str = ""  # why class ids may be unknown
+    class_ids: dict[str, int] = field(default_factory=dict)  # the id that the detections give to a class
+    class_places: dict[str, int] = field(default_factory=dict)  # its place in the list that ids are read by
 
     def id_order(self) -> Ints:
         """The images by id or name, which is the order in which tied scores are ranked."""
@@ -136,6 +138,8 @@ class Scene:
             _agreed(units, "boxes in pixels and others have relative boxes") if units else None,
             _agreed([s.scored for s in scenes if len(s.found)], "confidences and others have none"),
             max(scene.hint for scene in scenes),
+            {name: number for scene in scenes for name, number in scene.class_ids.items()},
+            {name: place for scene in scenes for name, place in scene.class_places.items()},
         )
 
 

@@ -8,31 +8,26 @@ from typing import Any
 import numpy as np
 
 from tolok.boxes import folders, memory, tables
+from tolok.boxes.classes import counts_from_one, name_classes
 from tolok.boxes.coco import DATA_SET, RESULTS, read_coco
-from tolok.boxes.join import join, look_up
+from tolok.boxes.join import join
 from tolok.boxes.lines import read_lines
+from tolok.boxes.pairing import look_up
 from tolok.boxes.parsed import Boxes
 from tolok.boxes.scene import Scene
+from tolok.boxes.yolo import Labels, labels_at
 from tolok.common.errors import InputError, quoted
 from tolok.readers.memory import is_frame, table_of
-from tolok.readers.text import opened
 from tolok.settings import Settings
 
-GLANCE = 1 << 16
-YAML = (".yaml", ".yml")
 # Polygons can fill the first pages of a data set, and so can its images or its licences.
 JSON_KEYS = re.compile(
-    rb'"(?:bbox|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
+    r'"(?:bbox|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
 )
 
 
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _head(path: Path) -> bytes:
-    with opened(path) as file:
-        return file.read(GLANCE).replace(b"\0", b"")
 
 
 def holds_boxes(value: Any) -> bool:
@@ -43,28 +38,47 @@ def holds_boxes(value: Any) -> bool:
         kinds = folders.walk(path, folders.LABEL_SUFFIXES + folders.TABLE_SUFFIXES)
         return max(kinds, key=lambda suffix: len(kinds[suffix]), default="") in folders.LABEL_SUFFIXES
     if _suffix(path) == ".json" or value == "-":
-        return bool(JSON_KEYS.search(_head(path)))
-    return _suffix(path) in (".xml", *YAML)
+        return bool(JSON_KEYS.search(folders.glance(path)))
+    return _suffix(path) in (".xml", *folders.YAML)
 
 
-def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
-    """`notes` gains every inference that is made."""
+def read_scene(
+    truth: Any, found: Any, names: Any, settings: Settings, notes: list[str], is_part: bool = False
+) -> Scene:
+    """`notes` gains every inference that is made. `is_part` says that the test set has more images."""
     if isinstance(truth, Scene):  # joined from batches already
         return truth
     if settings.images and not os.path.isdir(settings.images):
         raise InputError(
             f"--images is the folder of pictures, and {quoted(settings.images)} is not a folder."
         )
-    objects = read_boxes(truth, settings, is_truth=True)
-    detections = read_boxes(found, settings, is_truth=False)
+    objects = read_boxes(truth, settings, is_truth=True, split=settings.split)
+    detections = read_boxes(found, settings, is_truth=False, split=settings.split)
     _refuse_mix_ups(objects, detections, settings)
     if _is_one_image(truth, objects) and _is_one_image(found, detections):
         detections.files = objects.files
     if settings.images and (objects.relative or detections.relative):
         _measure(objects, folders.pictures_in(Path(settings.images)))
     notes.append(f"The truth is read as {objects.kind}, and the detections as {detections.kind}.")
-    notes += objects.notes + detections.notes
-    return join(objects, detections, {} if names is None else folders.read_names(names), notes)
+    for side in objects, detections:
+        notes += side.notes + _only_boxes(side, settings)
+    given, first = {} if names is None else folders.read_names(names), settings.first_class_id
+    if first is None and counts_from_one(objects, detections, given):
+        if is_part:  # another part may lack the last class, and would then be read otherwise
+            raise InputError(f"The class ids in {detections.source} count from 1. Give --first-class-id 1.")
+        first = 1
+    return join(objects, detections, name_classes(objects, detections, given, first, notes), notes)
+
+
+def _only_boxes(side: Boxes, settings: Settings) -> list[str]:
+    """The note that masks, keypoints or angles are left aside, which the user must have asked for."""
+    if side.beside and settings.iou_type is None:
+        raise InputError(
+            f"{side.source} has {side.beside} as well as boxes, and the score of upright boxes says nothing"
+            " about masks, keypoints or angles, which are not scored. To score the upright boxes alone, give"
+            " --iou-type bbox."
+        )
+    return [f"{side.source} also has {side.beside}; only upright boxes are scored."] if side.beside else []
 
 
 def _is_one_image(value: Any, boxes: Boxes) -> bool:
@@ -92,55 +106,55 @@ def _refuse_mix_ups(objects: Boxes, detections: Boxes, settings: Settings) -> No
         )
 
 
-def read_boxes(value: Any, settings: Settings, is_truth: bool) -> Boxes:
+def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None = None) -> Boxes:
     layout = (settings.truth_box_format if is_truth else None) or settings.box_format
-    if isinstance(value, str | os.PathLike):
-        return _read_path(Path(value), settings, layout, is_truth)
+    is_path = isinstance(value, str | os.PathLike)
+    if is_path and (labels := labels_at(Path(value), split, is_truth)):
+        return _read_labels(labels, settings, layout, is_truth)
+    if split and is_truth:
+        raise InputError(
+            "--split chooses among the splits of a data.yaml or a folder, and the truth is neither."
+        )
+    if is_path:
+        return _read_labels(_single_file(Path(value)), settings, layout, is_truth)
     source = "truth" if is_truth else "predictions"
     if memory.is_coco(value):
-        return memory.read_coco_objects(value, source)
+        return memory.read_coco_objects(value, source, is_truth)
     if memory.is_per_image(value):
-        return memory.read_per_image(value, source, layout)
+        return memory.read_per_image(value, source, layout, is_truth)
     if is_frame(value):
         return tables.read_box_table(table_of(value, source), settings, layout, is_truth)
     return memory.read_arrays(value, source, layout, is_truth)
 
 
-def _read_path(path: Path, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
-    if _suffix(path) in YAML:
-        return _read_folder(folders.validation_labels(path), path, settings, layout, is_truth)
-    if os.path.isdir(path):
-        return _read_folder(path, folders.names_beside(path), settings, layout, is_truth)
+def _single_file(path: Path) -> Labels:
     if holds_boxes(path):
         suffix = ".xml" if _suffix(path) == ".xml" else ".json"
     else:
         suffix = "" if _suffix(path) in folders.LABEL_SUFFIXES and has_box_header(path) else _suffix(path)
-    return _read_files({path.stem: str(path)}, suffix, str(path), settings, layout, is_truth)
+    return Labels(str(path), suffix, {path.stem: str(path)}, {}, None)
 
 
-def _read_folder(
-    folder: Path, names: Path | None, settings: Settings, layout: str | None, is_truth: bool
-) -> Boxes:
-    suffix, files, notes = folders.label_files(folder)
-    boxes = _read_files(files, suffix, str(folder), settings, layout, is_truth)
-    if suffix == ".txt":
-        _look_around(boxes, folder, names, is_truth)
-    boxes.notes += notes
+def _read_labels(labels: Labels, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
+    if labels.suffix == ".txt":
+        in_per_cent = (settings.threshold or 0) > 1
+        boxes = read_lines(labels.files, labels.source, layout, is_truth, labels.keypoints, in_per_cent)
+        _look_around(boxes, labels, is_truth)
+    else:
+        boxes = _read_files(labels, settings, layout, is_truth)
+    boxes.notes += labels.notes
     return boxes
 
 
-def _read_files(
-    files: folders.Files, suffix: str, source: str, settings: Settings, layout: str | None, is_truth: bool
-) -> Boxes:
-    if suffix == ".txt":
-        return read_lines(files, source, layout, is_truth)
+def _read_files(labels: Labels, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
+    files, source, suffix = labels.files, labels.source, labels.suffix
     first = next(iter(files.values()), source)
     if suffix == ".json" and len(files) == 1 and (boxes := read_coco(first, is_truth)):
         return boxes
     if suffix in (".json", ".xml"):
         from tolok.boxes.markup import read_labelme, read_xml
 
-        return (read_labelme if suffix == ".json" else read_xml)(files, source)
+        return read_labelme(files, source) if suffix == ".json" else read_xml(files, source, is_truth)
     from tolok.readers.files import read_table
 
     return tables.read_box_table(read_table(Path(first), tables.HINTS), settings, layout, is_truth)
@@ -148,26 +162,25 @@ def _read_files(
 
 def has_box_header(path: Path) -> bool:
     """A glance at the top of a text table, whatever its encoding and separator."""
-    return tables.has_box_columns(re.findall(r"\w[\w .-]*", _head(path)[:2000].decode("latin-1"), re.ASCII))
+    return tables.has_box_columns(re.findall(r"\w[\w .-]*", folders.glance(path)[:2000]))
 
 
-def _look_around(boxes: Boxes, folder: Path, names: Path | None, is_truth: bool) -> None:
+def _look_around(boxes: Boxes, labels: Labels, is_truth: bool) -> None:
     """YOLO keeps class names and image sizes outside the labels, and no file for an image without objects."""
-    if names and any(isinstance(label, int) for label in boxes.labels):
-        boxes.categories = folders.read_names(names)
-        boxes.notes.append(f"The class ids in {folder} are named by {names}.")
-    if (
-        is_truth
-        and boxes.files is not None
-        and (pictures := folders.pictures_in(folders.pictures_beside(folder)))
-    ):
-        if unlabelled := sorted(pictures.keys() - set(boxes.files)):
-            boxes.files += unlabelled
-            boxes.notes.append(
-                f"Pictures without a label file count as having no objects: {len(unlabelled):,}."
-            )
-        if boxes.relative:
-            _measure(boxes, pictures)
+    if labels.names and any(isinstance(label, int) for label in boxes.labels):
+        boxes.categories = folders.read_names(labels.names)
+        boxes.notes.append(f"The class ids in {labels.source} are named by {labels.names}.")
+    if not (is_truth and labels.pictures and boxes.files is not None):
+        return
+    if orphans := labels.files.keys() - labels.pictures.keys():
+        boxes.notes.append(
+            f"Label files without a picture count too, unlike in Ultralytics: {len(orphans):,}."
+        )
+    if unlabelled := sorted(labels.pictures.keys() - labels.files.keys()):
+        boxes.files += unlabelled
+        boxes.notes.append(f"Pictures without a label file count as having no objects: {len(unlabelled):,}.")
+    if boxes.relative:
+        _measure(boxes, labels.pictures)
 
 
 def _measure(boxes: Boxes, pictures: dict[str, Path]) -> None:

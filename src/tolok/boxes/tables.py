@@ -1,11 +1,14 @@
 """A table with a box to a row: Open Images' CSV, TensorFlow's, a data frame."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
-from tolok.boxes.parsed import BOXES_ONLY, NO_CLASS, Boxes, encode, from_layout, image_key, is_set
+from tolok.boxes.pairing import NAME_FIELDS
+from tolok.boxes.parsed import NO_CLASS, Boxes, encode, from_layout, image_key, is_set
 from tolok.boxes.scene import CROWD, FLAGS
+from tolok.boxes.shapes import ANGLES, BOXES_ONLY, box_around, holds_shape, telling_fields
 from tolok.columns.roles import NAMES, named_column, plain
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
@@ -13,7 +16,10 @@ from tolok.readers.table import Table
 from tolok.settings import Settings
 
 # Names are compared without case, spaces or underscores. A layout of None is one that they do not tell.
+FOUR_POINTS = "four points"
 BOX_COLUMNS = {
+    "x1 y1 x2 y2 x3 y3 x4 y4": FOUR_POINTS,
+    "x0 y0 x1 y1 x2 y2 x3 y3": FOUR_POINTS,
     "xmin ymin xmax ymax": "xyxy",
     "x1 y1 x2 y2": "xyxy",
     "x0 y0 x1 y1": "xyxy",
@@ -46,6 +52,11 @@ ROLES = {
     "height": "imageheight imgheight height",
     "area": "area",
 }
+ANGLE_COLUMN = re.compile(r"(bbox|box|rotation)?(angle|rotation|rot|theta)(deg|degrees|rad|radians)?|r")
+GROUPS_AS_CROWDS = (
+    "Groups of objects (IsGroupOf) are scored as crowds: they need not be found. The Open Images challenge"
+    " counts each as one object, and also uses a hierarchy of classes, so its figures differ."
+)
 MARKS = FLAGS | {"isgroupof": CROWD}
 HINTS = {"image_id", "file_name", *" ".join([*BOX_COLUMNS, *ROLES.values()]).split()}
 
@@ -81,13 +92,22 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     if "width" in roles and "height" in roles:
         size = np.column_stack([floats_with_gaps(table[roles[name]])[first] for name in ("width", "height")])
     of_box = [*coordinates, *([roles["class"]] if "class" in roles else [])]
-    about = [name for name in table.names if is_truth and name not in (*of_box, roles["image"])]
+    about = [name for name in table.names if name not in (*of_box, roles["image"])]
+    about = about if is_truth else [name for name in about if name in NAME_FIELDS]
     attributes = _per_image(table, about, image, first)
+    # An angle that all the objects of each image share is the camera's.
+    of_images = attributes if len(first) < len(image) else {}
+    beside = _shape_column(
+        table, {key: name for key, name in others.items() if name not in of_images}, is_truth
+    )
 
     # A row with neither class nor box lists an image that has no objects.
     if (empty := _empty_rows(table, of_box)).any():
         table, image = table.take(~empty), image[~empty]
     numbers: Floats = np.column_stack([to_floats(table[name]) for name in coordinates])
+    if layout == FOUR_POINTS:
+        numbers = np.array(list(map(box_around, numbers))).reshape(-1, 4)
+        beside = None if is_truth else "four corners"
     if len(table) and numbers.shape[1] != 4:
         raise InputError(f"{table[coordinates[0]].label} must hold four numbers a row. {BOXES_ONLY}")
     flags = np.zeros(len(table), np.uint8)
@@ -99,7 +119,7 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     boxes = Boxes(
         *(table.name, "a table", table.where, image),
         *encode(_texts(table, roles["class"]) if "class" in roles else [NO_CLASS] * len(table)),
-        from_layout(numbers, layout),
+        from_layout(numbers, "xywh" if layout == FOUR_POINTS else layout),
         to_floats(table[roles["score"]]) if "score" in roles and not is_truth else None,
         floats_with_gaps(table[roles["area"]]) if "area" in roles and is_truth else None,
         flags,
@@ -111,10 +131,25 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
             *table.notes,
             f"In {table.name}, the box is {listing(coordinates)} ({layout}); {', '.join(shown)}.",
         ],
+        beside=beside,
     )
+    if "isgroupof" in spelt and (flags & CROWD).any():
+        boxes.notes.append(GROUPS_AS_CROWDS)
     if "" in boxes.labels:
         boxes.refuse(boxes.label == boxes.labels.index(""), "the box has no class.")
     return boxes
+
+
+def _shape_column(table: Table, spelt: dict[str, str], is_truth: bool) -> str | None:
+    """The first column that holds masks, keypoints or angles."""
+    for key, name in spelt.items():
+        field = ANGLES[0] if ANGLE_COLUMN.fullmatch(key) else key
+        if field in telling_fields(is_truth):
+            values = table[name].values
+            values = values.to_list() if hasattr(values, "to_list") else values
+            if holds_shape(field, values):
+                return f"the column {quoted(name)}"
+    return None
 
 
 def _texts(table: Table, name: str) -> list[str]:

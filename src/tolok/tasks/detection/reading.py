@@ -5,8 +5,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from tolok.boxes.parsed import BOXES_ONLY
 from tolok.boxes.scene import DIFFICULT, Scene
+from tolok.boxes.shapes import BOXES_ONLY
 from tolok.boxes.sources import has_box_header, holds_boxes, read_scene
 from tolok.boxes.tables import HINTS, has_box_columns
 from tolok.columns.roles import header_hints
@@ -57,7 +57,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
     limit = f", at most {protocol.limit:,} detections per image and class" if protocol.limit else ""
     notes = [f"Protocol {protocol.name}: {protocol.described}{limit}."]
     names = inputs.arrays.get("names", settings.names)
-    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)
+    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes, inputs.partial)
 
     for attribute, values in inputs.attributes.items():
         if len(column := column_of(values, attribute)) != len(scene.ids):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tolok.boxes.folders import pictures_in
-from tolok.boxes.join import look_up
+from tolok.boxes.pairing import look_up
 from tolok.boxes.parsed import RELATIVE_REACH
 from tolok.boxes.scene import Side
 from tolok.common.arrays import Array, Floats

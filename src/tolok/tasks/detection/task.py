@@ -34,7 +34,7 @@ class Detection(Task):
     units = "images"
     options = frozenset(
         {"protocol", "box_format", "truth_box_format", "names", "images", "max_detections", "iou_type"}
-        | {"threshold", "pred_col", "score_col"}
+        | {"threshold", "pred_col", "score_col", "first_class_id", "split"}
     )
 
     protocol: Protocol
