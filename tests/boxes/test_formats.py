@@ -117,9 +117,7 @@ def test_text_files_as_people_save_them(tmp_path, change):
 def test_stray_files_are_left_out(tmp_path, write):
     write(tmp_path, TRUTH, OBJECTS)
     strays = {"classes.txt": "\n".join(NAMES), "README.txt": "Labelled in May.", "notes.json": "{}"}
-    for name, text in (
-        strays | {"._im00.txt": "\0\5", "Thumbs.db": "\0", "old/im99.txt": "0 .5 .5 .1 .1"}
-    ).items():
+    for name, text in (strays | {"._im00.txt": "\0\5", "Thumbs.db": "\0"}).items():
         writers.save(tmp_path / name, text)
     results = writers.coco(tmp_path / ".found", TRUTH, RESULTS)
     assert_same(tmp_path, results)

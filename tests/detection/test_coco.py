@@ -156,7 +156,7 @@ def test_a_pile_of_identical_boxes():
         (lambda x, y, w, h: [x, y, w, h], None),
         (lambda x, y, w, h: [x, y, x + w, y + h], "left, top, right and bottom"),
         (lambda x, y, w, h: [x + w / 2, y + h / 2, w, h], "a centre and a size"),
-        (lambda x, y, w, h: [2 * x, 2 * y, 2 * w, 2 * h], "sit on an object of any class."),
+        (lambda x, y, w, h: [2 * x, 2 * y, 2 * w, 2 * h], "scaled, as from a resized picture"),
     ],
 )
 def test_boxes_in_another_layout_or_scale_are_noticed(change, said):

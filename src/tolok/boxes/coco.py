@@ -56,7 +56,7 @@ class DataSet(Lists, Generic[Kind]):
 
 @cache
 def _any_coco(is_truth: bool) -> Any:
-    """Results or a data set. Fields that cannot matter, such as the truth's polygons, are skipped unparsed."""
+    """Results or a data set. What cannot matter, such as the truth's polygons, is skipped unparsed."""
     more = [(name, Any, None) for name in fields_to_inspect(is_truth)]
     kind: Any = msgspec.defstruct("AnyRecord", more, bases=(Record,), forbid_unknown_fields=False, gc=False)
     return list[kind] | DataSet[kind]
@@ -198,8 +198,8 @@ def _list_images(boxes: Boxes, images: list[dict[str, Any]]) -> None:
     if not all(map(LVIS_FIELDS.isdisjoint, images)):
         raise InputError(
             f"{boxes.source} is labelled as LVIS is: 'neg_category_ids' and 'not_exhaustive_category_ids' say"
-            " which classes were looked for in each image. LVIS's rules are not scored, and COCO's would count"
-            " unlabelled objects as false alarms. Use LVIS's own evaluator."
+            " which classes were looked for in each image. LVIS's rules are not scored, and COCO's would"
+            " count unlabelled objects as false alarms. Use LVIS's own evaluator."
         )
     ids = list(map(image_key, given))
     index = {key: row for row, key in enumerate(ids)}

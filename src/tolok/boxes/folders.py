@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from tolok.boxes.parsed import as_key, tidy
 from tolok.boxes.scene import Key
 from tolok.common.errors import InputError, listing
-from tolok.readers.text import encoding_of, opened, read_bytes, read_text
+from tolok.readers.text import encoding_of, read_bytes, read_opening, read_text
 
 Files: TypeAlias = dict[
     str, str
@@ -52,7 +52,6 @@ NOT_BOXES = re.compile(
     re.IGNORECASE,
 )
 PLAIN_BYTES = bytes(range(32, 127)) + b"\t\r\n"
-OTHER_BYTES = bytes(range(256)).translate(None, PLAIN_BYTES)
 NUMBERED = re.compile(r"([0-9]+)(: |[,\t ])\s*(\S.*)")
 NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "obj.names", "classes.txt", "classes.names")
 
@@ -132,7 +131,7 @@ def _left_out(folder: Path, every: Files, read: set[str]) -> list[str]:
     for name in others:
         if BACKUP.sub("", every[name]) not in read and _could_hold_boxes(every[name]):
             raise InputError(
-                f"{folder} has label files of several kinds: {name} may hold boxes too, and would not be read."
+                f"{folder} has label files of several kinds: {name} may hold boxes too, and is not read."
                 " Keep each kind in a folder of its own, or name the file."
             )
     return others
@@ -141,7 +140,7 @@ def _left_out(folder: Path, every: Files, read: set[str]) -> list[str]:
 def _could_hold_boxes(path: str) -> bool:
     if path.lower().endswith(NEVER_BOXES) or (os.path.exists(path) and not os.path.isfile(path)):
         return False
-    return path.lower().endswith(PACKED) or bool(SIGN_OF_BOXES.search(glance(path)))
+    return path.lower().endswith(PACKED) or bool(SIGN_OF_BOXES.search(read_opening(path, GLANCE)))
 
 
 def _is_stray(name: str, path: str) -> bool:
@@ -150,12 +149,6 @@ def _is_stray(name: str, path: str) -> bool:
         return False
     text = read_text(path)
     return bool(text.strip() or stem.lower() not in SPLITS) and not SIGN_OF_BOXES.search(text)
-
-
-def glance(path: str | Path) -> str:
-    """The ASCII letters at the top of a file, whatever its encoding."""
-    with opened(path) as file:
-        return str(file.read(GLANCE).translate(None, OTHER_BYTES), "ascii")
 
 
 def _root(folder: Path) -> tuple[Path, Path] | None:

@@ -85,7 +85,7 @@ def _of_records(records: Any, place: str) -> Any:
     corners = next((keys for keys in CORNER_KEYS if box.keys() == set(keys)), None)
     if corners is None:
         raise InputError(f"{place}: a 'box' must have xmin, ymin, xmax and ymax, and no more. {BOXES_ONLY}")
-    names = {"labels": ("label", "name"), "scores": ("score", "confidence")}
+    names: dict[str, tuple[str, ...]] = {"labels": ("label", "name"), "scores": ("score", "confidence")}
     names |= {name: (name,) for name in OUTLINES}
     keys = {role: next((key for key in keys if key in records[0]), None) for role, keys in names.items()}
     fields = {role: [each.get(key) for each in records] for role, key in keys.items() if key}

@@ -37,7 +37,7 @@ class LongLine(InputError):
 def read_lines(
     files: Files, source: str, layout: str | None, is_truth: bool, keypoints: int | None, in_per_cent: bool
 ) -> Boxes:
-    """`keypoints` is as in `long_lines.shorten`. With `in_per_cent`, whole numbers are known to be confidences."""
+    """`keypoints` is as in `long_lines.shorten`. With `in_per_cent`, no line ends in a tracker's id."""
     paths, lines, counts = list(files.values()), [], []
     for text in read_texts(paths):
         own = _box_lines(text.splitlines())

@@ -1,6 +1,6 @@
 """YOLO lines that hold more than a box: a polygon, keypoints, or a tracker's id."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,8 +38,10 @@ def shorten(
         tracked = [len(row) == 6 for row in rows]
         if _could_be_ids(np.array([row[5] for row in rows if len(row) == 6]), image[tracked]):
             return Shortened([row[:5] for row in rows], TRACKS)
-    if keypoints is None and len(widths) == 1 and (count := _keypoints_in(np.array(rows), source, is_truth)):
+    if len(widths) == 1 and (count := _keypoint_triples(table := np.array(rows), is_truth)):
         return _posed(rows, count)
+    if len(widths) == 1 and keypoints is None:
+        _refuse_keypoint_pairs(table, source)
     # A last, odd number is a confidence, which the truth does not have.
     odd = {width % 2 for width in widths}
     if odd not in ({0}, {0 if is_truth else 1}) or max(np.abs(row).max() for row in rows) > 1.5:
@@ -59,8 +61,8 @@ def _around_polygon(row: Floats) -> Floats:
     return np.concatenate([box[:2] + box[2:] / 2, box[2:], row[end:]])
 
 
-def _keypoints_in(table: Floats, source: str, is_truth: bool) -> int:
-    """How many numbers after the box are keypoints; 0 if the lines look like polygons."""
+def _keypoint_triples(table: Floats, is_truth: bool) -> int:
+    """How many numbers after the box are keypoints with a visibility each, if any are."""
     extra = table.shape[1] - 4
     count = extra // 3 * 3
     if count and extra - count <= (not is_truth):
@@ -68,19 +70,23 @@ def _keypoints_in(table: Floats, source: str, is_truth: bool) -> int:
         are_flags = np.isin(triples[..., 2], (0, 1, 2)).all() and triples[..., 2].any()
         if are_flags or (not is_truth and count > 6 and _surround_centre(table, triples[..., :2])):
             return count
+    return 0
+
+
+def _refuse_keypoint_pairs(table: Floats, source: str) -> None:
+    extra = table.shape[1] - 4
     if extra >= 4 and _surround_centre(table, table[:, 4 : 4 + extra // 2 * 2].reshape(len(table), -1, 2)):
         raise InputError(
             f"The lines in {source} could be polygons, or boxes with keypoints. Give the data.yaml that"
             " describes them, with 'kpt_shape' if they are keypoints."
         )
-    return 0
 
 
 def _surround_centre(table: Floats, points: Floats) -> bool:
     """Keypoints lie in their box and around its centre, whereas a polygon starts on its own edge."""
-    offset, seen = points - table[:, None, :2], points.any(axis=2)
+    offset, seen = points - table[:, None, :2], np.asarray(points.any(axis=2))
     inside = (np.abs(offset) <= 0.6 * table[:, None, 2:4]).all(axis=2)
-    around = ((offset > 0) & seen[..., None]).any(axis=1) & ((offset < 0) & seen[..., None]).any(axis=1)
+    around: Any = ((offset > 0) & seen[..., None]).any(axis=1) & ((offset < 0) & seen[..., None]).any(axis=1)
     return bool(inside[seen].sum() >= 0.9 * seen.sum() and around.all(axis=1).mean() >= 0.6)
 
 
@@ -99,6 +105,7 @@ def ends_in_tracker_ids(numbers: Floats, image: Ints, source: str) -> bool:
     if last.min() > 1 and last.max() <= 100:  # a tracker counts from 1
         raise InputError(
             f"The lines in {source} end in whole numbers, which could be a tracker's ids or confidences in"
-            " per cent. For ids, track again with save_conf=True. For confidences, give --threshold, such as 50."
+            " per cent. For ids, track again with save_conf=True. For confidences, give --threshold,"
+            " such as 50."
         )
     return True

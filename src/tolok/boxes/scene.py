@@ -76,6 +76,7 @@ class Scene:
     hint: str = ""  # why class ids may be unknown
     class_ids: dict[str, int] = field(default_factory=dict)  # the id that the detections give to a class
     class_places: dict[str, int] = field(default_factory=dict)  # its place in the list that ids are read by
+    inferred_from_one: bool = False  # the detections' class ids count from 1, though no option says so
 
     def id_order(self) -> Ints:
         """The images by id or name, which is the order in which tied scores are ranked."""
@@ -140,6 +141,7 @@ class Scene:
             max(scene.hint for scene in scenes),
             {name: number for scene in scenes for name, number in scene.class_ids.items()},
             {name: place for scene in scenes for name, place in scene.class_places.items()},
+            _all_from_one(scenes),
         )
 
 
@@ -151,6 +153,13 @@ def _agreed(values: list[bool], difference: str) -> bool:
     if len(set(values)) > 1:
         raise InputError(f"Some batches have {difference}. Give them all in the same way.")
     return all(values)
+
+
+def _all_from_one(scenes: Sequence[Scene]) -> bool:
+    inferred = {scene.inferred_from_one for scene in scenes if len(scene.found)}
+    if len(inferred) > 1:
+        raise InputError("Only some batches show that their class ids count from 1. Give --first-class-id.")
+    return any(inferred)
 
 
 def _all_images(scenes: Sequence[Scene]) -> tuple[list[Key], list[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from tolok.boxes.scene import Scene
 from tolok.boxes.yolo import Labels, labels_at
 from tolok.common.errors import InputError, quoted
 from tolok.readers.memory import is_frame, table_of
+from tolok.readers.text import opened, opening_text, read_opening
 from tolok.settings import Settings
 
 # Polygons can fill the first pages of a data set, and so can its images or its licences.
@@ -30,6 +32,13 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def _has_json_keys(path: Path) -> bool:
+    """The keys are ASCII, so the encoding need seldom be told, which would take longer than reading."""
+    with opened(path) as file:
+        head = file.read(folders.GLANCE)
+    return bool(JSON_KEYS.search(head.decode("latin-1")) or JSON_KEYS.search(opening_text(head)))
+
+
 def holds_boxes(value: Any) -> bool:
     """Whether this is in a format that only boxes have. A table is known by `has_box_columns`."""
     if not isinstance(value, str | os.PathLike):
@@ -38,14 +47,12 @@ def holds_boxes(value: Any) -> bool:
         kinds = folders.walk(path, folders.LABEL_SUFFIXES + folders.TABLE_SUFFIXES)
         return max(kinds, key=lambda suffix: len(kinds[suffix]), default="") in folders.LABEL_SUFFIXES
     if _suffix(path) == ".json" or value == "-":
-        return bool(JSON_KEYS.search(folders.glance(path)))
+        return _has_json_keys(path)
     return _suffix(path) in (".xml", *folders.YAML)
 
 
-def read_scene(
-    truth: Any, found: Any, names: Any, settings: Settings, notes: list[str], is_part: bool = False
-) -> Scene:
-    """`notes` gains every inference that is made. `is_part` says that the test set has more images."""
+def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
+    """`notes` gains every inference that is made."""
     if isinstance(truth, Scene):  # joined from batches already
         return truth
     if settings.images and not os.path.isdir(settings.images):
@@ -63,11 +70,13 @@ def read_scene(
     for side in objects, detections:
         notes += side.notes + _only_boxes(side, settings)
     given, first = {} if names is None else folders.read_names(names), settings.first_class_id
-    if first is None and counts_from_one(objects, detections, given):
-        if is_part:  # another part may lack the last class, and would then be read otherwise
-            raise InputError(f"The class ids in {detections.source} count from 1. Give --first-class-id 1.")
+    if is_inferred := first is None and counts_from_one(objects, detections, given):
         first = 1
-    return join(objects, detections, name_classes(objects, detections, given, first, notes), notes)
+        notes.append(
+            "The detections are laid out as Ultralytics' are, and their class ids fit only from one."
+        )
+    scene = join(objects, detections, name_classes(objects, detections, given, first, notes), notes)
+    return replace(scene, inferred_from_one=is_inferred)
 
 
 def _only_boxes(side: Boxes, settings: Settings) -> list[str]:
@@ -112,9 +121,7 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
     if is_path and (labels := labels_at(Path(value), split, is_truth)):
         return _read_labels(labels, settings, layout, is_truth)
     if split and is_truth:
-        raise InputError(
-            "--split chooses among the splits of a data.yaml or a folder, and the truth is neither."
-        )
+        raise InputError("--split applies to a data.yaml or a folder, and the truth is neither.")
     if is_path:
         return _read_labels(_single_file(Path(value)), settings, layout, is_truth)
     source = "truth" if is_truth else "predictions"
@@ -162,7 +169,7 @@ def _read_files(labels: Labels, settings: Settings, layout: str | None, is_truth
 
 def has_box_header(path: Path) -> bool:
     """A glance at the top of a text table, whatever its encoding and separator."""
-    return tables.has_box_columns(re.findall(r"\w[\w .-]*", folders.glance(path)[:2000]))
+    return tables.has_box_columns(re.findall(r"\w[\w .-]*", read_opening(path, 2000)))
 
 
 def _look_around(boxes: Boxes, labels: Labels, is_truth: bool) -> None:
@@ -173,9 +180,7 @@ def _look_around(boxes: Boxes, labels: Labels, is_truth: bool) -> None:
     if not (is_truth and labels.pictures and boxes.files is not None):
         return
     if orphans := labels.files.keys() - labels.pictures.keys():
-        boxes.notes.append(
-            f"Label files without a picture count too, unlike in Ultralytics: {len(orphans):,}."
-        )
+        boxes.notes.append(f"Label files without a picture count as images too: {len(orphans):,}.")
     if unlabelled := sorted(labels.pictures.keys() - labels.files.keys()):
         boxes.files += unlabelled
         boxes.notes.append(f"Pictures without a label file count as having no objects: {len(unlabelled):,}.")

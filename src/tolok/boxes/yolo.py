@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tolok.boxes import folders
-from tolok.boxes.folders import PICTURE_SUFFIXES, SPLITS, YAML, Files
+from tolok.boxes.folders import LABEL_SUFFIXES, PICTURE_SUFFIXES, SPLITS, YAML, Files
 from tolok.common.errors import InputError, listing, quoted
-from tolok.readers.text import read_text
+from tolok.readers.text import read_opening, read_text
 
 VALIDATION = ("val", "valid", "validation")
 
@@ -75,6 +75,9 @@ def _under(folder: Path, split: str | None, is_truth: bool) -> Labels:
             raise InputError(f"{folder} has no split {quoted(split)}. Check --split, or leave it out.")
     if (inner / "labels").is_dir() and (inner / "images").is_dir():
         inner /= "labels"
+        # The pictures of the other splits may be there without their labels.
+        inside = [each for each in inner.iterdir() if each.is_dir() or each.suffix in LABEL_SUFFIXES]
+        inner = inside[0] if len(inside) == 1 and inside[0].name in SPLITS else inner
     elif len(splits) == 1 and all((folder / splits[0] / name).is_dir() for name in ("labels", "images")):
         inner = folder / splits[0] / "labels"
     labels = _of_folder(inner, is_truth)
@@ -126,7 +129,7 @@ def _labels_for(pictures: Path) -> Path:
 
 
 def _lists_pictures(path: Path) -> bool:
-    first = folders.glance(path).strip().partition("\n")[0]
+    first = read_opening(path).strip().partition("\n")[0]
     return first.strip().lower().endswith(PICTURE_SUFFIXES)
 
 

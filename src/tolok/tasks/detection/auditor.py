@@ -37,6 +37,8 @@ class DetectionAuditor(Auditor):
         if not isinstance(tally.cases, Images):
             return found
         board = tally.cases.board
+        if len(board.scene.found) and not len(board.scene.found.box):
+            found.not_checked.append("misplaced boxes and swapped classes (the cluster sent only matches)")
         objects = _objects(tally.cases)
         found.findings = found.findings or small_classes(objects, "objects")
         total, outcomes = sum(objects.values()), board.outcomes(self.task.iou, True)

@@ -57,7 +57,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
     limit = f", at most {protocol.limit:,} detections per image and class" if protocol.limit else ""
     notes = [f"Protocol {protocol.name}: {protocol.described}{limit}."]
     names = inputs.arrays.get("names", settings.names)
-    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes, inputs.partial)
+    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)
 
     for attribute, values in inputs.attributes.items():
         if len(column := column_of(values, attribute)) != len(scene.ids):

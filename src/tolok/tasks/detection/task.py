@@ -105,8 +105,13 @@ class Detection(Task):
     def summary_tables(self) -> list[str]:
         return ["classes"]
 
+    def _threshold_of(self, tally: Tally) -> float | None:
+        """A compared model may have a threshold of its own."""
+        assert isinstance(tally.task, Detection)
+        return self.threshold if tally.task.threshold is None else tally.task.threshold
+
     def _counts(self, tally: Tally) -> states.ImageCounts:
-        return tally.state(states.image_counts, self.iou, self.threshold, None)
+        return tally.state(states.image_counts, self.iou, self._threshold_of(tally), None)
 
     def story(self, tally: Tally) -> list[str]:
         told = []
@@ -144,7 +149,8 @@ class Detection(Task):
             parts.append(
                 plural(abs(change), f"{way} {one}", f"{way} {several}") if change else f"as many {several}"
             )
-        return ", ".join(parts) + (f" at confidence {self.threshold:g}" if self.scored else "")
+        is_shared = self.scored and self._threshold_of(first) == self._threshold_of(other)
+        return ", ".join(parts) + (f" at confidence {self._threshold_of(first):g}" if is_shared else "")
 
     def changed_cases(self, first: Tally, other: Tally, measure: Measure) -> Columns:
         if self.threshold is None:
