@@ -333,6 +333,22 @@ def test_results_that_name_their_pictures_come_in_any_order(shape):
     )
 
 
+def test_boxes_data_by_image_id():
+    assert (
+        values(TRUTH, {image["id"]: rows_of(image) for image in IMAGES[::-1]}, "map", first_class_id=0)
+        == RIGHT
+    )
+
+
+@pytest.mark.parametrize("shape", [lambda rows, image: rows, ultralytics, pipeline, mmdetection])
+def test_what_detectors_return_in_batches(shape):
+    batches = tolok.Evaluator(metrics="map", names=NAMES, intervals=False)
+    for truth, image in zip(writers.torchvision(None, TRUTH, OBJECTS), IMAGES, strict=True):
+        found = shape(rows_of(image), image)
+        batches.update([truth | {"image_id": image["id"], "file_name": image["file_name"]}], [found])
+    assert batches.result()["map"].value == RIGHT["map"]
+
+
 def test_open_images_groups_are_said_to_be_crowds(cli):
     rows = "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.2,.1,.2,0\na,cat,.5,.9,.5,.9,1"
     assert "scored as crowds" in cli("eval a.csv --truth a.csv --format json", {"a.csv": rows}).out

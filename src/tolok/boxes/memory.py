@@ -1,6 +1,6 @@
 """Boxes that are already in Python: torchvision's lists of dicts, arrays, and COCO's dicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 import msgspec
@@ -95,6 +95,14 @@ def _own_ids(images: list[Any]) -> list[Any]:
     return [] if len(ids) > 1 and is_dummy else ids
 
 
+def _shape_key(images: list[Any], names: list[str]) -> str | None:
+    """The first key that holds masks, keypoints or angles. A single number is about the image."""
+    for name in names:
+        if holds_shape(name, (each[name] for each in images if isinstance(each.get(name), Sized))):
+            return quoted(name)
+    return None
+
+
 def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool = False) -> Boxes:
     """Boxes are corners, as in torchvision, unless `layout` says otherwise."""
     value = _images_of(value)
@@ -152,15 +160,24 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
         numbered=bool(images) and not ids,
         notes=[f"The boxes in {source} are read as {layout or 'xyxy'}."],
     )
-    shapes = (name for name in telling_fields(is_truth) if name in keys)
-    held = (quoted(name) for name in shapes if holds_shape(name, (each.get(name) for each in images)))
-    boxes.beside = next(held, None)
+    boxes.beside = _shape_key(images, [name for name in telling_fields(is_truth) if name in keys])
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
         boxes.categories = read_names(names)
     if labels is not None and labels.dtype.kind == "f":
         boxes.refuse(
             labels != np.floor(labels), "the class is not a whole number. Is it a score or a coordinate?"
         )
+    return boxes
+
+
+def is_arrays_by_id(value: Any) -> bool:
+    is_filled = isinstance(value, Mapping) and bool(value)
+    return is_filled and all(getattr(each, "ndim", 0) == 2 for each in value.values())
+
+
+def read_arrays_by_id(value: Mapping[Any, Any], source: str, layout: str | None, is_truth: bool) -> Boxes:
+    boxes = read_arrays(list(value.values()), source, layout, is_truth)
+    boxes.ids, boxes.numbered = [_image_id(key, source) for key in value], False
     return boxes
 
 

@@ -44,7 +44,7 @@ def _is_outline(value: Any) -> bool:
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
         return bool(value[0]) and not _is_upright_rectangle(value[0])
     if isinstance(value, str):
-        return bool(value.strip("[]{} "))
+        return any(map(str.isdigit, value))  # not a word, such as whether a face has a mask
     return isinstance(value, Sized) and getattr(value, "ndim", 1) > 0 and len(value) > 0
 
 

@@ -129,6 +129,8 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
         return memory.read_coco_objects(value, source, is_truth)
     if memory.is_per_image(value):
         return memory.read_per_image(value, source, layout, is_truth)
+    if memory.is_arrays_by_id(value):
+        return memory.read_arrays_by_id(value, source, layout, is_truth)
     if is_frame(value):
         return tables.read_box_table(table_of(value, source), settings, layout, is_truth)
     return memory.read_arrays(value, source, layout, is_truth)

@@ -147,7 +147,7 @@ def _shape_column(table: Table, spelt: dict[str, str], is_truth: bool) -> str | 
         if field in telling_fields(is_truth):
             values = table[name].values
             values = values.to_list() if hasattr(values, "to_list") else values
-            if holds_shape(field, values):
+            if holds_shape(field, set(values) if _is_flat(table, name) else values):
                 return f"the column {quoted(name)}"
     return None
 

@@ -145,7 +145,8 @@ def _fit_other_images(board: Board, found: Side) -> bool:
         for least, objects in singled.items():
             if len(close := rows[iou[0] >= least]) == 1:
                 objects.add(int(close[0]))
-    return max(map(len, singled.values())) > count * BY_CHANCE + 3 * sqrt(count * BY_CHANCE * (1 - BY_CHANCE))
+    most: int = max(map(len, singled.values()))
+    return most > count * BY_CHANCE + 3 * sqrt(count * BY_CHANCE * (1 - BY_CHANCE))
 
 
 def inverted_scores(board: Board) -> Iterator[Finding]:
