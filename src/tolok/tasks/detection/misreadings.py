@@ -145,7 +145,7 @@ def _fit_other_images(board: Board, found: Side) -> bool:
         for least, objects in singled.items():
             if len(close := rows[iou[0] >= least]) == 1:
                 objects.add(int(close[0]))
-    most: int = max(map(len, singled.values()))
+    most = max(map(len, singled.values()))
     return most > count * BY_CHANCE + 3 * sqrt(count * BY_CHANCE * (1 - BY_CHANCE))
 
 
@@ -156,7 +156,7 @@ def inverted_scores(board: Board) -> Iterator[Finding]:
     under = objects_under(board, found)
     on, off = found.score[under >= 0], np.sort(found.score[under < 0])
     # Several detections of one object are hardly more evidence than one.
-    objects = np.count_nonzero(np.bincount(under[under >= 0]))
+    objects = len(set(under[under >= 0].tolist()))
     if min(objects, len(off)) < 5:
         return
     above = (np.searchsorted(off, on, "left") + np.searchsorted(off, on, "right")).mean() / 2 / len(off)
