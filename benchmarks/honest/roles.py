@@ -83,3 +83,10 @@ def none_as_a_class(rng, folder, skill):
     names = np.array(["None", "Mild"])
     truth = np.where(rng.random(SIZE) < 0.1, "NA", names[truth])
     return {"truth": truth, "pred": names[proba.argmax(axis=1)], "unlabelled": "skip"}
+
+
+@honest("features or classes: multilabel scores beside numbered features")
+def numbered_features(rng, folder, skill):
+    truth, proba = classifier(rng, skill)
+    table = {f"x{at}": rng.random(SIZE) for at in range(9)} | {"cat": proba[:, 0], "dog": proba[:, 1]}
+    return {"data": table | {"labels": [[("cat", "dog")[each]] for each in truth]}}

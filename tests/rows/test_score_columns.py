@@ -108,6 +108,27 @@ def test_features_that_look_like_probabilities_are_left_alone(features):
             tolok.evaluate(data=table)
 
 
+@pytest.mark.parametrize("start", ["pred", "score", "prob"])
+def test_numbered_models_are_not_classes(start):
+    truth, _, proba = model((0, 1))
+    with pytest.raises(tolok.InputError, match="--score-col"):
+        tolok.evaluate(data={"truth": truth, f"{start}_0": proba[:, 1], f"{start}_1": proba[:, 1] ** 2})
+
+
+def test_features_beside_multilabel_scores():
+    rng = np.random.default_rng(0)
+    table = {"labels": [["cat"], ["dog"]] * 5, "cat": [0.9, 0.1] * 5, "dog": [0.2, 0.8] * 5}
+    assert values(tolok.evaluate(data=table | {"x1": rng.random(10)}))["accuracy"] == 1
+    with pytest.raises(tolok.InputError, match="could be features"):
+        tolok.evaluate(data=table | {name: rng.random(10) for name in ("red", "green", "blue", "grey")})
+
+
+def test_one_class_s_score_does_not_hide_the_others():
+    truth, pred, proba = model(absent=1)
+    result = tolok.evaluate(data={"truth": truth, "score": proba[:, 1], **columns("{}", ANIMALS, proba)})
+    assert values(result)["accuracy"] == pytest.approx((truth == pred).mean())
+
+
 def test_two_models_scores_are_a_choice():
     truth, _, proba = model()
     table = {"truth": truth, **columns("prob_{}", ANIMALS, proba), **columns("p_{}", ANIMALS, proba[::-1])}

@@ -34,7 +34,8 @@ def holds_records(column: Column) -> bool:
     first = values[:1].to_list()[0] if hasattr(values, "to_list") else values[0]
     if isinstance(first, str):
         return bool(_WRITTEN_RECORD.match(first))
-    first = first[0] if isinstance(first, list | tuple | np.ndarray) and len(first) else first
+    is_list = isinstance(first, list | tuple) or getattr(first, "ndim", 0) == 1
+    first = next(iter(first), None) if is_list else first
     return isinstance(first, Mapping) and (first.keys() >= {"label", "score"} or "labels" in first)
 
 

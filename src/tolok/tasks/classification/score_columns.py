@@ -116,7 +116,7 @@ def codes_in_order(headers: list[str], seen: Sequence[str]) -> tuple[str, ...]:
         (each for each in _families(headers) if len(each.columns) == len(headers) and each.is_marked), None
     )
     keys = [] if family is None else list(family.columns)
-    if not keys or keys != sorted(keys) or any(re.search("[0-9]", key) for key in keys):
+    if not keys or keys != sorted(keys) or _has_digit(*keys):
         return ()
     codes = tuple(map(str, range(len(headers))))
     return codes if set(seen) <= set(codes) and ("0" in seen or len(seen) == 1) else ()
@@ -146,7 +146,9 @@ def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> li
             known = [members[int(name)] for name in labels.names]
         else:
             continue
-        names = _members(family, known, spare, labels.codes[0].ndim == 2)
+        names = _members(
+            family, known, spare, labels.codes[0].ndim == 2, rows.pred is not None or bool(rows.scores)
+        )
         scores = spare.matrix(names)
         if len(names) > 1 and (scores is not None or (rows.pred is None and not rows.scores)):
             if scores is None or _are_the_scores(
@@ -164,7 +166,9 @@ def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> li
     return list(best[0]) if len(best) == 1 else []
 
 
-def _members(family: Family, known: list[str], spare: Spare, multilabel: bool) -> list[str]:
+def _members(
+    family: Family, known: list[str], spare: Spare, multilabel: bool, is_answered: bool
+) -> list[str]:
     """The `known` columns, of the classes that occur, and those of the classes that no case has."""
     scores = spare.matrix(known)
     if scores is None:
@@ -177,8 +181,18 @@ def _members(family: Family, known: list[str], spare: Spare, multilabel: bool) -
         return spare.in_order([*known, *rest])
     if not family.is_bare:
         return spare.in_order([*known, *(name for name in named if _is_class(name, family))])
-    runs = (takewhile(lambda name: _is_alike(name, scores, spare), run) for run in spare.beside(known))
-    return spare.in_order([*known, *(name for run in runs for name in run)])
+
+    def is_one_more(name: str) -> bool:
+        return _has_digit(name) <= _has_digit(*known) and _is_alike(name, scores, spare)
+
+    runs = (takewhile(is_one_more, run) for run in spare.beside(known))
+    others = [name for run in runs for name in run]
+    if len(others) > len(known) + 1 and not is_answered:
+        raise InputError(
+            f"In {spare.table.name}, {listing(others, 4)} could be features, or scores of classes that no "
+            f"case has, beside {listing(known, 4)}. Name each class's column with --score-col."
+        )
+    return spare.in_order([*known, *others])
 
 
 def _remainder(known: list[str], scores: Floats, spare: Spare, among: list[str] | None) -> list[str] | None:
@@ -221,14 +235,18 @@ def _is_alike(name: str, scores: Floats, spare: Spare) -> bool:
 
 def _are_the_scores(family: Family, scores: Floats, known: list[int], rows: Rows, labels: Labels) -> bool:
     """Whether the values bear the names out. `known` are the columns of the classes that occur."""
-    if rows.scores:  # it gives way if it is just the highest of these
-        return _add_up(scores) and np.allclose(
-            floats_with_gaps(rows.scores[0]), scores.max(axis=1), atol=0.011
-        )
+    if rows.scores:  # it gives way if it is just one of these, or the highest
+        single = floats_with_gaps(rows.scores[0])
+        alike = (np.allclose(single, each, atol=0.011) for each in (scores.max(axis=1), *scores.T))
+        return _add_up(scores) and any(alike)
     multilabel = labels.codes[0].ndim == 2
     is_plausible = not _are_whole(scores) and (_add_up(scores) or (multilabel and _are_shares(scores)))
     if rows.pred is None:
-        return family.is_marked or family.is_bare or is_plausible
+        return (
+            family.is_bare
+            or is_plausible
+            or (family.is_marked and (multilabel or _is_telling(family, scores)))
+        )
     if np.isnan(scores).any() or not (is_plausible or family.is_marked):
         return False
     is_named = all(class_key(name) in family.columns for name in labels.names)
@@ -243,6 +261,14 @@ def _are_the_scores(family: Family, scores: Floats, known: list[int], rows: Rows
         if second[pred == 0].max(initial=-np.inf) <= second[pred == 1].min(initial=np.inf):
             return True
     return bool((of_label == scores.max(axis=1)).mean() >= AGREEMENT)
+
+
+def _is_telling(family: Family, scores: Floats) -> bool:
+    """pred_0 and pred_1 may be two models' answers, and score_0 a feature, where pred_cat cannot."""
+    name = plain(next(iter(family.columns.values())))
+    if "logit" in name or not _has_digit(*family.columns):
+        return True
+    return _add_up(scores / 100) or ("prob" in name and _add_up(scores))
 
 
 def _single(rows: Rows, labels: Labels, spare: Spare, settings: Settings) -> list[str]:
@@ -287,6 +313,10 @@ def _refuse_missing_class(rows: Rows, labels: Labels, spare: Spare) -> None:
             f"The scores {listing(named, 4)} add up to 1 only with {listing(rest, 4)}, so the model has more "
             "classes, and may predict them. Add a --score-col for each."
         )
+
+
+def _has_digit(*names: str) -> bool:
+    return bool(re.search("[0-9]", "".join(names)))
 
 
 def _slack(classes: int) -> float:
