@@ -85,3 +85,15 @@ def labels_with_blanks(rng, folder, skill):
     rows = labelled(rng, rng.integers(3, size=90), skill, 3).select(pl.all().cast(pl.String) + " star hotel")
     saved(folder, {f"{name}.txt": rows.select(name) for name in rows.columns})
     return {name: folder / f"{name}.txt" for name in rows.columns}
+
+
+@honest("several runs: days of a rare event, and folds in one regular order")
+def alike_truths(rng, folder, skill):
+    truths = [*(rng.random((5, 400)) < 0.005).astype(int), *[np.arange(400) % 2] * 2]
+    return saved(folder, {f"day-{at}.csv": labelled(rng, each, skill) for at, each in enumerate(truths)})
+
+
+@honest("mixed splits: test files of a training run, by means of transport")
+def split_words(rng, folder, skill):
+    names = ("train_run/test-bus.csv", "train_run/test-train.csv")
+    return saved(folder, {name: labelled(rng, rng.integers(2, size=100), skill) for name in names})

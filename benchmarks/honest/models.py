@@ -61,3 +61,24 @@ def drifted_baseline(rng, folder, skill):
     known, noise = rng.normal(size=(2, 200))
     truth = 100 + 5 * known + noise
     return {"truth": truth, "pred": 100 + 5 * known, "baseline": 90 + 5 * skill * known}
+
+
+def two_rankers(rng, skill, new_skill, unserved):
+    truth = rng.random((200, 40)).argsort()[:, :4]
+    is_relevant = (truth[:, :, None] == np.arange(40)).any(axis=1)
+    old, new = (
+        dict(enumerate((rng.normal(size=(200, 40)) - 2 * each * is_relevant).argsort()[:, :10].tolist()))
+        for each in (skill, new_skill)
+    )
+    old = {user: items for user, items in old.items() if user >= unserved}
+    return {"truth": dict(enumerate(truth.tolist())), "pred": new, "baseline": old, "metrics": "ndcg@10"}
+
+
+@honest("incomplete lists: an equal baseline that finds nothing for two queries")
+def a_few_empty_lists(rng, folder, skill):
+    return two_rankers(rng, skill, skill, unserved=2)
+
+
+@honest("incomplete lists: a weaker baseline that cannot serve new users")
+def cold_users(rng, folder, skill):
+    return two_rankers(rng, skill, skill + 0.5, unserved=60)

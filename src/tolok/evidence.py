@@ -65,7 +65,16 @@ def gather(inputs: Inputs, settings: Settings) -> Evidence:
             [evidence.tally, evidence.baseline]
         )
         require_baseline_threshold(evidence.baseline, evidence.tally, evidence.compared)
+        _require_metrics(evidence.baseline, evidence.compared)
     return evidence
+
+
+def _require_metrics(baseline: Tally, compared: list[str]) -> None:
+    """Say that it is the baseline that lacks what a metric needs."""
+    try:
+        measures(baseline.task, compared)
+    except InputError as error:
+        raise InputError(f"In the baseline: {error}") from None
 
 
 def slicings(settings: Settings, targets: list[Target]) -> list[str]:
@@ -93,14 +102,25 @@ def for_baseline(settings: Settings) -> Settings:
 
 def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str]) -> None:
     """Where the new model's threshold was chosen, no default may stand in for the baseline's."""
-    settings = model.task.settings
-    if settings.threshold is None or settings.baseline_threshold is not None:
+    settings, task = model.task.settings, baseline.task
+    given = settings.baseline_threshold
+    if given is not None:
+        if getattr(task, "probabilities", False) and not 0 <= given <= 1:
+            raise InputError(
+                f"The baseline's scores lie between 0 and 1, so a threshold of {given:g} gives every case one"
+                " label. Give the threshold that it is used at with --baseline-threshold."
+            )
+        return
+    if settings.threshold is None and getattr(task, "labelled", True):
         return
     from tolok.tasks.cutoffs import has_own_decisions, needs_decisions
 
     cut = next(filter(needs_decisions, measures(model.task, compared)), None)
     if cut is not None and not has_own_decisions(baseline):
+        why = "The baseline has only scores, which are not probabilities"
+        if settings.threshold is not None:
+            why = f"--threshold {settings.threshold:g} is the new model's, and the baseline has only scores"
         raise InputError(
-            f"{cut} depends on the threshold. --threshold {settings.threshold:g} is the new model's, and the "
-            "baseline has only scores. Give the threshold that it is used at with --baseline-threshold."
+            f"{cut} depends on the threshold. {why}. "
+            "Give the threshold that it is used at with --baseline-threshold."
         )

@@ -14,6 +14,7 @@ CODES = {
     "history_damaged",
     "images_without_detections",
     "imbalanced",
+    "incomplete_lists",
     "inverted_scores",
     "many_tries",
     "miscalibrated",

@@ -22,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OfState = Callable[[Any, "Measure"], Any]
 
 AVERAGES = ("macro", "micro", "weighted")
+TOP_K = ("precision", "recall")  # a classifier's metrics that are also asked of its highest scores
 SPELLING = re.compile(r"(\w+)\s*(?:@\s*(\d+\.?\d*|\.\d+))?\s*(?:\[(.+)\])?", re.DOTALL | re.ASCII)
 
 
@@ -139,6 +140,14 @@ def metrics_of(task: str) -> list[Metric]:
     return [metric for (owner, name), metric in METRICS.items() if owner == task and name == metric.name]
 
 
+def _without_punctuation(text: str) -> str:
+    """The suggestion for a name as reports print it: ROC-AUC, F1 score."""
+    import_module("tolok.tasks").register_all()
+    word = re.sub(r"[\s-]+", "_", text[:100].lower())
+    found = import_module("tolok.tasks.misspellings").meant(word, {name for _, name in METRICS})
+    return f" Did you mean {found!r}?" if found and word.isidentifier() else ""
+
+
 @dataclass(frozen=True)
 class Spelling:
     """A metric's name taken apart, before a task gives it meaning."""
@@ -158,8 +167,8 @@ class Spelling:
                     f"{quoted(text)} is written map, which under the coco protocol is over IoU 0.50 to 0.95."
                 )
             raise InputError(
-                f"{quoted(text)} is not a metric's name. Write it like recall, precision@10 or recall[cat]; "
-                "`tolok metrics` lists them."
+                f"{quoted(text)} is not a metric's name.{_without_punctuation(text)} "
+                "Write it like recall, precision@10 or recall[cat]; `tolok metrics` lists them."
             )
         word, parameter, label = match.groups()
         if parameter is None and (short := re.fullmatch(r"(?i)m?ap_?(50|75)", word)):  # as detectors print it
@@ -191,6 +200,11 @@ class Spelling:
         wanted, given = metric.parameter, self.parameter
         if self.label is not None and (average or not metric.per_class):
             return f"{self.word} is over all classes, so it takes no [class]"
+        if wanted is None and given and given >= 1 and self.word in TOP_K and "binary" in metric.tasks:
+            return (
+                "after @ comes the length of each user's list, and this data has no lists. For the "
+                f"{given:g} highest scores, ask for {self.word} with the lowest of them as --threshold"
+            )
         if wanted is None:
             return None if given is None else f"{self.word} takes nothing after @"
         example = f"as in {self.word}@{wanted.example:g}"

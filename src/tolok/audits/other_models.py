@@ -17,17 +17,29 @@ def findings_of_others(evidence: Evidence, own: Sequence[Finding]) -> Iterator[F
     said = {each.message for each in own}
     for name, tally in evidence.other_models.items():
         called = name if evidence.rivals else "the baseline" + f", {name}" * (name != "baseline")
-        for each in _findings(tally, evidence.compared):
+        for each in _findings(tally, evidence.tally, evidence.compared):
             if each.severity != "note" and each.code not in OF_THE_TEST_SET and each.message not in said:
                 yield replace(
                     each,
                     message=f"In {called}: {each.message}",
                     # A constant answer is an honest baseline, if an easy one.
-                    severity=each.severity if each.means_misread else "warning",
+                    severity="invalid" if each.means_misread or _codes_otherwise(each, own) else "warning",
                     evidence=each.evidence | {"model": name},
                 )
+    # In `compare` the first model is the one to beat.
+    task = evidence.task
+    for name, rival in evidence.rivals.items():
+        for each in task.auditor().handicaps(evidence.tally, rival, measures(task, evidence.compared)):
+            yield replace(each, message=f"In the first model, beside {name}: {each.message}")
 
 
-def _findings(tally: Tally, compared: Sequence[str]) -> list[Finding]:
+def _codes_otherwise(finding: Finding, own: Sequence[Finding]) -> bool:
+    """Whether only this model gives a class a name that the truth lacks, as -1 for 0."""
+    return finding.code == "unknown_class" and all(each.code != finding.code for each in own)
+
+
+def _findings(tally: Tally, rival: Tally, compared: Sequence[str]) -> list[Finding]:
     task, asked = tally.task, measures(tally.task, compared)
-    return task.auditor().review(tally, asked, asked, Context()).findings + task.findings(tally)
+    auditor = task.auditor()
+    reviewed = auditor.review(tally, asked, asked, Context()).findings
+    return reviewed + task.findings(tally) + auditor.handicaps(tally, rival, asked)

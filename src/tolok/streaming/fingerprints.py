@@ -19,6 +19,7 @@ MOST_COLUMNS = 16
 MOST_KEPT, LEAST_KEPT = 1 << 18, 256  # distinct rows: of all files, and of each
 MOST_DECIMALS = 4  # writers keep different numbers of digits
 GLANCE = 1000  # rows
+IRREGULAR = 56  # bytes that the steps from row to row compress to
 HASH, COUNT = "\0hash", "\0count"
 _SPELLING = re.compile(r"\d{4}-\d\d-\d\d[T ].*|[\[{(]")  # writers differ on times and lists
 _TRUTH_VALUES = {"true": "1", "false": "0"}
@@ -69,7 +70,7 @@ def sample_of(tables: Iterable[Table], forms: Mapping[str, Form], most: int) -> 
     for table in filter(len, tables):
         found = {name: table.find(name) or name for name in forms}
         table.load(found.values())
-        rows = pl.DataFrame({name: _comparable(table[found[name]], form) for name, form in forms.items()})
+        rows = pl.DataFrame({name: comparable(table[found[name]], form) for name, form in forms.items()})
         rows = rows.with_columns(rows.hash_rows().alias(HASH), pl.lit(1, pl.Int64).alias(COUNT))
         first = np.append(first, rows[HASH][: GLANCE - len(first)])
         if not is_whole:
@@ -128,7 +129,8 @@ def _numbers(text: pl.Series) -> pl.Series:
     return numbers
 
 
-def _comparable(column: Column, form: Form) -> pl.Series:
+def comparable(column: Column, form: Form) -> pl.Series:
+    """The cells in a spelling that no format changes."""
     if form.kind != "number":
         return _cells(column)
     values = column.values
@@ -145,4 +147,4 @@ def _checksum_of_order(hashes: np.ndarray) -> int | None:
     codes, firsts = distinct_in_array(hashes, GLANCE)
     steps = np.diff(codes).astype(np.uint8).tobytes()
     few_kinds = len(firsts) <= len(hashes) / 4
-    return zlib.crc32(hashes.tobytes()) if few_kinds and len(zlib.compress(steps)) >= 56 else None
+    return zlib.crc32(hashes.tobytes()) if few_kinds and len(zlib.compress(steps)) >= IRREGULAR else None

@@ -13,7 +13,7 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.folders import ONLY_THE_RIGHT_FILES, DataFile
 from tolok.readers.table import Table, folded
 from tolok.settings import Settings
-from tolok.streaming import copies, fingerprints
+from tolok.streaming import copies, fingerprints, mixtures
 
 GLANCE = 1000  # rows
 BATCH_ROWS = 1 << 18
@@ -33,6 +33,7 @@ def check_together(
     if len(files) < 2:
         return
     copies.refuse_repeated_paths(files)
+    mixtures.refuse_mixed_splits(files)
     hints = header_hints(settings)
     read = partial(_batches, hints, tables or {})
     names = dict(zip(files, each(partial(_names, read), files), strict=True))
@@ -47,6 +48,9 @@ def check_together(
         samples = each(partial(_sample, read, forms, most), suspects)
         orders = {file: tuple(map(folded, names[file][0])) for file in suspects}
         copies.refuse_copies(dict(zip(suspects, samples, strict=True)), orders)
+    if (truth := _truth_of_nameless_cases(columns, settings)) in forms:
+        truths = each(partial(_order_of_truth, read, truth, forms[truth]), suspects)
+        mixtures.refuse_repeated_truth(dict(zip(suspects, truths, strict=True)))
 
 
 Read = Callable[[DataFile, int], Iterable[Table]]
@@ -72,6 +76,20 @@ def _sample(
     read: Read, forms: dict[str, fingerprints.Form], most: int, file: DataFile
 ) -> fingerprints.Sample:
     return fingerprints.sample_of(read(file, BATCH_ROWS), forms, most)
+
+
+def _order_of_truth(read: Read, name: str, form: fingerprints.Form, file: DataFile) -> int | None:
+    table = next(iter(read(file, GLANCE)))
+    return mixtures.order_of_truth(table[table.find(name) or name], form)
+
+
+def _truth_of_nameless_cases(columns: Sequence[str], settings: Settings) -> str:
+    """The truth's column, if there is one and no ids, users or groups tell the cases apart."""
+    named = settings.id_col or settings.group_col or settings.query_col
+    if named or any(plain(name) in NAMES["id"] | NAMES["query"] for name in columns):
+        return ""
+    usual = {plain(settings.truth_col)} if settings.truth_col else NAMES["truth"]
+    return next((name for name in columns if plain(name) in usual), "")
 
 
 def _refuse_strangers(names: Mapping[DataFile, tuple[tuple[str, ...], bool]]) -> None:

@@ -102,6 +102,10 @@ class Auditor:
         """It runs in every evaluation, so it reads the states that `shown` built, and little else."""
         return Review()
 
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[Measure]) -> list[Finding]:
+        """What this model's predictions lack, so that the rival leads without being better."""
+        return []
+
     def context(self, cases: Any, source: Source, inputs: Inputs, is_training: bool) -> Context:
         """Read `--train` or `--reference`. Only training data is searched for test cases."""
         raise InputError(f"--{source.role} does not apply to {self.task.name}.")

@@ -35,6 +35,7 @@ from tolok.tasks.auditor import (
 )
 from tolok.tasks.ranking import training
 from tolok.tasks.ranking.cases import Users
+from tolok.tasks.ranking.handicaps import handicaps
 from tolok.tasks.ranking.metrics import FORMULAS
 from tolok.tasks.ranking.rows import Rows
 from tolok.tasks.ranking.run import Run
@@ -85,6 +86,11 @@ class RankingAuditor(Auditor):
             everyone = self.task.counted(tally.size)
             found.findings.append(too_good(f"The list is perfect for all {everyone}.", n=tally.size))
         return found
+
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[Measure]) -> list[Finding]:
+        per_user = (each for each in compared if each.metric.name in FORMULAS)
+        found = [one for each in per_user for one in handicaps(tally.rows(), rival.rows(), each)]
+        return sorted(found, key=lambda each: not each.invalidates)[:1]
 
     def context(self, cases: Users, source: Source, inputs: Inputs, is_training: bool) -> Context:
         if not self.task.names_items:
