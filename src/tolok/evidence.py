@@ -65,12 +65,13 @@ def gather(inputs: Inputs, settings: Settings) -> Evidence:
             [evidence.tally, evidence.baseline]
         )
         require_baseline_threshold(evidence.baseline, evidence.tally, evidence.compared)
-        _require_metrics(evidence.baseline, evidence.compared)
+        _require_metrics(evidence.baseline, evidence.tally, evidence.compared)
     return evidence
 
 
-def _require_metrics(baseline: Tally, compared: list[str]) -> None:
-    """Say that it is the baseline that lacks what a metric needs."""
+def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None:
+    """Say so if it is only the baseline that lacks what a metric needs."""
+    measures(model.task, compared)
     try:
         measures(baseline.task, compared)
     except InputError as error:
