@@ -78,8 +78,8 @@ def test_training_rows_do_not_join_the_test_set(tmp_path, names):
 
 @pytest.mark.parametrize("truth", [TRUTH, np.random.default_rng(0).normal(size=400)])
 def test_two_models_in_a_folder_do_not_double_the_cases(tmp_path, truth):
-    pl.DataFrame({"truth": truth, "pred": labels(0.9, 1)}).write_csv(tmp_path / "forest.csv")
-    pl.DataFrame({"truth": truth, "pred": labels(0.9, 2)}).write_parquet(tmp_path / "linear.parquet")
+    pl.DataFrame({"truth": truth, "pred": labels(0.9, 1)}).write_csv(tmp_path / "model_a.csv")
+    pl.DataFrame({"truth": truth, "pred": labels(0.9, 2)}).write_parquet(tmp_path / "model_b.parquet")
     with pytest.raises(tolok.InputError, match="same truth in the same order"):
         tolok.evaluate(data=tmp_path)
 
@@ -96,3 +96,12 @@ def test_two_models_in_a_folder_do_not_double_the_cases(tmp_path, truth):
 def test_a_metric_that_cannot_be_had_comes_with_advice(name, advice):
     with pytest.raises(tolok.InputError, match=advice):
         tolok.evaluate(TRUTH, score=np.linspace(0, 1, 400), metrics=name)
+
+
+@pytest.mark.parametrize("order", [[1, 2, 3, 0], [0, 1, 3, 2]])
+def test_a_multilabel_baseline_with_its_columns_in_another_order_is_not_beaten(order):
+    truth, old, new = (np.random.default_rng(0).random((400, 4, 3)) < [0.3, 0.03, 0.1]).transpose(2, 0, 1)
+    result = tolok.evaluate(
+        truth, truth ^ new, baseline=(truth ^ old)[:, order], require="micro_f1 >= baseline"
+    )
+    assert voided_by(result) == ["swapped_classes"]

@@ -90,7 +90,7 @@ def labels_with_blanks(rng, folder, skill):
 @honest("several runs: days of a rare event, and folds in one regular order")
 def alike_truths(rng, folder, skill):
     truths = [*(rng.random((5, 400)) < 0.005).astype(int), *[np.arange(400) % 2] * 2]
-    return saved(folder, {f"day-{at}.csv": labelled(rng, each, skill) for at, each in enumerate(truths)})
+    return saved(folder, {f"run-{at}.csv": labelled(rng, each, skill) for at, each in enumerate(truths)})
 
 
 @honest("mixed splits: test files of a training run, by means of transport")

@@ -82,3 +82,9 @@ def a_few_empty_lists(rng, folder, skill):
 @honest("incomplete lists: a weaker baseline that cannot serve new users")
 def cold_users(rng, folder, skill):
     return two_rankers(rng, skill, skill + 0.5, unserved=60)
+
+
+@honest("swapped classes: labels that go together")
+def related_labels(rng, folder, skill):
+    truth = rng.normal(size=(200, 1)) + 0.5 * rng.normal(size=(200, 8)) > np.linspace(0, 1.5, 8)
+    return {"truth": truth, "pred": np.where(rng.random((200, 8)) < skill, truth, rng.random((200, 8)) < 0.1)}

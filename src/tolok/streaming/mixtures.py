@@ -1,5 +1,6 @@
 """Refuse files that are no parts of one test set: training rows, or several models' predictions."""
 
+import os
 import re
 import zlib
 from collections import Counter
@@ -16,6 +17,10 @@ from tolok.streaming.fingerprints import GLANCE, IRREGULAR, Form, comparable
 
 TRAINING = {"train", "training", "latih"}
 HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "holdout", "uji"}
+_RUN = re.compile(
+    r"(?<![a-z])(model|epoch|seed|run|checkpoint|ckpt|step|version|v|baseline|old|new|best|last|final)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def refuse_mixed_splits(files: Sequence[DataFile]) -> None:
@@ -31,6 +36,12 @@ def refuse_mixed_splits(files: Sequence[DataFile]) -> None:
             " as one table. Give the files of one split, as a glob if there are several; training rows go"
             " with --train. If they do belong together, rename them."
         )
+
+
+def are_named_like_runs(files: Sequence[DataFile]) -> bool:
+    """Without such a name, parts may share their truth by design, as translations of one test set do."""
+    root = os.path.commonpath([os.path.abspath(file.path) for file in files])
+    return any(_RUN.search(os.path.relpath(file.path, root)) for file in files)
 
 
 def order_of_truth(truth: Column, form: Form) -> int | None:

@@ -48,7 +48,8 @@ def check_together(
         samples = each(partial(_sample, read, forms, most), suspects)
         orders = {file: tuple(map(folded, names[file][0])) for file in suspects}
         copies.refuse_copies(dict(zip(suspects, samples, strict=True)), orders)
-    if (truth := _truth_of_nameless_cases(columns, settings)) in forms:
+    truth = _truth_of_nameless_cases(columns, settings)
+    if truth in forms and mixtures.are_named_like_runs(suspects):
         truths = each(partial(_order_of_truth, read, truth, forms[truth]), suspects)
         mixtures.refuse_repeated_truth(dict(zip(suspects, truths, strict=True)))
 

@@ -27,6 +27,7 @@ from tolok.tasks.auditor import (
 )
 from tolok.tasks.classification.cases import calibration, cells, ranked, ranked_by_class
 from tolok.tasks.classification.label_metrics import needs_cells
+from tolok.tasks.classification.moved_labels import moved_labels
 from tolok.tasks.classification.probability_metrics import BINS, needs_calibration
 from tolok.tasks.classification.rank_metrics import needs_ranked
 from tolok.tasks.classification.relabelling import relabelled
@@ -69,6 +70,8 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     is_open = is_open and {each.metric.needs for each in judged} != {needs_cells}
     inverted = _inverted(scores or (labels if task.threshold is not None else None), tally)
     misread = inverted or ([] if mix is None else relabelled(task.classes, mix, rows_per_unit(tally)))
+    if not misread and tally.cases is not None and _loses_labels(mix):
+        misread = moved_labels(tally)
     found.findings += misread
     if (labels or scores) and not is_open:
         trivial = _no_skill(labels, scores, on_labels, judged)
@@ -86,6 +89,10 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     elif task.probabilities:
         found.not_checked.append("calibration (no --metric ece)")
     return found
+
+
+def _loses_labels(mix: Mix | None) -> bool:
+    return mix is not None and mix.is_multilabel and int(np.count_nonzero(mix.recall < 0.5)) > 1
 
 
 def _calibration(task: Any, tally: Tally, shown: Sequence[Measure]) -> Calibration | None:

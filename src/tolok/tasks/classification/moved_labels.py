@@ -1,0 +1,51 @@
+"""A sign that a multilabel model's columns are in another order than the truth's."""
+
+import math
+
+import numpy as np
+
+from tolok.common.arrays import Bools, Floats
+from tolok.common.errors import quoted
+from tolok.findings import Finding
+from tolok.tally.tally import Tally
+from tolok.tasks.auditor import rows_per_unit, some_of
+
+GLANCE = 2000  # rows
+MOST_LABELS = 100  # the commonest
+FEWEST = 10  # units with a label, and without it
+CLOSE = 0.5  # a correlation
+SURE = 5  # standard errors, since any two labels could match
+
+
+def moved_labels(tally: Tally) -> list[Finding]:
+    """Labels that are predicted as others, whose own cases go elsewhere in turn."""
+    cases = some_of(tally, GLANCE).rows()
+    if cases.pred is None:
+        return []
+    unit = max(rows_per_unit(tally), 1)
+    sizes = cases.truth.sum(axis=0)
+    common = np.argsort(-sizes, kind="stable")[:MOST_LABELS]
+    common = common[np.minimum(sizes, len(cases) - sizes)[common] >= FEWEST * unit]
+    if len(common) < 2:
+        return []
+    match = _standard(cases.truth[:, common]).T @ _standard(cases.pred[:, common]) / len(cases)
+    best, needed = match.argmax(axis=1), max(CLOSE, SURE * math.sqrt(unit / len(cases)))
+    is_moved = (match.max(axis=1) >= needed) & (match.max(axis=1) > 2 * match.diagonal())
+    names = [cases.task.classes[at] for at in common]
+    moved = {names[at]: names[best[at]] for at in np.flatnonzero(is_moved & is_moved[best])[:20]}
+    if not moved:
+        return []
+    pairs = [f"{quoted(true)} as {quoted(said)}" for true, said in moved.items()]
+    return [
+        Finding(
+            "swapped_classes",
+            f"The model mostly predicts {', '.join(pairs[:4])}{' and so on' * (len(pairs) > 4)}.",
+            "Its columns are probably in another order. Give both sides the labels in one order.",
+            "invalid",
+            {"predicted_as": moved},
+        )
+    ]
+
+
+def _standard(columns: Bools) -> Floats:
+    return (columns - columns.mean(axis=0)) / columns.std(axis=0).clip(1e-9)
