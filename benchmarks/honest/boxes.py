@@ -145,3 +145,81 @@ def polygons_of_one_length(rng, folder, skill):
     return keywords(
         yolo_lines(folder / "truth", truth, truth["annotations"], outline), found, box_format="yolo"
     )
+
+
+@honest("LVIS")
+def a_truth_converted_from_lvis(rng, folder, skill):
+    truth, results = scene(rng, skill)
+    for each in truth["images"]:
+        each |= {"coco_url": each["file_name"], "category_ids": [0, 1]}
+    for each in truth["categories"]:
+        each |= {"frequency": "r", "synset": f"{each['name']}.n.01"}
+    return keywords(save(folder / "lvis.json", json.dumps(truth)), results)
+
+
+@honest("--split")
+def one_split_of_several(rng, folder, skill):
+    truth, results = scene(rng, skill)
+    for split in "train", "val", "test":
+        yolo_lines(folder / "set" / "labels" / split, truth, truth["annotations"][:: 1 + (split != "test")])
+    found = yolo_lines(folder / "found", truth, results, lambda box, each: [*box, each["score"]])
+    return keywords(folder / "set", found, box_format="yolo", split="test")
+
+
+@honest("the encoding and rotation of XML")
+def upright_boxes_in_a_declared_encoding(rng, folder, skill):
+    truth, results = scene(rng, skill)
+    names, encoding = ["año", "niño", "búho"], rng.choice(["ISO-8859-1", "windows-1252", "UTF-16", "utf-8"])
+    upright = "<attributes><attribute><name>rotation</name><value>0.0</value></attribute></attributes>"
+    for image in truth["images"]:
+        text = f'<?xml version="1.0" encoding="{encoding}"?><annotation>'
+        for each in (each for each in truth["annotations"] if each["image_id"] == image["id"]):
+            left, top, width, height = each["bbox"]
+            text += (
+                f"<object><name>{names[each['category_id']]}</name>{upright}<bndbox><xmin>{left}</xmin>"
+                f"<ymin>{top}</ymin><xmax>{left + width}</xmax><ymax>{top + height}</ymax></bndbox></object>"
+            )
+        (folder / f"{image['id']}.xml").write_bytes(f"{text}</annotation>".encode(encoding))
+    return keywords(folder, results, names=names)
+
+
+@honest("a run on a part of the images")
+def a_shy_detector(rng, folder, skill):
+    truth, results = scene(rng, skill, images=int(rng.choice([20, 60, 200])))
+    share = rng.choice([0.03, 0.1, 0.3])
+    return keywords(truth, [each for each in results if rng.random() < share])
+
+
+@honest("a file that is cut short")
+def a_new_class_in_the_last_images(rng, folder, skill):
+    truth, results = scene(rng, skill, classes=2, images=60)
+    truth["categories"].append({"id": 2, "name": NAMES[2]})
+    for each in truth["annotations"]:
+        each["category_id"] = 2 if each["image_id"] > 30 else each["category_id"]
+    return keywords(truth, [each for each in results if each["image_id"] <= 30])
+
+
+@honest("corners as width and height")
+def close_ups_that_pass_the_edge(rng, folder, skill):
+    def close_up(rng):
+        return np.concatenate([rng.uniform(0, 60, 2), rng.uniform(280, 390, 2)])
+
+    return keywords(*scene(rng, skill, classes=1, images=30, place=close_up))
+
+
+@honest("frames of several videos, several confidences")
+def frames_with_names_of_their_own(rng, folder, skill):
+    truth, results = scene(rng, skill)
+    rows = [
+        f"{each['image_id']},{each['image_id'] // 5},v2,{each['category_id']},{each['score']},0.5,"
+        + ",".join(map(str, each["bbox"]))
+        for each in results
+    ]
+    header = "image_id,video,model,class,score,obj_conf,left,top,w,h"
+    return keywords(truth, save(folder / "found.csv", "\n".join([header, *rows])))
+
+
+@honest("the truth given twice")
+def close_boxes_without_confidences(rng, folder, skill):
+    truth, results = scene(rng, skill, aim=1)
+    return keywords(truth, [each | {"score": None} for each in results])

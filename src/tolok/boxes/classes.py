@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tolok.boxes.coco import DATA_SET, RESULTS
-from tolok.boxes.parsed import NO_CLASS, PER_IMAGE, Boxes
+from tolok.boxes.parsed import NO_CLASS, Boxes
 from tolok.boxes.scene import Key
 from tolok.common.errors import InputError, listing, quoted
 
@@ -41,7 +41,7 @@ def name_classes(truth: Boxes, found: Boxes, given: Names, first: int | None, no
     for_found = bool(given) and is_numbered
     truth_map = truth.categories or (given if _has_ids(truth.labels) else {})
     found_map = given if for_found else found.categories or truth_map
-    if found.kind == PER_IMAGE and not truth_map and _has_ids(truth.labels):
+    if found.kind != DATA_SET and not truth_map and _has_ids(truth.labels):
         found_map = {}  # a model's own names are of no use beside bare ids
     if (
         found_map is truth.categories

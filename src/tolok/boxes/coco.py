@@ -12,12 +12,21 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import numpy as np
 
-from tolok.boxes.coco_plain import NOT_JSON, Category, Kind, Lists, fields_to_inspect, read_plain
+from tolok.boxes.coco_plain import (
+    NOT_JSON,
+    OTHER_SCORES,
+    Category,
+    Kind,
+    Lists,
+    fields_to_inspect,
+    read_plain,
+)
 from tolok.boxes.parsed import (
     Boxes,
     columns_of,
     encode,
     image_key,
+    is_set,
     scores_or_none,
     tidy,
     to_numbers,
@@ -119,7 +128,15 @@ def _from_records(content: list[Record] | DataSet[Record], source: str, is_truth
     }
     if "poly" in more:  # Ultralytics gives a rotated box no 'bbox'
         columns["bbox"] = list(map(_box_or_around, columns["bbox"], more["poly"]))
+    if "is_crowd" in more:
+        columns["iscrowd"] |= np.array([is_set(str(each)) for each in more["is_crowd"]])
+    other = None if is_truth or not np.isnan(columns["score"]).all() else _other_score(more)
+    if other:
+        columns["score"] = to_numbers(other[1], lambda row: f"{source}, record {row + 1}").ravel()
+        if len(columns["score"]) != len(records):
+            raise InputError(f"In {source}, {quoted(other[0])} must be one confidence for each box.")
     boxes = _boxes(columns, lists, source)
+    boxes.notes += [f"The confidences in {source} are {quoted(other[0])}."] if other else []
     for row, attributes in enumerate(more.get("attributes", ())):
         if isinstance(attributes, dict) and is_turned(attributes.get("rotation")):
             refuse_rotation(boxes.where(row), attributes["rotation"])
@@ -128,6 +145,15 @@ def _from_records(content: list[Record] | DataSet[Record], source: str, is_truth
     if "file_name" in more and not boxes.attributes:
         _name_images(boxes, more["file_name"])
     return boxes
+
+
+def _other_score(more: dict[str, list[Any]]) -> tuple[str, list[Any]] | None:
+    """The name and values of a confidence that is not 'score'. CVAT and Datumaro keep it in 'attributes'."""
+    for name in "score", *OTHER_SCORES:
+        inner = [each.get(name) if isinstance(each, dict) else None for each in more.get("attributes", ())]
+        if any(values := more.get(name, inner)):
+            return name, values
+    return None
 
 
 def _box_or_around(box: Any, polygon: Any) -> Any:

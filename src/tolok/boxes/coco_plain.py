@@ -18,6 +18,7 @@ SHORTEST_RECORD = len('{"image_id":0,"category_id":0,"bbox":[0,0,0,0]}')
 NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
 BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
+OTHER_SCORES = ("confidence", "conf", "scores", "probability", "prob", "det_score", "bbox_score")
 
 Kind = TypeVar("Kind")
 pack = msgspec.msgpack.encode
@@ -55,7 +56,8 @@ class Absent:
 
 def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
     """The fields that can change what a record means, and that only the slow way reads."""
-    return ("attributes", *telling_fields(is_truth), *(() if is_truth else ("file_name",)))
+    own = ("is_crowd",) if is_truth else ("file_name", *OTHER_SCORES)
+    return ("attributes", *telling_fields(is_truth), *own)
 
 
 @cache

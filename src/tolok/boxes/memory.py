@@ -15,6 +15,7 @@ from tolok.boxes.parsed import (
     PER_IMAGE,
     Boxes,
     columns_of,
+    confidence_among,
     encode,
     from_layout,
     image_key,
@@ -31,6 +32,7 @@ IMAGE_KEYS = ("image", "image_id", "file_name", "filename")
 OTHER_KEYS = {
     "labels": ("classes", "class_labels", "class_id", "class_ids", "cls", "pred_classes", "label", "class"),
     "scores": ("confidence", "confidences", "conf", "score"),
+    "iscrowd": ("is_crowd",),
 }
 
 
@@ -141,7 +143,13 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
     for name, bit in FLAGS.items():
         if (marked := column(name, np.float64, 0)) is not None:
             flags[marked > 0] |= bit
-    labels = column("labels", None)
+    labels, scores = column("labels", None), column("scores", np.float64)
+    notes = [f"The boxes in {source} are read as {layout or 'xyxy'}."]
+    if scores is None and not is_truth:
+        per_box = {str(key) for each in images for key in each if isinstance(each[key], Sized)}
+        if key := confidence_among(per_box, source, "Call the right one 'scores'."):
+            scores = column(key, np.float64)
+            notes.append(f"The confidences in {source} are {quoted(key)}.")
     attributes = columns_of([_about(each) for each in images])
     extent = [attributes.get(name) for name in ("width", "height")]
     boxes = Boxes(
@@ -151,14 +159,14 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
         image,
         *encode([NO_CLASS] * len(image) if labels is None else labels),
         from_layout(np.concatenate([np.empty((0, 4)), *arrays]), layout or "xyxy"),
-        column("scores", np.float64),
+        scores,
         column("area", np.float64, np.nan),
         flags,
         ids=list(map(_image_id, ids, places)) or range(len(images)),
         size=None if None in extent else to_array(extent, f"The sizes in {source}", np.float64).T,
         attributes=attributes,
         numbered=bool(images) and not ids,
-        notes=[f"The boxes in {source} are read as {layout or 'xyxy'}."],
+        notes=notes,
     )
     boxes.beside = _shape_key(images, [name for name in telling_fields(is_truth) if name in keys])
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):

@@ -10,13 +10,14 @@ import numpy as np
 
 from tolok.boxes.scene import Key
 from tolok.common.arrays import Array, Floats, Ints
-from tolok.common.errors import InputError, quoted
+from tolok.common.errors import InputError, listing, quoted
 
 NO_CLASS = "object"
 PER_IMAGE = "a list of images"
 FARTHEST = 1e9
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
+CONFIDENCE = re.compile(r"(score|conf|confidence|prob|proba|probability|certainty|objectness)s?$", re.I)
 WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,30})(\.0*)?")
 
 
@@ -164,6 +165,14 @@ def _number(value: Any, index: int, where: Callable[[int], str]) -> float:
 
 def is_set(value: str | None) -> bool:
     return value is not None and value.strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def confidence_among(names: Iterable[str], source: str, remedy: str) -> str | None:
+    """The one field that is named like a confidence. Left unread, every faint detection would count."""
+    found = sorted(name for name in names if CONFIDENCE.search(name))
+    if len(found) > 1:
+        raise InputError(f"In {source}, any of {listing(found)} could be the confidence. {remedy}")
+    return found[0] if found else None
 
 
 def scores_or_none(score: Floats) -> Floats | None:

@@ -16,7 +16,8 @@ ANGLES = ("angle", "angles", "rotation", "theta")
 # A true object may have these as well, since its box is still what a detector of boxes should find.
 OUTLINES = (
     *("segmentation", "segments", "mask", "masks", "rle", "polygon", "polygons", "poly"),
-    *("keypoints", "rbox", "rboxes", "rbbox", "obb"),
+    *("keypoints", "kpts", "kps", "landmarks", "pred_masks", "pred_keypoints"),
+    *("rbox", "rboxes", "rbbox", "obb"),
 )
 
 

@@ -1,13 +1,13 @@
 """A table with a box to a row: Open Images' CSV, TensorFlow's, a data frame."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from tolok.boxes.pairing import NAME_FIELDS
-from tolok.boxes.parsed import NO_CLASS, Boxes, encode, from_layout, image_key, is_set
-from tolok.boxes.scene import CROWD, FLAGS
+from tolok.boxes.parsed import NO_CLASS, Boxes, confidence_among, encode, from_layout, image_key, is_set, tidy
+from tolok.boxes.scene import CROWD, FLAGS, Key
 from tolok.boxes.shapes import ANGLES, BOXES_ONLY, box_around, holds_shape, telling_fields
 from tolok.columns.roles import NAMES, named_column, plain
 from tolok.common.arrays import Bools, Floats, Ints
@@ -53,6 +53,7 @@ ROLES = {
     "area": "area",
 }
 ANGLE_COLUMN = re.compile(r"(bbox|box|rotation)?(angle|rotation|rot|theta)(deg|degrees|rad|radians)?|r")
+WHOLES = re.compile(r"(video|clip|sequence|camera|folder|split|model|run|epoch|checkpoint)(id|name)?")
 GROUPS_AS_CROWDS = (
     "Groups of objects (IsGroupOf) are scored as crowds: they need not be found. The Open Images challenge"
     " counts each as one object, and also uses a hierarchy of classes, so its figures differ."
@@ -89,6 +90,8 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
         row = int((image == images.index("")).argmax())
         raise InputError(f"{table[roles['image']].where(row)} is empty.")
     first, size = np.unique(image, return_index=True)[1], None
+    unused = {key: name for key, name in others.items() if name not in roles.values()}
+    _refuse_shared_names(table, unused, image, first)
     if "width" in roles and "height" in roles:
         size = np.column_stack([floats_with_gaps(table[roles[name]])[first] for name in ("width", "height")])
     of_box = [*coordinates, *([roles["class"]] if "class" in roles else [])]
@@ -135,6 +138,10 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     )
     if "isgroupof" in spelt and (flags & CROWD).any():
         boxes.notes.append(GROUPS_AS_CROWDS)
+    if not (is_truth or settings.pred_col) and settings.first_class_id is None:
+        boxes.categories = _names_of_ids(table, unused, boxes)
+    if boxes.categories:
+        boxes.notes.append(f"The class ids in {table.name} go by the names beside them.")
     if "" in boxes.labels:
         boxes.refuse(boxes.label == boxes.labels.index(""), "the box has no class.")
     return boxes
@@ -146,10 +153,37 @@ def _shape_column(table: Table, spelt: dict[str, str], is_truth: bool) -> str | 
         field = ANGLES[0] if ANGLE_COLUMN.fullmatch(key) else key
         if field in telling_fields(is_truth):
             values = table[name].values
-            values = values.to_list() if hasattr(values, "to_list") else values
-            if holds_shape(field, set(values) if _is_flat(table, name) else values):
+            if holds_shape(field, _distinct(values.to_list() if hasattr(values, "to_list") else values)):
                 return f"the column {quoted(name)}"
     return None
+
+
+def _distinct(values: Collection[object]) -> Collection[object]:
+    try:
+        return set(values)
+    except TypeError:  # lists, or the dicts of run-length masks
+        return values
+
+
+def _refuse_shared_names(table: Table, spelt: dict[str, str], image: Ints, first: Ints) -> None:
+    """Frame 1 of two videos would be one image, where a detection in either finds an object in the other."""
+    for key, name in spelt.items():
+        if WHOLES.fullmatch(key) and _is_flat(table, name) and not _per_image(table, [name], image, first):
+            raise InputError(
+                f"In {table.name}, rows of one image differ in {quoted(name)}, so several images or runs may"
+                " share a name. Give each image a name of its own (--id-col), and each model a table of its"
+                " own. If the column describes the objects, rename it."
+            )
+
+
+def _names_of_ids(table: Table, spelt: dict[str, str], boxes: Boxes) -> dict[Key, str]:
+    """The names that stand beside class ids, as in Ultralytics' frames. Two tools seldom number alike."""
+    column = next((spelt[key] for key in ("categoryname", "name") if key in spelt), None)
+    if column is None or not all(isinstance(label, int) for label in boxes.labels):
+        return {}
+    pairs = set(zip(boxes.label.tolist(), map(tidy, _texts(table, column)), strict=True))
+    names = {boxes.labels[label]: name for label, name in pairs if name[:1].isalpha()}
+    return names if len(pairs) == len(set(names.values())) == len(boxes.labels) else {}
 
 
 def _texts(table: Table, name: str) -> list[str]:
@@ -213,6 +247,10 @@ def _roles(table: Table, spelt: dict[str, str], settings: Settings, is_truth: bo
         roles["class"] = named_column(table, chosen, "--truth-col" if is_truth else "--pred-col")
     if settings.score_col and not is_truth:
         roles["score"] = named_column(table, settings.score_col[0], "--score-col")
+    if "score" not in roles and not is_truth:
+        unused = [name for name in spelt.values() if name not in roles.values()]
+        if score := confidence_among(unused, table.name, "Name it with --score-col."):
+            roles["score"] = score
     if "image" not in roles:
         named = f" {quoted(settings.id_col)}" if settings.id_col else ""
         raise InputError(f"{table.name} has no column{named} for the image. Name it with --id-col.")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tolok.boxes.scene import Scene, Side
+from tolok.findings import Finding
 from tolok.inputs import Inputs, Source
 from tolok.registry import Measure
 from tolok.tally.tally import Tally
@@ -25,6 +26,7 @@ from tolok.tasks.detection.board import FALSE_ALARM, HIT
 from tolok.tasks.detection.cases import Images
 
 FLAWLESS_OBJECTS = 100
+COPIED_OBJECTS = 20
 
 
 class DetectionAuditor(Auditor):
@@ -42,7 +44,11 @@ class DetectionAuditor(Auditor):
         objects = _objects(tally.cases)
         found.findings = found.findings or small_classes(objects, "objects")
         total, outcomes = sum(objects.values()), board.outcomes(self.task.iou, True)
-        if np.count_nonzero(outcomes == HIT) == total >= FLAWLESS_OBJECTS and FALSE_ALARM not in outcomes:
+        if _is_the_truth_again(board.scene):
+            message = f"The detections are the {total:,} true boxes themselves, and have no confidences."
+            advice = "Check that the model's output was given, and not the truth twice."
+            found.findings.append(Finding("too_good", message, advice, "invalid", {"n": total}))
+        elif np.count_nonzero(outcomes == HIT) == total >= FLAWLESS_OBJECTS and FALSE_ALARM not in outcomes:
             found.findings.append(too_good(f"All {total:,} objects are found, with no false alarm.", n=total))
         return found
 
@@ -64,6 +70,16 @@ class DetectionAuditor(Auditor):
         names = [scene.names[at] for at in order.tolist()]
         truth, found = (_boxes(scene, side, np.argsort(order)) for side in (scene.truth, scene.found))
         return [names, *truth], found
+
+
+def _is_the_truth_again(scene: Scene) -> bool:
+    truth, found = scene.truth, scene.found
+    return (
+        not scene.scored
+        and len(truth.box) >= COPIED_OBJECTS
+        and np.array_equal(truth.box, found.box)
+        and np.array_equal(truth.label, found.label)
+    )
 
 
 def _objects(cases: Images) -> dict[str, int]:

@@ -9,14 +9,17 @@ from tolok.common.wording import plural
 from tolok.findings import Finding
 from tolok.tasks.detection import class_findings, misreadings
 from tolok.tasks.detection.board import CUT, FALSE_ALARM, HIT, Board
+from tolok.tasks.detection.coverage import silent_images
 
+FEWEST_BOXES = 20
 TIES_MATTER = 0.001  # of mAP: the last digit that is usually reported
 
 
 def findings(board: Board, iou: float) -> Iterator[Finding]:
     yield from _misread(board)
+    yield from _corners_as_sizes(board)
     yield from _empty_boxes(board)
-    yield from _silent_images(board)
+    yield from silent_images(board)
     yield from _cut(board, iou)
     yield from _ties(board, iou)
 
@@ -46,16 +49,25 @@ def _empty_boxes(board: Board) -> Iterator[Finding]:
         )
 
 
-def _silent_images(board: Board) -> Iterator[Finding]:
-    with_objects = np.diff(board.objects().starts) > 0
-    silent = np.flatnonzero(with_objects & (np.diff(board.ranking().image_starts) == 0))
-    if len(silent) >= max(10, with_objects.sum() / 3):
+def _corners_as_sizes(board: Board) -> Iterator[Finding]:
+    """Where both sides give corners in place of width and height, the swollen boxes overlap too well."""
+    truth, attributes = board.scene.truth, board.scene.attributes
+    box = truth.box
+    if len(box) < FEWEST_BOXES or not all((part[:, 2:] > part[:, :2]).all() for part in (box[:50], box)):
+        return
+    extent = np.array([attributes.get(name, [None] * len(board.scene.ids)) for name in ("width", "height")])
+    if extent.dtype.kind not in "iuf":
+        return
+    size = extent.T[truth.image]
+    outside = int((box[:, :2] + box[:, 2:] > 1.1 * size).any(axis=1).sum())
+    if outside >= len(box) / 4 and (box[:, 2:] <= 1.02 * size).all():
         yield Finding(
-            "images_without_detections",
-            f"{len(silent):,} of the {with_objects.sum():,} images with objects have no detection at all,"
-            f" such as the one at place {silent[0] + 1:,} in the truth. Their objects count as missed.",
-            "Check that the model was run on every image of the truth.",
-            evidence={"images": len(silent)},
+            "misplaced_boxes",
+            f"{outside:,} of the {len(box):,} true boxes reach well outside their images. All would fit if"
+            " their last two numbers were right and bottom, not width and height.",
+            "Check the layout of the boxes. COCO's 'bbox' is [left, top, width, height].",
+            "invalid",
+            {"boxes": outside},
         )
 
 
