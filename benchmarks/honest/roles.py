@@ -90,3 +90,25 @@ def numbered_features(rng, folder, skill):
     truth, proba = classifier(rng, skill)
     table = {f"x{at}": rng.random(SIZE) for at in range(9)} | {"cat": proba[:, 0], "dog": proba[:, 1]}
     return {"data": table | {"labels": [[("cat", "dog")[each]] for each in truth]}}
+
+
+@honest("a class that stands apart: features beside logits")
+def features_and_logits(rng, folder, skill):
+    truth, proba = classifier(rng, skill)
+    table = {"income": rng.lognormal(8, size=SIZE), "x1": rng.normal(size=SIZE)}
+    table["label"] = np.array(["cat", "dog"])[truth]
+    return {"data": table | dict(zip(("cat", "dog"), np.log(proba).T, strict=True))}
+
+
+@honest("the truth as one-hot columns: a tree's scores of 0 and 1")
+def hard_scores(rng, folder, skill):
+    truth, proba = classifier(rng, skill / 2)
+    pred = proba.argmax(axis=1)
+    return {"data": {"label": np.array(["cat", "dog"])[truth], "cat": 1 - pred, "dog": pred}}
+
+
+@honest("two units: percentages against shares")
+def percent_and_shares(rng, folder, skill):
+    truth = rng.uniform(5, 60, SIZE)
+    pred = (skill * truth + (1 - skill) * rng.uniform(5, 60, SIZE) + rng.normal(size=SIZE)) / 100
+    return {"truth": [f"{each:.1f}%" for each in truth], "pred": pred}

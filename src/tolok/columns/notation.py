@@ -71,6 +71,12 @@ def parse_numbers(column: Column) -> tuple[Floats, str | None]:
     return np.asarray((numbers.fill_null(truths) if is_boolean else numbers).to_numpy(), np.float64), doubt
 
 
+def unit_of(column: Column) -> str | None:
+    """The percent sign or the currency that the first cells are written with."""
+    text = text_of(column.take(np.arange(min(len(column), 100))))
+    return next(iter(text.str.extract(f"{_CURRENCY}|%", 0).drop_nulls()), None)
+
+
 def _without_marks(text: pl.Series) -> pl.Series:
     return (
         text.str.replace_many(

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tolok.columns.cells import holds_lists
 from tolok.columns.labels import encode_keys
+from tolok.columns.numbers import floats_with_gaps, kind_of
 from tolok.columns.roles import (
     MLJAR_SCORE,
     NAMES,
@@ -25,6 +27,7 @@ from tolok.columns.roles import (
 from tolok.common.errors import InputError, listing, quoted
 from tolok.readers.table import Column, Table, unnamed
 from tolok.settings import Settings
+from tolok.tasks.left_out import rows_to_leave_out
 
 
 @dataclass(frozen=True)
@@ -104,11 +107,14 @@ class Roles:
         columns = ", and ".join(column_listing(table.names) for table in shown)
         return InputError(f"{message} The columns are {columns}.")
 
-    def without_truth_copy(self, first: Table, last: Table) -> Roles:
+    def without_truth_copy(self, first: Table, last: Table, settings: Settings, borrowed: bool) -> Roles:
         """Beside a prediction, a column named like the truth's can only be a copy of the truth."""
-        if self.namesake and self.truth and not _same_labels(first[self.truth], last[self.namesake]):
-            if self.pred is None:
-                raise InputError(f"The truth in {last.name} differs from that in {first.name}.")
+        if self.namesake and self.truth and not _same_truth(first[self.truth], last[self.namesake], settings):
+            if self.pred is None or borrowed:
+                raise InputError(
+                    f"The truth in {last.name} differs from that in {first.name}. Score both models on one "
+                    "test set, and give --id-col if their rows are in different orders."
+                )
             raise InputError(
                 f"In {last.name}, {listing([self.pred, self.namesake])} could each be the prediction, since "
                 f"{quoted(self.namesake)} differs from the truth in {first.name}. Choose one with --pred-col."
@@ -202,6 +208,20 @@ def _only_column(table: Table, ids: tuple[str, str] | None) -> str | None:
     return names[0] if len(names) == 1 else None
 
 
-def _same_labels(first: Column, second: Column) -> bool:
+def _same_truth(first: Column, second: Column, settings: Settings) -> bool:
+    if settings.unlabelled == "skip":  # either copy may be the older one
+        ours_open, theirs_open = (rows_to_leave_out(each, None, settings)[0] for each in (first, second))
+        known = ~(ours_open | theirs_open)
+        if not known.any():
+            return True
+        first, second = first.take(known), second.take(known)
+    if holds_lists(first) and holds_lists(second):
+        return _as_sets(first) == _as_sets(second)
+    if kind_of(first) == "fraction" == kind_of(second):  # one file may have passed through float32
+        return np.allclose(floats_with_gaps(first), floats_with_gaps(second), 1e-7, 0, equal_nan=True)
     ours, theirs = encode_keys(first, second, missing="")
     return np.array_equal(ours.codes, theirs.codes)
+
+
+def _as_sets(column: Column) -> list[set[object]]:
+    return [set() if cell is None else set(cell) for cell in column.values]

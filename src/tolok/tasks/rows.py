@@ -233,7 +233,14 @@ def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -
         return True
     names = Roles.find(table, table, given, settings, apart=False)
     lacks = any(name and not table.find(name) for name in (settings.group_col, settings.weight_col))
-    return names.truth is None or (lacks and names.fill("pred"))
+    if names.truth is None or (lacks and names.fill("pred")):
+        return True
+    if settings.unlabelled != "skip" or not names.fill("pred"):
+        return False
+    # Labels arrive over time, so the first model's table says which rows have one.
+    first = inputs.first.table(header_hints(settings))
+    both = Roles.find(first, table, given, settings, apart=True, borrowed=True)
+    return both.namesake == names.truth and (both.ids is not None or len(first) == len(table))
 
 
 def _column(source: Source) -> Column:
@@ -309,7 +316,7 @@ def _from_tables(
         notes.append(
             f"{first.name} and {last.name} are paired by {quoted(names.ids[0]) if names.ids else 'row'}."
         )
-        names = names.without_truth_copy(first, last)
+        names = names.without_truth_copy(first, last, settings, borrowed)
         rows = replace(rows, tables=(first, last))
     return replace(
         rows,

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -13,7 +13,7 @@ from tolok.columns.labels import Labels, label_name
 from tolok.columns.numbers import floats_with_gaps, kind_of
 from tolok.columns.roles import CONFIDENCE, NOT_CLASSES, as_class_score, column_listing, plain
 from tolok.columns.wrappers import bare
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing
 from tolok.readers.table import Column, Table
 from tolok.settings import Settings
@@ -154,6 +154,7 @@ def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> li
             if scores is None or _are_the_scores(
                 family, scores, [names.index(each) for each in known], rows, labels
             ):
+                _refuse_one_hot_truth(known, rows, labels, spare)
                 found[tuple(names)] = scores is not None and _add_up(scores)
             elif family.is_marked and not rows.scores:
                 notes.append(f"{listing(names, 4)} are not read as scores; a --score-col for each would.")
@@ -192,7 +193,39 @@ def _members(
             f"In {spare.table.name}, {listing(others, 4)} could be features, or scores of classes that no "
             f"case has, beside {listing(known, 4)}. Name each class's column with --score-col."
         )
-    return spare.in_order([*known, *others])
+    names = spare.in_order([*known, *others])
+    if not is_answered and (apart := _rivals_apart(names, spare, is_one_more, multilabel)):
+        raise InputError(
+            f"In {spare.table.name}, {listing(apart, 4)} could be features, or scores of classes that no "
+            f"case has, apart from {listing(names, 4)}. Name each class's column with --score-col."
+        )
+    return names
+
+
+def _rivals_apart(
+    names: list[str], spare: Spare, is_one_more: Callable[[str], bool], multilabel: bool
+) -> list[str]:
+    """The other columns of like numbers that, as classes, would be predicted in some row."""
+    scores = spare.matrix(names)
+    if scores is None or _are_whole(scores):
+        return []
+    others = [name for name in spare.names[-MOST_SEARCHED:] if name not in names]
+    spare.table.load(name for name in others if spare.table.names.count(name) == 1)
+    bar = (0.5 if _are_shares(scores) else 0) if multilabel else scores.max(axis=1)
+    alike = {name: spare.numbers(name) for name in filter(is_one_more, others)}
+    return [name for name, values in alike.items() if values is not None and (values > bar).any()]
+
+
+def _refuse_one_hot_truth(known: list[str], rows: Rows, labels: Labels, spare: Spare) -> None:
+    """A table of labels often has a 0/1 column for each class too."""
+    truth, scores = labels.codes[0], spare.matrix(known)
+    if rows.pred is not None or len(rows.tables) > 1 or scores is None or not _are_whole(scores):
+        return
+    if (scores == (truth if truth.ndim == 2 else truth[:, None] == np.arange(len(known)))).all():
+        raise InputError(
+            f"In {spare.table.name}, {listing(known, 4)} are the truth again as 0 and 1, so every row would "
+            "be right. Name the model's answer with --pred-col, or by repeating --score-col."
+        )
 
 
 def _remainder(known: list[str], scores: Floats, spare: Spare, among: list[str] | None) -> list[str] | None:
@@ -250,9 +283,11 @@ def _are_the_scores(family: Family, scores: Floats, known: list[int], rows: Rows
     if np.isnan(scores).any() or not (is_plausible or family.is_marked):
         return False
     is_named = all(class_key(name) in family.columns for name in labels.names)
+    pred = labels.codes[1]
+    if not multilabel and _are_by_rank(scores, np.array(known)[pred]):
+        return False
     if family.is_marked and is_named and (is_plausible or _add_up(scores)):
         return True
-    pred = labels.codes[1]
     if multilabel:
         return bool(((scores[:, known] >= 0.5) == pred).mean() >= AGREEMENT)
     of_label = scores[np.arange(len(pred)), np.array(known)[pred]]
@@ -261,6 +296,11 @@ def _are_the_scores(family: Family, scores: Floats, known: list[int], rows: Rows
         if second[pred == 0].max(initial=-np.inf) <= second[pred == 1].min(initial=np.inf):
             return True
     return bool((of_label == scores.max(axis=1)).mean() >= AGREEMENT)
+
+
+def _are_by_rank(scores: Floats, predicted: Ints) -> bool:
+    """prob_1 and prob_2 may be those of the best and the second best class, whichever they are."""
+    return bool(scores.shape[1] > 2 and (np.diff(scores, axis=1) <= 0).all() and (predicted > 0).mean() > 0.1)
 
 
 def _is_telling(family: Family, scores: Floats) -> bool:

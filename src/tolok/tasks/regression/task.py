@@ -16,6 +16,7 @@ from tolok.tasks.base import Columns, TableMaker
 from tolok.tasks.regression import tables
 from tolok.tasks.regression.auditor import RegressionAuditor
 from tolok.tasks.regression.cases import Predicted, errors
+from tolok.tasks.regression.units import require_one_unit
 from tolok.tasks.row_cases import RowTask
 from tolok.tasks.rows import RowView, rows_of, weights_of
 
@@ -51,6 +52,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Predicted:
     truth, pred = floats_as_given(rows.truth), floats_as_given(rows.pred)
     if truth.ndim != 1 or pred.ndim != 1:
         raise InputError("Regression takes one number per row. Evaluate each output by itself.")
+    require_one_unit((rows.truth, rows.pred), (truth, pred))
     notes = [*rows.notes, *([] if inputs.partial else rows.left_out.notes(settings))]
     task = Regression(name=name, settings=settings, notes=notes, left_out=rows.left_out)
     return Predicted(task=task, view=RowView(rows), truth=truth, pred=pred, weight=weights_of(rows.weight))

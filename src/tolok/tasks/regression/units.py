@@ -1,14 +1,54 @@
-"""The sign that a regressor's predictions are in another unit than the truth."""
+"""The signs that a regressor's predictions are in another unit than the truth."""
 
 import numpy as np
 
+from tolok.columns.cells import holds_lists, plain_values
+from tolok.common.arrays import Floats
 from tolok.common.chance import FAR_BEYOND_CHANCE
+from tolok.common.errors import InputError
 from tolok.common.wording import number
 from tolok.findings import Finding
+from tolok.readers.table import Column
 from tolok.tasks.regression.cases import Predicted
 
 FOLLOWS = 0.6  # a rank correlation
 OTHER_SIZE = 1.5  # times as large, or as small
+LIKE_PERCENT = 20  # times as large as the shares that percentages stand for
+SPELLINGS = (  # of one currency
+    {"$", "US$", "USD"},
+    *({"$", f"{country}$"} for country in ("R", "A", "C", "NZ", "HK", "S")),
+    *({"kr", code} for code in ("SEK", "NOK", "DKK")),
+    *({"€", "EUR"}, {"£", "GBP"}, {"¥", "JPY"}, {"₹", "INR"}, {"Rp", "IDR"}, {"zł", "PLN"}),
+)
+
+
+def require_one_unit(columns: tuple[Column, Column], numbers: tuple[Floats, Floats]) -> None:
+    """Refuse two currencies, and 10% against 11. Against 0.11 it is in order."""
+    units = list(map(_written_unit, columns))
+    if units[0] == units[1]:
+        return
+    if all(units) and not any(set(units) <= each for each in SPELLINGS):
+        raise InputError(
+            f"{columns[0].label} is in {units[0]}, but {columns[1].label} is in {units[1]}. "
+            "Convert them to one unit."
+        )
+    if "%" in units:
+        marked = units.index("%")
+        shares, plain = (float(np.abs(numbers[at]).mean()) for at in (marked, 1 - marked))
+        if plain > LIKE_PERCENT * shares > 0:
+            raise InputError(
+                f"{columns[marked].label} has percent signs, so 10% is 0.1, but {columns[1 - marked].label} "
+                "seems to hold percentages without the sign. Use it in both columns or in neither."
+            )
+
+
+def _written_unit(column: Column) -> str | None:
+    values = plain_values(column)
+    if (isinstance(values, np.ndarray) and values.dtype.kind in "biuf") or holds_lists(column):
+        return None
+    from tolok.columns.notation import unit_of
+
+    return unit_of(column)
 
 
 def other_unit(cases: Predicted) -> list[Finding]:
