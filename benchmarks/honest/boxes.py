@@ -106,7 +106,7 @@ def fields_that_say_nothing_more(rng, folder, skill):
             "keypoints": [1, 1, 2],
             "attributes": {"rotation": 0.0},
         }
-    results = [each | {"segmentation": [], "keypoints": None, "angle": 0} for each in results]
+    results = [each | {"segmentation": [], "keypoints": None, "angle": 0, "bbox_mode": 1} for each in results]
     return keywords(
         *(save(folder / f"{at}.json", json.dumps(each)) for at, each in enumerate([truth, results]))
     )
@@ -223,3 +223,9 @@ def frames_with_names_of_their_own(rng, folder, skill):
 def close_boxes_without_confidences(rng, folder, skill):
     truth, results = scene(rng, skill, aim=1)
     return keywords(truth, [each | {"score": None} for each in results])
+
+
+@honest("a baseline with next to no detections")
+def a_shy_baseline(rng, folder, skill):
+    truth, results = scene(rng, skill, images=60)
+    return keywords(truth, results, baseline=[each for each in results if rng.random() < 0.1])

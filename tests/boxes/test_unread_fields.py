@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import tolok
@@ -75,7 +76,7 @@ def test_a_name_beside_a_class_id_decides():
     assert recall(TRUTH, table) == pytest.approx(1 / 3)
 
 
-@pytest.mark.parametrize("part", [FOUND[:6], FOUND[:45], FOUND[30:], FOUND[::5] * 4])
+@pytest.mark.parametrize("part", [FOUND[:2], FOUND[:6], FOUND[:45], FOUND[30:], FOUND[::5] * 4])
 def test_a_baseline_that_was_run_on_a_part_is_invalid(part):
     assert voided(TRUTH, FOUND, baseline=part) == {"images_without_detections"}
 
@@ -90,3 +91,36 @@ def test_corners_on_both_sides_are_invalid():
 
 def test_the_truth_given_twice_is_invalid():
     assert voided(TRUTH, TRUTH) == {"too_good"}
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pd.json_normalize])
+def test_a_box_that_is_a_record(frame):
+    keys = "x1", "y1", "x2", "y2"
+    rows = [{"box": dict(zip(keys, each.pop("bbox"), strict=True))} | each for each in as_corners(FOUND)]
+    assert recall(TRUTH, frame(rows)) == pytest.approx(1 / 3)
+
+
+def test_difficult_among_the_attributes():
+    objects = [each | {"attributes": {"difficult": at >= 3}} for at, each in enumerate(OBJECTS)]
+    result = tolok.evaluate(TRUTH | {"annotations": objects}, FOUND[:3], protocol="voc", intervals=False)
+    assert result["map"].value == 1
+
+
+def test_the_bbox_mode_of_detectron2():
+    assert recall(TRUTH, [each | {"bbox_mode": 1} for each in FOUND]) == pytest.approx(1 / 3)
+    with pytest.raises(tolok.InputError, match="bbox_mode"):
+        recall(TRUTH, [each | {"bbox_mode": 0} for each in as_corners(FOUND)])
+
+
+def test_xml_in_a_namespace(tmp_path):
+    (tmp_path / "0.xml").write_text(
+        '<annotation xmlns="urn:voc"><object><name>cat</name><bndbox><xmin>100</xmin><ymin>250</ymin>'
+        "<xmax>140</xmax><ymax>280</ymax></bndbox></object></annotation>"
+    )
+    assert recall(tmp_path, [FOUND[0] | {"category_id": "cat"}]) == 1
+
+
+def test_an_empty_baseline_is_invalid_but_an_empty_model_is_only_bad(tmp_path):
+    (empty := tmp_path / "empty.json").write_text("[]")
+    assert voided(TRUTH, FOUND, baseline=empty) == {"images_without_detections"}
+    assert not voided(TRUTH, empty)

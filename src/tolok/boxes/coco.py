@@ -42,6 +42,7 @@ Shape = TypeVar("Shape")
 RESULTS, DATA_SET = "COCO results", "a COCO data set"
 
 
+XYWH_MODES = (None, 1, "XYWH_ABS", "BoxMode.XYWH_ABS")  # Detectron2's
 LVIS_FIELDS = {"neg_category_ids", "not_exhaustive_category_ids"}
 
 
@@ -124,12 +125,20 @@ def _from_records(content: list[Record] | DataSet[Record], source: str, is_truth
     more = {
         name: list(map(attrgetter(name), records))
         for name in fields_to_inspect(is_truth)
-        if records and hasattr(records[0], name) and any(map(attrgetter(name), records))
+        if records
+        and hasattr(records[0], name)
+        and any(each is not None for each in map(attrgetter(name), records))
     }
+    if any(mode not in XYWH_MODES for mode in more.get("bbox_mode", ())):
+        raise InputError(
+            f"By its 'bbox_mode', {source} has boxes that are not COCO's [left, top, width, height]."
+            " Convert them to XYWH_ABS."
+        )
     if "poly" in more:  # Ultralytics gives a rotated box no 'bbox'
         columns["bbox"] = list(map(_box_or_around, columns["bbox"], more["poly"]))
-    if "is_crowd" in more:
-        columns["iscrowd"] |= np.array([is_set(str(each)) for each in more["is_crowd"]])
+    for flag, name in ("iscrowd", "is_crowd"), ("difficult", "difficult"):
+        if any(values := _field(more, name)):
+            columns[flag] |= np.array([is_set(str(each)) for each in values])
     other = None if is_truth or not np.isnan(columns["score"]).all() else _other_score(more)
     if other:
         columns["score"] = to_numbers(other[1], lambda row: f"{source}, record {row + 1}").ravel()
@@ -142,16 +151,21 @@ def _from_records(content: list[Record] | DataSet[Record], source: str, is_truth
             refuse_rotation(boxes.where(row), attributes["rotation"])
     held = (quoted(name) for name in telling_fields(is_truth) if holds_shape(name, more.get(name, ())))
     boxes.beside = next(held, None)
-    if "file_name" in more and not boxes.attributes:
+    if any(more.get("file_name", ())) and not boxes.attributes:
         _name_images(boxes, more["file_name"])
     return boxes
 
 
+def _field(more: dict[str, list[Any]], name: str) -> list[Any]:
+    """A field of each record, or of its 'attributes', where CVAT and Datumaro keep theirs."""
+    inner = (each.get(name) if isinstance(each, dict) else None for each in more.get("attributes", ()))
+    return more.get(name) or list(inner)
+
+
 def _other_score(more: dict[str, list[Any]]) -> tuple[str, list[Any]] | None:
-    """The name and values of a confidence that is not 'score'. CVAT and Datumaro keep it in 'attributes'."""
+    """The name and values of a confidence that is not the record's 'score'."""
     for name in "score", *OTHER_SCORES:
-        inner = [each.get(name) if isinstance(each, dict) else None for each in more.get("attributes", ())]
-        if any(values := more.get(name, inner)):
+        if any(values := _field(more, name)):
             return name, values
     return None
 

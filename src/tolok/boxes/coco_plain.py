@@ -57,7 +57,7 @@ class Absent:
 def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
     """The fields that can change what a record means, and that only the slow way reads."""
     own = ("is_crowd",) if is_truth else ("file_name", *OTHER_SCORES)
-    return ("attributes", *telling_fields(is_truth), *own)
+    return ("attributes", "bbox_mode", *telling_fields(is_truth), *own)
 
 
 @cache

@@ -114,6 +114,8 @@ def read_xml(files: Files, source: str, is_truth: bool) -> Boxes:
     beside = None
     for name, path in files.items():
         root = _parse(path)
+        for element in root.iter() if root.tag.startswith("{") else ():  # a default namespace
+            element.tag = element.tag.rpartition("}")[2]
         if not (is_truth or beside):
             outlines = (part for item in root.findall("object") for part in item if part.tag in OUTLINES)
             beside = next((f"<{part.tag}>" for part in outlines if "".join(part.itertext()).strip()), None)

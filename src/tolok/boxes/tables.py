@@ -12,6 +12,7 @@ from tolok.boxes.shapes import ANGLES, BOXES_ONLY, box_around, holds_shape, tell
 from tolok.columns.roles import NAMES, named_column, plain
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.readers.memory import table_of
 from tolok.readers.table import Table
 from tolok.settings import Settings
 
@@ -40,6 +41,8 @@ BOX_COLUMNS = {
         for size in ("w h", "width height")
     },
     "bboxx bboxy bboxwidth bboxheight": "xywh",
+    "boxx1 boxy1 boxx2 boxy2": "xyxy",
+    "boxxmin boxymin boxxmax boxymax": "xyxy",
     "bbox": None,
     "box": None,
     "boxes": None,
@@ -80,6 +83,7 @@ def has_box_columns(names: Iterable[str]) -> bool:
 def read_box_table(table: Table, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     from tolok.columns.numbers import floats_with_gaps, to_floats
 
+    table = _unnested(table)
     spelt = _spelt(table.names)
     coordinates, layout = _layout(table, spelt, layout)
     others = {key: name for key, name in spelt.items() if name not in coordinates}
@@ -145,6 +149,18 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     if "" in boxes.labels:
         boxes.refuse(boxes.label == boxes.labels.index(""), "the box has no class.")
     return boxes
+
+
+def _unnested(table: Table) -> Table:
+    """A box that is a record, such as {x1, y1, x2, y2} in Ultralytics' frames, becomes columns."""
+    names = _box_columns(_spelt(table.names))[0]
+    if len(names) != 1 or not len(table) or not isinstance(first := table[names[0]].values[0], dict):
+        return table
+    if not has_box_columns(first) or not first.keys().isdisjoint(table.names):
+        return table
+    records = [each if isinstance(each, dict) else {} for each in table[names[0]].values]
+    columns = {name: table[name] for name in table.names if name not in names}
+    return table_of(columns | {key: [each.get(key) for each in records] for key in first}, table.name)
 
 
 def _shape_column(table: Table, spelt: dict[str, str], is_truth: bool) -> str | None:

@@ -23,7 +23,8 @@ from tolok.tasks.auditor import (
     too_good,
 )
 from tolok.tasks.detection.board import FALSE_ALARM, HIT
-from tolok.tasks.detection.cases import Images
+from tolok.tasks.detection.cases import Images, board_of
+from tolok.tasks.detection.coverage import next_to_nothing
 
 FLAWLESS_OBJECTS = 100
 COPIED_OBJECTS = 20
@@ -51,6 +52,9 @@ class DetectionAuditor(Auditor):
         elif np.count_nonzero(outcomes == HIT) == total >= FLAWLESS_OBJECTS and FALSE_ALARM not in outcomes:
             found.findings.append(too_good(f"All {total:,} objects are found, with no false alarm.", n=total))
         return found
+
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[Measure]) -> list[Finding]:
+        return list(next_to_nothing(board_of(tally), board_of(rival)))
 
     def context(self, cases: Images, source: Source, inputs: Inputs, is_training: bool) -> Context:
         from tolok.tasks.detection.training import context_of

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tolok.common.arrays import Bools, Ints
+from tolok.common.wording import plural
 from tolok.findings import Finding
 from tolok.tasks.detection.board import Board
 
@@ -27,6 +28,19 @@ def silent_images(board: Board) -> Iterator[Finding]:
             "Check that the model was run on every image of the truth.",
             "invalid" if sign else "warning",
             {"images": len(silent)},
+        )
+
+
+def next_to_nothing(board: Board, rival: Board) -> Iterator[Finding]:
+    """An empty file is a bad model when it is judged, but a free win when it is the one to beat."""
+    ours, theirs = (int(np.count_nonzero(np.diff(each.ranking().image_starts))) for each in (board, rival))
+    if theirs >= max(FEWEST, 20 * ours):
+        yield Finding(
+            "images_without_detections",
+            f"There are detections in {plural(ours, 'image')}, where the other model has some in {theirs:,}.",
+            "Check that the file is whole. If this model really finds no more, accept the finding.",
+            "invalid",
+            {"images": len(board.scene.ids) - ours},
         )
 
 
