@@ -112,16 +112,22 @@ def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str
                 " label. Give the threshold that it is used at with --baseline-threshold."
             )
         return
-    if settings.threshold is None and getattr(task, "labelled", True):
+    if not hasattr(task, "threshold"):
         return
-    from tolok.tasks.cutoffs import has_own_decisions, needs_decisions
+    from tolok.tasks.cutoffs import flags_nothing, has_own_decisions, needs_decisions
 
     cut = next(filter(needs_decisions, measures(model.task, compared)), None)
-    if cut is not None and not has_own_decisions(baseline):
+    if cut is None or has_own_decisions(baseline):
+        return
+    if settings.threshold is not None:
+        why = f"--threshold {settings.threshold:g} is the new model's, and the baseline has only scores"
+    elif not getattr(task, "labelled", True):
         why = "The baseline has only scores, which are not probabilities"
-        if settings.threshold is not None:
-            why = f"--threshold {settings.threshold:g} is the new model's, and the baseline has only scores"
-        raise InputError(
-            f"{cut} depends on the threshold. {why}. "
-            "Give the threshold that it is used at with --baseline-threshold."
-        )
+    elif flags_nothing(baseline):
+        why = f"The baseline has only scores, and none reaches the default of {task.threshold:g}"
+    else:
+        return
+    raise InputError(
+        f"{cut} depends on the threshold. {why}. "
+        "Give the threshold that it is used at with --baseline-threshold."
+    )

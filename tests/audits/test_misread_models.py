@@ -28,6 +28,7 @@ MISREADINGS = {
     "classes in a circle": (KINDS, GUESSED, (GUESSED + 1) % 5, "accuracy >=", "swapped_classes"),
     "numbered from 1": (KINDS, GUESSED, GUESSED + 1, "accuracy >=", "unknown_class"),
     "logarithms": (PRICE, ESTIMATE, np.log(ESTIMATE), "mae <=", "other_unit"),
+    "negated": (PRICE, ESTIMATE, -ESTIMATE, "mae <=", "other_unit"),
     "cents": (PRICE, ESTIMATE, 100 * ESTIMATE, "mae <=", "other_unit"),
 }
 each_misreading = pytest.mark.parametrize(
@@ -78,6 +79,11 @@ def test_the_new_threshold_is_not_the_baselines():
     with pytest.raises(tolok.InputError, match="--baseline-threshold"):
         against(OLD)
     assert against(OLD, "roc_auc >= baseline - 0.05").verdict == "pass"
+
+
+def test_a_default_threshold_that_flags_nothing_is_not_the_baselines():
+    with pytest.raises(tolok.InputError, match="none reaches the default"):
+        tolok.evaluate(TRUTH, score=SCORE, baseline=OLD, require="f1 >= baseline")
 
 
 def test_a_comparison_shares_a_given_threshold_but_not_the_projects(cli):

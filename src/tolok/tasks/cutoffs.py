@@ -29,6 +29,15 @@ def needs_decisions(measure: Measure) -> bool:
     return measure.metric.needs in (needs_cells, needs_counts)
 
 
+def flags_nothing(tally: Tally) -> bool:
+    """Whether a model's scores differ, and yet all lie below its threshold."""
+    task, cases = tally.task, tally.rows()
+    if not isinstance(task, Classification | Detection) or task.threshold is None:
+        return False
+    score = cases.score if isinstance(task, Classification) else cases.scene.found.score
+    return bool(len(score) and score.min() < score.max() < task.threshold)
+
+
 def has_own_decisions(tally: Tally) -> bool:
     """Whether a model came with its labels, or with boxes that have no confidence to cut at."""
     if isinstance(tally.task, Classification):

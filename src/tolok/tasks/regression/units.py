@@ -12,6 +12,7 @@ from tolok.readers.table import Column
 from tolok.tasks.regression.cases import Predicted
 
 FOLLOWS = 0.6  # a rank correlation
+MIRRORS = -0.95  # an honest forecast of a trend that turns can be well below 0
 OTHER_SIZE = 1.5  # times as large, or as small
 LIKE_PERCENT = 20  # times as large as the shares that percentages stand for
 SPELLINGS = (  # of one currency
@@ -53,13 +54,17 @@ def _written_unit(column: Column) -> str | None:
 
 def other_unit(cases: Predicted) -> list[Finding]:
     """For a model that does worse than the mean: whether it follows the truth, but on another scale."""
-    truth, pred = (
-        float(np.sqrt(np.mean(np.square(each, dtype=float)))) for each in (cases.truth, cases.pred)
-    )
-    if max(truth, pred) < OTHER_SIZE * min(truth, pred) or not np.ptp(cases.pred):
+    if len(cases) < 8 or not np.ptp(cases.pred):
         return []
     correlation = float(np.corrcoef(_ranks(cases.truth), _ranks(cases.pred))[0, 1])
-    if correlation < max(FOLLOWS, min(FAR_BEYOND_CHANCE / len(cases) ** 0.5, 0.95)) or len(cases) < 8:
+    if abs(correlation) < max(FOLLOWS, min(FAR_BEYOND_CHANCE / len(cases) ** 0.5, 0.95)):
+        return []
+    truth, pred = (float(np.linalg.norm(each)) / len(each) ** 0.5 for each in (cases.truth, cases.pred))
+    if correlation < MIRRORS:
+        message = f"The predictions fall as the truth rises (rank correlation {correlation:.2f})."
+        advice = "Their sign is probably reversed. Give them in the truth's unit."
+        return [Finding("other_unit", message, advice, "invalid", {"rank_correlation": correlation})]
+    if correlation < 0 or max(truth, pred) < OTHER_SIZE * min(truth, pred):
         return []
     return [
         Finding(
