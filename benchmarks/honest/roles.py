@@ -112,3 +112,10 @@ def percent_and_shares(rng, folder, skill):
     truth = rng.uniform(5, 60, SIZE)
     pred = (skill * truth + (1 - skill) * rng.uniform(5, 60, SIZE) + rng.normal(size=SIZE)) / 100
     return {"truth": [f"{each:.1f}%" for each in truth], "pred": pred}
+
+
+@honest("unrelated_scores: a threshold for each site")
+def threshold_per_site(rng, folder, skill):
+    truth, proba = classifier(rng, skill)
+    pred = proba[:, 1] >= rng.choice([0.3, 0.7], SIZE)
+    return {"truth": truth, "pred": pred.astype(int), "score": proba[:, 1], "metrics": "roc_auc"}

@@ -58,6 +58,7 @@ def gather(inputs: Inputs, settings: Settings) -> Evidence:
         slices, note = slices_of(cases, by)
         evidence.slices += slices
         evidence.notes += [note] if note else []
+    cases.task.notes += cases.task.slice_notes({each.by: each.cut for each in evidence.slices})
     if inputs.baseline is not None:
         evidence.baseline = paired_tally(evidence, inputs.baseline, "the baseline", for_baseline(settings))
         relative = [target.metric for target in targets if target.factor is not None]

@@ -36,6 +36,7 @@ CODES = {
     "too_good",
     "train_overlap",
     "unknown_class",
+    "unrelated_scores",
     "weak_slice",
     "weak_targets",
 }

@@ -63,3 +63,18 @@ def test_a_baseline_may_know_more_or_less_of_the_truth(tmp_path, ids, known_then
     assert f"{(old == CODES)[:150].mean():.1%}" in str(result)
     with pytest.raises(tolok.InputError, match="differs"):
         tolok.evaluate(new, baseline=saved("other.csv", 1 - CODES, known_then, old), **options)
+
+
+def test_rows_that_are_left_out_are_counted_in_the_slices_that_are_shown():
+    known = np.arange(SIZE) < 150
+    table = {"truth": np.where(known, CODES, np.nan), "pred": CODES[::-1], "age": np.sort(AMOUNTS)}
+    result = tolok.evaluate(data=table, by="age", unlabelled="skip")
+    (note,) = (each for each in result.notes if each.startswith("Left out, by age"))
+    oldest = note.removeprefix("Left out, by age: 50 in '").removesuffix("'.")
+    assert oldest.startswith(">=") and str(result).count(oldest) == 2
+
+
+def test_the_margin_of_the_predicted_label_is_no_verdict_on_the_scores():
+    margin = LOGITS[:, 1] - LOGITS[:, 0]
+    result = tolok.evaluate(CODES, (margin > 0).astype(int), score=abs(margin), require="roc_auc >= 0.7")
+    assert ("unrelated_scores", "invalid") in [(each.code, each.severity) for each in result.findings]

@@ -18,6 +18,7 @@ from tolok.tally.slices import (
     MISSING,
     MOST_SLICES,
     PERIODS,
+    Categories,
     categories,
     fitting_period,
     is_judged,
@@ -64,8 +65,8 @@ def coarser(
 
 def final_cut(
     name: str, by: str, sizes: dict[str, int], digits: int | None, judged: bool
-) -> tuple[dict[str, list[str]], str | None, str | None]:
-    """The fine slices that make each slice, a note if Tolok chose how to cut, and the slices' unit."""
+) -> tuple[dict[str, list[str]], str | None, Categories]:
+    """The fine slices that make each slice, a note if Tolok chose how to cut, and how it cut."""
     cut = _cut_in(by, name) or (f"{BINS}bins" if digits else "")
     coded, note = categories(_column(name, sizes), cut, np.array(list(sizes.values())), judged)
     if digits:
@@ -73,7 +74,7 @@ def final_cut(
             f"{name} is cut into bins of about like size, at edges of no more than {digits} significant "
             f"digit{'s' * (digits > 1)}; {name}:10,20 sets the edges."
         )
-    return _gathered(sizes, coded.codes, coded.names), note, coded.unit
+    return _gathered(sizes, coded.codes, coded.names), note, coded
 
 
 def require_few(name: str, slices: int) -> None:

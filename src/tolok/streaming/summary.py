@@ -103,6 +103,7 @@ class Summary:
         evidence.not_checked += self.ids.checked().not_checked()
         for by in slicings(settings, evidence.targets):
             self._slice(evidence, by)
+        task.notes += task.slice_notes({each.by: each.cut for each in evidence.slices})
         evidence.notes += _rounding(evidence)
         return evidence
 
@@ -112,12 +113,12 @@ class Summary:
         cut = self.cuts[by]
         sizes = {value: each.size for value, each in cut.slices.items()}
         judged = is_judged(evidence.settings, by)
-        members, note, unit = cuts.final_cut(cut.column, by, sizes, cut.digits, judged)
+        members, note, coded = cuts.final_cut(cut.column, by, sizes, cut.digits, judged)
         evidence.notes += [note] if note else []
         for value, fine in members.items():
             pooled = _pooled([cut.slices[each] for each in fine], self.groups is not None)
             tally = pooled.tally(evidence.task, evidence.tally.groups)
-            evidence.slices.append(Slice(by, cut.column, value, tally, unit))
+            evidence.slices.append(Slice(by, cut.column, value, tally, coded.unit, coded.cut))
 
     def _each(self, change: Any, **fields: Any) -> Summary:
         found = {by: cut.each(change) for by, cut in self.cuts.items()}

@@ -36,6 +36,7 @@ class Slice:
     value: str
     tally: Tally
     unit: str | None = None  # "bin" or a period, if it pools several values
+    cut: str = "each"  # the request that puts other rows into the same slices
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Categories(Coded):
     """The slice of each value."""
 
     unit: str | None = None  # as in `Slice`
+    cut: str = "each"
 
 
 def split_request(by: str) -> tuple[str, str]:
@@ -69,8 +71,12 @@ def request_of(cases: Cases, by: str) -> tuple[str, str, Column]:
 
 def slices_of(cases: Cases, by: str) -> tuple[list[Slice], str | None]:
     """The slices, and a note if Tolok chose how to cut."""
-    name, members, note, unit = members_of(cases, by)
-    return [Slice(by, name, value, slice_of(cases, rows), unit) for value, rows in members.items()], note
+    name, members, note, coded = members_of(cases, by)
+    slices = [
+        Slice(by, name, value, slice_of(cases, rows), coded.unit, coded.cut)
+        for value, rows in members.items()
+    ]
+    return slices, note
 
 
 def slice_of(cases: Cases, rows: Ints) -> Tally:
@@ -81,8 +87,8 @@ def slice_of(cases: Cases, rows: Ints) -> Tally:
     return Tally.of(taken)
 
 
-def members_of(cases: Cases, by: str) -> tuple[str, dict[str, Ints], str | None, str | None]:
-    """The column's name, the rows of each slice, a note if Tolok chose how to cut, and the slices' unit."""
+def members_of(cases: Cases, by: str) -> tuple[str, dict[str, Ints], str | None, Categories]:
+    """The column's name, the rows of each slice, a note if Tolok chose how to cut, and how it cut."""
     name, cut, column = request_of(cases, by)
     coded, note = categories(column, cut, judged=is_judged(cases.task.settings, by))
     if len(coded.names) > MOST_SLICES:
@@ -91,7 +97,7 @@ def members_of(cases: Cases, by: str) -> tuple[str, dict[str, Ints], str | None,
             f"Cut it at edges, as in {name}:10,20, or if it names the unit of evidence, use --group-col."
         )
     members = zip(coded.names, partition(coded.codes, len(coded.names)), strict=True)
-    return name, {value: rows for value, rows in members if len(rows)}, note, coded.unit
+    return name, {value: rows for value, rows in members if len(rows)}, note, coded
 
 
 def partition(codes: Ints, size: int) -> list[Ints]:
@@ -178,7 +184,7 @@ def _bins(numbers: Floats, cut: str, counts: Ints | None) -> Categories:
     between = [f"{low} to <{high}" for low, high in itertools.pairwise(texts)]
     names = [f"<{texts[0]}", *between, f">={texts[-1]}"] if edges else ["all"]
     codes = np.where(np.isnan(numbers), len(names), np.searchsorted(edges, numbers, "right"))
-    return Categories(codes, [*names, MISSING], "bin")
+    return Categories(codes, [*names, MISSING], "bin", ",".join(map(str, edges)) or ",")
 
 
 def _rounded(edges: Floats) -> list[float]:
@@ -200,7 +206,7 @@ def _periods(days: Array, period: str) -> Categories:
     distinct, codes = np.unique(days, return_inverse=True)
     labels = [MISSING if day is None else _period_name(day, period) for day in distinct.tolist()]
     place = {label: at for at, label in enumerate(dict.fromkeys(labels))}
-    return Categories(np.array([place[label] for label in labels])[codes], list(place), period)
+    return Categories(np.array([place[label] for label in labels])[codes], list(place), period, period)
 
 
 def _period_name(day: object, period: str) -> str:

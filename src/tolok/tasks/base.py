@@ -66,6 +66,10 @@ class Task(ABC):
         """The small tables that the text and the JSON show unasked. They hold no raw rows."""
         return []
 
+    def slice_notes(self, cuts: dict[str, str]) -> list[str]:
+        """What is to be said once the slices are known. `cuts` says how each request was cut."""
+        return []
+
     def story(self, tally: Tally) -> list[str]:
         """What the model did, in a plain sentence or two."""
         return []

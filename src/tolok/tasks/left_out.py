@@ -18,7 +18,7 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
 from tolok.readers.table import Column
 from tolok.settings import Settings
-from tolok.tally.slices import BINS, MISSING, MOST_SLICES, categories, is_judged, split_request
+from tolok.tally.slices import MISSING, MOST_SLICES, categories, split_request
 
 MOST_SHOWN = 50  # slices in a note
 _LIKELY_CLASSES = {"None", "-"}  # among words, as in None, Mild and Severe
@@ -63,7 +63,10 @@ class LeftOut:
         if settings.ignore_label:
             labels = listing(settings.ignore_label)
             notes.append(f"Left out: {plural(self.ignored, 'row')} whose truth is ignored ({labels}).")
-        return notes + [_per_slice(by, counts, is_judged(settings, by)) for by, counts in self.by.items()]
+        return notes
+
+    def slice_notes(self, cuts: dict[str, str]) -> list[str]:
+        return [_per_slice(by, self.by[by], cut) for by, cut in cuts.items() if by in self.by]
 
 
 class NothingLabelled(InputError):
@@ -170,15 +173,16 @@ def _sum(first: dict[str, int] | None, second: dict[str, int] | None) -> dict[st
     return dict(Counter(first) + Counter(second))
 
 
-def _per_slice(by: str, counts: dict[str, int] | None, judged: bool) -> str:
+def _per_slice(by: str, counts: dict[str, int] | None, cut: str) -> str:
     if counts is None:
         return f"The rows that were left out have too many values of {by} to be counted for each."
-    name, cut = split_request(by)
+    name = split_request(by)[0]
     column = Column(name, np.array([None if each == MISSING else each for each in counts], object))
     sizes = np.array(list(counts.values()))
-    if not cut and 2 * len(counts) > sizes.sum() > 1 and kind_of(column) == "fraction":
-        cut = f"{BINS}bins"  # a measurement, whose raw values are not for a report
-    coded, _ = categories(column, cut if counts.keys() != {MISSING} else "", sizes, judged)
+    try:
+        coded, _ = categories(column, cut)
+    except InputError:  # these rows have no number or date to cut
+        coded, _ = categories(column, "each")
     totals = np.bincount(coded.codes, sizes, len(coded.names)).astype(int)
     largest = np.sort(np.argsort(-totals, kind="stable")[: min(MOST_SHOWN, np.count_nonzero(totals))])
     shown = ", ".join(f"{totals[at]:,} in {quoted(coded.names[at])}" for at in largest)

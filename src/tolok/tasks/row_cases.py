@@ -26,6 +26,9 @@ class RowTask(Task):
 
     left_out: LeftOut = field(default_factory=LeftOut)
 
+    def slice_notes(self, cuts: dict[str, str]) -> list[str]:
+        return self.left_out.slice_notes(cuts)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RowCases(Cases):

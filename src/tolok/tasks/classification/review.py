@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.chance import chi_square_errors, surprise
+from tolok.common.chance import BEYOND_CHANCE, chi_square_errors, surprise
 from tolok.common.errors import quoted
 from tolok.common.wording import percent
 from tolok.findings import Finding
@@ -46,6 +46,7 @@ DOMINANT = 0.9  # one class's share of the cases
 HIDDEN_GAP = 0.25  # between a class's recall and the whole's
 FLAWLESS_CASES = 100
 TWO_TRIES = 2.24  # standard errors, where either labels or scores may show skill
+NEAR_GUESS, GOOD_LABELS = 0.2, 0.5  # of the way from guessing to perfect
 MISCALIBRATED = 0.05
 GLANCE = 4000  # rows: enough to show a gap of that size
 BEATS_CONSTANT = "the model beats a constant answer"
@@ -72,7 +73,7 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     misread = inverted or ([] if mix is None else relabelled(task.classes, mix, rows_per_unit(tally)))
     if not misread and tally.cases is not None and _loses_labels(mix):
         misread = moved_labels(tally)
-    found.findings += misread
+    found.findings += misread or (_unrelated(task, tally, scores) if ordered else [])
     if (labels or scores) and not is_open:
         trivial = _no_skill(labels, scores, on_labels, judged)
         found.findings += trivial
@@ -155,6 +156,30 @@ def _inverted(skill: Skill | None, tally: Tally) -> list[Finding]:
             "The score is probably another class's. Check --positive and --score-col.",
             "invalid",
             {skill.metric: skill.value},
+        )
+    ]
+
+
+def _unrelated(task: Any, tally: Tally, scores: Skill | None) -> list[Finding]:
+    """Scores that are near a guess beside good labels did not give those labels."""
+    if scores is None or scores.lead >= NEAR_GUESS or task.name != "binary" or task.score_per_class:
+        return []
+    if not task.labelled or task.threshold is not None or (tally.cases is None and not tally.has(cells)):
+        return []
+    labels = label_skill(Mix(tally.state(cells)))
+    if labels is None or labels.lead < GOOD_LABELS:
+        return []
+    if labels.value - scores.value < BEYOND_CHANCE * scores.error * rows_per_unit(tally) ** 0.5:
+        return []
+    return [
+        Finding(
+            "unrelated_scores",
+            f"The predicted labels have a balanced_accuracy of {percent(labels.value)}, but the scores "
+            f"beside them a roc_auc of {scores.value:.3f}.",
+            "The score is probably the predicted or the true label's, such as its logit or margin. Give the "
+            "positive class's with --score-col.",
+            "invalid",
+            {labels.metric: labels.value, scores.metric: scores.value},
         )
     ]
 
