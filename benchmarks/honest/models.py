@@ -88,3 +88,17 @@ def cold_users(rng, folder, skill):
 def related_labels(rng, folder, skill):
     truth = rng.normal(size=(200, 1)) + 0.5 * rng.normal(size=(200, 8)) > np.linspace(0, 1.5, 8)
     return {"truth": truth, "pred": np.where(rng.random((200, 8)) < skill, truth, rng.random((200, 8)) < 0.1)}
+
+
+@honest("unrelated scores: labels cut from noisy scores")
+def labels_beside_scores(rng, folder, skill):
+    truth = rng.integers(0, 2, 200)
+    score = 1 / (1 + np.exp(-3 * skill * (2 * truth - 1) - rng.normal(size=200)))
+    return {"truth": truth, "pred": (score > 0.6).astype(int), "score": score}
+
+
+@honest("a baseline: probabilities at their own threshold")
+def baseline_threshold(rng, folder, skill):
+    truth = rng.random(400) < 0.2
+    new, old = (1 / (1 + np.exp(2 - 4 * each * truth - rng.normal(size=400))) for each in (0.9, skill))
+    return {"truth": truth, "score": new, "baseline": old, "threshold": 0.4, "baseline_threshold": 0.2}

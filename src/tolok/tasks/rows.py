@@ -312,6 +312,8 @@ def _from_tables(
             rows, last = _without_unpaired(rows, last, names.ids[1], settings)
             (first,) = rows.tables
         ignored = [name for name in (names.truth, names.pred, *names.scores) if name]
+        if "pred" in given and given["pred"].headers:  # a matrix: its columns are answers, and may differ
+            ignored += last.names
         last = pair_rows(first, last, names.ids, ignored)
         notes.append(
             f"{first.name} and {last.name} are paired by {quoted(names.ids[0]) if names.ids else 'row'}."

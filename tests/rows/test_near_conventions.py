@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import tolok
@@ -78,3 +79,9 @@ def test_the_margin_of_the_predicted_label_is_no_verdict_on_the_scores():
     margin = LOGITS[:, 1] - LOGITS[:, 0]
     result = tolok.evaluate(CODES, (margin > 0).astype(int), score=abs(margin), require="roc_auc >= 0.7")
     assert ("unrelated_scores", "invalid") in [(each.code, each.severity) for each in result.findings]
+
+
+def test_two_frames_of_indicators_with_the_same_names():
+    truth = pl.DataFrame({"cat": [1, 0, 1, 1], "dog": [0, 1, 1, 0]})
+    pred = pl.DataFrame({"dog": [0, 1, 0, 0], "cat": [1, 0, 1, 1]})
+    assert tolok.evaluate(truth, pred)["accuracy"].value == 0.75
