@@ -35,13 +35,15 @@ def may_be_respelled(texts: Iterable[str | None]) -> bool:
 
 def respelled(text: pl.Series, glance: int = GLANCE) -> pl.Series:
     """7.0 and tensor(7) as 7, UUIDs in lower case, times in UTC without needless zeros, accents composed."""
-    # A long column gets only the passes that a sample calls for, and one look for whole numbers.
+    # A long column gets only the passes that a sample calls for.
     sample = text[:: len(text) // (glance + 1) | 1]
     if (sample.str.normalize("NFC") != sample).any():
         text = text.str.normalize("NFC")
     if sample.str.contains(_WRAPPED).any():
         text = _changed(text, _WRAPPED, lambda cell: unwrapped(cell).removesuffix("."))
-    if any(in_parallel(lambda rows: text[rows].str.contains_any([".0", "e+"]).any(), spans(len(text)))):
+    if sample.str.contains(r"^-?[0-9.e+]+$").any() and any(
+        in_parallel(lambda rows: text[rows].str.contains_any([".0", "e+"]).any(), spans(len(text)))
+    ):
         text = _changed(text.str.replace(_WHOLE, "${1}"), _POWER, _written_out)
     if (sample.str.contains(_UUID) & sample.str.contains("[A-F]")).any():
         text = text.str.to_lowercase().zip_with(text.str.contains(_UUID).fill_null(False), text)

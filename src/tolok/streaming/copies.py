@@ -25,6 +25,7 @@ from tolok.streaming.fingerprints import COUNT, HASH, Sample
 Item = TypeVar("Item")
 Files = tuple[DataFile, ...]
 
+MOST_ROWS_COMPARED = 2_000_000
 MOST_BYTES_COMPARED = 32 << 20  # of one writer's parts; past that, only parts of one size are compared
 # Chance must match the rows less than once in 2 ** bits, over all pairs of one length.
 BITS_FOR_SIBLINGS, BITS_FOR_STRANGERS, BITS_FOR_EXCERPTS = 20, 6.6, 40
@@ -49,12 +50,20 @@ def refuse_repeated_paths(files: Iterable[DataFile]) -> None:
 def suspects(files: Sequence[DataFile]) -> list[DataFile]:
     """The files worth a pass of their own. The numbered parts of one large write are not, as a rule."""
     sizes = {file: os.path.getsize(file.path) for file in files if os.path.isfile(file.path)}
-    if sum(sizes.values()) <= MOST_BYTES_COMPARED or len(set(map(_write_of, files))) > 1:
+    is_small = (
+        sum(sizes.values()) <= MOST_BYTES_COMPARED and sum(map(_parquet_rows, sizes)) <= MOST_ROWS_COMPARED
+    )
+    if is_small or len(set(map(_write_of, files))) > 1:
         return list(files)
     of_one_size = [file for alike in _repeats(sizes, sizes.get) for file in alike]
     return [
         file for alike in _repeats(of_one_size, lambda file: (sizes[file], _footer(file))) for file in alike
     ]
+
+
+def _parquet_rows(file: DataFile) -> int:
+    """Labels in Parquet take so few bytes that its size says little of the work."""
+    return len(file.table(())) if is_parquet(file.path) else 0
 
 
 def _footer(file: DataFile) -> bytes:

@@ -292,10 +292,10 @@ def _from_tables(
             given[role] = _column(source)
     if "truth" not in given and names.truth is None:
         raise names.no_truth(first, None if given.keys() & {"pred", "score"} else last)
-    _refuse_one_column_in_two_roles(inputs, first, last, names, given)
     for table in tables.values():
         wanted = [*names.all(), settings.weight_col, settings.group_col, *settings.by]
         table.load([found for name in wanted if name and (found := table.find(name))])
+    _refuse_one_column_in_two_roles(inputs, first, last, names, given)
     rows = Rows(
         truth=given["truth"] if "truth" in given else first[str(names.truth)],
         pred=given.get("pred"),
