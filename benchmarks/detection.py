@@ -15,11 +15,11 @@ import tolok
 from benchmarks.harness import SCRATCH, Row, main, process, race, timed
 from benchmarks.scenes import make_job, write_coco, write_voc, write_yolo
 from tolok.api.arguments import prepare
+from tolok.core.tally import Tally
 from tolok.stats.estimate import estimate_all
 from tolok.stats.resampling import resample
-from tolok.tally.tally import Tally
 from tolok.tasks import measures, read_cases
-from tolok.tasks.detection.board import Board
+from tolok.tasks.detection.matcher import Matcher
 
 # The modules that hold each peer's COCO and COCOeval.
 PEERS = {
@@ -52,7 +52,7 @@ def load(paths):
 
 def twelve_figures(cases):
     """From boxes in arrays, with nothing sorted or matched yet, and with the findings."""
-    tally = Tally.of(replace(cases, board=Board(cases.scene, cases.board.protocol)))
+    tally = Tally.of(replace(cases, matcher=Matcher(cases.scene, cases.matcher.protocol)))
     found = estimate_all(tally, measures(tally.task, tally.task.default_metrics()))
     tally.task.findings(tally)
     return [-1 if each.value is None else each.value for each in found.values()]

@@ -29,10 +29,10 @@ from benchmarks.populations import (
     regression,
 )
 from tolok.api.arguments import prepare
-from tolok.evidence import gather
+from tolok.core.tally import Tally
+from tolok.engine.gather import gather
 from tolok.stats.estimate import estimate_all
 from tolok.stats.paired import difference
-from tolok.tally.tally import Tally
 from tolok.tasks import measures
 
 PAGE = Path(__file__).parent.parent / "docs" / "error-rates.md"

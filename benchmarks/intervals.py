@@ -8,7 +8,7 @@ from scipy.special import expit
 import tolok
 from benchmarks.harness import SCRATCH, TOLOK, Row, duration, main, process, race, timed
 from tolok.api.arguments import prepare
-from tolok.evidence import gather
+from tolok.engine.gather import gather
 from tolok.stats.resampling import resample
 
 RESAMPLES = 1000

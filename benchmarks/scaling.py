@@ -13,10 +13,10 @@ import polars as pl
 
 import tolok
 from benchmarks.harness import SCRATCH, TOLOK, Row, main, process, timed
-from tolok.settings import Settings
-from tolok.streaming import files
-from tolok.streaming.cluster import FAN_IN
-from tolok.streaming.workers import merge_all
+from tolok.common.settings import Settings
+from tolok.scale import files
+from tolok.scale.cluster import FAN_IN
+from tolok.scale.workers import merge_all
 
 ROWS = int(float(sys.argv[1]) * 1e6) if sys.argv[1:] else 100_000_000
 FILES, WORKERS = 8, 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 import tolok
-from tolok.registry import AVERAGES, metrics_of
+from tolok.core.metric import AVERAGES, metrics_of
 from tolok.tasks import FAMILIES, register_all
 
 TASKS = list(FAMILIES)

@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import tolok
-from tolok.registry import METRICS
+from tolok.core.metric import METRICS
 from tolok.tasks.own.definition import DEFINITIONS
 
 

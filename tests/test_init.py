@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.conftest import ROOT
-from tolok.starter.brief import Brief
-from tolok.starter.writing import to_toml
+from tolok.cli.starter.brief import Brief
+from tolok.cli.starter.writing import to_toml
 
 EXAMPLES = ROOT / "examples"
 SCORES = {

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn import metrics as reference
 
 import tolok
-from tolok.registry import METRICS
+from tolok.core.metric import METRICS
 from tolok.tasks import register_all
 from tolok.tasks.own.definition import DEFINITIONS
 

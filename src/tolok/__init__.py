@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tolok.common import parallel  # noqa: F401 (it must be there to see a fork)
 from tolok.common.errors import InputError
-from tolok.version import VERSION as __version__
+from tolok.common.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from tolok.api.compare import compare
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from tolok.api.evaluate import check, evaluate
     from tolok.api.evaluator import Evaluator
     from tolok.api.plan import plan
+    from tolok.api.result import Result
     from tolok.api.threshold import threshold
-    from tolok.gate.judge import Verdict
-    from tolok.result import Result
+    from tolok.engine.gate.judge import Verdict
     from tolok.tasks.detection.iou import box_iou
 
 # Each name is imported on first use, so that a program pays only for what it calls.

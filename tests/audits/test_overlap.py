@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import tolok
 from tests.audits.helpers import codes, finding, rows, stack, take, without
-from tolok.tasks.row_audits import sources
+from tolok.tasks.rows.audits import sources
 
 TRAIN, TEST = rows(600, 0), rows(200, 1)
 

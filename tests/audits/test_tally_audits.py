@@ -17,11 +17,11 @@ from tests.audits.helpers import codes, finding, labels
 from tests.conftest import ROOT
 from tests.samples import ROW_TASKS, TASKS, sample, spellings
 from tolok.common.chance import chi_square_errors, surprise
-from tolok.findings import CODES
-from tolok.registry import METRICS
+from tolok.core.findings import CODES
+from tolok.core.metric import METRICS
 from tolok.tasks import register_all
-from tolok.tasks.classification.cases import cells, ranked
-from tolok.tasks.classification.skill import Mix, label_skill, score_skill
+from tolok.tasks.classification.cases import class_scores, confusion_counts
+from tolok.tasks.classification.skill import ClassMix, label_skill, score_skill
 
 ALWAYS_NO = labels((0, 0, 9900), (1, 0, 100))
 USEFUL = labels((0, 0, 9850), (0, 1, 50), (1, 1, 70), (1, 0, 30))
@@ -130,7 +130,9 @@ def test_guessing_is_caught_and_skill_is_not(task):
 def test_the_error_of_a_guess_is_that_of_shuffling():
     random = np.random.default_rng(0)
     truth, pred = (random.choice(3, 300, p=p) for p in ([0.7, 0.2, 0.1], [0.3, 0.3, 0.4]))
-    skill = label_skill(Mix(tolok.evaluate(truth, pred, intervals=False).evidence.tally.state(cells)))
+    skill = label_skill(
+        ClassMix(tolok.evaluate(truth, pred, intervals=False).evidence.tally.state(confusion_counts))
+    )
     shuffles = [
         np.mean(np.bincount(truth, truth == random.permutation(pred)) / np.bincount(truth))
         for _ in range(3000)
@@ -140,7 +142,7 @@ def test_the_error_of_a_guess_is_that_of_shuffling():
 
     truth, score = truth == 2, np.where(random.random(300) < 0.8, 0, random.random(300))
     skill = score_skill(
-        tolok.evaluate(truth, score=score, intervals=False).evidence.tally.state(ranked, "true")
+        tolok.evaluate(truth, score=score, intervals=False).evidence.tally.state(class_scores, "true")
     )
     test = stats.mannwhitneyu(score[truth], score[~truth], use_continuity=False)
     assert abs(skill.value - 0.5) / skill.error == pytest.approx(stats.norm.isf(test.pvalue / 2), rel=0.01)

@@ -4,7 +4,7 @@ import numpy as np
 
 import tolok
 from tolok.api.arguments import prepare
-from tolok.tally.tally import Tally
+from tolok.core.tally import Tally
 from tolok.tasks import read_cases
 
 NAMES = ["cat", "dog", "traffic light", "never seen"]

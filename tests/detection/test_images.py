@@ -7,9 +7,9 @@ import pytest
 
 import tolok
 from tests.detection.scenes import one_image, random_scene, tally_of, values
-from tolok.boxes.scene import Scene
-from tolok.tally.tally import Tally
+from tolok.core.tally import Tally
 from tolok.tasks import measures
+from tolok.tasks.detection.scene import Scene
 
 METRICS = ["map", "map@0.3", "map_medium", "ap[cat]", "mar@2", "mar_large", "precision", "f1@0.75[cat]"]
 

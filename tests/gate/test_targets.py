@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tolok
-from tolok.gate.targets import parse_target
+from tolok.core.targets import parse_target
 
 
 @pytest.mark.parametrize(

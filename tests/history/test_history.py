@@ -9,8 +9,8 @@ import pytest
 import tolok
 from tests.audits.helpers import codes, finding, labels
 from tests.samples import TASKS, sample
-from tolok.history.fingerprints import fingerprints
-from tolok.history.runs import read_runs
+from tolok.engine.history.fingerprints import fingerprints
+from tolok.engine.history.runs import read_runs
 
 TRUTH, PRED = labels((1, 1, 92), (1, 0, 8), (0, 0, 190), (0, 1, 10))
 FILES = {

@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 import tolok
-from tolok.inputs import Inputs, Source
-from tolok.settings import Settings
-from tolok.tally.tally import Tally
+from tolok.common.settings import Settings
+from tolok.core.tally import Tally
+from tolok.io.inputs import Inputs, Source
 from tolok.tasks import measures, read_cases
-from tolok.tasks.ranking.sources import interactions
+from tolok.tasks.ranking.formats.sources import interactions
 from tolok.tasks.ranking.training import most_popular, shared_pairs
 
 

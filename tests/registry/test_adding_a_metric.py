@@ -9,7 +9,7 @@ from sklearn.metrics import jaccard_score
 import tolok
 from tests.conftest import ROOT
 from tests.samples import sample, spellings
-from tolok.registry import METRICS
+from tolok.core.metric import METRICS
 from tolok.tasks.classification import label_metrics
 
 

@@ -6,7 +6,7 @@ import pytest
 import tolok
 from tests.samples import ROW_TASKS, TASKS, sample, spellings
 from tolok.common import parallel
-from tolok.registry import METRICS, Spelling
+from tolok.core.metric import METRICS, MetricName
 from tolok.tasks import register_all
 
 
@@ -26,7 +26,7 @@ def test_every_metric_explains_itself():
 @pytest.mark.parametrize("task", TASKS)
 def test_a_name_parses_back_to_itself(task):
     for name, estimate in sample(task).evaluate(metrics=spellings(task), intervals=False).metrics.items():
-        assert str(estimate.measure) == name == Spelling.parse(name).text
+        assert str(estimate.measure) == name == MetricName.parse(name).text
 
 
 @pytest.mark.parametrize("skill", [1, 40])

@@ -9,7 +9,7 @@ import pytest
 
 import tolok
 from tests.report.results import screening
-from tolok.report.paths import short_names
+from tolok.engine.paths import short_names
 
 DATA = {"p.csv": [("truth,pred", 1), ("1,1", 40), ("0,0", 50), ("0,1", 5), ("1,0", 5)]}
 AS_JSON = json.dumps([{"truth": 1, "pred": 1}, {"truth": 0, "pred": 1}])

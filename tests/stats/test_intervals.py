@@ -12,7 +12,7 @@ import tolok
 from benchmarks import error_rates, populations
 from tolok.api.arguments import prepare
 from tolok.common import parallel
-from tolok.evidence import gather
+from tolok.engine.gather import gather
 from tolok.stats.bounds import Moments, Proportion
 from tolok.stats.resampling import resample
 from tolok.tasks import measures

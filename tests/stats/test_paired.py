@@ -7,7 +7,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from tolok.api.arguments import prepare
-from tolok.evidence import gather
+from tolok.engine.gather import gather
 from tolok.stats.paired import difference, holm
 from tolok.tasks import measures
 

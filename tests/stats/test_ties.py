@@ -11,12 +11,12 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import tolok
-from tolok.inputs import Inputs, Source
-from tolok.settings import Settings
-from tolok.streaming.saved import load, save
-from tolok.streaming.shards import Shard
-from tolok.streaming.summary import summary_of
-from tolok.streaming.totals import Totals
+from tolok.common.settings import Settings
+from tolok.io.inputs import Inputs, Source
+from tolok.scale.saved import load, save
+from tolok.scale.shards import Shard
+from tolok.scale.summary import summary_of
+from tolok.scale.totals import Totals
 
 METRICS = ["mrr", "ndcg@3", "map", "hit_rate@1", "precision@2"]
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tolok.common.errors import InputError
-from tolok.inputs import Inputs, Source, source_of
-from tolok.readers.memory import collected_together
-from tolok.settings import Settings, settings_from
+from tolok.common.settings import Settings, settings_from
+from tolok.io.inputs import Inputs, Source, source_of
+from tolok.io.readers.memory import collected_together
 
 ROLES = ("score", "weight", "group", "id")
 CONTEXT = ("baseline", "train", "reference")
@@ -30,7 +30,7 @@ def prepare(
     if config is None:
         settings = settings_from(given)
     else:
-        from tolok.config import load
+        from tolok.io.config import load
 
         settings, notes = load(
             config, given if inherit_data else dict.fromkeys(("predictions", "truth", *CONTEXT)) | given
@@ -91,7 +91,7 @@ def _slicings(by: Any, inputs: Inputs) -> list[str]:
         if not hasattr(by, "__len__"):
             raise InputError("by= takes a column's name, a list of names, an array, or a dict of arrays.")
         by = {str(getattr(by, "name", None) or "slice"): by}
-    from tolok.tally.slices import split_request
+    from tolok.core.slices import split_request
 
     inputs.attributes |= {split_request(str(name))[0]: values for name, values in by.items()}
     return [str(name) for name in by]

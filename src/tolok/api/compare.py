@@ -6,16 +6,16 @@ from typing import Any
 
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import refuse_bad_outputs, refuse_unknown_tables
+from tolok.api.result import Result
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
-from tolok.evidence import for_baseline, gather, paired_tally, require_baseline_threshold, shared_metrics
-from tolok.inputs import Inputs, Source
-from tolok.pipeline.assess import assess
-from tolok.pipeline.comparison import compare_tallies, summary
-from tolok.readers.memory import collected_together
-from tolok.result import Result
-from tolok.settings import Settings
-from tolok.streaming.choice import as_whole, files_read
+from tolok.common.settings import Settings
+from tolok.engine.assess import assess
+from tolok.engine.comparison import compare_tallies, summary
+from tolok.engine.gather import for_baseline, gather, paired_tally, require_baseline_threshold, shared_metrics
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import collected_together
+from tolok.scale.choice import as_whole, files_read
 
 
 @fork_safe
@@ -44,7 +44,7 @@ def compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], **options: An
     )
     truth, models = given.pop("truth"), dict(zip(models, given.values(), strict=True))
     if options.get("data") is not None:
-        from tolok.columns.roles import named_column
+        from tolok.io.columns.roles import named_column
 
         table = Source(options.pop("data"), "data").table([str(truth).casefold()])
         columns = {

@@ -12,17 +12,17 @@ import numpy as np
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import evaluate
 from tolok.api.responses import scores_of, settings_of
-from tolok.columns.roles import NAMES, plain
+from tolok.api.result import Result
 from tolok.common.errors import InputError, quoted, suggestion
-from tolok.readers.memory import check_aligned, column_of, is_frame, lazy_table, table_of
-from tolok.readers.table import Column, Origin, Table
-from tolok.registry import METRICS, Spelling
-from tolok.result import Result
-from tolok.settings import settings_from
+from tolok.common.settings import settings_from
+from tolok.core.metric import METRICS, MetricName
+from tolok.core.tally import Tally
+from tolok.io.columns.roles import NAMES, plain
+from tolok.io.readers.memory import check_aligned, column_of, is_frame, lazy_table, table_of
+from tolok.io.readers.table import Column, Origin, Table
 from tolok.stats.estimate import point_estimate
-from tolok.tally.tally import Tally
 from tolok.tasks import family, measures, read_cases
-from tolok.tasks.classification.label_metrics import needs_cells
+from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.own.definition import DEFINITIONS
 from tolok.tasks.own.registration import enter
 
@@ -125,8 +125,8 @@ class Scorer:
     """What `scorer` returns. It holds only plain values, so that it can be sent to other processes."""
 
     def __init__(self, name: str, options: dict[str, Any]) -> None:
-        spelling = Spelling.parse(name)
-        tasks = [task for task in TASKS if family(task) and spelling.lookup(task)]
+        metric_name = MetricName.parse(name)
+        tasks = [task for task in TASKS if family(task) and metric_name.lookup(task)]
         if not tasks:
             known = [each for task, each in METRICS if task in TASKS]
             raise InputError(
@@ -134,10 +134,10 @@ class Scorer:
             )
         settings_from(options)  # a search would turn a mistyped option into NaN for every fold
         self.name, self.options = name, options
-        self.own = DEFINITIONS.get((tasks[0], spelling.word))
-        found = spelling.lookup(tasks[0])
+        self.own = DEFINITIONS.get((tasks[0], metric_name.word))
+        found = metric_name.lookup(tasks[0])
         assert found is not None
-        self.on_labels = found[0].needs is needs_cells or (self.own is not None and not self.own.scores)
+        self.on_labels = found[0].needs is needs_counts or (self.own is not None and not self.own.scores)
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())

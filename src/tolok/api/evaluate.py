@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from tolok.api.arguments import prepare
+from tolok.api.result import Result
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
-from tolok.evidence import Evidence, gather
-from tolok.inputs import Inputs
-from tolok.pipeline.assess import assess
-from tolok.result import Result
-from tolok.settings import Rule, Settings, TaskName
-from tolok.streaming.choice import may_be_in_parts
+from tolok.common.settings import Rule, Settings, TaskName
+from tolok.engine.assess import assess
+from tolok.engine.gather import Evidence, gather
+from tolok.io.inputs import Inputs
+from tolok.scale.choice import may_be_in_parts
 
 
 @fork_safe
@@ -79,7 +79,7 @@ def run(inputs: Inputs, settings: Settings, notes: list[str], judged: bool = Tru
     refuse_bad_outputs(inputs, settings)
     asked = settings if judged else settings.without_targets()
     if may_be_in_parts(inputs, settings):
-        from tolok.streaming.gather import gather_parts
+        from tolok.scale.gather import gather_parts
 
         evidence = gather_parts(inputs, asked, saving=settings)
     else:
@@ -88,7 +88,7 @@ def run(inputs: Inputs, settings: Settings, notes: list[str], judged: bool = Tru
     refuse_unknown_tables(evidence)
     result = Result.of(assess(evidence))
     if settings.history and result.verdict is not None:
-        from tolok.pipeline.remember import remember
+        from tolok.engine.history.remember import remember
 
         remember(result)
     return result

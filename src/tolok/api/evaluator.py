@@ -10,14 +10,14 @@ from typing import Any, Self
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import refuse_bad_outputs
 from tolok.api.feed import Feed
+from tolok.api.result import Result
 from tolok.common import parallel
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
-from tolok.inputs import Source
-from tolok.result import Result
-from tolok.streaming.gather import refuse_what_needs_rows
-from tolok.streaming.paths import paths_of
-from tolok.streaming.summary import asked_in
+from tolok.io.inputs import Source
+from tolok.scale.gather import refuse_what_needs_rows
+from tolok.scale.paths import paths_of
+from tolok.scale.summary import asked_in
 from tolok.tasks.merging import require_known
 
 MOST_BYTES_WAITING = 32 << 20

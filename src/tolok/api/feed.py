@@ -12,21 +12,21 @@ from typing import Any
 from msgspec import structs
 
 from tolok.api.arguments import CONTEXT, ROLES, prepare
+from tolok.api.result import Result
 from tolok.common.errors import InputError
-from tolok.evidence import gather
-from tolok.inputs import Inputs
-from tolok.pipeline.assess import assess
-from tolok.result import Result
-from tolok.settings import Settings, options
-from tolok.streaming import batches, saved
-from tolok.streaming.gather import with_context
-from tolok.streaming.parts import Kept, Running
-from tolok.streaming.shards import Marks, Shard, add_marks, adopted, require_alike
-from tolok.streaming.summary import asked_in, summary_of
-from tolok.tally.slices import split_request
+from tolok.common.settings import Settings, options
+from tolok.core.slices import split_request
+from tolok.engine.assess import assess
+from tolok.engine.gather import gather
+from tolok.io.inputs import Inputs
+from tolok.scale import batches, saved
+from tolok.scale.gather import with_context
+from tolok.scale.parts import Accumulator, Kept
+from tolok.scale.shards import Marks, Shard, add_marks, adopted, require_alike
+from tolok.scale.summary import asked_in, summary_of
 from tolok.tasks import read_cases
-from tolok.tasks.left_out import leaves_rows_out
 from tolok.tasks.merging import Keeper, keeper_for
+from tolok.tasks.rows.left_out import leaves_rows_out
 
 MOST_CELLS_HELD = 1 << 21  # values, over all columns; then they are tallied and dropped
 
@@ -38,7 +38,7 @@ class Feed:
         self._form: Any = None  # the arguments of the first batch, which all must share
         self._keeper: Keeper | None = None
         self._held: list[batches.Batch] = []
-        self._running = Running()
+        self._running = Accumulator()
         self._marks: Marks = {}
         self._notes: list[str] = []
         self._cells = self._count = 0
@@ -92,7 +92,7 @@ class Feed:
         require_alike(ours, theirs, ("this Evaluator", "the other"))
         if self._form and other._form and self._form[1] != other._form[1]:
             raise InputError("The two Evaluators were updated with different arguments. Give both the same.")
-        marks, running = dict(self._marks), Running(list(self._running.parts))
+        marks, running = dict(self._marks), Accumulator(list(self._running.parts))
         add_marks(marks, other._marks)
         running.add_all(other._running.parts)
         if not self._marks and other._marks:
@@ -120,7 +120,7 @@ class Feed:
     def load(self, paths: list[str]) -> None:
         shard = saved.load_all(paths)
         self._settings = adopted(self._given, shard.settings, paths[0])
-        self._running, self._marks = Running([shard.part]), shard.marks
+        self._running, self._marks = Accumulator([shard.part]), shard.marks
 
     def _named(self, by: Any) -> Any:
         """Values for the one slicing that the settings name."""
@@ -149,8 +149,8 @@ class Feed:
     def _inputs(self, held: list[batches.Batch]) -> Inputs:
         return replace(batches.joined(held), train=self._context.train, reference=self._context.reference)
 
-    def _with_held(self) -> Running:
-        running = Running(list(self._running.parts))
+    def _with_held(self) -> Accumulator:
+        running = Accumulator(list(self._running.parts))
         if self._held:
             with self._dropping_bad_batch():
                 inputs, keeper, settings = self._inputs(self._held), self._keeper, self._settings

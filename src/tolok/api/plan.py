@@ -13,16 +13,16 @@ import numpy as np
 from tolok.api.arguments import prepare
 from tolok.common.errors import InputError, quoted
 from tolok.common.forks import fork_safe
-from tolok.evidence import gather
-from tolok.gate.sizing import Size, counted_cases, exact_size, size_from_pilot
-from tolok.gate.targets import Target, parse_number, targets_of
-from tolok.inputs import Inputs
-from tolok.pipeline.assess import estimates_for
-from tolok.registry import METRICS, Metric, Spelling
+from tolok.common.settings import Settings
+from tolok.core.metric import METRICS, Metric, MetricName
+from tolok.core.misspellings import did_you_mean
+from tolok.core.targets import Target, parse_number, targets_of
+from tolok.engine.assess import estimates_for
+from tolok.engine.gate.sizing import Size, counted_cases, exact_size, size_from_pilot
+from tolok.engine.gather import gather
+from tolok.io.inputs import Inputs
 from tolok.report.data import FORMAT
-from tolok.settings import Settings
 from tolok.tasks import tasks_with
-from tolok.tasks.misspellings import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,14 @@ def _expected(expect: Sequence[float | str], targets: list[Target]) -> list[floa
 
 def _proportion(target: Target, expect: float | None, settings: Settings) -> Metric | None:
     """The target's metric, if it is a share of independent cases."""
-    spelling = Spelling.parse(target.metric)
-    owners = [task for task in tasks_with(spelling) if spelling.fits(task) and settings.task in (None, task)]
+    metric_name = MetricName.parse(target.metric)
+    owners = [
+        task for task in tasks_with(metric_name) if metric_name.fits(task) and settings.task in (None, task)
+    ]
     if not owners:
-        hint = did_you_mean(spelling.word, [name for _, name in METRICS])
+        hint = did_you_mean(metric_name.word, [name for _, name in METRICS])
         raise InputError(f"There is no metric {quoted(target.metric)}.{hint} `tolok metrics` lists them.")
-    metric, average = spelling.lookup(owners[0]) or (None, None)
+    metric, average = metric_name.lookup(owners[0]) or (None, None)
     assert metric is not None
     target.check_against(metric)
     low, high = metric.range
@@ -138,7 +140,7 @@ def _exact(target: Target, metric: Metric | None, expect: float | None, settings
             "Give predictions on a small sample: tolok plan PILOT."
         )
         return Size(target.text, "cases", None, None, expect, None, sentence)
-    label = Spelling.parse(target.metric).label or settings.positive
+    label = MetricName.parse(target.metric).label or settings.positive
     of = counted_cases(metric.counted, label, target.metric) if isinstance(metric.counted, str) else "users"
     return exact_size(target, expect, settings.confidence, of)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tolok.columns.labels import encode_labels, label_name
 from tolok.common.arrays import Array
-from tolok.readers.memory import column_of
+from tolok.io.columns.labels import encode_labels, label_name
+from tolok.io.readers.memory import column_of
 
 TWINS = ({"false": "0", "true": "1"}, {"0": "false", "1": "true"})
 

@@ -13,22 +13,22 @@ from msgspec.structs import replace
 
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import require_predictions
+from tolok.api.result import Result
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
+from tolok.common.settings import Settings, TargetEntry
 from tolok.common.wording import count
-from tolok.evidence import Evidence, gather
-from tolok.gate.judge import Verdict
-from tolok.gate.targets import Target, targets_of
-from tolok.inputs import Inputs, Source
-from tolok.pipeline.assess import assess
-from tolok.pipeline.threshold import Search, rounded, search
-from tolok.record import Record
-from tolok.registry import quotient
+from tolok.core.metric import quotient
+from tolok.core.tally import Tally
+from tolok.core.targets import Target, targets_of
+from tolok.engine.assess import assess
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.gather import Evidence, gather
+from tolok.engine.record import Record
+from tolok.engine.threshold import ThresholdSearch, rounded, search
+from tolok.io.inputs import Inputs, Source
 from tolok.report.data import FORMAT, plain
 from tolok.report.tables import rows_of
-from tolok.result import Result
-from tolok.settings import Settings, TargetEntry
-from tolok.tally.tally import Tally
 from tolok.tasks import measures, read_cases
 
 
@@ -130,7 +130,7 @@ def _is_test_set(source: Source) -> InputError:
     )
 
 
-def _choice(found: Search, notes: list[str]) -> Choice:
+def _choice(found: ThresholdSearch, notes: list[str]) -> Choice:
     wanted = " and ".join(target.text for target in found.targets)
     cut = None if found.chosen is None else rounded(found.cutoffs.thresholds, found.chosen)
     if found.verdict == Verdict.FAIL:
@@ -153,7 +153,7 @@ def _choice(found: Search, notes: list[str]) -> Choice:
     return Choice(cut, found.verdict, found.objective, headline, _trade_off(found), notes, result)
 
 
-def _trade_off(found: Search) -> dict[str, Any]:
+def _trade_off(found: ThresholdSearch) -> dict[str, Any]:
     """Thresholds spread over the levels of recall, and more closely round the chosen one."""
     cutoffs = found.cutoffs
     tp, fp, fn, _ = cutoffs.counts

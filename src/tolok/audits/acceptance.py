@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tolok.common.errors import InputError, quoted, suggestion
-from tolok.findings import CODES, Finding
-from tolok.settings import Settings
+from tolok.common.settings import Settings
+from tolok.core.findings import CODES, Finding
 
 GRAVITY = {"invalid": 0, "warning": 1, "note": 2}
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from tolok.audits.shift import shift
 from tolok.common.chance import WELL_BEYOND_CHANCE
 from tolok.common.wording import amount
-from tolok.evidence import Evidence
-from tolok.findings import Finding
-from tolok.inputs import Source
-from tolok.tasks.auditor import Auditor, Context, Sample
+from tolok.core.findings import Finding
+from tolok.core.review import Auditor, Context, Sample
+from tolok.engine.gather import Evidence
+from tolok.io.inputs import Source
 
 # A model is always a little better on its training rows.
 USUAL_GAP = 0.05

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tolok.evidence import Evidence
-from tolok.findings import Finding
-from tolok.tally.tally import Tally
+from tolok.core.findings import Finding
+from tolok.core.review import Context
+from tolok.core.tally import Tally
+from tolok.engine.gather import Evidence
 from tolok.tasks import measures
-from tolok.tasks.auditor import Context
 
 OF_THE_TEST_SET = {"too_few", "imbalanced", "class_without_truth", "empty_boxes", "no_relevant_items"}
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tolok.findings import Finding
+from tolok.core.findings import Finding
 
 if TYPE_CHECKING:
-    from tolok.history.runs import Run
+    from tolok.engine.history.runs import PastCheck
 
 
 @dataclass(frozen=True)
@@ -33,4 +33,4 @@ class Audit:
     not_checked: list[str] = field(default_factory=list)  # "drift (no --reference)"
     trivial: Trivial | None = None
     apart: bool | None = None  # whether the test cases are absent from the training data, if that is known
-    history: list[Run] = field(default_factory=list)  # oldest first, ending with this check
+    history: list[PastCheck] = field(default_factory=list)  # oldest first, ending with this check

@@ -9,10 +9,10 @@ from tolok.audits.other_models import findings_of_others
 from tolok.audits.outcome import Audit, Trivial
 from tolok.audits.trivial import backwards_targets, values_of, weak_targets
 from tolok.common.errors import RowsNotKept
-from tolok.evidence import Evidence
-from tolok.gate.judge import Judgement, Verdict
+from tolok.core.review import Auditor, Context, Review
+from tolok.engine.gate.judge import Judgement, Verdict
+from tolok.engine.gather import Evidence
 from tolok.stats.estimate import Estimate
-from tolok.tasks.auditor import Auditor, Context, Review
 
 CONTEXTS = {"train": "leaks from the training data", "reference": "drift"}
 

@@ -10,8 +10,8 @@ from tolok.common.arrays import Array
 from tolok.common.chance import surprise
 from tolok.common.errors import listing, quoted
 from tolok.common.wording import number, percent
-from tolok.findings import Finding
-from tolok.tasks.auditor import Sample, Variable
+from tolok.core.findings import Finding
+from tolok.core.review import Sample, Variable
 
 # The chance of a false alarm for each role, shared among its variables.
 RISKS = {"truth": 0.006, "prediction": 0.002, "score": 0.002, "feature": 0.008}
@@ -20,7 +20,7 @@ LEAST_GAP = 0.1  # between two shares
 LEAST_RATIO = 1.5  # between two shares of a class, since precision follows that of a rare one
 
 
-class Difference(NamedTuple):
+class Gap(NamedTuple):
     gap: float
     p_value: float
     phrase: str  # "'red' is 10% here and 40% there"
@@ -69,7 +69,7 @@ def _title(variable: Variable) -> str:
     return "its class mix" if is_mix else f"its {TITLES[variable.role]}"
 
 
-def _of_names(here: Variable, there: Variable, n: int, m: int) -> Difference | None:
+def _of_names(here: Variable, there: Variable, n: int, m: int) -> Gap | None:
     """Each name's share by a likelihood-ratio test, with Bonferroni's correction."""
     is_class = here.role != "feature"
     ours, theirs = (Counter(each.values.tolist()) for each in (here, there))
@@ -92,10 +92,10 @@ def _of_names(here: Variable, there: Variable, n: int, m: int) -> Difference | N
         return None
     p_value, _, name, a, b = min(found, key=lambda each: (float(f"{each[0]:.6g}"), *each[1:3]))
     phrase = f"{quoted(name) if name else 'a gap'} is {percent(a)} here and {percent(b)} there"
-    return Difference(abs(a - b), min(1.0, p_value * (1 if len(ours | theirs) == 2 else tested)), phrase)
+    return Gap(abs(a - b), min(1.0, p_value * (1 if len(ours | theirs) == 2 else tested)), phrase)
 
 
-def _of_numbers(here: Variable, there: Variable, n: int, m: int) -> Difference | None:
+def _of_numbers(here: Variable, there: Variable, n: int, m: int) -> Gap | None:
     """Kolmogorov and Smirnov's test. A feature's gaps count as its lowest values."""
     ours, theirs = (_ordered(each) for each in (here, there))
     if not len(ours) or not len(theirs):
@@ -107,7 +107,7 @@ def _of_numbers(here: Variable, there: Variable, n: int, m: int) -> Difference |
         return None
     state = "missing" if cuts[at] == -np.inf else f"at most {number(float(cuts[at]), 3)}"
     phrase = f"{state} in {percent(a[at])} of the cases here and {percent(b[at])} there"
-    return Difference(gap, min(1.0, 2 * math.exp(-2 * gap**2 * n * m / (n + m))), phrase)
+    return Gap(gap, min(1.0, 2 * math.exp(-2 * gap**2 * n * m / (n + m))), phrase)
 
 
 def _ordered(variable: Variable) -> Array:

@@ -9,17 +9,17 @@ import numpy as np
 
 from tolok.common.errors import RowsNotKept, quoted
 from tolok.common.wording import amount
-from tolok.evidence import Evidence
-from tolok.findings import Finding
-from tolok.gate.targets import Target
-from tolok.registry import Measure
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import Answer
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Answer
+from tolok.core.tally import Tally
+from tolok.core.targets import Target
+from tolok.engine.gather import Evidence
 
 MOST_SLICES = 50
 
 
-def values_of(answer: Answer, tally: Tally, measures: Sequence[Measure]) -> dict[str, float | None]:
+def values_of(answer: Answer, tally: Tally, measures: Sequence[BoundMetric]) -> dict[str, float | None]:
     try:
         with np.errstate(all="ignore"):  # a slice may weigh nothing
             trivial = answer.instead_of(tally)
@@ -34,7 +34,7 @@ def values_of(answer: Answer, tally: Tally, measures: Sequence[Measure]) -> dict
     return values
 
 
-def _value(measure: Measure, trivial: Tally) -> float:
+def _value(measure: BoundMetric, trivial: Tally) -> float:
     try:
         with np.errstate(all="ignore"):
             return float(measure.value(measure.state(trivial)))
@@ -44,7 +44,9 @@ def _value(measure: Measure, trivial: Tally) -> float:
         return math.nan
 
 
-def weak_targets(evidence: Evidence, answers: Sequence[Answer], judged: Sequence[Measure]) -> list[Finding]:
+def weak_targets(
+    evidence: Evidence, answers: Sequence[Answer], judged: Sequence[BoundMetric]
+) -> list[Finding]:
     """`judged` holds the metric of each target."""
     targets = evidence.targets
     if any(target.factor is not None for target in targets):
@@ -70,7 +72,7 @@ def _meets(target: Target, values: Mapping[str, float | None]) -> bool:
     return value is not None and target.met_by(value)
 
 
-def _meets_slices(evidence: Evidence, answer: Answer, judged: Sequence[Measure]) -> bool:
+def _meets_slices(evidence: Evidence, answer: Answer, judged: Sequence[BoundMetric]) -> bool:
     for target, measure in zip(evidence.targets, judged, strict=True):
         for each in [each for each in evidence.slices if each.by == target.per][:MOST_SLICES]:
             values = values_of(answer, each.tally, [measure])
@@ -79,7 +81,7 @@ def _meets_slices(evidence: Evidence, answer: Answer, judged: Sequence[Measure])
     return True
 
 
-def backwards_targets(targets: Sequence[Target], judged: Sequence[Measure]) -> Iterator[Finding]:
+def backwards_targets(targets: Sequence[Target], judged: Sequence[BoundMetric]) -> Iterator[Finding]:
     """A limit on the good side is let through as the other end of a band."""
     sides = {(target.metric, target.at_least) for target in targets}
     for target, measure in zip(targets, judged, strict=True):

@@ -56,7 +56,7 @@ def run(arguments: list[str]) -> int:
 
 def _misplaced(typed: str, command: str) -> str | None:
     """A real option given to the wrong command is no typing mistake."""
-    from tolok.settings import options
+    from tolok.common.settings import options
 
     flag = typed.partition("=")[0]
     if any(flag == f"--{each.key}" and each.group != "Project" for each in options().values()):

@@ -2,7 +2,7 @@
 
 from cyclopts import App
 
-from tolok.version import VERSION
+from tolok.common.version import VERSION
 
 app = App(
     name="tolok",

@@ -8,8 +8,8 @@ from tolok.api.compare import run_comparison, threshold_for_all
 from tolok.cli.options import prepared, takes
 from tolok.cli.output import deliver
 from tolok.common.errors import InputError
-from tolok.inputs import Source
-from tolok.settings import READING
+from tolok.common.settings import READING
+from tolok.io.inputs import Source
 
 
 @takes(*READING, "baseline_threshold", "Metrics", "Intervals", "Output")

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 from tolok.api.evaluate import run, run_check
 from tolok.cli.options import prepared, takes
 from tolok.cli.output import deliver
-from tolok.inputs import Inputs, Source
-from tolok.settings import READING, Settings
+from tolok.common.settings import READING, Settings
+from tolok.io.inputs import Inputs, Source
 
 SHARED = (*READING, "Metrics", "Slices", "Context", "Intervals", "Scale", "Output")
 

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 from tolok.cli.options import PlainFormat, config_of, takes
 from tolok.cli.terminal import say
 from tolok.common.errors import InputError
-from tolok.config import load
-from tolok.history.runs import read_runs
+from tolok.engine.history.runs import read_runs
+from tolok.io.config import load
 from tolok.report.trend import trend_json, trend_text
 
 

@@ -9,16 +9,16 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from tolok.audits.checklist import questions
 from tolok.cli.options import GROUPS, takes
 from tolok.cli.prompts import Prompts
+from tolok.cli.starter.brief import Brief, cost_of, reading
+from tolok.cli.starter.writing import balance, predictions_of, to_toml
 from tolok.cli.terminal import say
 from tolok.common.errors import InputError
-from tolok.config import FILE, load
+from tolok.common.settings import READING, settings_from
+from tolok.engine.checklist import questions
+from tolok.io.config import FILE, load
 from tolok.report.text import paragraph, plain_table
-from tolok.settings import READING, settings_from
-from tolok.starter.brief import Brief, cost_of, reading
-from tolok.starter.writing import balance, predictions_of, to_toml
 from tolok.tasks.advice import KINDS, Costly
 
 ANSWERS = Group("Answers", sort_key=-1, help="On a terminal, those that you leave out are asked.")
@@ -57,7 +57,7 @@ def init(
     ] = FILE,
     **given: Any,
 ) -> None:
-    from tolok.starter.interview import complete  # it loads Polars, which `tolok --help` need not
+    from tolok.cli.starter.interview import complete  # it loads Polars, which `tolok --help` need not
 
     if os.path.lexists(config):
         raise _exists(config)

@@ -8,11 +8,11 @@ from cyclopts import Parameter
 
 from tolok.cli.terminal import columns, say
 from tolok.common.errors import InputError, quoted
-from tolok.registry import AVERAGES, METRICS, Metric, Spelling, metrics_of
+from tolok.common.settings import TaskName
+from tolok.core.metric import AVERAGES, METRICS, Metric, MetricName, metrics_of
+from tolok.core.misspellings import did_you_mean
 from tolok.report.data import FORMAT, plain, to_json
-from tolok.settings import TaskName
 from tolok.tasks import FAMILIES, register_all
-from tolok.tasks.misspellings import did_you_mean
 
 
 def metrics(
@@ -26,11 +26,11 @@ def metrics(
     families: dict[str, dict[str, Metric]] = {}
     for each in [task] if task else FAMILIES:
         for metric in metrics_of(each):
-            if name is None or (Spelling.parse(name).lookup(each) or [None])[0] is metric:
+            if name is None or (MetricName.parse(name).lookup(each) or [None])[0] is metric:
                 families.setdefault(FAMILIES[each], {}).setdefault(metric.name, metric)
     if name is not None and not families:
         hint = did_you_mean(
-            Spelling.parse(name).word, [own for owner, own in METRICS if task in (None, owner)]
+            MetricName.parse(name).word, [own for owner, own in METRICS if task in (None, owner)]
         )
         raise InputError(f"There is no metric {quoted(name)}.{hint} `tolok metrics` lists them.")
     listed = {

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from cyclopts import Group, Parameter
 
 from tolok.api.arguments import prepare
-from tolok.config import FILE
-from tolok.inputs import Inputs
-from tolok.settings import Option, Settings, options
+from tolok.common.settings import Option, Settings, options
+from tolok.io.config import FILE
+from tolok.io.inputs import Inputs
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

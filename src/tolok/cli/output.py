@@ -1,7 +1,7 @@
 """Print a result and write its files."""
 
+from tolok.api.result import Result
 from tolok.cli.terminal import say
-from tolok.result import Result
 
 
 def deliver(result: Result) -> None:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from tolok.api.plan import run_plan
 from tolok.cli.options import GROUPS, PlainFormat, prepared, takes
 from tolok.cli.terminal import say_plain
-from tolok.settings import READING
+from tolok.common.settings import READING
 
 Expect = Annotated[
     list[str] | None,

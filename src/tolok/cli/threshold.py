@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from tolok.api import threshold as api
 from tolok.cli.options import PlainFormat, config_of, takes
 from tolok.cli.terminal import say_plain
-from tolok.settings import READING
+from tolok.common.settings import READING
 
 
 @takes(

@@ -7,9 +7,9 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
+from tolok.core.states.confusion import ConfusionCounts
 from tolok.metrics.reading import NO_MEASURE, Targets, counts_like, labelled, listed, require_one_of
 from tolok.metrics.undefined import warn, warn_undefined
-from tolok.tally.cells import Cells
 from tolok.tasks.classification import label_metrics as formulas
 
 MOST_CELLS = 2_500_000_000  # 50,000 classes; more than that is a column of ids
@@ -108,7 +108,7 @@ def cohen_kappa_score(
     return float(1 - state.total(distance[state.truth, state.pred]) / by_chance)
 
 
-def _cells(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -> Cells:
+def _cells(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -> ConfusionCounts:
     targets, weight = labelled(y_true, y_pred, sample_weight)
     targets.require("binary", "multiclass")
     state = targets.cells(weight)
@@ -119,14 +119,14 @@ def _cells(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -> Cells:
     return state
 
 
-def _among(state: Cells, targets: Targets, labels: Sequence[Any]) -> Cells:
+def _among(state: ConfusionCounts, targets: Targets, labels: Sequence[Any]) -> ConfusionCounts:
     """The cells of these classes alone, numbered in their order."""
     places = targets._replace(classes=labels).positions(targets.classes)
     truth, pred = places[state.truth], places[state.pred]
     if truth.max() < 0:
         raise InputError("At least one label specified must be in y_true.")
     kept = (truth >= 0) & (pred >= 0)
-    return Cells(
+    return ConfusionCounts(
         truth=truth[kept],
         pred=pred[kept],
         classes=len(labels),
@@ -136,7 +136,7 @@ def _among(state: Cells, targets: Targets, labels: Sequence[Any]) -> Cells:
     )
 
 
-def _square(state: Cells) -> Floats:
+def _square(state: ConfusionCounts) -> Floats:
     if state.classes**2 > MOST_CELLS:
         raise InputError(
             f"{state.classes:,} classes are too many for a square matrix. If these are ids, pass the labels "

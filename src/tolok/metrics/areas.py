@@ -8,9 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tolok.columns.numbers import to_floats
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError
+from tolok.core.states.scores import sort_scores
+from tolok.io.columns.numbers import to_floats
+from tolok.io.readers.table import Column
 from tolok.metrics.curves import NO_POSITIVES, auc, roc_of, swept
 from tolok.metrics.reading import (
     Targets,
@@ -23,8 +25,6 @@ from tolok.metrics.reading import (
     weights,
 )
 from tolok.metrics.undefined import warn, warn_undefined
-from tolok.readers.table import Column
-from tolok.tally.ranked import ranked_of
 from tolok.tasks.classification import rank_metrics as formulas
 
 Average = Literal["micro", "macro", "weighted", "samples"] | None
@@ -88,7 +88,7 @@ def average_precision_score(
 
 
 def _roc_auc(positive: Bools, score: Floats, weight: Floats | None) -> float:
-    areas = ranked_of([(positive, score)], weight, None).areas
+    areas = sort_scores([(positive, score)], weight, None).areas
     return float(formulas.roc_auc(areas)[0]) if areas.positives[0] and areas.negatives[0] else _no_auc()
 
 
@@ -110,7 +110,7 @@ def _partial_roc_auc(positive: Bools, score: Floats, weight: Floats | None, max_
 
 
 def _average_precision(positive: Bools, score: Floats, weight: Floats | None) -> float:
-    areas = ranked_of([(positive, score)], weight, None).areas
+    areas = sort_scores([(positive, score)], weight, None).areas
     if not areas.positives[0]:
         warn(NO_POSITIVES)
         return 0.0

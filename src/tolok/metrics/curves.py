@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from tolok.columns.cells import plain_values
 from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
+from tolok.core.metric import quotient
+from tolok.core.states.confusion import Counts
+from tolok.core.states.scores import sort_scores
+from tolok.io.columns.cells import plain_values
+from tolok.io.readers.table import Column
 from tolok.metrics.reading import columns_of, flat_numbers, positive_class, targets_of, weights
 from tolok.metrics.undefined import warn, warn_undefined
-from tolok.readers.table import Column
-from tolok.registry import quotient
-from tolok.tally.cells import Counts
-from tolok.tally.ranked import ranked_of
 from tolok.tasks.classification import label_metrics as formulas
 
 NO_POSITIVES = "No positive class found in y_true, recall is set to one for all thresholds."
@@ -85,7 +85,7 @@ def swept(positive: Bools, score: Floats, weight: Floats | None) -> tuple[Floats
     """Each distinct score of the rows that weigh anything, highest first, and the counts there."""
     if weight is not None and not weight.all():
         positive, score, weight = (values[weight > 0] for values in (positive, score, weight))
-    state = ranked_of([(positive, score)], weight, None)
+    state = sort_scores([(positive, score)], weight, None)
     cuts = state.thresholds()
     return cuts, state.counts_at(cuts)
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
+from tolok.core.metric import quotient
+from tolok.core.states.confusion import ConfusionCounts, Counts
+from tolok.core.states.outcomes import Ratio
 from tolok.metrics.reading import Targets, counts_like, labelled, listed, require_one_of
 from tolok.metrics.undefined import warn, warn_undefined
-from tolok.registry import quotient
-from tolok.tally.cells import Cells, Counts
-from tolok.tally.outcomes import Share
 from tolok.tasks.classification import label_metrics as formulas
 
 Average = Literal["binary", "micro", "macro", "weighted", "samples"] | None
@@ -30,7 +30,7 @@ class Rate(NamedTuple):
 PRECISION = Rate("precision", formulas.precision, "predicted")
 RECALL = Rate("recall", formulas.recall, "true")
 F1 = Rate("f-score", formulas.f1, "true nor predicted")
-JACCARD = Rate("jaccard", lambda c: Share(c.tp, c.actual + c.fp), "true or predicted")
+JACCARD = Rate("jaccard", lambda c: Ratio(c.tp, c.actual + c.fp), "true or predicted")
 
 
 def f_score(beta: float) -> Rate:
@@ -77,7 +77,7 @@ class Counted(NamedTuple):
         )
 
 
-def counted(state: Cells, places: Ints | None, average: Average) -> Counted:
+def counted(state: ConfusionCounts, places: Ints | None, average: Average) -> Counted:
     """`places` picks classes by position; -1 is one that the data does not hold."""
     if average == "samples":
         return Counted(_by_row(state.truth, state.pred, places), average, state.weight)

@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tolok.columns.cells import plain_values
-from tolok.columns.numbers import to_floats
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
+from tolok.core.states.sums import Sums
+from tolok.io.columns.cells import plain_values
+from tolok.io.columns.numbers import to_floats
+from tolok.io.readers.table import Column
 from tolok.metrics.reading import (
     Targets,
     column_codes,
@@ -19,8 +21,6 @@ from tolok.metrics.reading import (
     weights,
 )
 from tolok.metrics.undefined import warn
-from tolok.readers.table import Column
-from tolok.tally.sums import Sums
 from tolok.tasks.classification import cases
 
 

@@ -5,16 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tolok.columns.cells import distinct, first_row, is_missing, missing_error, number_integers, plain_values
-from tolok.columns.labels import MOST_CLASSES, code_type, small_numbers
-from tolok.columns.numbers import to_floats
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.parallel import SPAN, in_parallel
-from tolok.readers.memory import column_of
-from tolok.readers.table import Column
-from tolok.tally.cells import Cells, cells_of, set_cells_of
-from tolok.tasks.rows import weights_of
+from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
+from tolok.io.columns.cells import (
+    distinct,
+    first_row,
+    is_missing,
+    missing_error,
+    number_integers,
+    plain_values,
+)
+from tolok.io.columns.labels import MOST_CLASSES, code_type, small_numbers
+from tolok.io.columns.numbers import to_floats
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column
+from tolok.tasks.rows.reading import weights_of
 
 NO_MEASURE: Any = None  # for the formulas that do not look at how they were asked for
 
@@ -110,11 +117,11 @@ class Targets(NamedTuple):
         at = self.classes.index(label)
         return codes.view(bool) if at == 1 and len(self.classes) == 2 else codes == at
 
-    def cells(self, weight: Floats | None) -> Cells:
+    def cells(self, weight: Floats | None) -> ConfusionCounts:
         truth, pred = self.codes
         if truth.ndim == 2:
-            return set_cells_of(truth, pred, weight, None)
-        return cells_of(truth, pred, len(self.classes), weight, None)
+            return count_label_sets(truth, pred, weight, None)
+        return count_labels(truth, pred, len(self.classes), weight, None)
 
 
 def labelled(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Targets, Floats | None]:

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tolok.columns.cells import plain_values
-from tolok.columns.numbers import require_finite, to_floats
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
+from tolok.core.states.sums import Sums, sums_of
+from tolok.core.states.values import sorted_values_of
+from tolok.io.columns.cells import plain_values
+from tolok.io.columns.numbers import require_finite, to_floats
+from tolok.io.readers.table import Column
 from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, require_one_of, weights
 from tolok.metrics.undefined import warn_undefined
-from tolok.readers.table import Column
-from tolok.tally.sums import Sums, sums_of
-from tolok.tally.values import sorted_values_of
 from tolok.tasks.regression import metrics as formulas
 from tolok.tasks.regression.cases import error_sums
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from tolok.columns.cells import plain_values
 from tolok.common.errors import InputError
+from tolok.core.states.confusion import ConfusionCounts
+from tolok.io.columns.cells import plain_values
+from tolok.io.readers.table import Column
 from tolok.metrics.per_class import F1, PRECISION, RECALL, Average, ZeroDivision, counted, places_of
 from tolok.metrics.reading import columns_of, listed, targets_of, weights
 from tolok.metrics.undefined import warn
-from tolok.readers.table import Column
-from tolok.tally.cells import Cells
 
 RATES = (PRECISION, RECALL, F1)
 HEADERS = ("precision", "recall", "f1-score", "support")
@@ -59,7 +59,7 @@ def classification_report(
     return _as_dict(classes, averages) if output_dict else _as_text(classes, averages, names, digits)
 
 
-def _as_in_truth(classes: Sequence[Any], truth: Column, state: Cells) -> Sequence[Any]:
+def _as_in_truth(classes: Sequence[Any], truth: Column, state: ConfusionCounts) -> Sequence[Any]:
     """Class 1 is named 1, 1.0 or True as the truth has it, unless the predictions add a class."""
     values = plain_values(truth)
     numeric = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"

@@ -6,12 +6,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tolok.audits.checklist import checklist
-from tolok.gate.judge import Judgement, Ruling
-from tolok.record import Comparison, Record
+from tolok.common.version import VERSION
+from tolok.engine.checklist import checklist
+from tolok.engine.gate.judge import Judgement, Ruling
+from tolok.engine.record import Comparison, Record
 from tolok.report.tables import if_available, rows_of, table
 from tolok.stats.estimate import Estimate
-from tolok.version import VERSION
 
 FORMAT = 1
 OPTIONAL = ("method", "reason", "caution", "hits", "total", "error")

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from tolok.common.wording import amount, count, number, percent
-from tolok.gate.headline import shown_against
-from tolok.gate.judge import Verdict
-from tolok.gate.targets import Target
+from tolok.core.targets import Target
+from tolok.engine.gate.headline import shown_against
+from tolok.engine.gate.judge import Verdict
 from tolok.stats.estimate import Estimate
 
 UNDEFINED = "undefined"

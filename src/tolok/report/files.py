@@ -11,12 +11,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from tolok.common.errors import InputError, quoted
-from tolok.evidence import Evidence
-from tolok.inputs import Inputs
-from tolok.record import Record
+from tolok.common.settings import Settings
+from tolok.engine.gather import Evidence
+from tolok.engine.paths import named_paths
+from tolok.engine.record import Record
+from tolok.io.inputs import Inputs
 from tolok.report import tables
-from tolok.report.paths import named_paths
-from tolok.settings import Settings
 
 # By extension, the module and function that render a record. Each is imported only when it is used.
 REPORTS = {".html": "page:to_html", ".json": "data:to_json_text", ".md": "markdown:to_markdown"}

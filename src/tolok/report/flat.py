@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from tolok.gate.judge import Verdict
-from tolok.record import Record
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.record import Record
 from tolok.stats.estimate import Estimate
 
 LONGEST_PART = 60  # three parts and a prefix stay within MLflow's 250 characters

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tolok.tasks.base import Columns
+from tolok.core.task import Columns
 
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 NUMBER = r"^[-+]?[0-9]*\.?[0-9]+$"

@@ -7,12 +7,12 @@ from itertools import groupby
 import numpy as np
 
 from tolok.common.wording import count, plural
-from tolok.gate.judge import Judgement, Ruling, Verdict
-from tolok.gate.targets import Target
-from tolok.record import Comparison, Record, SliceResult
+from tolok.core.targets import Target
+from tolok.core.task import Columns
+from tolok.engine.gate.judge import Judgement, Ruling, Verdict
+from tolok.engine.record import Comparison, Record, SliceResult
 from tolok.report import figures, tables
 from tolok.stats.estimate import Estimate
-from tolok.tasks.base import Columns
 
 MOST_ROWS = 20
 SLICE_METRICS = 4
@@ -225,7 +225,7 @@ def _for_all(name: str) -> str:
 
 
 def checklist(record: Record) -> Grid:
-    from tolok.audits.checklist import checklist
+    from tolok.engine.checklist import checklist
 
     items = checklist(record.evidence, record.audit)
     rows = [[each.question, each.answer or f"Open. {each.hint}"] for each in items]

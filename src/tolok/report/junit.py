@@ -4,8 +4,8 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tolok.common.wording import printable
-from tolok.gate.judge import Judgement, Verdict
-from tolok.record import Record
+from tolok.engine.gate.judge import Judgement, Verdict
+from tolok.engine.record import Record
 from tolok.report import figures, grids
 from tolok.report.text import to_text
 

@@ -3,7 +3,7 @@
 import re
 
 from tolok.common.wording import printable
-from tolok.record import Record
+from tolok.engine.record import Record
 from tolok.report.grids import Grid
 from tolok.report.outline import Lines, blocks, opening
 

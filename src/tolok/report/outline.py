@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tolok.common.errors import RowsNotKept
 from tolok.common.wording import plural
-from tolok.findings import Finding
-from tolok.gate.judge import Verdict
-from tolok.record import Record
+from tolok.core.findings import Finding
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.record import Record
 from tolok.report import grids, tables
 from tolok.report.grids import Grid
 

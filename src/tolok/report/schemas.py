@@ -6,11 +6,11 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
-from tolok.audits.checklist import Item
-from tolok.findings import Finding
-from tolok.history.runs import Run
+from tolok.common.settings import Rule, Settings, TaskName, options
+from tolok.core.findings import Finding
+from tolok.engine.checklist import Item
+from tolok.engine.history.runs import PastCheck
 from tolok.report.data import to_json
-from tolok.settings import Rule, Settings, TaskName, options
 
 Schema = dict[str, Any]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -106,7 +106,7 @@ class Result(TypedDict):
     notes: list[str]
     trivial: Trivial | None
     checklist: list[Item]
-    history: list[Run]
+    history: list[PastCheck]
     tables: dict[str, list[dict[str, Any]]]
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted, suggestion
-from tolok.evidence import Evidence
-from tolok.record import Record
+from tolok.core.task import Columns, TableMaker
+from tolok.engine.gather import Evidence
+from tolok.engine.record import Record
 from tolok.stats.estimate import Estimate
 from tolok.tasks import measures
-from tolok.tasks.base import Columns, TableMaker
 
 ESTIMATE = ("value", "low", "high", "hits", "total", "method", "reason")
 Maker = Callable[[Record], Columns]

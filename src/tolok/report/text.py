@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from tolok.common.wording import printable, shortened
 
 if TYPE_CHECKING:
-    from tolok.record import Record
+    from tolok.engine.record import Record
 
 INDENT, GAP = "  ", "   "
 LONGEST_CELL = 70

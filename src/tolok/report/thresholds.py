@@ -7,9 +7,9 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, RowsNotKept
-from tolok.record import Record
-from tolok.tally.cells import Counts
-from tolok.tally.merging import is_rounded
+from tolok.core.states.confusion import Counts
+from tolok.core.states.merging import is_rounded
+from tolok.engine.record import Record
 
 Sweep = tuple[Floats, Counts]
 STEPS = 100

@@ -7,8 +7,8 @@ import msgspec
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.common.wording import amount, plural
-from tolok.history.changes import eased, models_judged
-from tolok.history.runs import FORMAT, Past, Run, Value
+from tolok.engine.history.changes import eased, models_judged
+from tolok.engine.history.runs import FORMAT, Past, PastCheck, Value
 from tolok.report.data import to_json
 from tolok.report.text import paragraph, plain_table
 
@@ -58,7 +58,7 @@ def trend_text(past: Past, path: str, last: int, metrics: Sequence[str]) -> str:
     return text + "".join(paragraph(line) for line in (*lines, damage) if line)
 
 
-def _metrics(runs: list[Run], asked: Sequence[str]) -> list[str]:
+def _metrics(runs: list[PastCheck], asked: Sequence[str]) -> list[str]:
     """Those of the targets, the latest first."""
     known = dict.fromkeys(name for run in runs for name in run.values)
     for name in asked:
@@ -74,7 +74,7 @@ def _shown(value: Value | None) -> str:
     return "" if value is None else "undefined" if value.value is None else amount(value.value, value.percent)
 
 
-def _movement(name: str, runs: list[Run], skipped: int) -> str | None:
+def _movement(name: str, runs: list[PastCheck], skipped: int) -> str | None:
     known = [(at, run) for at, run in enumerate(runs, skipped + 1) if name in run.values]
     known = [(at, run) for at, run in known if run.values[name].value is not None]
     if len(known) < 2:

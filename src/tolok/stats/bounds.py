@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from tolok.tally.values import Values
+from tolok.core.states.values import Values
 
 
 class Uncertainty(Protocol):

@@ -3,9 +3,9 @@
 import math
 
 from tolok.common.wording import plural
-from tolok.registry import Metric
+from tolok.core.metric import Metric
+from tolok.core.tally import Tally
 from tolok.stats.bounds import Moments
-from tolok.tally.tally import Tally
 
 FEW_GROUPS = 30
 NOTABLE_JUMP = 0.7  # standard deviations; the bound is then nearly twice as far out as a textbook's

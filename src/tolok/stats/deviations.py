@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.registry import Measure
-from tolok.tally.outcomes import Outcomes, Share
-from tolok.tally.spread import once_per_state, per_unit, size_of, sum_of_squares
-from tolok.tally.sums import Sums
+from tolok.core.metric import BoundMetric
+from tolok.core.spread import once_per_state, per_unit, size_of, sum_of_squares
+from tolok.core.states.outcomes import Outcomes, Ratio
+from tolok.core.states.sums import Sums
 
 NUDGE = 1e-4
 
@@ -25,13 +25,13 @@ class Spread(NamedTuple):
     drift: float = 0.0  # the part of the bias that resamples show, which is beyond doubt
 
 
-def by_formula(measure: Measure, state: Any, raw: Any) -> Spread | None:
+def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
     """One deviation per unit, if the metric's slope is known. Otherwise it must be resampled."""
     if isinstance(state, Sums):
         up, down = measure.value(_nudged(state))
         change = (up - down) / (2 * NUDGE)
         return Spread(np.where(np.isfinite(change), change, 0.0), size_of(state))
-    if isinstance(raw, Share):
+    if isinstance(raw, Ratio):
         part, whole = per_outcome(measure, state)
         return Spread(
             per_unit(state, (part - raw.part / raw.whole * whole) / raw.whole),
@@ -51,7 +51,7 @@ def _nudged(sums: Sums) -> Sums:
     return sums.with_totals(sums.totals + np.array([steps, -steps]))
 
 
-def from_draws(measure: Measure, state: Outcomes, value: float, draws: Floats) -> Spread:
+def from_draws(measure: BoundMetric, state: Outcomes, value: float, draws: Floats) -> Spread:
     """Resamples that left the metric undefined count for nothing."""
     defined, size = np.isfinite(draws), effective_size(measure, state)
     if defined.sum() < 2:
@@ -64,11 +64,11 @@ def from_draws(measure: Measure, state: Outcomes, value: float, draws: Floats) -
     return Spread(deviations, size, 2 * drift + (known.bias if known else 0.0), resampled=True, drift=drift)
 
 
-def per_outcome(measure: Measure, state: Outcomes) -> Share:
+def per_outcome(measure: BoundMetric, state: Outcomes) -> Ratio:
     """What one unit of each outcome's weight adds to the part and to the whole."""
     return measure.raw(state.under(np.ones(len(state))).itemise())
 
 
-def effective_size(measure: Measure, state: Outcomes) -> float:
+def effective_size(measure: BoundMetric, state: Outcomes) -> float:
     support, size = measure.metric.support, size_of(state)
     return size if support is None else min(float(support(state, measure)), size)

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tolok.registry import Measure, quotient
+from tolok.core.metric import BoundMetric, quotient
+from tolok.core.spread import PseudoObservation, per_unit, size_of, sum_of_squares
+from tolok.core.states.confusion import ConfusionCounts
+from tolok.core.states.outcomes import Outcomes, Ratio
+from tolok.core.states.values import Values
+from tolok.core.tally import Tally
 from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Fixed, Median, Moments, Proportion, Uncertainty, Widened
 from tolok.stats.deviations import Spread
 from tolok.stats.resampling import resample, resamples_for
-from tolok.tally.cells import Cells
-from tolok.tally.outcomes import Outcomes, Share
-from tolok.tally.spread import Seen, per_unit, size_of, sum_of_squares
-from tolok.tally.tally import Tally
-from tolok.tally.values import Values
 
 UNKNOWN_REACH = 5  # standard deviations, for a unit of a metric that sets no limit to one
 FEWEST = 6  # units; fewer say nothing of how large an error can be
@@ -38,7 +38,7 @@ class Estimate:
     hits: int | None = None  # for a proportion of plain counts
     total: int | None = None
     error: float | None = None  # the most that rounding of the scores can have moved the value
-    measure: Measure | None = field(default=None, repr=False, compare=False)
+    measure: BoundMetric | None = field(default=None, repr=False, compare=False)
     uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)
     # Where the order of tied scores matters: the estimates under the orders that give the least and the most.
     tie_ends: tuple[Estimate, ...] = field(default=(), repr=False, compare=False)
@@ -63,7 +63,7 @@ class Method(NamedTuple):
     caution: str | None = None
 
 
-def estimate_all(tally: Tally, measures: Sequence[Measure], siblings: int = 1) -> dict[str, Estimate]:
+def estimate_all(tally: Tally, measures: Sequence[BoundMetric], siblings: int = 1) -> dict[str, Estimate]:
     """`siblings` is how many tallies, such as slices, share the time allowed for resampling."""
     found = _as_ordered(tally, measures, siblings)
     defined = (each for each in measures if found[each.text].value is not None)
@@ -80,10 +80,10 @@ def estimate_all(tally: Tally, measures: Sequence[Measure], siblings: int = 1) -
     return found
 
 
-def _as_ordered(tally: Tally, measures: Sequence[Measure], siblings: int) -> dict[str, Estimate]:
+def _as_ordered(tally: Tally, measures: Sequence[BoundMetric], siblings: int) -> dict[str, Estimate]:
     """The estimates under the one order of ties that each measure stands for."""
     settings, found = tally.task.settings, {}
-    waiting: dict[int, list[Measure]] = {}
+    waiting: dict[int, list[BoundMetric]] = {}
     with np.errstate(all="ignore"):
         for measure in measures:
             state = measure.state(tally)
@@ -107,17 +107,17 @@ def _as_ordered(tally: Tally, measures: Sequence[Measure], siblings: int) -> dic
     return found
 
 
-def point_estimate(measure: Measure, state: Any) -> Estimate:
+def point_estimate(measure: BoundMetric, state: Any) -> Estimate:
     return _point(measure, state, measure.raw(state))
 
 
-def _point(measure: Measure, state: Any, raw: Any) -> Estimate:
+def _point(measure: BoundMetric, state: Any, raw: Any) -> Estimate:
     value = float(quotient(raw))
     if not math.isfinite(value):
         reason = measure.phrase(measure.metric.undefined, state)
         return Estimate(measure.text, None, reason=reason, measure=measure)
     hits = total = error = None
-    if measure.metric.counted and isinstance(raw, Share) and _counts_rows(state):
+    if measure.metric.counted and isinstance(raw, Ratio) and _counts_rows(state):
         hits, total = round(float(raw.part)), round(float(raw.whole))
     if isinstance(state, Outcomes) and (ends := state.bracket()) is not None:
         error = max(abs(float(measure.value(end)) - value) for end in ends)
@@ -145,11 +145,16 @@ def _bounded(estimate: Estimate, method: Method, confidence: float) -> Estimate:
 
 
 def _without_resampling(
-    estimate: Estimate, measure: Measure, tally: Tally, state: Any, raw: Any
+    estimate: Estimate, measure: BoundMetric, tally: Tally, state: Any, raw: Any
 ) -> Method | None:
     metric, value = measure.metric, estimate.value
     assert value is not None
-    if estimate.total and isinstance(state, Cells) and state.group is None and measure.average is None:
+    if (
+        estimate.total
+        and isinstance(state, ConfusionCounts)
+        and state.group is None
+        and measure.average is None
+    ):
         # The usual case, without the detour.
         return Method(Proportion(float(raw.part), float(raw.whole)), "clopper-pearson")
     if metric.interval == "maximum":
@@ -168,7 +173,7 @@ def _without_resampling(
     return Method(Proportion(value * size, size), "clopper-pearson", cautions.too_few(tally, size))
 
 
-def _by_ranks(value: float, measure: Measure, tally: Tally, state: Values) -> Method:
+def _by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
     """Under groups or weights, the size is that which the share of values below the median is worth."""
     size = size_of(state)
     if state.group is not None or not _counts_rows(state):
@@ -181,12 +186,14 @@ def _by_ranks(value: float, measure: Measure, tally: Tally, state: Values) -> Me
     return Method(median, "order-statistics", cautions.TIED if low == high else few)
 
 
-def _by_moments(value: float, measure: Measure, tally: Tally, state: Any, spread: Spread) -> Method:
+def _by_moments(value: float, measure: BoundMetric, tally: Tally, state: Any, spread: Spread) -> Method:
     metric, size, variance = measure.metric, float(spread.size), sum_of_squares(spread.deviations)
     ends = extremes(measure, state)
     if metric.extreme is None and not all(map(math.isfinite, ends)):
         reach = UNKNOWN_REACH * math.sqrt(size * variance)
-        ends = Seen(*(end if math.isfinite(end) else value + math.copysign(reach, end) for end in ends))
+        ends = PseudoObservation(
+            *(end if math.isfinite(end) else value + math.copysign(reach, end) for end in ends)
+        )
     elif isinstance(state, Outcomes) and state.group is not None and not spread.resampled:
         # Groups differ in size, and the assumed one is to count no less than any that was seen.
         seen = value + size * spread.deviations
@@ -194,14 +201,14 @@ def _by_moments(value: float, measure: Measure, tally: Tally, state: Any, spread
     bias = max(spread.bias, spread.drift), max(-spread.bias, -spread.drift)
     moments = Moments(value, variance, size, metric.range, ends, metric.power, bias)
     name = "bootstrap" if spread.resampled else "delong" if metric.paired_test == "delong" else "moments"
-    if not isinstance(ends, Seen):
+    if not isinstance(ends, PseudoObservation):
         return Method(moments, name, cautions.of_moments(moments, tally, metric, cautions.FEW_ERRORS))
     if few := cautions.too_few(tally, size + 1e-9, FEWEST):
         return Method(replace(moments, extremes=metric.range), name, few)
     return Method(moments, name, cautions.of_moments(moments, tally, metric, cautions.HEAVY_TAIL))
 
 
-def extremes(measure: Measure, state: Any) -> tuple[float, float]:
+def extremes(measure: BoundMetric, state: Any) -> tuple[float, float]:
     """The ends of the range, unless the metric says how far one unit is taken to go."""
     metric = measure.metric
     return metric.range if metric.extreme is None else metric.extreme(state, measure)

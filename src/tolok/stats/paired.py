@@ -10,21 +10,21 @@ from functools import cached_property, partial
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.registry import Measure
+from tolok.core.metric import BoundMetric
+from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares, tail_inflation
+from tolok.core.states.confusion import ConfusionCounts
+from tolok.core.states.outcomes import Outcomes, Ratio
+from tolok.core.tally import Cases, Tally
 from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import FEWEST, Estimate, estimate_all, extremes, point_estimate
 from tolok.stats.resampling import resample, resamples_for
-from tolok.tally.cells import Cells
-from tolok.tally.outcomes import Outcomes, Share
-from tolok.tally.spread import Seen, doubt, stretch, sum_of_squares
-from tolok.tally.tally import Cases, Tally
 
 BLOCKS = 4096  # beyond five times this, units are resampled in random blocks, which vary just as much
 RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the units themselves
 
-Model = tuple[Measure, Tally]
+Model = tuple[BoundMetric, Tally]
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _as_ordered(first: Model, other: Model, factor: float) -> Difference:
     with np.errstate(all="ignore"):
         spreads = _by_formula(first, other) or _by_resampling(first, other)
         moments, resampled = _moments(value, factor, first, other, *spreads), spreads[0].resampled
-    usual = cautions.HEAVY_TAIL if isinstance(moments.extremes, Seen) else cautions.FEW_CHANGES
+    usual = cautions.HEAVY_TAIL if isinstance(moments.extremes, PseudoObservation) else cautions.FEW_CHANGES
     estimate = replace(
         estimate,
         uncertainty=moments,
@@ -135,7 +135,7 @@ def _by_formula(*models: Model) -> list[Spread] | None:
     for measure, tally in models:
         state = measure.state(tally)
         if isinstance(state, Outcomes) and not (
-            measure.metric.influence or isinstance(measure.raw(state), Share)
+            measure.metric.influence or isinstance(measure.raw(state), Ratio)
         ):
             return None
         state = measure.state(tally.state(by_unit))
@@ -167,11 +167,17 @@ def _moments(
     ends = apart(factor, *(np.clip(each, *other[0].metric.range).tolist() for each in (old, new)))
     # Two models' scores and errors are mostly alike, so go by how far they are seen to differ.
     reach = RESAMPLED_REACH * math.sqrt(size * variance) if after.resampled else _furthest(change, size)
-    if math.isinf(ends[1]) or isinstance(new, Seen):
+    if math.isinf(ends[1]) or isinstance(new, PseudoObservation):
         reach = reach if reach > 1e-9 * abs(value) else (ends[1] - ends[0]) / 2
-        ends = Seen(*limits) if size + 1e-9 < FEWEST else Seen(value - reach, value + reach)
-    elif reach > 1e-9 and not isinstance(other[0].state(other[1]), Cells):  # a label can only flip wholly
-        reach = max(reach, doubt(size) * max(value - ends[0], ends[1] - value))
+        ends = (
+            PseudoObservation(*limits)
+            if size + 1e-9 < FEWEST
+            else PseudoObservation(value - reach, value + reach)
+        )
+    elif reach > 1e-9 and not isinstance(
+        other[0].state(other[1]), ConfusionCounts
+    ):  # a label can only flip wholly
+        reach = max(reach, small_sample_margin(size) * max(value - ends[0], ends[1] - value))
         ends = max(ends[0], value - reach), min(ends[1], value + reach)
     third = 0.0 if after.resampled else float((change * change * change).sum())
     bias = after.bias - factor * before.bias
@@ -181,7 +187,9 @@ def _moments(
 def _furthest(change: Floats, size: float) -> float:
     sizes = np.abs(change)
     worst, total = sizes.max(), sizes.sum()
-    return float(total and size * worst * stretch(worst / total, size * sum_of_squares(sizes / total), size))
+    return float(
+        total and size * worst * tail_inflation(worst / total, size * sum_of_squares(sizes / total), size)
+    )
 
 
 def _test(first: Model, other: Model, factor: float, moments: Moments, resampled: bool) -> tuple[float, str]:
@@ -212,7 +220,7 @@ def _discordant(*models: Model) -> tuple[int, int] | None:
     hits = []
     for measure, tally in models:
         state = measure.state(tally.state(by_unit))
-        if not isinstance(measure.raw(state), Share):
+        if not isinstance(measure.raw(state), Ratio):
             return None
         hits.append(np.bincount(state.group, deviations.per_outcome(measure, state).part))
     if max(each.max() for each in hits) > 1:

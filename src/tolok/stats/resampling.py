@@ -8,9 +8,9 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.parallel import in_parallel, spans
 from tolok.common.progress import steps
+from tolok.core.metric import BoundMetric
+from tolok.core.states.outcomes import Outcomes
 from tolok.kernels.draws import redraw
-from tolok.registry import Measure
-from tolok.tally.outcomes import Outcomes
 
 MOST, FEWEST = 1000, 200
 BUDGET = 200_000_000  # steps; only a variance is taken from the draws, so large tallies can do with fewer
@@ -25,7 +25,7 @@ def resamples_for(effort: float) -> int:
     return int(min(MOST, max(FEWEST, BUDGET // max(effort, 1))))
 
 
-def resample(state: Outcomes, measures: Sequence[Measure], resamples: int, seed: int) -> Floats:
+def resample(state: Outcomes, measures: Sequence[BoundMetric], resamples: int, seed: int) -> Floats:
     """A row of values per measure, a column per resample; NaN where a resample leaves one undefined."""
     weight = np.ascontiguousarray(state.weight)
     if state.group is None:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tolok.common.errors import RowsNotKept
-from tolok.registry import Measure
+from tolok.core.metric import BoundMetric
+from tolok.core.tally import Tally
 from tolok.stats import cautions
 from tolok.stats.bounds import Moments, Spanning
-from tolok.tally.tally import Tally
 
 if TYPE_CHECKING:
     from tolok.stats.estimate import Estimate
@@ -18,7 +18,7 @@ SLIGHT = 0.1  # of an interval's width: ties that move the value by less leave i
 ROUNDING = 1e-12
 
 
-def tie_orders(measure: Measure, tally: Tally) -> list[tuple[Measure, float]]:
+def tie_orders(measure: BoundMetric, tally: Tally) -> list[tuple[BoundMetric, float]]:
     """The measure and its value under the worst and the best order of ties. Empty if they change nothing."""
     settings = tally.task.settings
     if not (settings.intervals or settings.target_entries):

@@ -12,14 +12,14 @@ from types import ModuleType
 
 from msgspec import structs
 
-from tolok.columns.labels import encode_keys, holds_label_sets
 from tolok.common.errors import InputError, quoted
-from tolok.inputs import Inputs
-from tolok.readers.memory import column_of
-from tolok.registry import METRICS, Measure, Spelling, metrics_of
-from tolok.settings import Settings, options
-from tolok.tally.tally import Cases
-from tolok.tasks.base import Task
+from tolok.common.settings import Settings, options
+from tolok.core.metric import METRICS, BoundMetric, MetricName, metrics_of
+from tolok.core.tally import Cases
+from tolok.core.task import Task
+from tolok.io.columns.labels import encode_keys, holds_label_sets
+from tolok.io.inputs import Inputs
+from tolok.io.readers.memory import column_of
 
 FAMILIES = {
     "binary": "classification",
@@ -58,7 +58,7 @@ def read_cases(
 ) -> Cases:
     """The metrics that are `asked` for may settle the task. So does another model's task, as `like`."""
     name = settings.task or (
-        like.name if like else _infer(inputs, settings, list(map(Spelling.parse, asked)))
+        like.name if like else _infer(inputs, settings, list(map(MetricName.parse, asked)))
     )
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
@@ -75,27 +75,27 @@ def read_cases(
     return _grouped(cases, inputs, settings)
 
 
-def measures(task: Task, names: Iterable[str]) -> list[Measure]:
+def measures(task: Task, names: Iterable[str]) -> list[BoundMetric]:
     """The metrics of these names, each once, checked against the task and its data."""
     found = []
-    for spelling in map(Spelling.parse, dict.fromkeys(name.strip() for name in names)):
-        if spelling.lookup(task.name) is None:
-            raise InputError(_unknown_metric(spelling, task.name))
-        found.append(task.bind(spelling.measure(task)))
+    for metric_name in map(MetricName.parse, dict.fromkeys(name.strip() for name in names)):
+        if metric_name.lookup(task.name) is None:
+            raise InputError(_unknown_metric(metric_name, task.name))
+        found.append(task.bind(metric_name.measure(task)))
     return found
 
 
-def tasks_with(spelling: Spelling) -> list[str]:
+def tasks_with(metric_name: MetricName) -> list[str]:
     register_all()
-    return [task for task in FAMILIES if spelling.lookup(task)]
+    return [task for task in FAMILIES if metric_name.lookup(task)]
 
 
-def _infer(inputs: Inputs, settings: Settings, asked: list[Spelling]) -> str:
+def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
     if not all(hasattr(source.value, "dtype") and len(source.value.shape) == 1 for source in inputs.sources):
         for name in ("detection", "ranking"):
             if family(name).claims(inputs, settings):
                 return name
-    from tolok.tasks.inference import infer_from_rows
+    from tolok.tasks.rows.inference import infer_from_rows
 
     by_rows = ("binary", "multiclass", "multilabel", "regression")
     possible = [name for name in by_rows if family(name) and all(each.fits(name) for each in asked)]
@@ -134,19 +134,19 @@ def _grouped(cases: Cases, inputs: Inputs, settings: Settings) -> Cases:
     return replace(cases, group=groups.codes)
 
 
-def _unknown_metric(spelling: Spelling, task: str) -> str:
+def _unknown_metric(metric_name: MetricName, task: str) -> str:
     names = [metric.name for metric in metrics_of(task)]
     fitting = f"Metrics for {task}: {', '.join(names)}."
-    if owners := tasks_with(spelling):
+    if owners := tasks_with(metric_name):
         return (
-            f"{quoted(spelling.text)} is a metric for {' and '.join(owners)} tasks, and this data is read as "
+            f"{quoted(metric_name.text)} is a metric for {' and '.join(owners)} tasks, and this data is read as "
             f"{task}. {fitting} If the task is wrong, set --task."
         )
-    from tolok.tasks.misspellings import did_you_mean
+    from tolok.core.misspellings import did_you_mean
 
     known = [name for owner, name in METRICS if owner == task]
-    hint = _with_parameter(spelling.word, task) or did_you_mean(spelling.word, known)
-    return f"There is no metric {quoted(spelling.word)}.{hint or f' {fitting}'}"
+    hint = _with_parameter(metric_name.word, task) or did_you_mean(metric_name.word, known)
+    return f"There is no metric {quoted(metric_name.word)}.{hint or f' {fitting}'}"
 
 
 def _with_parameter(word: str, task: str) -> str:

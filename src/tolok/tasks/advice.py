@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from tolok.common.settings import TaskName
 from tolok.common.wording import number
-from tolok.settings import TaskName
 
 Costly = Literal["false-negative", "false-positive", "large-errors", "neither"]
 

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import Any, ClassVar
 
 from tolok.common.errors import InputError, quoted
-from tolok.inputs import Inputs
-from tolok.readers.table import Table
-from tolok.registry import METRICS, Spelling
-from tolok.settings import Settings
-from tolok.tally.merging import can_merge
-from tolok.tally.tally import Cases, Key, Tally
+from tolok.common.settings import Settings
+from tolok.core.metric import METRICS, MetricName
+from tolok.core.misspellings import did_you_mean
+from tolok.core.states.merging import can_merge
+from tolok.core.tally import Cases, Key, Tally
+from tolok.core.task import Task
+from tolok.io.inputs import Inputs
+from tolok.io.readers.table import Table
 from tolok.tasks import FAMILIES, family, measures, tasks_with
-from tolok.tasks.base import Task
-from tolok.tasks.misspellings import did_you_mean
 
 States = dict[Key, Any]
 
@@ -104,7 +104,7 @@ def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keep
         name = next(
             (name for name in ("detection", "ranking") if family(name).claims(inputs, settings)), None
         )
-        fitting = set(FAMILIES).intersection(*(_fitting(Spelling.parse(each)) for each in asked))
+        fitting = set(FAMILIES).intersection(*(_fitting(MetricName.parse(each)) for each in asked))
         name = name or (fitting.pop() if len(fitting) == 1 else None)
     merger = name and merger_of(name)
     return merger if isinstance(merger, Keeper) else None
@@ -112,15 +112,15 @@ def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keep
 
 def require_known(names: Sequence[str], task: str | None) -> None:
     """A mistyped metric should not wait for the end of an epoch."""
-    for spelling in map(Spelling.parse, names):
-        owners = tasks_with(spelling)
+    for metric_name in map(MetricName.parse, names):
+        owners = tasks_with(metric_name)
         if not owners or task not in (None, *owners):
             known = {name for owner, name in METRICS if task in (None, owner)}
             raise InputError(
-                f"There is no metric {quoted(spelling.word)}{f' for {task}' if task else ''}."
-                f"{did_you_mean(spelling.word, known)} `tolok metrics` lists them."
+                f"There is no metric {quoted(metric_name.word)}{f' for {task}' if task else ''}."
+                f"{did_you_mean(metric_name.word, known)} `tolok metrics` lists them."
             )
 
 
-def _fitting(spelling: Spelling) -> list[str]:
-    return [task for task in tasks_with(spelling) if spelling.fits(task)]
+def _fitting(metric_name: MetricName) -> list[str]:
+    return [task for task in tasks_with(metric_name) if metric_name.fits(task)]

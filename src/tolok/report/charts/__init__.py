@@ -9,12 +9,12 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.record import Record
+from tolok.core.task import Columns
+from tolok.engine.record import Record
 from tolok.report import tables
 from tolok.report.charts import counts, curves
 from tolok.report.charts.vega import Chart
 from tolok.report.thresholds import trade_off
-from tolok.tasks.base import Columns
 
 if TYPE_CHECKING:
     import altair
@@ -43,7 +43,7 @@ RECIPES = {
 }
 
 
-class Easel:
+class ChartMaker:
     """Draws one model's charts, and makes each table behind them once."""
 
     def __init__(self, record: Record) -> None:
@@ -66,7 +66,7 @@ class Easel:
 def to_altair(record: Record, name: str | None) -> altair.TopLevelMixin:
     import altair
 
-    easel = Easel(record)
+    easel = ChartMaker(record)
     name = next(iter(easel.offered()), "") if name is None else name
     drawn = easel.chart(name) if name in RECIPES else None
     if drawn is None:

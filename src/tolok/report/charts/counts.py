@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from tolok.common.wording import count, number
-from tolok.record import Record
+from tolok.core.task import Columns
+from tolok.engine.record import Record
 from tolok.report import figures, grids
 from tolok.report.charts.vega import (
     COLOURS,
@@ -23,7 +24,6 @@ from tolok.report.charts.vega import (
     lines,
 )
 from tolok.report.tables import length, rows_of
-from tolok.tasks.base import Columns
 
 BARS, BAR_HEIGHT = 15, 26
 HISTOGRAMS = 4

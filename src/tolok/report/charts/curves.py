@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from tolok.record import Record
+from tolok.core.task import Columns
+from tolok.engine.record import Record
 from tolok.report.charts.vega import COLOURS, FREE, INK, SHARE, Chart, amount, guide, layer, lines
 from tolok.report.tables import length, rows_of
 from tolok.report.thresholds import chosen_threshold
-from tolok.tasks.base import Columns
 
 POINTS = 400
 

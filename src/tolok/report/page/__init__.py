@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from tolok.common.parallel import in_parallel
 from tolok.common.wording import printable, shortened
-from tolok.record import Record
+from tolok.engine.record import Record
 from tolok.report import charts, figures, grids, outline, tables
 from tolok.report.charts.vega import Chart
 from tolok.report.page import parts
@@ -45,7 +45,7 @@ def to_html(record: Record) -> str:
             charts=drawn,
             methods=methods,
             matrices=matrices,
-            trend=charts.Easel(record).chart("history"),
+            trend=charts.ChartMaker(record).chart("history"),
             pictures=_pictures(record),
         )
     )
@@ -58,7 +58,7 @@ def to_fragment(record: Record) -> str:
     )
 
 
-def _charts(models: dict[str, charts.Easel]) -> list[dict[str, Chart]]:
+def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
     """Each kind of chart, by the name of the model that it shows."""
     two_classes = len(next(iter(models.values())).record.evidence.task.classes) <= 2
     names = [

@@ -6,18 +6,18 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+from tolok.common.version import VERSION
 from tolok.common.wording import count, plural
-from tolok.gate.judge import Judgement
-from tolok.gate.sizing import counted_cases
-from tolok.history.fingerprints import fingerprints
-from tolok.record import Record, SliceResult
+from tolok.engine.gate.judge import Judgement
+from tolok.engine.gate.sizing import counted_cases
+from tolok.engine.history.fingerprints import fingerprints
+from tolok.engine.record import Record, SliceResult
 from tolok.report import figures, grids, tables
-from tolok.report.charts import Easel
+from tolok.report.charts import ChartMaker
 from tolok.report.grids import Grid
 from tolok.report.page.gauges import Gauge, gauges
 from tolok.report.thresholds import chosen_threshold
 from tolok.stats.estimate import Estimate
-from tolok.version import VERSION
 
 MOST_ROWS = 40
 MOST_MODELS = 3
@@ -43,14 +43,14 @@ METHODS = {
 }
 
 
-def models(record: Record) -> dict[str, Easel]:
+def models(record: Record) -> dict[str, ChartMaker]:
     """Whose details the page shows, by name. A model that stands alone needs none."""
     evidence = record.evidence
     if not evidence.rivals:
-        return {"": Easel(record)}
+        return {"": ChartMaker(record)}
     tallies = [(record.comparisons[0].first, evidence.tally), *evidence.rivals.items()]
     return {
-        name: Easel(replace(record, evidence=replace(evidence, tally=tally)))
+        name: ChartMaker(replace(record, evidence=replace(evidence, tally=tally)))
         for name, tally in tallies[:MOST_MODELS]
     }
 
@@ -79,7 +79,7 @@ def limit(judgement: Judgement) -> str:
     return f"{target.relation} {value}"
 
 
-def matrix(model: Easel) -> dict[str, Any] | None:
+def matrix(model: ChartMaker) -> dict[str, Any] | None:
     """The confusion matrix, each cell with its share of its row."""
     table = model.table("confusion")
     if table is None or not tables.length(table):
@@ -90,7 +90,7 @@ def matrix(model: Easel) -> dict[str, Any] | None:
     return {"labels": whole[0], "rows": rows}
 
 
-def class_table(model: Easel) -> Grid | None:
+def class_table(model: ChartMaker) -> Grid | None:
     table = model.table("classes")
     return None if table is None else grids.summary("classes", table, MOST_ROWS)
 
@@ -101,7 +101,7 @@ def slice_gauges(record: Record, slices: list[SliceResult], name: str) -> list[G
     return gauges([each.metrics[name] for each in shown], record.metrics[name].value)
 
 
-def slider(model: Easel) -> dict[str, Any] | None:
+def slider(model: ChartMaker) -> dict[str, Any] | None:
     """Each stop's figures are written here, so that the script only swaps text."""
     if (table := model.table("trade_off")) is None:
         return None
@@ -143,7 +143,7 @@ def history(record: Record) -> Grid | None:
     )
 
 
-def methods(record: Record, models: dict[str, Easel]) -> list[tuple[str, str]]:
+def methods(record: Record, models: dict[str, ChartMaker]) -> list[tuple[str, str]]:
     """How the figures were reached, and from what."""
     settings = record.evidence.settings
     used: dict[str, list[str]] = {}

@@ -7,8 +7,8 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
+from tolok.core.task import Columns
 from tolok.report.tables import rows_of
-from tolok.tasks.base import Columns
 
 LONGEST_SIDE = 640
 MOST_BOXES = 80

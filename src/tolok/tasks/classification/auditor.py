@@ -8,38 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from tolok.columns.labels import find_label, label_name
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import quoted
 from tolok.common.wording import percent
-from tolok.registry import Measure
-from tolok.tally.cells import Cells
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import Content, Context, Performance, Profile, Review, Sample
-from tolok.tasks.classification.cases import Classified, cells, ranked
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Content, Context, Performance, Profile, Review, Sample
+from tolok.core.states.confusion import ConfusionCounts
+from tolok.core.tally import Tally
+from tolok.io.columns.labels import find_label, label_name
+from tolok.tasks.classification.cases import Classified, class_scores, confusion_counts
 from tolok.tasks.classification.review import review
-from tolok.tasks.classification.skill import Mix, label_skill, score_skill
+from tolok.tasks.classification.skill import ClassMix, label_skill, score_skill
 from tolok.tasks.classification.trivial import true_classes
-from tolok.tasks.row_audits.auditor import RowAuditor
+from tolok.tasks.rows.audits.auditor import RowAuditor
 
 
 class ClassificationAuditor(RowAuditor):
     has_classes = True
 
     def review(
-        self, tally: Tally, shown: Sequence[Measure], judged: Sequence[Measure], train: Context
+        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
     ) -> Review:
         return review(self.task, tally, shown, judged)
 
     def performance(self, cases: Classified) -> Performance | None:
         task, tally = cases.task, Tally.of(cases)
         if task.labelled:
-            mix = Mix(tally.state(cells))
+            mix = ClassMix(tally.state(confusion_counts))
             skill, sizes = label_skill(mix), mix.actual / mix.unit
             recall = (mix.recall * sizes + 0.5) / (sizes + 1)  # never quite 0 or 1, which would not vary
             variance = float((recall * (1 - recall) / sizes).sum()) / max(len(sizes), 1) ** 2
             return skill and Performance(skill.metric, skill.value, variance, percent=True)
-        if task.positive is None or not (skill := score_skill(tally.state(ranked, task.positive))):
+        if task.positive is None or not (skill := score_skill(tally.state(class_scores, task.positive))):
             return None
         # An AUC varies most at 0.5, and this scales that down as for a proportion.
         return Performance(skill.metric, skill.value, 4 * skill.value * (1 - skill.value) * skill.error**2)
@@ -66,7 +66,7 @@ class ClassificationAuditor(RowAuditor):
         task = self.task
         if not task.labelled or task.name == "multilabel":
             return None
-        state = tally.state(cells)
+        state = tally.state(confusion_counts)
         actual, roles = state.by_class.actual, {each.role: each.values for each in production.variables}
         shares: Floats | None
         if "truth" in roles:
@@ -112,7 +112,7 @@ class ClassificationAuditor(RowAuditor):
         return _by_name(cases.truth[order], classes), predicted
 
 
-def _implied_shares(state: Cells, predicted: Floats) -> Floats | None:
+def _implied_shares(state: ConfusionCounts, predicted: Floats) -> Floats | None:
     """The two classes' shares that would give these shares of predictions (Rogan and Gladen, 1978)."""
     counts = state.of_class(1)
     with np.errstate(all="ignore"):

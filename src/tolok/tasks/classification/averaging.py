@@ -6,10 +6,10 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import listing
-from tolok.registry import Measure
+from tolok.core.metric import BoundMetric
 
 
-def average(values: Floats, actual: Floats, measure: Measure) -> Any:
+def average(values: Floats, actual: Floats, measure: BoundMetric) -> Any:
     """An undefined class with no true cases is left out. One with true cases makes the average undefined."""
     defined = ~np.isnan(values)
     weights = defined * (actual if measure.average == "weighted" else 1.0)
@@ -18,18 +18,18 @@ def average(values: Floats, actual: Floats, measure: Measure) -> Any:
     return np.nan if values.ndim == 1 and (actual[~defined] > 0).any() else mean
 
 
-def undefined_classes(values: Floats, actual: Floats, measure: Measure) -> str:
+def undefined_classes(values: Floats, actual: Floats, measure: BoundMetric) -> str:
     failing = np.flatnonzero(np.isnan(values) & ((actual > 0) | ~actual.any()))
     return listing([measure.task.classes[at] for at in failing], 4)
 
 
-def shares(counted: Bools, actual: Floats, measure: Measure) -> Floats:
+def shares(counted: Bools, actual: Floats, measure: BoundMetric) -> Floats:
     """Each class's part in the average."""
     weights = counted * (actual if measure.average == "weighted" else 1.0)
     return weights / weights.sum()
 
 
-def average_support(sizes: Floats, actual: Floats, measure: Measure) -> float:
+def average_support(sizes: Floats, actual: Floats, measure: BoundMetric) -> float:
     """One more case moves an average most where a class's part in it is large for its size."""
     counted = (actual > 0) & (sizes > 0)
     if not counted.any():

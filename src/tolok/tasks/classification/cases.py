@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
-from tolok.tally.calibration import Calibration, calibration_of
-from tolok.tally.cells import Cells, cells_of, set_cells_of
-from tolok.tally.ranked import Ranked, ranked_of
-from tolok.tally.sums import Sums, sums_of
-from tolok.tasks.row_cases import RowCases
+from tolok.core.states.calibration import Calibration, calibration_of
+from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
+from tolok.core.states.scores import SortedScores, sort_scores
+from tolok.core.states.sums import Sums, sums_of
+from tolok.tasks.rows.cases import RowCases
 
 if TYPE_CHECKING:
     from tolok.tasks.classification.task import Classification
@@ -63,23 +63,23 @@ class Classified(RowCases):
         return np.subtract(1, self.score, dtype=np.float64) if flipped else self.score_of(label)
 
 
-def cells(cases: Classified) -> Cells:
+def confusion_counts(cases: Classified) -> ConfusionCounts:
     assert cases.pred is not None
     if cases.truth.ndim == 2:
-        return set_cells_of(cases.truth, cases.pred, cases.weight, cases.group)
-    return cells_of(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.group)
+        return count_label_sets(cases.truth, cases.pred, cases.weight, cases.group)
+    return count_labels(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.group)
 
 
-def ranked(cases: Classified, label: str) -> Ranked:
-    return ranked_of([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.group)
+def class_scores(cases: Classified, label: str) -> SortedScores:
+    return sort_scores([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.group)
 
 
-def ranked_by_class(cases: Classified) -> Ranked:
+def scores_by_class(cases: Classified) -> SortedScores:
     columns = [(cases.is_class(label), cases.score_of(label)) for label in cases.task.classes]
-    return ranked_of(columns, cases.weight, _rows_as_groups(cases))
+    return sort_scores(columns, cases.weight, _rows_as_groups(cases))
 
 
-def ranked_together(cases: Classified) -> Ranked:
+def pooled_scores(cases: Classified) -> SortedScores:
     """Every pair of a row and a class as one case."""
     labels = cases.task.classes
     score_of = cases.probability_of if cases.task.probabilities else cases.score_of
@@ -91,7 +91,7 @@ def ranked_together(cases: Classified) -> Ranked:
         None if each is None else np.tile(each, len(labels))
         for each in (cases.weight, _rows_as_groups(cases))
     )
-    return ranked_of([column], weight, group)
+    return sort_scores([column], weight, group)
 
 
 def _rows_as_groups(cases: Classified) -> Ints | None:

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from tolok.columns.cells import distinct, holds_lists
-from tolok.columns.labels import label_name
-from tolok.columns.numbers import floats_with_gaps, kind_of
-from tolok.columns.roles import CONFIDENCE, RECORDS, column_listing, plain
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
-from tolok.readers.table import Column
-from tolok.settings import Settings
-from tolok.tasks.auditor import FEW_CASES
+from tolok.common.settings import Settings
+from tolok.core.review import FEW_CASES
+from tolok.io.columns.cells import distinct, holds_lists
+from tolok.io.columns.labels import label_name
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
+from tolok.io.columns.roles import CONFIDENCE, RECORDS, column_listing, plain
+from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.row_answers import NUMBERED_NOTE, without_label_prefix
-from tolok.tasks.rows import Rows
+from tolok.tasks.rows.answers import NUMBERED_NOTE, without_label_prefix
+from tolok.tasks.rows.reading import Rows
 
 NEARLY = 0.98  # 1/3 may be written as 0.33
 GLANCE = 1000

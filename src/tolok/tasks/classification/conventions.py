@@ -1,8 +1,8 @@
 """What follows from the classes and the kind of scores alone, whether one reading found them or many."""
 
-from tolok.columns.labels import find_label, label_name
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.settings import Settings
+from tolok.common.settings import Settings
+from tolok.io.columns.labels import find_label, label_name
 from tolok.tasks.classification.task import Classification
 
 CONVENTIONAL = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))  # negative, positive

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from tolok.common.errors import quoted
-from tolok.registry import Measure, Metric, Parameter, meaning_of, metric, quotient, register
-from tolok.tally.cells import Cells, Counts
-from tolok.tally.outcomes import Share
-from tolok.tally.spread import Influence, once_per_state
-from tolok.tally.tally import Tally
+from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, quotient, register
+from tolok.core.spread import Influence, once_per_state
+from tolok.core.states.confusion import ConfusionCounts, Counts
+from tolok.core.states.outcomes import Ratio
+from tolok.core.tally import Tally
 from tolok.tasks.classification.averaging import average, average_support, undefined_classes
-from tolok.tasks.classification.cases import cells
+from tolok.tasks.classification.cases import confusion_counts
 from tolok.tasks.classification.label_spread import class_units, jackknife, side_units
 
 TASKS = ("binary", "multiclass", "multilabel")
@@ -24,24 +24,24 @@ OVER_ALL_CLASSES = {"accuracy"}  # metrics that need no class to be named
 Formula = Callable[..., Any]
 
 
-def needs_cells(tally: Tally, measure: Measure) -> Cells:
-    return tally.state(cells)
+def needs_counts(tally: Tally, measure: BoundMetric) -> ConfusionCounts:
+    return tally.state(confusion_counts)
 
 
-def _index(measure: Measure) -> int:
+def _index(measure: BoundMetric) -> int:
     return measure.task.index[measure.label]  # type: ignore[attr-defined]
 
 
-def _arguments(measure: Measure) -> list[float]:
+def _arguments(measure: BoundMetric) -> list[float]:
     return [] if measure.parameter is None else [measure.parameter]
 
 
-def class_counts(state: Cells, measure: Measure) -> Counts:
+def class_counts(state: ConfusionCounts, measure: BoundMetric) -> Counts:
     return _of_class(state, _index(measure))
 
 
 @once_per_state
-def _of_class(state: Cells, index: int) -> Counts:
+def _of_class(state: ConfusionCounts, index: int) -> Counts:
     return state.of_class(index)
 
 
@@ -60,10 +60,10 @@ def counting(
     """
 
     def decorate(formula: Formula) -> Formula:
-        def of_class(counts: Counts, measure: Measure) -> Any:
+        def of_class(counts: Counts, measure: BoundMetric) -> Any:
             return formula(counts.with_rest() if all_classes else counts, *_arguments(measure))
 
-        def compute(state: Cells, measure: Measure) -> Any:
+        def compute(state: ConfusionCounts, measure: BoundMetric) -> Any:
             if measure.label is not None:
                 return of_class(class_counts(state, measure), measure)
             if measure.average == "micro":
@@ -72,13 +72,13 @@ def counting(
                 return formula(state.by_class)
             return average(quotient(of_class(state.by_class, measure)), state.by_class.actual, measure)
 
-        def support(state: Cells, measure: Measure) -> float:
+        def support(state: ConfusionCounts, measure: BoundMetric) -> float:
             return _support(state, measure, size)
 
-        def influence(state: Cells, measure: Measure) -> Influence | None:
+        def influence(state: ConfusionCounts, measure: BoundMetric) -> Influence | None:
             return jackknife(state, measure, None if measure.label is None else _index(measure), compute)
 
-        def reason(state: Cells, measure: Measure) -> str:
+        def reason(state: ConfusionCounts, measure: BoundMetric) -> str:
             label = "any class" if measure.label is None else quoted(measure.label)
             if measure.average in ("macro", "weighted"):
                 with np.errstate(all="ignore"):
@@ -93,7 +93,7 @@ def counting(
                 name=name,
                 tasks=TASKS,
                 meaning=meaning_of(formula),
-                needs=needs_cells,
+                needs=needs_counts,
                 compute=compute,
                 support=support,
                 influence=influence,
@@ -108,7 +108,7 @@ def counting(
     return decorate
 
 
-def _support(state: Cells, measure: Measure, size: Formula) -> float:
+def _support(state: ConfusionCounts, measure: BoundMetric, size: Formula) -> float:
     """How many independent units a metric rests on, from the weight that it rests on."""
     arguments = _arguments(measure)
     if measure.label is not None:
@@ -143,7 +143,7 @@ def both_sides(c: Counts) -> Any:
     return (c.actual * (c.tn + c.fn) + c.predicted * negatives(c)) / c.total
 
 
-def _two_sided_extremes(state: Cells, measure: Measure) -> tuple[float, float]:
+def _two_sided_extremes(state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
     """These rest on the true cases and on the flagged ones. A hit is both, so it counts twice."""
     value = float(measure.value(state))
     return max(value - 1, measure.metric.range[0]), 2 - value
@@ -174,10 +174,10 @@ AGREEMENT: dict[str, Any] = {
 }
 
 
-@metric("accuracy", tasks=TASKS, needs=needs_cells, percent=True, counted="cases", paired_test="mcnemar")
-def accuracy(state: Cells, measure: Measure) -> Share:
+@metric("accuracy", tasks=TASKS, needs=needs_counts, percent=True, counted="cases", paired_test="mcnemar")
+def accuracy(state: ConfusionCounts, measure: BoundMetric) -> Ratio:
     """The share of cases that the model got right; with several labels per case, wholly right."""
-    return Share(state.total(state.correct), state.total())
+    return Ratio(state.total(state.correct), state.total())
 
 
 @counting("balanced_accuracy", "there are no cases", size=positives, all_classes=True, percent=True)
@@ -195,33 +195,33 @@ def balanced_accuracy(c: Counts) -> Any:
     percent=True,
     aliases=("ppv",),
 )
-def precision(c: Counts) -> Share:
+def precision(c: Counts) -> Ratio:
     """Of the cases that the model flagged, the share that really are positive."""
-    return Share(c.tp, c.predicted)
+    return Ratio(c.tp, c.predicted)
 
 
 @counting("recall", aliases=("sensitivity", "tpr"), **OF_POSITIVES)
-def recall(c: Counts) -> Share:
+def recall(c: Counts) -> Ratio:
     """Of the cases that really are positive, the share that the model found."""
-    return Share(c.tp, c.actual)
+    return Ratio(c.tp, c.actual)
 
 
 @counting("specificity", aliases=("tnr",), **OF_NEGATIVES)
-def specificity(c: Counts) -> Share:
+def specificity(c: Counts) -> Ratio:
     """Of the cases that really are negative, the share that the model cleared."""
-    return Share(c.tn, negatives(c))
+    return Ratio(c.tn, negatives(c))
 
 
 @counting("fpr", better="lower", **OF_NEGATIVES)
-def fpr(c: Counts) -> Share:
+def fpr(c: Counts) -> Ratio:
     """Of the cases that really are negative, the share that raised a false alarm."""
-    return Share(c.fp, negatives(c))
+    return Ratio(c.fp, negatives(c))
 
 
 @counting("fnr", better="lower", **OF_POSITIVES)
-def fnr(c: Counts) -> Share:
+def fnr(c: Counts) -> Ratio:
     """Of the cases that really are positive, the share that the model missed."""
-    return Share(c.fn, c.actual)
+    return Ratio(c.fn, c.actual)
 
 
 @counting(
@@ -231,9 +231,9 @@ def fnr(c: Counts) -> Share:
     counted="cases cleared of {label}",
     percent=True,
 )
-def npv(c: Counts) -> Share:
+def npv(c: Counts) -> Ratio:
     """Of the cases that the model cleared, the share that really are negative."""
-    return Share(c.tn, c.tn + c.fn)
+    return Ratio(c.tn, c.tn + c.fn)
 
 
 @counting("f1", **F_SCORE)
@@ -271,17 +271,17 @@ def kappa(c: Counts) -> Any:
 @metric(
     "cost",
     tasks=TASKS,
-    needs=needs_cells,
+    needs=needs_counts,
     better="lower",
     range=(0.0, math.inf),
     per_class=True,
     extreme=lambda state, measure: (0.0, max(measure.task.costs)),
     paired_test="t",
 )
-def cost(state: Cells, measure: Measure) -> Share:
+def cost(state: ConfusionCounts, measure: BoundMetric) -> Ratio:
     """The mean cost of errors per case, from the costs under [errors]."""
     return cost_of(class_counts(state, measure), measure.task.costs)  # type: ignore[attr-defined]
 
 
-def cost_of(c: Counts, costs: tuple[float, float]) -> Share:
-    return Share(costs[0] * c.fn + costs[1] * c.fp, c.total)
+def cost_of(c: Counts, costs: tuple[float, float]) -> Ratio:
+    return Ratio(costs[0] * c.fn + costs[1] * c.fp, c.total)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.registry import Measure, OfState, quotient
-from tolok.tally.cells import Cells
-from tolok.tally.spread import Influence, is_plain, unit_weights
+from tolok.core.metric import BoundMetric, OfState, quotient
+from tolok.core.spread import Influence, is_plain, unit_weights
+from tolok.core.states.confusion import ConfusionCounts
 
 MOST_CELLS = 1000  # beyond this, resampling is the cheaper way
 
 
-def side_units(state: Cells, index: int) -> Floats:
+def side_units(state: ConfusionCounts, index: int) -> Floats:
     """What one independent unit weighs among a class's negatives, its positives, and its mistakes."""
     if is_plain(state):
         return np.ones(3)
@@ -22,7 +22,7 @@ def side_units(state: Cells, index: int) -> Floats:
     return np.append(unit_weights(state, actual, 2), unit_weights(state, wrong, 2)[1])
 
 
-def class_units(state: Cells) -> Floats:
+def class_units(state: ConfusionCounts) -> Floats:
     """What one independent unit weighs among the true cases of each class."""
     if is_plain(state):
         return np.ones(state.classes)
@@ -31,7 +31,9 @@ def class_units(state: Cells) -> Floats:
     return unit_weights(state, label, state.classes, at)
 
 
-def jackknife(state: Cells, measure: Measure, index: int | None, compute: OfState) -> Influence | None:
+def jackknife(
+    state: ConfusionCounts, measure: BoundMetric, index: int | None, compute: OfState
+) -> Influence | None:
     """Leave out one row of each cell in turn. `index` is the class, if the metric is about one."""
     cell, inflation = np.arange(len(state)), _inflation(state, index)
     if state.group is not None or (index is not None and len(state) > MOST_CELLS):
@@ -58,7 +60,7 @@ def jackknife(state: Cells, measure: Measure, index: int | None, compute: OfStat
     return Influence((slope - drift / state.weight.sum())[cell] * inflation, -drift)
 
 
-def _inflation(state: Cells, index: int | None) -> Floats | float:
+def _inflation(state: ConfusionCounts, index: int | None) -> Floats | float:
     """Mistakes that happened to fall on light rows are not taken as a sign that they always will."""
     if state.group is not None or is_plain(state) or (index is None and state.truth.ndim == 2):
         return 1.0

@@ -1,12 +1,12 @@
 """Encode the labels of the truth and the predictions, as far as the settings vouch for them."""
 
-from tolok.columns.cells import first_row
-from tolok.columns.labels import Labels, encode_label_sets, encode_labels, label_name
-from tolok.columns.sequences import PADDING, PADS
 from tolok.common.errors import InputError, quoted
-from tolok.settings import Settings
+from tolok.common.settings import Settings
+from tolok.io.columns.cells import first_row
+from tolok.io.columns.labels import Labels, encode_label_sets, encode_labels, label_name
+from tolok.io.columns.sequences import PADDING, PADS
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.rows import Rows
+from tolok.tasks.rows.reading import Rows
 
 
 def read_labels(rows: Rows, settings: Settings, multilabel: bool, like: Classification | None) -> Labels:

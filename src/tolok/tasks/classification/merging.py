@@ -8,21 +8,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tolok.columns.labels import encode_labels, find_label, natural_order
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing
-from tolok.readers.table import Column
-from tolok.registry import Spelling
-from tolok.tally.cells import Cells, SetCells
-from tolok.tally.merging import outcomes_at
-from tolok.tally.ranked import Ranked
-from tolok.tally.tally import Tally
+from tolok.core.metric import MetricName
+from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
+from tolok.core.states.merging import outcomes_at
+from tolok.core.states.scores import SortedScores
+from tolok.core.tally import Tally
+from tolok.io.columns.labels import encode_labels, find_label, natural_order
+from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import LOSS_TERMS, calibration
 from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
 from tolok.tasks.classification.probability_metrics import BINS
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.merging import States
-from tolok.tasks.row_merging import RowMerger
+from tolok.tasks.rows.merging import RowMerger
 
 SOURCE = "the truth"
 
@@ -62,16 +62,16 @@ class ClassificationMerger(RowMerger):
 
     def build(self, tally: Tally, name: str) -> None:
         task: Any = tally.task
-        spelling = Spelling.parse(name)
-        if spelling.label is not None and find_label(spelling.label, task.classes) is None:
+        metric_name = MetricName.parse(name)
+        if metric_name.label is not None and find_label(metric_name.label, task.classes) is None:
             others = [label for label in task.classes if label not in task.seen and label != task.positive]
             if not others:
                 return
             name = f"{name.partition('[')[0]}[{others[0]}]"
-        if len(task.classes) > 1 or ((found := spelling.lookup(task.name)) and found[0].own):
+        if len(task.classes) > 1 or ((found := metric_name.lookup(task.name)) and found[0].own):
             super().build(tally, name)
-        if task.confidence and spelling.word == "ece":  # a third class may yet turn up
-            tally.state(calibration, None, int(spelling.measure(task).parameter or BINS))
+        if task.confidence and metric_name.word == "ece":  # a third class may yet turn up
+            tally.state(calibration, None, int(metric_name.measure(task).parameter or BINS))
 
     def merged(self, first: ClassesSoFar, second: ClassesSoFar) -> ClassesSoFar:
         if first.answers != second.answers:
@@ -150,8 +150,8 @@ def _read_alike(task: ClassesSoFar, first: ClassesSoFar, second: ClassesSoFar) -
 
 
 def _needs_many_classes(metric: str) -> bool:
-    spelling = Spelling.parse(metric)
-    return spelling.lookup("binary") is None and spelling.lookup("multiclass") is not None
+    metric_name = MetricName.parse(metric)
+    return metric_name.lookup("binary") is None and metric_name.lookup("multiclass") is not None
 
 
 def _occurs(name: str, cases: Any) -> bool:
@@ -186,18 +186,18 @@ def _successor(name: str, part: ClassesSoFar, whole: ClassesSoFar) -> str | None
 
 
 def _recoded(state: Any, codes: Ints, classes: int) -> Any:
-    if isinstance(state, SetCells):
+    if isinstance(state, LabelSetCounts):
         truth, pred = np.zeros((2, len(state), classes), bool)
         truth[:, codes], pred[:, codes] = state.truth, state.pred
         return replace(state, truth=truth, pred=pred, classes=classes)
-    if isinstance(state, Cells):
+    if isinstance(state, ConfusionCounts):
         return replace(state, truth=codes[state.truth], pred=codes[state.pred], classes=classes)
-    if isinstance(state, Ranked) and len(state.segments) > 1:
+    if isinstance(state, SortedScores) and len(state.segments) > 1:
         return _reordered(state, np.argsort(codes)) if len(codes) == classes else None
     return state
 
 
-def _reordered(state: Ranked, order: Ints) -> Ranked:
+def _reordered(state: SortedScores, order: Ints) -> SortedScores:
     segments = state.segments[order]
     index = np.concatenate([np.arange(start, end) for start, _, end in segments])
     shifts = np.cumsum(segments[:, 2] - segments[:, 0]) - segments[:, 2]

@@ -6,9 +6,9 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import quoted
-from tolok.findings import Finding
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import rows_per_unit, some_of
+from tolok.core.findings import Finding
+from tolok.core.review import rows_per_unit, some_of
+from tolok.core.tally import Tally
 
 GLANCE = 2000  # rows
 MOST_LABELS = 100  # the commonest

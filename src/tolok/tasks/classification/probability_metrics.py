@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from tolok.registry import Measure, Parameter, metric
-from tolok.tally.calibration import STEPS, Calibration
-from tolok.tally.spread import Influence, squares_by, worst_unit
-from tolok.tally.sums import Sums
-from tolok.tally.tally import Tally
+from tolok.core.metric import BoundMetric, Parameter, metric
+from tolok.core.spread import Influence, squares_by, worst_unit
+from tolok.core.states.calibration import STEPS, Calibration
+from tolok.core.states.sums import Sums
+from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import calibration, losses
 from tolok.tasks.classification.label_metrics import TASKS
 
 BINS = 10
 
 
-def needs_losses(tally: Tally, measure: Measure) -> Sums:
+def needs_losses(tally: Tally, measure: BoundMetric) -> Sums:
     return tally.state(losses, measure.label)
 
 
-def needs_calibration(tally: Tally, measure: Measure) -> Calibration:
+def needs_calibration(tally: Tally, measure: BoundMetric) -> Calibration:
     return tally.state(calibration, measure.label, int(measure.parameter or BINS))
 
 
-def _if_probabilities(value: Any, measure: Measure) -> Any:
+def _if_probabilities(value: Any, measure: BoundMetric) -> Any:
     return value if measure.task.probabilities else value * np.nan  # type: ignore[attr-defined]
 
 
@@ -44,19 +44,19 @@ TRAITS: dict[str, Any] = {
     paired_test="t",
     **TRAITS,
 )
-def log_loss(sums: Sums, measure: Measure) -> Any:
+def log_loss(sums: Sums, measure: BoundMetric) -> Any:
     """How surprised the model is by the truth, on average. Confident mistakes cost the most."""
     return _if_probabilities(sums.mean("log_loss"), measure)
 
 
 @metric("brier", tasks=("binary", "multilabel"), needs=needs_losses, paired_test="t", **TRAITS)
 @metric("brier", tasks=("multiclass",), needs=needs_losses, range=(0.0, 2.0), paired_test="t", **TRAITS)
-def brier(sums: Sums, measure: Measure) -> Any:
+def brier(sums: Sums, measure: BoundMetric) -> Any:
     """The mean squared gap between the probabilities and what happened."""
     return _if_probabilities(np.minimum(sums.mean("brier"), measure.metric.range[1]), measure)
 
 
-def _ece_influence(state: Calibration, measure: Measure) -> Influence:
+def _ece_influence(state: Calibration, measure: BoundMetric) -> Influence:
     """Noise alone opens a gap in every bin, so a small test set overstates the error."""
     where, miss, weight = state.band // STEPS, state.probability - state.happened, state.weight.sum()
     gap = np.bincount(where, state.weight * miss, state.bins)
@@ -76,7 +76,7 @@ def _ece_influence(state: Calibration, measure: Measure) -> Influence:
     influence=_ece_influence,
     **TRAITS,
 )
-def ece(state: Calibration, measure: Measure) -> Any:
+def ece(state: Calibration, measure: BoundMetric) -> Any:
     """How far stated probabilities are from observed rates, over 10 bins of equal width."""
     weight, expected, seen = state.by_bin()
     gap = np.abs(expected - seen).sum(axis=-1) / weight.sum(axis=-1)

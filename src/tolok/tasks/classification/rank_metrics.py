@@ -7,24 +7,24 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import quoted
+from tolok.core.metric import BoundMetric, Metric, meaning_of, register
+from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
+from tolok.core.states.scores import Areas, SortedScores
+from tolok.core.tally import Tally
 from tolok.kernels.ranks import placements, precision_slopes
-from tolok.registry import Measure, Metric, meaning_of, register
-from tolok.tally.ranked import Areas, Ranked
-from tolok.tally.spread import Influence, is_plain, once_per_state, unit_weights
-from tolok.tally.tally import Tally
 from tolok.tasks.classification.averaging import average, average_support, shares, undefined_classes
-from tolok.tasks.classification.cases import ranked, ranked_by_class, ranked_together
+from tolok.tasks.classification.cases import class_scores, pooled_scores, scores_by_class
 from tolok.tasks.classification.label_metrics import TASKS
 
 Formula = Callable[[Areas], Floats]
 # Per class, the slopes in its negatives and positives are scale * (raw - offset). The last is its bias.
-Slopes = Callable[[Ranked, Floats], tuple[Floats, Floats, Floats, Floats | float]]
+Slopes = Callable[[SortedScores, Floats], tuple[Floats, Floats, Floats, Floats | float]]
 
 
-def needs_ranked(tally: Tally, measure: Measure) -> Ranked:
+def needs_scores(tally: Tally, measure: BoundMetric) -> SortedScores:
     if measure.label is not None:
-        return tally.state(ranked, measure.label)
-    return tally.state(ranked_together if measure.average == "micro" else ranked_by_class)
+        return tally.state(class_scores, measure.label)
+    return tally.state(pooled_scores if measure.average == "micro" else scores_by_class)
 
 
 def ranking(
@@ -36,18 +36,18 @@ def ranking(
     """
 
     def decorate(formula: Formula) -> Formula:
-        def compute(state: Ranked, measure: Measure) -> Any:
+        def compute(state: SortedScores, measure: BoundMetric) -> Any:
             values = formula(state.areas).clip(0, 1)
             return average(values, state.areas.positives, measure) if _averaged(measure) else values[..., 0]
 
-        def support(state: Ranked, measure: Measure) -> float:
+        def support(state: SortedScores, measure: BoundMetric) -> float:
             sizes = size(state.areas, _unit_weights(state))
             return average_support(sizes, state.areas.positives, measure) if _averaged(measure) else sizes[0]
 
-        def influence(state: Ranked, measure: Measure) -> Influence:
+        def influence(state: SortedScores, measure: BoundMetric) -> Influence:
             return _influence(state, measure, formula(state.areas), slopes)
 
-        def reason(state: Ranked, measure: Measure) -> str:
+        def reason(state: SortedScores, measure: BoundMetric) -> str:
             with np.errstate(all="ignore"):
                 failing = undefined_classes(formula(state.areas), state.areas.positives, measure)
             return undefined.format(
@@ -59,7 +59,7 @@ def ranking(
                 name=name,
                 tasks=TASKS,
                 meaning=meaning_of(formula),
-                needs=needs_ranked,
+                needs=needs_scores,
                 compute=compute,
                 support=support,
                 influence=influence,
@@ -74,36 +74,36 @@ def ranking(
     return decorate
 
 
-def _averaged(measure: Measure) -> bool:
+def _averaged(measure: BoundMetric) -> bool:
     return measure.average in ("macro", "weighted")
 
 
 @once_per_state
-def _lengths(state: Ranked) -> Array:
+def _lengths(state: SortedScores) -> Array:
     return np.diff(state.segments).ravel()
 
 
 @once_per_state
-def _rows(state: Ranked) -> Floats:
+def _rows(state: SortedScores) -> Floats:
     """How many negatives, and how many positives, each class has."""
     classes = range(len(state.segments))
     return np.array([[state.count[side].sum() for side in state.sides(at)] for at in classes]).T
 
 
-def _by_side(state: Ranked, values: Array) -> Array:
+def _by_side(state: SortedScores, values: Array) -> Array:
     """From a row for the negatives and one for the positives, with a column per class, to each outcome."""
     return values.T.ravel().repeat(_lengths(state))
 
 
 @once_per_state
-def _unit_weights(state: Ranked) -> Floats:
+def _unit_weights(state: SortedScores) -> Floats:
     sides = np.arange(2 * len(state.segments)).reshape(-1, 2).T
     if is_plain(state):
         return np.ones(sides.shape)
     return unit_weights(state, _by_side(state, sides), sides.size)[sides]
 
 
-def _influence(state: Ranked, measure: Measure, values: Floats, slopes: Slopes) -> Influence:
+def _influence(state: SortedScores, measure: BoundMetric, values: Floats, slopes: Slopes) -> Influence:
     raw, scale, offset, bias = slopes(state, values)
     defined, positives = np.isfinite(values), state.areas.positives
     share = shares(defined, positives, measure)
@@ -119,14 +119,14 @@ def _influence(state: Ranked, measure: Measure, values: Floats, slopes: Slopes) 
     return Influence(raw, float(np.where(defined, share * bias, 0.0).sum()))
 
 
-def _auc_slopes(state: Ranked, auc: Floats) -> tuple[Floats, Floats, Floats, float]:
+def _auc_slopes(state: SortedScores, auc: Floats) -> tuple[Floats, Floats, Floats, float]:
     """How far each outcome's placement among the other side is from the AUC (DeLong et al., 1988)."""
     raw, (_, _, positives, negatives) = np.empty(len(state)), state.areas
     placements(state.score, state.weight[None], state.segments, raw)
     return raw, 1 / (positives * negatives), auc * np.array([positives, negatives]), 0.0
 
 
-def _precision_slopes(state: Ranked, value: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _precision_slopes(state: SortedScores, value: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Each positive counts itself in the precision at its own score, which flatters a small class."""
     raw, own, positives = np.empty(len(state)), np.zeros(len(state)), state.areas.positives
     precision_slopes(state.score, state.weight[None], state.segments, raw, own)

@@ -5,25 +5,25 @@ from itertools import takewhile
 
 import numpy as np
 
-from tolok.columns.cells import distinct
-from tolok.columns.floats import floats_as_given
-from tolok.columns.labels import label_name, natural_order
-from tolok.columns.numbers import kind_of, require_finite, to_floats
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, listing
-from tolok.inputs import Inputs
-from tolok.readers.table import Column
-from tolok.registry import Spelling
-from tolok.settings import Settings
+from tolok.common.settings import Settings
+from tolok.core.metric import MetricName
+from tolok.io.columns.cells import distinct
+from tolok.io.columns.floats import floats_as_given
+from tolok.io.columns.labels import label_name, natural_order
+from tolok.io.columns.numbers import kind_of, require_finite, to_floats
+from tolok.io.inputs import Inputs
+from tolok.io.readers.table import Column
+from tolok.tasks.classification.ambiguity import joined_labels, refuse_copy_of_truth, refuse_empty_rows
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.classification.confidence import read_confidence, refuse_copied_labels, with_spare_labels
 from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
-from tolok.tasks.classification.doubts import joined_labels, refuse_copy_of_truth, refuse_empty_rows
-from tolok.tasks.classification.label_metrics import needs_cells
+from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.labels import read_labels
 from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.rows import Rows, RowView, rows_of, weights_of
+from tolok.tasks.rows.reading import Rows, RowView, rows_of, weights_of
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
@@ -116,9 +116,9 @@ def _are_grades(pred: Column, truth: Column) -> bool:
 
 
 def _wants_only_scores(settings: Settings) -> bool:
-    found = [Spelling.parse(name).lookup("binary") for name in settings.metric]
+    found = [MetricName.parse(name).lookup("binary") for name in settings.metric]
     return bool(found) and all(
-        each and not each[0].own and each[0].needs is not needs_cells for each in found
+        each and not each[0].own and each[0].needs is not needs_counts for each in found
     )
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from tolok.common.chance import surprise
 from tolok.common.errors import listing, quoted
-from tolok.findings import Finding
-from tolok.tasks.classification.skill import Mix
+from tolok.core.findings import Finding
+from tolok.tasks.classification.skill import ClassMix
 
 SURE = math.log(1000)  # the surprise of one chance in 1,000
 ADVICE = "The predictions probably name or number the classes otherwise. Give both sides the same labels."
 
 
-def relabelled(classes: Sequence[str], mix: Mix, rows_per_unit: float) -> list[Finding]:
+def relabelled(classes: Sequence[str], mix: ClassMix, rows_per_unit: float) -> list[Finding]:
     """`rows_per_unit` is above 1 where rows come in groups, and so say less than their number."""
     unknown = _unknown_classes(classes, mix, rows_per_unit)
     if any(each.invalidates for each in unknown):
@@ -31,7 +31,7 @@ def relabelled(classes: Sequence[str], mix: Mix, rows_per_unit: float) -> list[F
     return [Finding(code, message, ADVICE, "invalid", evidence)]
 
 
-def _moved_classes(mix: Mix, rows_per_unit: float) -> dict[int, int]:
+def _moved_classes(mix: ClassMix, rows_per_unit: float) -> dict[int, int]:
     """Each true class that is mostly predicted as another, whose own cases go elsewhere in turn.
 
     A weak model takes a rare class for a common one, but it does not take the common one for a third.
@@ -55,7 +55,7 @@ def _moved_classes(mix: Mix, rows_per_unit: float) -> dict[int, int]:
     return {each: sure[each] for pair in pairs if not _ends_at_home(pair[0], moved, mix) for each in pair}
 
 
-def _ends_at_home(start: int, moved: dict[int, int], mix: Mix) -> bool:
+def _ends_at_home(start: int, moved: dict[int, int], mix: ClassMix) -> bool:
     """Whether the moves end in a class that keeps its cases, as when a grader leans to one end of a scale."""
     passed, at = set(), start
     while at in moved and at not in passed:
@@ -64,7 +64,7 @@ def _ends_at_home(start: int, moved: dict[int, int], mix: Mix) -> bool:
     return at not in moved and mix.by_class[at] > 0
 
 
-def _unknown_classes(classes: Sequence[str], mix: Mix, rows_per_unit: float) -> list[Finding]:
+def _unknown_classes(classes: Sequence[str], mix: ClassMix, rows_per_unit: float) -> list[Finding]:
     """Many predictions of a class that is never true, and as many cases of one that is never predicted."""
     if len(mix.present) == len(classes):
         return []

@@ -11,30 +11,22 @@ import numpy as np
 from tolok.common.chance import BEYOND_CHANCE, chi_square_errors, surprise
 from tolok.common.errors import quoted
 from tolok.common.wording import percent
-from tolok.findings import Finding
-from tolok.registry import Measure
-from tolok.tally.calibration import Calibration
-from tolok.tally.ranked import Ranked
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import (
-    FEW_OF_A_CLASS,
-    Review,
-    rows_per_unit,
-    small_classes,
-    some_of,
-    too_few,
-    too_good,
-)
-from tolok.tasks.classification.cases import calibration, cells, ranked, ranked_by_class
-from tolok.tasks.classification.label_metrics import needs_cells
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import FEW_OF_A_CLASS, Review, rows_per_unit, small_classes, some_of, too_few, too_good
+from tolok.core.states.calibration import Calibration
+from tolok.core.states.scores import SortedScores
+from tolok.core.tally import Tally
+from tolok.tasks.classification.cases import calibration, class_scores, confusion_counts, scores_by_class
+from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.moved_labels import moved_labels
 from tolok.tasks.classification.probability_metrics import BINS, needs_calibration
-from tolok.tasks.classification.rank_metrics import needs_ranked
+from tolok.tasks.classification.rank_metrics import needs_scores
 from tolok.tasks.classification.relabelling import relabelled
 from tolok.tasks.classification.skill import (
     CLEAR_LEAD,
     FLAWLESS,
-    Mix,
+    ClassMix,
     Skill,
     label_skill,
     score_skill,
@@ -52,13 +44,13 @@ GLANCE = 4000  # rows: enough to show a gap of that size
 BEATS_CONSTANT = "the model beats a constant answer"
 
 
-def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[Measure]) -> Review:
-    on_labels = any(each.metric.needs is needs_cells for each in shown)
-    ordered = next((m for m in shown if m.metric.needs is needs_ranked and m.average != "micro"), None)
+def review(task: Any, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]) -> Review:
+    on_labels = any(each.metric.needs is needs_counts for each in shown)
+    ordered = next((m for m in shown if m.metric.needs is needs_scores and m.average != "micro"), None)
     has_cells = task.labelled and (
-        on_labels or tally.has(cells) or (ordered is None and tally.cases is not None)
+        on_labels or tally.has(confusion_counts) or (ordered is None and tally.cases is not None)
     )
-    mix = Mix(tally.state(cells)) if has_cells else None
+    mix = ClassMix(tally.state(confusion_counts)) if has_cells else None
     order = None if ordered is None else ordered.state(tally)
     labels = None if mix is None else label_skill(mix)
     if order is None and not (labels and labels.is_real()):
@@ -68,7 +60,7 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     found = Review(constant_answers(task, mix if on_labels else None, shown, judged))
     # Without the rows, scores that no metric sorted may hold the skill that the labels lack.
     is_open = task.scored and order is None and not (labels and labels.is_real())
-    is_open = is_open and {each.metric.needs for each in judged} != {needs_cells}
+    is_open = is_open and {each.metric.needs for each in judged} != {needs_counts}
     inverted = _inverted(scores or (labels if task.threshold is not None else None), tally)
     misread = inverted or ([] if mix is None else relabelled(task.classes, mix, rows_per_unit(tally)))
     if not misread and tally.cases is not None and _loses_labels(mix):
@@ -92,29 +84,29 @@ def review(task: Any, tally: Tally, shown: Sequence[Measure], judged: Sequence[M
     return found
 
 
-def _loses_labels(mix: Mix | None) -> bool:
+def _loses_labels(mix: ClassMix | None) -> bool:
     return mix is not None and mix.is_multilabel and int(np.count_nonzero(mix.recall < 0.5)) > 1
 
 
-def _calibration(task: Any, tally: Tally, shown: Sequence[Measure]) -> Calibration | None:
+def _calibration(task: Any, tally: Tally, shown: Sequence[BoundMetric]) -> Calibration | None:
     """That of `ece`, or else of a few rows. Whoever turns intervals off wants no such extra work."""
     if asked := next((each for each in shown if each.metric.needs is needs_calibration), None):
         return asked.state(tally)
-    on_scores = any(each.metric.needs is not needs_cells for each in shown)
+    on_scores = any(each.metric.needs is not needs_counts for each in shown)
     if tally.cases is None or not (on_scores and task.settings.intervals):
         return None
     glance = some_of(tally, GLANCE)
     return glance.state(calibration, task.positive, BINS) if glance.size <= 2 * GLANCE else None
 
 
-def _sorted_scores(task: Any, tally: Tally, decides: bool) -> Ranked | None:
+def _sorted_scores(task: Any, tally: Tally, decides: bool) -> SortedScores | None:
     """Scores may be of use where the labels are not. All are sorted only if a verdict hangs on it."""
     if not task.scored or tally.cases is None:
         return None
     tally = tally if decides else some_of(tally)
     if task.score_per_class:
-        return tally.state(ranked_by_class)
-    return None if task.positive is None else tally.state(ranked, task.positive)
+        return tally.state(scores_by_class)
+    return None if task.positive is None else tally.state(class_scores, task.positive)
 
 
 def _stated(skill: Skill) -> str:
@@ -124,11 +116,11 @@ def _stated(skill: Skill) -> str:
 
 
 def _no_skill(
-    labels: Skill | None, scores: Skill | None, on_labels: bool, judged: Sequence[Measure]
+    labels: Skill | None, scores: Skill | None, on_labels: bool, judged: Sequence[BoundMetric]
 ) -> list[Finding]:
     """Skill in the labels or in the scores clears a model, unless all targets are on the other."""
     kinds = {True: labels, False: scores}
-    used = {each.metric.needs is needs_cells for each in judged}
+    used = {each.metric.needs is needs_counts for each in judged}
     deciding = [skill for kind, skill in kinds.items() if skill and used == {kind}]
     deciding = deciding or [skill for skill in kinds.values() if skill]
     advice = "Check that the right columns are paired, and judge it by balanced_accuracy or roc_auc."
@@ -164,9 +156,13 @@ def _unrelated(task: Any, tally: Tally, scores: Skill | None) -> list[Finding]:
     """Scores that are near a guess beside good labels did not give those labels."""
     if scores is None or scores.lead >= NEAR_GUESS or task.name != "binary" or task.score_per_class:
         return []
-    if not task.labelled or task.threshold is not None or (tally.cases is None and not tally.has(cells)):
+    if (
+        not task.labelled
+        or task.threshold is not None
+        or (tally.cases is None and not tally.has(confusion_counts))
+    ):
         return []
-    labels = label_skill(Mix(tally.state(cells)))
+    labels = label_skill(ClassMix(tally.state(confusion_counts)))
     if labels is None or labels.lead < GOOD_LABELS:
         return []
     if labels.value - scores.value < BEYOND_CHANCE * scores.error * rows_per_unit(tally) ** 0.5:
@@ -193,11 +189,13 @@ def _flawless(size: int, labels: Skill | None, scores: Skill | None) -> Iterator
         yield too_good(f"{told.metric} is {shown} on {size:,} rows.", **{told.metric: told.value})
 
 
-def _pools_classes(measure: Measure) -> bool:
+def _pools_classes(measure: BoundMetric) -> bool:
     return measure.metric.name == "accuracy" or measure.average in ("weighted", "micro")
 
 
-def _imbalanced(task: Any, mix: Mix, shown: Sequence[Measure], judged: Sequence[Measure]) -> list[Finding]:
+def _imbalanced(
+    task: Any, mix: ClassMix, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
+) -> list[Finding]:
     pooled = next(filter(_pools_classes, shown), None)
     if pooled is None or len(mix.present) < 2:
         return []
@@ -227,12 +225,14 @@ def _imbalanced(task: Any, mix: Mix, shown: Sequence[Measure], judged: Sequence[
     ]
 
 
-def _small_ones(task: Any, tally: Tally, mix: Mix | None, ordered: Measure | None) -> dict[str, float]:
+def _small_ones(
+    task: Any, tally: Tally, mix: ClassMix | None, ordered: BoundMetric | None
+) -> dict[str, float]:
     """The classes of few rows. An absent class is left out, unless it is one of only two."""
     names, of_two = task.classes, len(task.classes) == 2 and task.name != "multilabel"
     if mix is not None:
         state = mix.state
-        sizes = (mix if state.weight is state.count else Mix(state.under(state.count))).by_class
+        sizes = (mix if state.weight is state.count else ClassMix(state.under(state.count))).by_class
     elif ordered is not None:
         order = ordered.state(tally)
         # Each outcome is a row or more, so the first few settle it.

@@ -8,19 +8,19 @@ from itertools import takewhile
 
 import numpy as np
 
-from tolok.columns.cells import holds_lists
-from tolok.columns.labels import Labels, label_name
-from tolok.columns.numbers import floats_with_gaps, kind_of
-from tolok.columns.roles import CONFIDENCE, NOT_CLASSES, as_class_score, column_listing, plain
-from tolok.columns.wrappers import bare
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing
-from tolok.readers.table import Column, Table
-from tolok.settings import Settings
-from tolok.tally.slices import split_request
+from tolok.common.settings import Settings
+from tolok.core.slices import split_request
+from tolok.io.columns.cells import holds_lists
+from tolok.io.columns.labels import Labels, label_name
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
+from tolok.io.columns.roles import CONFIDENCE, NOT_CLASSES, as_class_score, column_listing, plain
+from tolok.io.columns.wrappers import bare
+from tolok.io.readers.table import Column, Table
 from tolok.tasks.classification.conventions import CONVENTIONAL
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.rows import Rows
+from tolok.tasks.rows.reading import Rows
 
 MOST_SEARCHED = 2000  # columns, for the classes that no case has
 AGREEMENT = 0.9  # of the predicted labels with the highest score, where the names alone prove little

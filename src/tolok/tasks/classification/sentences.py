@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tolok.common.wording import count, plural
-from tolok.tally.cells import Cells, Counts
-from tolok.tally.tally import Tally
-from tolok.tasks.classification.cases import cells
+from tolok.core.states.confusion import ConfusionCounts, Counts
+from tolok.core.tally import Tally
+from tolok.tasks.classification.cases import confusion_counts
 
 if TYPE_CHECKING:
     from tolok.tasks.classification.task import Classification
@@ -53,8 +53,8 @@ def _more(change: float, noun: str) -> str:
     return plural(abs(change), f"{'more' if change > 0 else 'fewer'} {noun}")
 
 
-def _unweighted(tally: Tally) -> Cells:
-    state = tally.state(cells)
+def _unweighted(tally: Tally) -> ConfusionCounts:
+    state = tally.state(confusion_counts)
     return state.under(state.count)
 
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tolok.common.chance import BEYOND_CHANCE, FAR_BEYOND_CHANCE, WELL_BEYOND_CHANCE
-from tolok.tally.cells import Cells, Counts, SetCells
-from tolok.tally.outcomes import Outcomes
-from tolok.tally.ranked import Ranked
+from tolok.core.states.confusion import ConfusionCounts, Counts, LabelSetCounts
+from tolok.core.states.outcomes import Outcomes
+from tolok.core.states.scores import SortedScores
 
 FLAWLESS = 0.998
 CLEAR_LEAD = 1 / 3  # of the way from guessing to perfect: too far to call trivial, however few the cases
 
 
-class Mix:
+class ClassMix:
     """What each class that the truth holds weighs, and how much of it is found."""
 
-    def __init__(self, state: Cells) -> None:
-        self.state, self.unit, self.is_multilabel = state, unit_of(state), isinstance(state, SetCells)
+    def __init__(self, state: ConfusionCounts) -> None:
+        self.state, self.unit, self.is_multilabel = state, unit_of(state), isinstance(state, LabelSetCounts)
         if self.is_multilabel:
             self.by_class, hits = state.by_class.actual, state.by_class.tp
         else:  # quicker than `by_class`, which accuracy does not need
@@ -55,7 +55,7 @@ def unit_of(state: Outcomes) -> float:
     return 1.0 if state.square is state.weight else float(state.square.sum() / state.weight.sum())
 
 
-def label_skill(mix: Mix) -> Skill | None:
+def label_skill(mix: ClassMix) -> Skill | None:
     """Balanced accuracy, against predictions shuffled among the cases. None if the truth has one class."""
     recall, actual, classes = mix.recall, mix.actual, mix.present
     if mix.is_multilabel:  # each label is a problem of two classes
@@ -74,7 +74,7 @@ def label_skill(mix: Mix) -> Skill | None:
     return skill._replace(error=math.sqrt(variance) / len(recall))
 
 
-def score_skill(state: Ranked) -> Skill | None:
+def score_skill(state: SortedScores) -> Skill | None:
     """ROC-AUC, as the mean over the classes that have cases on both sides."""
     areas, unit = state.areas, unit_of(state)
     sides = zip(areas.ordered_pairs.tolist(), areas.positives.tolist(), areas.negatives.tolist(), strict=True)
@@ -92,7 +92,7 @@ def score_skill(state: Ranked) -> Skill | None:
     return Skill("roc_auc", value, 0.5, math.sqrt(variance / len(found) / max(len(found) - 1, 1)))
 
 
-def _untied(state: Ranked, segment: int) -> float:
+def _untied(state: SortedScores, segment: int) -> float:
     """The share of a guessed AUC's variance that ties leave. Only a tie that holds most scores matters."""
     sides = state.sides(segment)
     weights = [state.areas.negatives[segment], state.areas.positives[segment]]

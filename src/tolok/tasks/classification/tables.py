@@ -9,14 +9,14 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
-from tolok.registry import quotient
-from tolok.tally.cells import Counts
-from tolok.tally.outcomes import distinct
-from tolok.tally.ranked import Ranked
-from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns, TableMaker
+from tolok.core.metric import quotient
+from tolok.core.states.confusion import Counts
+from tolok.core.states.outcomes import distinct
+from tolok.core.states.scores import SortedScores
+from tolok.core.tally import Tally
+from tolok.core.task import Columns, TableMaker
 from tolok.tasks.classification import label_metrics as formulas
-from tolok.tasks.classification.cases import Classified, calibration, cells, ranked
+from tolok.tasks.classification.cases import Classified, calibration, class_scores, confusion_counts
 from tolok.tasks.classification.probability_metrics import BINS
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def curve_classes(task: Any) -> tuple[str, ...]:
 
 def confusion(tally: Tally) -> Columns:
     """One row per pair of classes that occurs, so that many classes never make a square of zeros."""
-    state, names = tally.state(cells), np.array(tally.task.classes, object)
+    state, names = tally.state(confusion_counts), np.array(tally.task.classes, object)
     keys, outcome, _ = distinct(state.truth * state.classes + state.pred, state.classes**2, None, None)
     cases = np.bincount(outcome, state.weight)
     return {
@@ -58,7 +58,7 @@ def confusion(tally: Tally) -> Columns:
 
 
 def classes(tally: Tally) -> Columns:
-    counts = tally.state(cells).by_class
+    counts = tally.state(confusion_counts).by_class
     return {"class": tally.task.classes, **rates(counts), "support": whole(counts.actual)}
 
 
@@ -79,7 +79,7 @@ def whole(values: Floats) -> Array:
 
 def thresholds(tally: Tally) -> Columns:
     """The counts at every distinct score, highest first."""
-    return _swept(tally, curve_classes(tally.task), Ranked.thresholds)
+    return _swept(tally, curve_classes(tally.task), SortedScores.thresholds)
 
 
 def curves(tally: Tally) -> Columns:
@@ -92,7 +92,7 @@ def curves(tally: Tally) -> Columns:
     return _swept(tally, labels, _spaced_cuts)
 
 
-def _spaced_cuts(state: Ranked) -> Floats:
+def _spaced_cuts(state: SortedScores) -> Floats:
     """Evenly through the negatives and the positives, and closer at the top, where precision swings."""
     cuts = []
     for side in state.sides():
@@ -102,10 +102,10 @@ def _spaced_cuts(state: Ranked) -> Floats:
     return np.unique(np.concatenate(cuts))[::-1]
 
 
-def _swept(tally: Tally, labels: tuple[str, ...], cuts_of: Callable[[Ranked], Floats]) -> Columns:
+def _swept(tally: Tally, labels: tuple[str, ...], cuts_of: Callable[[SortedScores], Floats]) -> Columns:
     parts = []
     for label in labels:
-        state = tally.state(ranked, label)
+        state = tally.state(class_scores, label)
         cuts = cuts_of(state)
         counts = state.counts_at(cuts)
         named = {name: whole(values) for name, values in counts._asdict().items()}

@@ -7,16 +7,16 @@ from functools import cached_property
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted
-from tolok.registry import Measure
-from tolok.tally.cells import Counts
-from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns, TableMaker
+from tolok.core.metric import BoundMetric
+from tolok.core.states.confusion import Counts
+from tolok.core.tally import Tally
+from tolok.core.task import Columns, TableMaker
 from tolok.tasks.classification import sentences, tables
 from tolok.tasks.classification.auditor import ClassificationAuditor
-from tolok.tasks.classification.cases import ranked
-from tolok.tasks.classification.label_metrics import OVER_ALL_CLASSES, needs_cells
+from tolok.tasks.classification.cases import class_scores
+from tolok.tasks.classification.label_metrics import OVER_ALL_CLASSES, needs_counts
 from tolok.tasks.classification.probability_metrics import needs_calibration
-from tolok.tasks.row_cases import RowTask
+from tolok.tasks.rows.cases import RowTask
 
 
 @dataclass(kw_only=True, eq=False)
@@ -78,11 +78,11 @@ class Classification(RowTask):
             )
         return self.positive
 
-    def bind(self, measure: Measure) -> Measure:
+    def bind(self, measure: BoundMetric) -> BoundMetric:
         if measure.metric.own:
             return super().bind(measure)
         label = super().bind(measure).label
-        name, on_labels = measure.metric.name, measure.metric.needs is needs_cells
+        name, on_labels = measure.metric.name, measure.metric.needs is needs_counts
         if on_labels and not self.labelled:
             raise InputError(
                 f"{measure} needs labels, and these scores are not probabilities, so 0.5 is no natural "
@@ -109,7 +109,7 @@ class Classification(RowTask):
                 )
         return replace(measure, label=label)
 
-    def _on_confidence(self, measure: Measure, label: str | None) -> Measure:
+    def _on_confidence(self, measure: BoundMetric, label: str | None) -> BoundMetric:
         if measure.metric.needs is needs_calibration and label is None:
             return measure
         if len(self.classes) <= 2:
@@ -119,14 +119,14 @@ class Classification(RowTask):
             "label, which supports ece alone. Save every class's probability, and repeat --score-col."
         )
 
-    def _answers_for_all(self, measure: Measure) -> bool:
-        if measure.metric.needs is needs_cells:
+    def _answers_for_all(self, measure: BoundMetric) -> bool:
+        if measure.metric.needs is needs_counts:
             whole = measure.metric.name in OVER_ALL_CLASSES
             return whole and (self.name != "multilabel" or measure.metric.name == "accuracy")
         two_columns = self.score_per_class and len(self.classes) == 2 and self.name != "multilabel"
         return not measure.metric.averages and self.score_per_class and not two_columns
 
-    def _bare_class(self, measure: Measure) -> str:
+    def _bare_class(self, measure: BoundMetric) -> str:
         if self.positive is not None:
             return self.positive
         if self.name == "binary" and not measure.metric.averages and self.score_per_class:
@@ -156,7 +156,7 @@ class Classification(RowTask):
     def changes(self, first: Tally, other: Tally) -> str | None:
         return sentences.changes(self, first, other)
 
-    def changed_cases(self, first: Tally, other: Tally, measure: Measure) -> Columns:
+    def changed_cases(self, first: Tally, other: Tally, measure: BoundMetric) -> Columns:
         return tables.changed_cases(first, other)
 
     def sweep(self, tally: Tally) -> tuple[Floats, Counts]:
@@ -164,6 +164,6 @@ class Classification(RowTask):
             raise InputError(
                 "Choosing a threshold needs the positive class's score. Name it with --score-col."
             )
-        state = tally.state(ranked, self.require_positive("A threshold"))
+        state = tally.state(class_scores, self.require_positive("A threshold"))
         thresholds = state.thresholds()
         return thresholds, state.counts_at(thresholds)

@@ -10,15 +10,15 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import quoted
-from tolok.registry import Measure
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import Answer
-from tolok.tasks.classification.cases import Classified, cells, ranked, ranked_by_class
-from tolok.tasks.classification.skill import Mix
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Answer
+from tolok.core.tally import Tally
+from tolok.tasks.classification.cases import Classified, class_scores, confusion_counts, scores_by_class
+from tolok.tasks.classification.skill import ClassMix
 
 
 def constant_answers(
-    task: Any, mix: Mix | None, shown: Sequence[Measure], judged: Sequence[Measure]
+    task: Any, mix: ClassMix | None, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
 ) -> list[Answer]:
     """The commonest answer first, then those that the targets might reward. `mix` is None without labels."""
     constant = partial(_constant, any(each.metric.own for each in shown))
@@ -74,12 +74,12 @@ def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
 def true_classes(tally: Tally) -> tuple[Array, Floats]:
     """The classes, or sets of labels, that the truth holds, and what each weighs."""
     task: Any = tally.task
-    if tally.has(cells):
-        truth, weight = tally.state(cells).truth, tally.state(cells).weight
-    elif task.name != "multilabel" and tally.has(ranked_by_class):
-        truth, weight = np.arange(len(task.classes)), tally.state(ranked_by_class).areas.positives
-    elif task.one_sided and tally.has(ranked, task.positive):
-        areas, at = tally.state(ranked, task.positive).areas, task.index[task.positive]
+    if tally.has(confusion_counts):
+        truth, weight = tally.state(confusion_counts).truth, tally.state(confusion_counts).weight
+    elif task.name != "multilabel" and tally.has(scores_by_class):
+        truth, weight = np.arange(len(task.classes)), tally.state(scores_by_class).areas.positives
+    elif task.one_sided and tally.has(class_scores, task.positive):
+        areas, at = tally.state(class_scores, task.positive).areas, task.index[task.positive]
         truth, weight = np.array([at, 1 - at]), np.append(areas.positives, areas.negatives)
     else:
         truth, weight = tally.rows().truth, tally.rows().weight

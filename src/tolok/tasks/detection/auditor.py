@@ -7,24 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from tolok.boxes.scene import Scene, Side
-from tolok.findings import Finding
-from tolok.inputs import Inputs, Source
-from tolok.registry import Measure
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import (
-    Auditor,
-    Content,
-    Context,
-    Profile,
-    Review,
-    small_classes,
-    too_few,
-    too_good,
-)
-from tolok.tasks.detection.board import FALSE_ALARM, HIT
-from tolok.tasks.detection.cases import Images, board_of
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Auditor, Content, Context, Profile, Review, small_classes, too_few, too_good
+from tolok.core.tally import Tally
+from tolok.io.inputs import Inputs, Source
+from tolok.tasks.detection.cases import Images, matcher_of
 from tolok.tasks.detection.coverage import next_to_nothing
+from tolok.tasks.detection.matcher import FALSE_ALARM, HIT
+from tolok.tasks.detection.scene import Scene, Side
 
 FLAWLESS_OBJECTS = 100
 COPIED_OBJECTS = 20
@@ -34,18 +25,18 @@ class DetectionAuditor(Auditor):
     """No constant answer finds a box, so a detector has no trivial baseline."""
 
     def review(
-        self, tally: Tally, shown: Sequence[Measure], judged: Sequence[Measure], train: Context
+        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
     ) -> Review:
         found = Review(findings=too_few(tally))
         if not isinstance(tally.cases, Images):
             return found
-        board = tally.cases.board
-        if len(board.scene.found) and not len(board.scene.found.box):
+        matcher = tally.cases.matcher
+        if len(matcher.scene.found) and not len(matcher.scene.found.box):
             found.not_checked.append("misplaced boxes and swapped classes (the cluster sent only matches)")
         objects = _objects(tally.cases)
         found.findings = found.findings or small_classes(objects, "objects")
-        total, outcomes = sum(objects.values()), board.outcomes(self.task.iou, True)
-        if _is_the_truth_again(board.scene):
+        total, outcomes = sum(objects.values()), matcher.outcomes(self.task.iou, True)
+        if _is_the_truth_again(matcher.scene):
             message = f"The detections are the {total:,} true boxes themselves, and have no confidences."
             advice = "Check that the model's output was given, and not the truth twice."
             found.findings.append(Finding("too_good", message, advice, "invalid", {"n": total}))
@@ -53,13 +44,13 @@ class DetectionAuditor(Auditor):
             found.findings.append(too_good(f"All {total:,} objects are found, with no false alarm.", n=total))
         return found
 
-    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[Measure]) -> list[Finding]:
-        return list(next_to_nothing(board_of(tally), board_of(rival)))
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[BoundMetric]) -> list[Finding]:
+        return list(next_to_nothing(matcher_of(tally), matcher_of(rival)))
 
     def context(self, cases: Images, source: Source, inputs: Inputs, is_training: bool) -> Context:
         from tolok.tasks.detection.training import context_of
 
-        cases.board.require_boxes()
+        cases.matcher.require_boxes()
         return context_of(cases, source, is_training)
 
     def profile(self, tally: Tally) -> Profile:
@@ -68,7 +59,7 @@ class DetectionAuditor(Auditor):
         return Profile({name: count / total for name, count in objects.items()})
 
     def content(self, cases: Images) -> tuple[Content, Content]:
-        cases.board.require_boxes()
+        cases.matcher.require_boxes()
         scene = cases.scene
         order = np.argsort(scene.names, kind="stable")
         names = [scene.names[at] for at in order.tolist()]
@@ -87,7 +78,7 @@ def _is_the_truth_again(scene: Scene) -> bool:
 
 
 def _objects(cases: Images) -> dict[str, int]:
-    counts = cases.board.objects_per_class().tolist()
+    counts = cases.matcher.objects_per_class().tolist()
     return {name: count for name, count in zip(cases.scene.classes, counts, strict=True) if count}
 
 

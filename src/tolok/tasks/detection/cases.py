@@ -7,30 +7,30 @@ from typing import Any, Self
 
 import numpy as np
 
-from tolok.boxes.scene import Scene
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.readers.memory import column_of
-from tolok.readers.table import Column, folded
-from tolok.tally.tally import Cases, Tally
-from tolok.tasks.detection.board import Board
+from tolok.core.tally import Cases, Tally
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column, folded
+from tolok.tasks.detection.matcher import Matcher
+from tolok.tasks.detection.scene import Scene
 
 OBJECTS = "objects"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Images(Cases):
-    board: Board
+    matcher: Matcher
 
     @property
     def scene(self) -> Scene:
-        return self.board.scene
+        return self.matcher.scene
 
     def __len__(self) -> int:
         return len(self.scene.ids)
 
     def take(self, index: Ints) -> Self:
-        return self._taken(index, board=replace(self.board, scene=self.scene.take(index), memo={}))
+        return self._taken(index, matcher=replace(self.matcher, scene=self.scene.take(index), memo={}))
 
     def ids(self) -> Column | None:
         return None if self.scene.numbered else column_of(self.scene.names, "image")
@@ -71,12 +71,12 @@ class Images(Cases):
 
 
 def _objects_of(cases: Images, with_boxes: bool) -> list[Any]:
-    truth = cases.board.objects().side
+    truth = cases.matcher.objects().side
     return [truth.image, np.array(cases.scene.classes, object)[truth.label], truth.flags] + [
         truth.box
     ] * with_boxes
 
 
-def board_of(tally: Tally) -> Board:
+def matcher_of(tally: Tally) -> Matcher:
     assert isinstance(tally.cases, Images)
-    return tally.cases.board
+    return tally.cases.matcher

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tolok.boxes.scene import Scene, Side
 from tolok.common.arrays import Ints
 from tolok.common.errors import listing, quoted
 from tolok.common.wording import plural
-from tolok.findings import Finding
-from tolok.tasks.detection.board import Board
+from tolok.core.findings import Finding
+from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.misreadings import is_clear, objects_under
+from tolok.tasks.detection.scene import Scene, Side
 
 Calls: TypeAlias = Counter[tuple[int, int]]  # objects, by their class and what the detector calls them
 
@@ -22,10 +22,10 @@ OTHER_LIST = (
 ONE_READING = "A baseline is read with the same options, so both models must number their classes alike."
 
 
-def calls_of(board: Board, found: Side) -> Calls:
+def calls_of(matcher: Matcher, found: Side) -> Calls:
     """Each object counts once, by the first of these detections that sits on it."""
-    objects, first = np.unique(objects_under(board, found), return_index=True)
-    true = board.objects().side.label[objects[objects >= 0]]
+    objects, first = np.unique(objects_under(matcher, found), return_index=True)
+    true = matcher.objects().side.label[objects[objects >= 0]]
     return Counter(zip(true.tolist(), found.label[first[objects >= 0]].tolist(), strict=True))
 
 
@@ -53,9 +53,9 @@ def _renumber(first: int) -> str:
     )
 
 
-def odd_classes(board: Board, calls: Calls) -> Iterator[Finding]:
-    scene, detections = board.scene, np.diff(board.ranking().starts)
-    without_truth = (detections > 0) & (board.objects_per_class() == 0)
+def odd_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
+    scene, detections = matcher.scene, np.diff(matcher.ranking().starts)
+    without_truth = (detections > 0) & (matcher.objects_per_class() == 0)
 
     def left_out(labels: Ints, why: str) -> tuple[str, dict[str, Any]]:
         names, count = [scene.classes[label] for label in labels], int(detections[labels].sum())
@@ -93,16 +93,18 @@ def _first_id_that_fits(scene: Scene, calls: Calls) -> int | None:
     return None
 
 
-def swapped_classes(board: Board, calls: Calls) -> Iterator[Finding]:
+def swapped_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
     """Well-placed boxes that are wrong in the same way every time point to two lists of classes."""
     placed, right, usual = calls.total(), _right(calls), _usual_mistakes(calls)
-    shifts = _by_first_id(board.scene, calls).items()
+    shifts = _by_first_id(matcher.scene, calls).items()
     first, shifted = max(shifts, key=lambda pair: pair[1].total(), default=(0, Counter()))
     circle = _in_circles(usual)
     advice, is_sure = f"{OTHER_LIST} {ONE_READING}", True
-    if shifted.total() >= max(placed / 4, 0.9 * usual.total()) and _is_renaming(board, calls, shifted, right):
+    if shifted.total() >= max(placed / 4, 0.9 * usual.total()) and _is_renaming(
+        matcher, calls, shifted, right
+    ):
         mistakes, advice = shifted, _renumber(first)
-    elif usual.total() >= placed / 2 and _is_renaming(board, calls, usual, right):
+    elif usual.total() >= placed / 2 and _is_renaming(matcher, calls, usual, right):
         mistakes = usual
     elif is_clear(circle.total(), sum(calls[true, true] for true, _ in circle), 3.5):
         mistakes = circle
@@ -110,7 +112,7 @@ def swapped_classes(board: Board, calls: Calls) -> Iterator[Finding]:
         mistakes, is_sure = usual, False
     else:
         return
-    true, called = (quoted(board.scene.classes[label]) for label in mistakes.most_common(1)[0][0])
+    true, called = (quoted(matcher.scene.classes[label]) for label in mistakes.most_common(1)[0][0])
     yield Finding(
         "swapped_classes",
         f"Of {placed:,} objects with a confident detection on them, {placed - right:,} are given another"
@@ -141,10 +143,10 @@ def _in_circles(usual: Calls) -> Calls:
     return Counter({pair: usual[pair] for pair in sorted(pairs)})
 
 
-def _is_renaming(board: Board, calls: Calls, mistakes: Calls, right: int) -> bool:
+def _is_renaming(matcher: Matcher, calls: Calls, mistakes: Calls, right: int) -> bool:
     """One mistake alone may be a model's favourite answer, unless that is a class without any object."""
     if not is_clear(mistakes.total(), right):
         return False
     ((_, called), _), *others = mistakes.most_common()
     rest, rest_right = sum(count for _, count in others), sum(calls[true, true] for (true, _), _ in others)
-    return not board.objects_per_class()[called] or is_clear(rest, rest_right, 2)
+    return not matcher.objects_per_class()[called] or is_clear(rest, rest_right, 2)

@@ -6,20 +6,20 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Ints
 from tolok.common.wording import plural
-from tolok.findings import Finding
-from tolok.tasks.detection.board import Board
+from tolok.core.findings import Finding
+from tolok.tasks.detection.matcher import Matcher
 
 FEWEST = 10
 CHANCE = 1e-4
 
 
-def silent_images(board: Board) -> Iterator[Finding]:
-    with_objects = np.diff(board.objects().starts) > 0
-    detections = np.diff(board.ranking().image_starts)
+def silent_images(matcher: Matcher) -> Iterator[Finding]:
+    with_objects = np.diff(matcher.objects().starts) > 0
+    detections = np.diff(matcher.ranking().image_starts)
     silent = np.flatnonzero(with_objects & (detections == 0))
     if len(silent) < max(FEWEST, with_objects.sum() / 5):
         return
-    sign = _sign_of_a_partial_run(board, detections)
+    sign = _sign_of_a_partial_run(matcher, detections)
     if sign or len(silent) >= with_objects.sum() / 3:
         yield Finding(
             "images_without_detections",
@@ -31,23 +31,23 @@ def silent_images(board: Board) -> Iterator[Finding]:
         )
 
 
-def next_to_nothing(board: Board, rival: Board) -> Iterator[Finding]:
+def next_to_nothing(matcher: Matcher, rival: Matcher) -> Iterator[Finding]:
     """An empty file is a bad model when it is judged, but a free win when it is the one to beat."""
-    ours, theirs = (int(np.count_nonzero(np.diff(each.ranking().image_starts))) for each in (board, rival))
+    ours, theirs = (int(np.count_nonzero(np.diff(each.ranking().image_starts))) for each in (matcher, rival))
     if theirs >= max(FEWEST, 20 * ours):
         yield Finding(
             "images_without_detections",
             f"There are detections in {plural(ours, 'image')}, where the other model has some in {theirs:,}.",
             "Check that the file is whole. If this model really finds no more, accept the finding.",
             "invalid",
-            {"images": len(board.scene.ids) - ours},
+            {"images": len(matcher.scene.ids) - ours},
         )
 
 
-def _sign_of_a_partial_run(board: Board, detections: Ints) -> str:
+def _sign_of_a_partial_run(matcher: Matcher, detections: Ints) -> str:
     """A shy model is silent here and there, and on the classes that it does not know. This is neither."""
-    scene, truth = board.scene, board.objects().side
-    is_detected = np.diff(board.ranking().starts) > 0
+    scene, truth = matcher.scene, matcher.objects().side
+    is_detected = np.diff(matcher.ranking().starts) > 0
     objects = np.bincount(truth.image[is_detected[truth.label]], minlength=len(detections))
     for order in np.arange(len(objects)), scene.id_order(), np.argsort(scene.names):
         is_silent = detections[order[objects[order] > 0]] == 0

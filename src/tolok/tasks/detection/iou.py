@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tolok.boxes.memory import read_per_image
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
 from tolok.kernels.box_matching import overlaps
+from tolok.tasks.detection.formats.memory import read_per_image
 
 
 def box_iou(first: Any, second: Any, box_format: Literal["xyxy", "xywh", "cxcywh"] = "xyxy") -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
-from tolok.boxes.scene import Side, grouped, starts_of
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel, spans
 from tolok.kernels import box_matching as kernel
 from tolok.tasks.detection.protocols import SIZES, Protocol
+from tolok.tasks.detection.scene import Side, grouped, starts_of
 
 IMAGES_PER_RUN = 128
 MOST_PAIRS = 2_000_000_000
@@ -18,7 +18,7 @@ MOST_PAIRS = 2_000_000_000
 HIGHEST_IOU = 1 - 1e-10
 
 
-class Ranking(Struct, frozen=True):
+class RankedDetections(Struct, frozen=True):
     """Detections by class and falling score; ties by image, then as given. A rank is a place in this list."""
 
     starts: Ints  # per class
@@ -47,7 +47,7 @@ class Matches(Struct, frozen=True):
     partner: Ints  # the object of bit 0, or -1
 
 
-def rank_detections(found: Side, id_order: Ints, classes: int) -> Ranking:
+def rank_detections(found: Side, id_order: Ints, classes: int) -> RankedDetections:
     """One vectorised sort of integers that pack class, most of the score, and position."""
     image_starts = starts_of(found.image, len(id_order))
     counts = np.diff(image_starts)[id_order]
@@ -72,7 +72,7 @@ def rank_detections(found: Side, id_order: Ints, classes: int) -> Ranking:
     image = found.image.take(rows)
     by_image = np.empty(len(rows), np.int32)
     kernel.group(image, image_starts.copy(), by_image)
-    return Ranking(starts, rows, image, score, by_image, image_starts)
+    return RankedDetections(starts, rows, image, score, by_image, image_starts)
 
 
 def sort_objects(truth: Side, images: int) -> Objects:
@@ -94,7 +94,7 @@ def in_range(area: Floats, size: str) -> Array:
 
 def match(
     found: Side,
-    ranking: Ranking,
+    ranking: RankedDetections,
     objects: Objects,
     protocol: Protocol,
     thresholds: tuple[float, ...],

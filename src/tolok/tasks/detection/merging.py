@@ -8,18 +8,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tolok.boxes.scene import Scene, Side
-from tolok.boxes.tables import ROLES
 from tolok.common.errors import InputError, RowsNotKept
-from tolok.inputs import Inputs, Source
-from tolok.readers.memory import column_of
-from tolok.readers.table import Table, folded
-from tolok.registry import Spelling
-from tolok.settings import Settings
-from tolok.tasks.detection.board import Board, remembered
+from tolok.common.settings import Settings
+from tolok.core.metric import MetricName
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Table, folded
+from tolok.tasks.detection.formats.tables import ROLES
+from tolok.tasks.detection.matcher import Matcher, remembered
 from tolok.tasks.detection.matching import Matches
 from tolok.tasks.detection.protocols import PROTOCOLS, USUAL_IOU
 from tolok.tasks.detection.reading import read
+from tolok.tasks.detection.scene import Scene, Side
 from tolok.tasks.merging import Keeper
 
 GROUP = "\0group"  # an attribute that no user's has the name of
@@ -39,7 +39,7 @@ class MatchedScene(Scene):
     thresholds: tuple[tuple[float, ...], ...] = ()
 
 
-class MatchedBoard(Board):
+class StoredMatches(Matcher):
     scene: MatchedScene
 
     def require_boxes(self) -> None:
@@ -117,7 +117,7 @@ class DetectionKeeper(Keeper):
 
     def case_keys(self, table: Table, settings: Settings) -> Any:
         """One side may name an image by its path, and the other by its stem."""
-        from tolok.columns.keys import key_text
+        from tolok.io.columns.keys import key_text
 
         spelt = {folded(name): name for name in table.names}
         usual = (spelt[name] for name in ROLES["image"].split() if name in spelt)
@@ -131,11 +131,14 @@ class DetectionKeeper(Keeper):
 
     def reduced(self, piece: Pictures, settings: Settings, names: Sequence[str]) -> Pictures:
         scene, protocol = piece.scene, PROTOCOLS[settings.protocol or "coco"]
-        ious = [iou for name in names if (iou := Spelling.parse(name).parameter) and iou <= 1]
+        ious = [iou for name in names if (iou := MetricName.parse(name).parameter) and iou <= 1]
         sets = tuple(sorted({protocol.locate(iou)[0] for iou in (None, USUAL_IOU, *ious)}))
-        board, outcomes = Board(scene, protocol), np.zeros((len(scene.found), 1 + 2 * len(sets)), np.int64)
+        matcher, outcomes = (
+            Matcher(scene, protocol),
+            np.zeros((len(scene.found), 1 + 2 * len(sets)), np.int64),
+        )
         for at, thresholds in enumerate(sets):
-            matches, rows = board.matches(thresholds), board.ranking().rows
+            matches, rows = matcher.matches(thresholds), matcher.ranking().rows
             outcomes[rows, 0] = matches.place
             outcomes[rows[matches.rank], 1 + 2 * at], outcomes[rows[matches.rank], 2 + 2 * at] = (
                 matches.hit,

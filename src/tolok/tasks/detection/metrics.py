@@ -9,12 +9,12 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import quoted
-from tolok.registry import Measure, Metric, Parameter, metric, register
-from tolok.tally.outcomes import Share
-from tolok.tally.spread import Influence, doubt
-from tolok.tally.tally import Tally
-from tolok.tasks.detection.board import Board
-from tolok.tasks.detection.cases import board_of
+from tolok.core.metric import BoundMetric, Metric, Parameter, metric, register
+from tolok.core.spread import Influence, small_sample_margin
+from tolok.core.states.outcomes import Ratio
+from tolok.core.tally import Tally
+from tolok.tasks.detection.cases import matcher_of
+from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
 from tolok.tasks.detection.states import ImageCounts, image_counts, precisions, recalls
 
@@ -28,17 +28,17 @@ SIZE_WORDS = {
 }
 
 
-def _label(measure: Measure) -> int | None:
+def _label(measure: BoundMetric) -> int | None:
     return None if measure.label is None else measure.task.classes.index(measure.label)
 
 
-def _images_of(state: Any, measure: Measure) -> Floats:
+def _images_of(state: Any, measure: BoundMetric) -> Floats:
     """In how many images each of the measure's classes is."""
     images = state.images_per_class()
     return images[images > 0] if measure.label is None else images[[_label(measure)]]
 
 
-def _obstacle(measure: Measure, size: str) -> str | None:
+def _obstacle(measure: BoundMetric, size: str) -> str | None:
     task: Any = measure.task
     if size != "all" and not task.in_pixels:
         return "the boxes are relative and the sizes of the images are not known; give --images"
@@ -50,7 +50,7 @@ def _obstacle(measure: Measure, size: str) -> str | None:
 def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], **traits: Any) -> None:
     """Register the mean over thresholds, and over the classes that have objects, of a state's values."""
 
-    def compute(state: Any, measure: Measure) -> Floats:
+    def compute(state: Any, measure: BoundMetric) -> Floats:
         task: Any = measure.task
         values = state.values()
         if measure.metric.parameter is IOU:
@@ -60,19 +60,19 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
             return values[..., _label(measure)]
         return np.nansum(values, axis=-1) / np.isfinite(values).sum(axis=-1)
 
-    def support(state: Any, measure: Measure) -> float:
+    def support(state: Any, measure: BoundMetric) -> float:
         """One more image moves a mean over classes most through its rarest class."""
         images, occupied = _images_of(state, measure), np.count_nonzero(np.bincount(state.objects.image))
         return float(min(len(images) * images.min(), occupied) / state.unit_weight)
 
-    def influence(state: Any, measure: Measure) -> Influence:
+    def influence(state: Any, measure: BoundMetric) -> Influence:
         """A class in few images meets few false alarms, which flatters its AP. No resample can show that."""
         value = float(measure.value(state))
         rarity = float((1 / _images_of(state, measure)).mean()) if measure.metric.parameter is IOU else 0.0
-        factor = 2 / 3 * (1 + doubt(len(state)))  # as measured: docs/error-rates.md
+        factor = 2 / 3 * (1 + small_sample_margin(len(state)))  # as measured: docs/error-rates.md
         return Influence(None, factor * value * (1 - value) * rarity)
 
-    def reason(state: Any, measure: Measure) -> str:
+    def reason(state: Any, measure: BoundMetric) -> str:
         kind = "" if measure.label is None else f" of class {quoted(measure.label)}"
         return (
             _obstacle(measure, size)
@@ -84,13 +84,13 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
 
 
 def _register_size(size: str) -> None:
-    def needs_precisions(tally: Tally, measure: Measure) -> Any:
-        return tally.state(precisions, board_of(tally).protocol.locate(measure.parameter)[0], size)
+    def needs_precisions(tally: Tally, measure: BoundMetric) -> Any:
+        return tally.state(precisions, matcher_of(tally).protocol.locate(measure.parameter)[0], size)
 
-    def needs_recalls(tally: Tally, measure: Measure) -> Any:
-        board: Board = board_of(tally)
+    def needs_recalls(tally: Tally, measure: BoundMetric) -> Any:
+        matcher: Matcher = matcher_of(tally)
         return tally.state(
-            recalls, size, int(measure.parameter) if measure.parameter else board.protocol.limit
+            recalls, size, int(measure.parameter) if measure.parameter else matcher.protocol.limit
         )
 
     suffix, objects = ("", "objects") if size == "all" else (f"_{size}", f"objects of {SIZE_WORDS[size]}")
@@ -116,7 +116,7 @@ for _size in SIZES:
     _register_size(_size)
 
 
-def needs_counts(tally: Tally, measure: Measure) -> ImageCounts:
+def needs_counts(tally: Tally, measure: BoundMetric) -> ImageCounts:
     task: Any = tally.task
     return tally.state(image_counts, measure.parameter or USUAL_IOU, task.threshold, _label(measure))
 
@@ -131,18 +131,18 @@ AT_THRESHOLD: dict[str, Any] = {"tasks": TASKS, "needs": needs_counts, "paramete
     undefined="no detection reaches the threshold",
     **AT_THRESHOLD,
 )
-def precision(state: ImageCounts, measure: Measure) -> Share:
+def precision(state: ImageCounts, measure: BoundMetric) -> Ratio:
     """Of the detections at or above the confidence threshold, the share that found an object."""
-    return Share(state.total(state.tp), state.total(state.tp + state.fp))
+    return Ratio(state.total(state.tp), state.total(state.tp + state.fp))
 
 
 @metric("recall", percent=True, counted="objects", undefined="there is no object to find", **AT_THRESHOLD)
-def recall(state: ImageCounts, measure: Measure) -> Share:
+def recall(state: ImageCounts, measure: BoundMetric) -> Ratio:
     """The share of the objects that a detection at or above the confidence threshold found."""
-    return Share(state.total(state.tp), state.total(state.tp + state.fn))
+    return Ratio(state.total(state.tp), state.total(state.tp + state.fn))
 
 
 @metric("f1", undefined="there is neither an object nor a detection", **AT_THRESHOLD)
-def f1(state: ImageCounts, measure: Measure) -> Share:
+def f1(state: ImageCounts, measure: BoundMetric) -> Ratio:
     """The harmonic mean of precision and recall at the confidence threshold."""
-    return Share(state.total(2 * state.tp), state.total(2 * state.tp + state.fp + state.fn))
+    return Ratio(state.total(2 * state.tp), state.total(2 * state.tp + state.fp + state.fn))

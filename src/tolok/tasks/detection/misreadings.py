@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tolok.boxes.scene import Side
 from tolok.common.arrays import Floats, Ints
-from tolok.findings import Finding
+from tolok.core.findings import Finding
 from tolok.kernels.box_matching import overlaps
 from tolok.tasks.detection import matching
-from tolok.tasks.detection.board import Board
+from tolok.tasks.detection.matcher import Matcher
+from tolok.tasks.detection.scene import Side
 
 SAMPLE = 4000
 ON_OBJECT = 0.5  # IoU
@@ -37,40 +37,40 @@ def is_clear(more: int, fewer: int, errors: float = 3) -> bool:
     return more > 0 and more >= 2 * fewer and more - fewer >= errors * sqrt(more + fewer)
 
 
-def confident_sample(board: Board) -> Side:
+def confident_sample(matcher: Matcher) -> Side:
     """About as many of the most confident detections as there are objects, from some of the images."""
-    ranking, objects = board.ranking(), len(board.scene.truth)
+    ranking, objects = matcher.ranking(), len(matcher.scene.truth)
     step = len(ranking.score) // (5 * SAMPLE) + 1
     scores = np.sort(ranking.score[::step])
     ranks = np.flatnonzero(ranking.score >= scores[-min(objects // step + 1, len(scores))])
     images = ranking.image.take(ranks)
     some = np.flatnonzero(np.bincount(images))[:: len(ranks) // SAMPLE + 1]
     ranks = ranks[np.isin(images, some, kind="table")]
-    return board.scene.found.take(ranking.rows[ranks[np.argsort(-ranking.score[ranks], kind="stable")]])
+    return matcher.scene.found.take(ranking.rows[ranks[np.argsort(-ranking.score[ranks], kind="stable")]])
 
 
-def objects_under(board: Board, found: Side) -> Ints:
+def objects_under(matcher: Matcher, found: Side) -> Ints:
     """The object that each detection sits on, preferably one of its own class, or -1."""
     (own, own_iou), (other, iou) = (
-        matching.nearest(found, board.objects(), 0, same) for same in (True, False)
+        matching.nearest(found, matcher.objects(), 0, same) for same in (True, False)
     )
     return np.where(own_iou >= ON_OBJECT, own, np.where(iou >= ON_OBJECT, other, -1))
 
 
-def _placed(board: Board, found: Side) -> int:
-    return int((objects_under(board, found) >= 0).sum())
+def _placed(matcher: Matcher, found: Side) -> int:
+    return int((objects_under(matcher, found) >= 0).sum())
 
 
-def misplaced_boxes(board: Board, found: Side) -> Iterator[Finding]:
-    total, now = len(found), _placed(board, found)
+def misplaced_boxes(matcher: Matcher, found: Side) -> Iterator[Finding]:
+    total, now = len(found), _placed(matcher, found)
     if now > total / 2:
         return
-    tried = [(_placed(board, each.found), each) for each in _corrections(board, found)]
+    tried = [(_placed(matcher, each.found), each) for each in _corrections(matcher, found)]
     then, best = max(tried, key=lambda pair: pair[0])
     fits = then >= max(5, 2 * now, total / 3) or then >= max(20, 10 * now, total / 10)
     if fits:
         cause, advice, is_sure = f"; {then:,} would if {best.condition}", best.advice, is_clear(then, now)
-    elif now <= total / 4 and _fit_other_images(board, found):
+    elif now <= total / 4 and _fit_other_images(matcher, found):
         cause, advice, is_sure = "; most sit on an object of another image", SAME_IMAGES, True
     elif total >= 10 and now <= total / 20:
         cause, is_sure = "", False
@@ -86,7 +86,7 @@ def misplaced_boxes(board: Board, found: Side) -> Iterator[Finding]:
     )
 
 
-def _corrections(board: Board, found: Side) -> Iterator[Correction]:
+def _corrections(matcher: Matcher, found: Side) -> Iterator[Correction]:
     corner, size = found.box[:, :2], found.box[:, 2:]
     layouts = {
         "left, top, right and bottom": [corner, np.maximum(size - corner, 0)],
@@ -98,26 +98,26 @@ def _corrections(board: Board, found: Side) -> Iterator[Correction]:
         yield Correction(f"their numbers were {layout}", SAME_LAYOUT, replace(found, box=np.hstack(parts)))
     turned = replace(found, box=found.box.take([1, 0, 3, 2], axis=1))
     yield Correction("x and y were swapped", "Give x before y. TensorFlow writes y first.", turned)
-    for unit in _units(board):
-        if (scaled := _rescaled(board, found, unit)) is not None:
+    for unit in _units(matcher):
+        if (scaled := _rescaled(matcher, found, unit)) is not None:
             yield Correction("they were scaled, as from a resized picture", SAME_SCALE, scaled)
-    for order in np.arange(len(board.scene.ids)), board.scene.id_order():
+    for order in np.arange(len(matcher.scene.ids)), matcher.scene.id_order():
         for step, word in (1, "next"), (-1, "previous"):
             moved = np.roll(order, -step)[np.argsort(order)].astype(np.int32)[found.image]
             yield Correction(f"they were of the {word} image", SAME_IMAGES, replace(found, image=moved))
 
 
-def _units(board: Board) -> Iterator[Floats]:
+def _units(matcher: Matcher) -> Iterator[Floats]:
     """What the scale of each image may follow: nothing, its width and height, or its longer side."""
-    yield np.ones((len(board.scene.ids), 2))
-    sizes: list[Any] = [board.scene.attributes.get(name) for name in ("width", "height")]
+    yield np.ones((len(matcher.scene.ids), 2))
+    sizes: list[Any] = [matcher.scene.attributes.get(name) for name in ("width", "height")]
     if all(sizes) and all(isinstance(each, int | float) and 0 < each < 1e9 for each in sizes[0] + sizes[1]):
         size = np.array(sizes, np.float64).T
         yield size
         yield np.maximum(size, size[:, ::-1])
 
 
-def _rescaled(board: Board, found: Side, unit: Floats) -> Side | None:
+def _rescaled(matcher: Matcher, found: Side, unit: Floats) -> Side | None:
     """By the factor that usually takes the middle of an image's detections to that of its objects."""
 
     def middles(side: Side) -> Floats:
@@ -127,16 +127,16 @@ def _rescaled(board: Board, found: Side, unit: Floats) -> Side | None:
         return np.column_stack(sums) / np.bincount(side.image, minlength=len(unit))[:, None]
 
     with np.errstate(all="ignore"):
-        factors = middles(board.scene.truth) / middles(found) / unit
+        factors = middles(matcher.scene.truth) / middles(found) / unit
     factors = factors[((factors > 0) & (factors < 1e9)).all(axis=1)]
     if not len(factors):
         return None
     return replace(found, box=found.box * np.tile(np.median(factors, axis=0) * unit[found.image], 2))
 
 
-def _fit_other_images(board: Board, found: Side) -> bool:
+def _fit_other_images(matcher: Matcher, found: Side) -> bool:
     """Whether most detections each single out one object of the whole test set."""
-    truth, count = board.scene.truth, min(len(found), 100)
+    truth, count = matcher.scene.truth, min(len(found), 100)
     singled: dict[float, set[int]] = {iou: set() for iou in (0.5, 0.65, 0.8, 0.9)}
     for row in range(count):
         rows = np.flatnonzero(truth.label == found.label[row])
@@ -149,11 +149,11 @@ def _fit_other_images(board: Board, found: Side) -> bool:
     return most > count * BY_CHANCE + 3 * sqrt(count * BY_CHANCE * (1 - BY_CHANCE))
 
 
-def inverted_scores(board: Board) -> Iterator[Finding]:
+def inverted_scores(matcher: Matcher) -> Iterator[Finding]:
     """Detections that sit on an object should be the more confident ones."""
-    rows = board.ranking().rows
-    found = board.scene.found.take(rows[:: len(rows) // SAMPLE + 1])
-    under = objects_under(board, found)
+    rows = matcher.ranking().rows
+    found = matcher.scene.found.take(rows[:: len(rows) // SAMPLE + 1])
+    under = objects_under(matcher, found)
     on, off = found.score[under >= 0], np.sort(found.score[under < 0])
     # Several detections of one object are hardly more evidence than one.
     objects = len(set(under[under >= 0].tolist()))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
-from tolok.boxes.scene import Side
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.tasks.detection import matching
-from tolok.tasks.detection.board import FALSE_ALARM, HIT, Board
+from tolok.tasks.detection.matcher import FALSE_ALARM, HIT, Matcher
 from tolok.tasks.detection.matching import Objects
+from tolok.tasks.detection.scene import Side
 from tolok.tasks.detection.states import confident
 
 # The first four stand for the outcomes on the board; a false alarm then gets one of the rest.
@@ -36,28 +36,28 @@ class Diagnosis(Struct, frozen=True):
     found: Bools  # per object
 
 
-def _partners(board: Board, iou: float) -> Ints:
-    thresholds, steps = board.protocol.locate(iou)
-    matches = board.matches(thresholds[steps] if steps.start else thresholds)
+def _partners(matcher: Matcher, iou: float) -> Ints:
+    thresholds, steps = matcher.protocol.locate(iou)
+    matches = matcher.matches(thresholds[steps] if steps.start else thresholds)
     partner = np.full(len(matches.place), -1)
     partner[matches.rank] = matches.partner
     return partner
 
 
-def _only(board: Board, rows: Ints, label: Ints | None = None) -> Objects:
-    side = board.objects().side.take(rows)
+def _only(matcher: Matcher, rows: Ints, label: Ints | None = None) -> Objects:
+    side = matcher.objects().side.take(rows)
     return Objects(
-        side if label is None else replace(side, label=label), np.searchsorted(rows, board.objects().starts)
+        side if label is None else replace(side, label=label), np.searchsorted(rows, matcher.objects().starts)
     )
 
 
-def diagnose(board: Board, iou: float, limited: bool = True) -> Diagnosis:
-    board.require_boxes()
-    detections, truth = board.scene.found.take(board.ranking().rows), board.objects().side
-    outcome, partner = board.outcomes(iou, limited), _partners(board, iou)
-    wanted = np.flatnonzero(board.wanted())
+def diagnose(matcher: Matcher, iou: float, limited: bool = True) -> Diagnosis:
+    matcher.require_boxes()
+    detections, truth = matcher.scene.found.take(matcher.ranking().rows), matcher.objects().side
+    outcome, partner = matcher.outcomes(iou, limited), _partners(matcher, iou)
+    wanted = np.flatnonzero(matcher.wanted())
     (own, own_iou), (other, other_iou) = (
-        matching.nearest(detections, _only(board, wanted), board.extra, same) for same in (True, False)
+        matching.nearest(detections, _only(matcher, wanted), matcher.extra, same) for same in (True, False)
     )
     near = min(NEAR, iou / 2)
     kind = np.select(
@@ -70,24 +70,24 @@ def diagnose(board: Board, iou: float, limited: bool = True) -> Diagnosis:
     overlap = np.where(reason == WRONG_CLASS, other_iou, own_iou)
     met = np.flatnonzero(partner >= 0)
     target[met] = partner[met]
-    overlap[met] = matching.paired_iou(detections.take(met), truth.take(partner[met]), board.extra)
+    overlap[met] = matching.paired_iou(detections.take(met), truth.take(partner[met]), matcher.extra)
     found = np.zeros(len(truth), bool)
     found[partner[outcome == HIT]] = True
     return Diagnosis(reason, target, overlap, found)
 
 
-def _mean_ap(board: Board, found: Side, hit: Bools, objects: Ints) -> float:
-    ranking = matching.rank_detections(found, board.scene.id_order(), len(objects))
+def _mean_ap(matcher: Matcher, found: Side, hit: Bools, objects: Ints) -> float:
+    ranking = matching.rank_detections(found, matcher.scene.id_order(), len(objects))
     hit = hit[ranking.rows]
     alarms, label = np.append(0, np.cumsum(~hit)), found.label[ranking.rows[hit]]
-    return board.mean_ap(label, alarms[1:][hit] - alarms[ranking.starts[label]], objects)
+    return matcher.mean_ap(label, alarms[1:][hit] - alarms[ranking.starts[label]], objects)
 
 
-def breakdown(board: Board, iou: float) -> dict[str, tuple[int, float]]:
+def breakdown(matcher: Matcher, iou: float) -> dict[str, tuple[int, float]]:
     """The count of each kind of error, and the mAP that mending it alone would gain, after TIDE."""
-    diagnosis, truth = diagnose(board, iou), board.objects().side
+    diagnosis, truth = diagnose(matcher, iou), matcher.objects().side
     reason, target = diagnosis.reason, diagnosis.target
-    detections, objects = board.scene.found.take(board.ranking().rows), board.objects_per_class()
+    detections, objects = matcher.scene.found.take(matcher.ranking().rows), matcher.objects_per_class()
     counted, hit = (reason == HIT) | (reason >= WRONG_CLASS), reason == HIT
 
     def mended(kind: int, objects: Ints) -> float:
@@ -98,11 +98,11 @@ def breakdown(board: Board, iou: float) -> dict[str, tuple[int, float]]:
         label, hits = detections.label.copy(), hit.copy()
         label[best], hits[best] = truth.label[target[best]], True
         kept = np.flatnonzero(hits | (counted & (reason != kind)))
-        return _mean_ap(board, replace(detections, label=label).take(kept), hits[kept], objects)
+        return _mean_ap(matcher, replace(detections, label=label).take(kept), hits[kept], objects)
 
     mendable = (reason == POOR_BOX) | ((reason == WRONG_CLASS) & (diagnosis.iou >= iou))
     mendable[mendable] = ~diagnosis.found[target[mendable]]
-    missed = board.wanted() & ~diagnosis.found
+    missed = matcher.wanted() & ~diagnosis.found
     missed[target[mendable]] = False
     before = mended(FALSE_ALARM, objects)
     costs = {
@@ -113,27 +113,27 @@ def breakdown(board: Board, iou: float) -> dict[str, tuple[int, float]]:
     return costs | {"missed": (int(missed.sum()), mended(FALSE_ALARM, fewer) - before)}
 
 
-def confusions(board: Board, iou: float, threshold: float) -> tuple[Ints, Ints]:
+def confusions(matcher: Matcher, iou: float, threshold: float) -> tuple[Ints, Ints]:
     """A true and a predicted class for every object and confident detection; one past the last is background.
 
     The hits keep their objects. What is left on both sides is then matched whatever its class.
     """
-    board.require_boxes()
-    ranking, truth, background = board.ranking(), board.objects().side, len(board.scene.classes)
-    hits, alarms = confident(board, iou, threshold)
-    left = board.wanted()
-    left[_partners(board, iou)[hits]] = False
+    matcher.require_boxes()
+    ranking, truth, background = matcher.ranking(), matcher.objects().side, len(matcher.scene.classes)
+    hits, alarms = confident(matcher, iou, threshold)
+    left = matcher.wanted()
+    left[_partners(matcher, iou)[hits]] = False
     rows = np.flatnonzero(left)
-    strays = board.scene.found.take(ranking.rows[alarms])
+    strays = matcher.scene.found.take(ranking.rows[alarms])
     alike = replace(strays, label=np.zeros(len(strays), np.int32))
-    order = matching.rank_detections(alike, board.scene.id_order(), 1)
-    objects = _only(board, rows, np.zeros(len(rows), np.int32))
-    matches = matching.match(alike, order, objects, board.protocol, (iou,), board.extra)
+    order = matching.rank_detections(alike, matcher.scene.id_order(), 1)
+    objects = _only(matcher, rows, np.zeros(len(rows), np.int32))
+    matches = matching.match(alike, order, objects, matcher.protocol, (iou,), matcher.extra)
     paired = matches.partner >= 0
     true = np.full(len(strays), background)
     true[order.rows[matches.rank[paired]]] = truth.label[rows[matches.partner[paired]]]
     left[rows[matches.partner[paired]]] = False
     return (
-        np.concatenate([board.labels(hits), true, truth.label[left]]),
-        np.concatenate([board.labels(hits), strays.label, np.full(left.sum(), background)]),
+        np.concatenate([matcher.labels(hits), true, truth.label[left]]),
+        np.concatenate([matcher.labels(hits), strays.label, np.full(left.sum(), background)]),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from tolok.boxes.scene import CROWD, DIFFICULT, IGNORE
+from tolok.tasks.detection.scene import CROWD, DIFFICULT, IGNORE
 
 # Areas in square pixels. As in COCO, a box on a boundary belongs to both sides of it.
 SIZES = {"all": (-np.inf, np.inf), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}

@@ -5,19 +5,19 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from tolok.boxes.scene import DIFFICULT, Scene
-from tolok.boxes.shapes import BOXES_ONLY
-from tolok.boxes.sources import has_box_header, holds_boxes, read_scene
-from tolok.boxes.tables import HINTS, has_box_columns
-from tolok.columns.roles import header_hints
 from tolok.common.errors import InputError
+from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.inputs import Inputs, Source
-from tolok.readers.memory import column_of
-from tolok.settings import Settings
-from tolok.tasks.detection.board import Board
+from tolok.io.columns.roles import header_hints
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
 from tolok.tasks.detection.cases import Images
+from tolok.tasks.detection.formats.shapes import BOXES_ONLY
+from tolok.tasks.detection.formats.sources import has_box_header, holds_boxes, read_scene
+from tolok.tasks.detection.formats.tables import HINTS, has_box_columns
+from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import PROTOCOLS, Protocol
+from tolok.tasks.detection.scene import DIFFICULT, Scene
 from tolok.tasks.detection.task import Detection
 
 BINARY_TABLES = (".parquet", ".arrow", ".feather", ".ipc", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -69,12 +69,12 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
     if protocol.extra_pixel and scene.given_relative:
         notes.append("The boxes are relative, so VOC's extra pixel is not added.")
     task = Detection(name=name, settings=settings, notes=notes, protocol=protocol).about(scene)
-    return Images(task=task, board=_board(scene, protocol))
+    return Images(task=task, matcher=_matcher(scene, protocol))
 
 
-def _board(scene: Scene, protocol: Protocol) -> Board:
+def _matcher(scene: Scene, protocol: Protocol) -> Matcher:
     if type(scene) is Scene:
-        return Board(scene, protocol)
-    from tolok.tasks.detection.merging import MatchedBoard  # a cluster has matched the boxes already
+        return Matcher(scene, protocol)
+    from tolok.tasks.detection.merging import StoredMatches  # a cluster has matched the boxes already
 
-    return MatchedBoard(scene, protocol)
+    return StoredMatches(scene, protocol)

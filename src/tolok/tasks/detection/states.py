@@ -8,12 +8,20 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.core.states.confusion import Counts
+from tolok.core.states.outcomes import Outcomes, one_each
 from tolok.kernels import box_precision as kernel
-from tolok.tally.cells import Counts
-from tolok.tally.outcomes import Outcomes, one_each
 from tolok.tasks.detection import ties
-from tolok.tasks.detection.board import EXCUSED, FALSE_ALARM, HIT, Board, ByClass, Pairs, remembered
 from tolok.tasks.detection.cases import Images
+from tolok.tasks.detection.matcher import (
+    EXCUSED,
+    FALSE_ALARM,
+    HIT,
+    ByClass,
+    MatchedPairs,
+    Matcher,
+    remembered,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +48,7 @@ class PerClass(Outcomes):
 class Precisions(PerClass):
     starts: Ints  # per class, in `image`
     image: Ints  # of each detection that is a false alarm unless it met an object
-    pairs: Pairs
+    pairs: MatchedPairs
     before: Ints  # per pair: how many of those detections come before it
     counted: Array  # per pair: whether it is one of them
     steps: int
@@ -91,74 +99,75 @@ def _images(cases: Images) -> dict[str, Any]:
 
 
 def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Precisions:
-    board = cases.board
-    ranking, counted = board.ranking(), board.counted(thresholds, size)
-    pairs = board.pairs(thresholds, size, board.protocol.limit, counted)
-    pairs, resorted = ties.cut_by_outcome(board, pairs, thresholds, size, board.protocol.limit)
+    matcher = cases.matcher
+    ranking, counted = matcher.ranking(), matcher.counted(thresholds, size)
+    pairs = matcher.pairs(thresholds, size, matcher.protocol.limit, counted)
+    pairs, resorted = ties.cut_by_outcome(matcher, pairs, thresholds, size, matcher.protocol.limit)
     counted[resorted] = 1
     is_counted = counted.take(pairs.rank)
-    if board.tie_order is not None:
-        pairs, is_counted = ties.hits_at_the_edge(board, pairs, is_counted)
+    if matcher.tie_order is not None:
+        pairs, is_counted = ties.hits_at_the_edge(matcher, pairs, is_counted)
     # The starts of the classes and the pairs, as one rising list of ranks.
     is_start = np.insert(np.zeros(len(pairs.rank), bool), pairs.starts, True)
     ranks = np.insert(pairs.rank, pairs.starts, ranking.starts)
     image, before = np.empty(len(counted), np.int32), np.empty_like(ranks)
     kernel.keep_counted(ranking.image, counted, ranks, image, before)
     return Precisions(
-        objects=board.to_find(size),
+        objects=matcher.to_find(size),
         starts=before[is_start],
         image=image[: before[-1]],
         pairs=pairs,
         before=before[~is_start],
         counted=is_counted,
         steps=len(thresholds),
-        points=np.array(board.protocol.points, np.float64),
+        points=np.array(matcher.protocol.points, np.float64),
         **_images(cases),
     )
 
 
 def recalls(cases: Images, size: str, limit: int | None) -> Recalls:
-    board = cases.board
-    thresholds = board.protocol.thresholds
-    pairs, _ = ties.cut_by_outcome(board, board.pairs(thresholds, size, limit), thresholds, size, limit)
+    matcher = cases.matcher
+    thresholds = matcher.protocol.thresholds
+    pairs, _ = ties.cut_by_outcome(matcher, matcher.pairs(thresholds, size, limit), thresholds, size, limit)
     found = ByClass(pairs.starts, pairs.image, np.bitwise_count(pairs.hit) / len(thresholds))
-    return Recalls(objects=board.to_find(size), found=found, **_images(cases))
+    return Recalls(objects=matcher.to_find(size), found=found, **_images(cases))
 
 
-def confident(board: Board, iou: float, threshold: float) -> tuple[Ints, Ints]:
+def confident(matcher: Matcher, iou: float, threshold: float) -> tuple[Ints, Ints]:
     """The ranks of the hits and of the false alarms from `threshold` up. A model in use has no limit."""
-    ranks = np.flatnonzero(board.ranking().score >= threshold)
-    outcome = board.outcomes(iou, False)[ranks]
+    ranks = np.flatnonzero(matcher.ranking().score >= threshold)
+    outcome = matcher.outcomes(iou, False)[ranks]
     return ranks[outcome == HIT], ranks[outcome == FALSE_ALARM]
 
 
 def image_counts(cases: Images, iou: float, threshold: float, label: int | None) -> ImageCounts:
-    board = cases.board
-    hits, alarms = confident(board, iou, threshold)
-    objects = board.to_find("all")
+    matcher = cases.matcher
+    hits, alarms = confident(matcher, iou, threshold)
+    objects = matcher.to_find("all")
     wanted = objects.image
     if label is not None:
-        hits, alarms = (ranks[board.labels(ranks) == label] for ranks in (hits, alarms))
+        hits, alarms = (ranks[matcher.labels(ranks) == label] for ranks in (hits, alarms))
         wanted = wanted[objects.starts[label] : objects.starts[label + 1]]
-    image = board.ranking().image
+    image = matcher.ranking().image
     tp, fp, total = (np.bincount(each, minlength=len(cases)) for each in (image[hits], image[alarms], wanted))
     return ImageCounts(tp=tp, fp=fp, fn=total - tp, **_images(cases))
 
 
-def class_counts(board: Board, iou: float, threshold: float) -> Counts:
+def class_counts(matcher: Matcher, iou: float, threshold: float) -> Counts:
     tp, fp = (
-        np.diff(np.searchsorted(ranks, board.ranking().starts)) for ranks in confident(board, iou, threshold)
+        np.diff(np.searchsorted(ranks, matcher.ranking().starts))
+        for ranks in confident(matcher, iou, threshold)
     )
-    return Counts(tp, fp, board.objects_per_class() - tp, np.nan)
+    return Counts(tp, fp, matcher.objects_per_class() - tp, np.nan)
 
 
-def sweep(board: Board, iou: float, at_hits: bool = False) -> tuple[Floats, Counts]:
+def sweep(matcher: Matcher, iou: float, at_hits: bool = False) -> tuple[Floats, Counts]:
     """The counts of all classes at each distinct score, or only at those of hits, where F1 can peak."""
-    score, outcome = board.ranking().score, board.outcomes(iou, False)
+    score, outcome = matcher.ranking().score, matcher.outcomes(iou, False)
     hits, alarms = np.sort(score[outcome == HIT]), np.sort(score[outcome == FALSE_ALARM])
     cuts = hits if at_hits else np.sort(score[outcome != EXCUSED])
     cuts = cuts[cuts > np.append(-np.inf, cuts[:-1])]
     tp, fp = (
         len(scores) - np.searchsorted(scores, cuts)[::-1].astype(np.float64) for scores in (hits, alarms)
     )
-    return cuts[::-1], Counts(tp, fp, board.objects_per_class().sum() - tp, np.full(len(tp), np.nan))
+    return cuts[::-1], Counts(tp, fp, matcher.objects_per_class().sum() - tp, np.full(len(tp), np.nan))

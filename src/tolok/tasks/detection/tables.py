@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from tolok.boxes.folders import pictures_in
-from tolok.boxes.pairing import look_up
-from tolok.boxes.parsed import RELATIVE_REACH
-from tolok.boxes.scene import Side
 from tolok.common.arrays import Array, Floats
-from tolok.tally.cells import Counts
-from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns
+from tolok.core.states.confusion import Counts
+from tolok.core.tally import Tally
+from tolok.core.task import Columns
 from tolok.tasks.detection import mistakes, states
-from tolok.tasks.detection.board import EXCUSED, FALSE_ALARM, HIT, Board
-from tolok.tasks.detection.cases import board_of
+from tolok.tasks.detection.cases import matcher_of
+from tolok.tasks.detection.formats.folders import pictures_in
+from tolok.tasks.detection.formats.pairing import look_up
+from tolok.tasks.detection.formats.parsed import RELATIVE_REACH
+from tolok.tasks.detection.matcher import EXCUSED, FALSE_ALARM, HIT, Matcher
+from tolok.tasks.detection.scene import Side
 
 BOX = ("left", "top", "width", "height")
 PICTURES = 12
 
 
-def _parts(tally: Tally) -> tuple[Any, Board, Array]:
-    board = board_of(tally)
-    return tally.task, board, np.array(board.scene.classes, object)
+def _parts(tally: Tally) -> tuple[Any, Matcher, Array]:
+    matcher = matcher_of(tally)
+    return tally.task, matcher, np.array(matcher.scene.classes, object)
 
 
 def rates(counts: Counts) -> dict[str, Floats]:
@@ -36,45 +36,45 @@ def rates(counts: Counts) -> dict[str, Floats]:
 
 
 def _ap(tally: Tally, iou: float | None) -> Floats:
-    thresholds, steps = board_of(tally).protocol.locate(iou)
+    thresholds, steps = matcher_of(tally).protocol.locate(iou)
     return tally.state(states.precisions, thresholds, "all").values()[:, steps]
 
 
 def classes(tally: Tally) -> Columns:
     """Each class that has an object or a detection."""
-    task, board, names = _parts(tally)
-    objects, detections = board.objects_per_class(), np.diff(board.ranking().starts)
+    task, matcher, names = _parts(tally)
+    objects, detections = matcher.objects_per_class(), np.diff(matcher.ranking().starts)
     table = {"class": names, "objects": objects, "detections": detections}
     if task.scored:
         table["ap"] = _ap(tally, None).mean(axis=1)
-        if board.protocol.thresholds != (task.iou,):
+        if matcher.protocol.thresholds != (task.iou,):
             table[f"ap@{task.iou:g}"] = _ap(tally, task.iou)[:, 0]
     if task.settings.threshold is not None or not task.scored:
-        table |= rates(states.class_counts(board, task.iou, task.threshold))
+        table |= rates(states.class_counts(matcher, task.iou, task.threshold))
     return {name: values[objects + detections > 0] for name, values in table.items()}
 
 
 def ap_by_iou(tally: Tally) -> Columns:
-    _, board, _ = _parts(tally)
-    ap = _ap(tally, None)[board.objects_per_class() > 0]
+    _, matcher, _ = _parts(tally)
+    ap = _ap(tally, None)[matcher.objects_per_class() > 0]
     mean = ap.mean(axis=0) if len(ap) else np.full(ap.shape[1], np.nan)
-    return {"iou": np.round(board.protocol.thresholds, 12), "map": mean}
+    return {"iou": np.round(matcher.protocol.thresholds, 12), "map": mean}
 
 
-def _running(board: Board, iou: float) -> dict[str, Array]:
+def _running(matcher: Matcher, iou: float) -> dict[str, Array]:
     """The counts and rates of its class after each ranked detection."""
-    outcome, starts = board.outcomes(iou, True), board.ranking().starts
-    label = board.labels(np.arange(len(outcome)))
+    outcome, starts = matcher.outcomes(iou, True), matcher.ranking().starts
+    label = matcher.labels(np.arange(len(outcome)))
     sums = (np.append(0, np.cumsum(outcome == kind)) for kind in (HIT, FALSE_ALARM))
     tp, fp = (total[1:] - total[starts[label]] for total in sums)
-    return {"label": label, **rates(Counts(tp, fp, board.objects_per_class()[label] - tp, np.nan))}
+    return {"label": label, **rates(Counts(tp, fp, matcher.objects_per_class()[label] - tp, np.nan))}
 
 
 def precision_recall(tally: Tally) -> Columns:
     """The raw curve of each class, and the best precision at that recall or beyond."""
-    task, board, names = _parts(tally)
-    running = _running(board, task.iou)
-    ranks = np.flatnonzero((board.outcomes(task.iou, True) <= HIT) & np.isfinite(running["recall"]))
+    task, matcher, names = _parts(tally)
+    running = _running(matcher, task.iou)
+    ranks = np.flatnonzero((matcher.outcomes(task.iou, True) <= HIT) & np.isfinite(running["recall"]))
     label, recall, precision = (running[name][ranks] for name in ("label", "recall", "precision"))
     cuts = np.flatnonzero(np.diff(label)) + 1
     best = [
@@ -83,7 +83,7 @@ def precision_recall(tally: Tally) -> Columns:
     ]
     return {
         "class": names[label],
-        "threshold": board.ranking().score[ranks],
+        "threshold": matcher.ranking().score[ranks],
         "recall": recall,
         "precision": precision,
         "interpolated": np.concatenate(best),
@@ -91,25 +91,25 @@ def precision_recall(tally: Tally) -> Columns:
 
 
 def thresholds(tally: Tally) -> Columns:
-    task, board, _ = _parts(tally)
-    scores, counts = states.sweep(board, task.iou)
+    task, matcher, _ = _parts(tally)
+    scores, counts = states.sweep(matcher, task.iou)
     return {"threshold": scores, **rates(counts)}
 
 
 def detections(tally: Tally) -> Columns:
     """The ranked list that explains each class's AP."""
-    task, board, names = _parts(tally)
+    task, matcher, names = _parts(tally)
     ranking, running, diagnosis = (
-        board.ranking(),
-        _running(board, task.iou),
-        mistakes.diagnose(board, task.iou),
+        matcher.ranking(),
+        _running(matcher, task.iou),
+        mistakes.diagnose(matcher, task.iou),
     )
     return {
         "class": names[running["label"]],
-        "image": np.array(board.scene.names, object)[ranking.image],
+        "image": np.array(matcher.scene.names, object)[ranking.image],
         "confidence": ranking.score,
         "iou": diagnosis.iou,
-        "outcome": np.array(["FP", "TP", "ignored", "ignored"], object)[board.outcomes(task.iou, True)],
+        "outcome": np.array(["FP", "TP", "ignored", "ignored"], object)[matcher.outcomes(task.iou, True)],
         "reason": np.array(mistakes.REASONS, object)[diagnosis.reason],
         "precision": running["precision"],
         "recall": running["recall"],
@@ -118,36 +118,36 @@ def detections(tally: Tally) -> Columns:
 
 def confusion(tally: Tally) -> Columns:
     """One row per pair of classes that occurs."""
-    task, board, names = _parts(tally)
-    names = np.append(names, "(background)" if "background" in board.scene.classes else "background")
-    true, predicted = mistakes.confusions(board, task.iou, task.threshold)
+    task, matcher, names = _parts(tally)
+    names = np.append(names, "(background)" if "background" in matcher.scene.classes else "background")
+    true, predicted = mistakes.confusions(matcher, task.iou, task.threshold)
     cells, cases = np.unique(true.astype(np.int64) * len(names) + predicted, return_counts=True)
     return {"truth": names[cells // len(names)], "predicted": names[cells % len(names)], "cases": cases}
 
 
 def errors(tally: Tally) -> Columns:
-    task, board, _ = _parts(tally)
-    kinds = mistakes.breakdown(board, task.iou)
+    task, matcher, _ = _parts(tally)
+    kinds = mistakes.breakdown(matcher, task.iou)
     count, cost = zip(*kinds.values(), strict=True)
     return {"error": list(kinds), "count": np.array(count), "map_cost": np.array(cost)}
 
 
 def _judged_boxes(tally: Tally) -> dict[str, Array]:
     """At the threshold: the detections, most confident first, then the objects missed, largest first."""
-    task, board, names = _parts(tally)
+    task, matcher, names = _parts(tally)
     ranking, truth, diagnosis = (
-        board.ranking(),
-        board.objects().side,
-        mistakes.diagnose(board, task.iou, False),
+        matcher.ranking(),
+        matcher.objects().side,
+        mistakes.diagnose(matcher, task.iou, False),
     )
     sure = ranking.score >= (-np.inf if task.threshold is None else task.threshold)
     ranks = np.flatnonzero(sure & (diagnosis.reason != EXCUSED))
     ranks = ranks[np.argsort(-ranking.score[ranks], kind="stable")]
-    reason, left = diagnosis.reason[ranks], board.wanted()
+    reason, left = diagnosis.reason[ranks], matcher.wanted()
     left[diagnosis.target[ranks[reason == HIT]]] = False
     missed = np.flatnonzero(left)
     missed = missed[np.argsort(-truth.area[missed], kind="stable")]
-    both = Side.concat([board.scene.found.take(ranking.rows[ranks]), truth.take(missed)])
+    both = Side.concat([matcher.scene.found.take(ranking.rows[ranks]), truth.take(missed)])
     error = np.where(reason == HIT, "", np.array(mistakes.REASONS, object)[reason])
     blank = np.full(len(missed), np.nan)
     return {
@@ -161,7 +161,7 @@ def _judged_boxes(tally: Tally) -> dict[str, Array]:
 
 
 def _rows(tally: Tally, boxes: dict[str, Array], rows: Array) -> dict[str, Array]:
-    names = np.array(board_of(tally).scene.names, object)
+    names = np.array(matcher_of(tally).scene.names, object)
     return {key: values[rows] for key, values in boxes.items()} | {"image": names[boxes["image"][rows]]}
 
 
@@ -172,7 +172,7 @@ def worst(tally: Tally) -> Columns:
 
 def pictures(tally: Tally) -> Columns:
     """Every box of the images with the most mistakes, and the file to draw it on."""
-    boxes, scene = _judged_boxes(tally), board_of(tally).scene
+    boxes, scene = _judged_boxes(tally), matcher_of(tally).scene
     wrong = np.bincount(boxes["image"][boxes["error"] != ""], minlength=len(scene.ids))
     images = np.argsort(-wrong, kind="stable")[: min(PICTURES, np.count_nonzero(wrong))]
     shown, place = np.nonzero(images[:, None] == boxes["image"])

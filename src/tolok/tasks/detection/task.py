@@ -7,23 +7,23 @@ from typing import Self
 
 import numpy as np
 
-from tolok.boxes.scene import Scene
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing
 from tolok.common.wording import plural
-from tolok.findings import Finding
-from tolok.registry import Measure, Spelling
-from tolok.tally.cells import Counts
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import Auditor
-from tolok.tasks.base import Columns, TableMaker, Task
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric, MetricName
+from tolok.core.review import Auditor
+from tolok.core.states.confusion import Counts
+from tolok.core.tally import Tally
+from tolok.core.task import Columns, TableMaker, Task
+from tolok.core.ties import TieOrder, in_both_orders
 from tolok.tasks.detection import states, tables
 from tolok.tasks.detection.auditor import DetectionAuditor
-from tolok.tasks.detection.cases import Images, board_of
+from tolok.tasks.detection.cases import Images, matcher_of
 from tolok.tasks.detection.findings import findings
 from tolok.tasks.detection.metrics import IOU, needs_counts
 from tolok.tasks.detection.protocols import USUAL_IOU, Protocol
-from tolok.tasks.ties import TieOrder, in_both_orders
+from tolok.tasks.detection.scene import Scene
 
 RATES = ["precision", "recall", "f1"]
 
@@ -70,8 +70,8 @@ class Detection(Task):
             names += [f"mar@{limit}", "mar_small", "mar_medium", "mar_large"]
         return names + ([] if self.settings.threshold is None else RATES)
 
-    def bind(self, measure: Measure) -> Measure:
-        if measure.label is None and (word := Spelling.parse(measure.text).word).startswith("a"):
+    def bind(self, measure: BoundMetric) -> BoundMetric:
+        if measure.label is None and (word := MetricName.parse(measure.text).word).startswith("a"):
             raise InputError(
                 f"{measure} is of one class. Ask for m{word}, the mean over classes, or for"
                 f" {measure}[NAME] with one of {listing(self.classes)}."
@@ -84,12 +84,12 @@ class Detection(Task):
             self.asked.append(measure.parameter or USUAL_IOU)
         return super().bind(measure)
 
-    def tie_orders(self, tally: Tally, measure: Measure) -> list[Measure]:
+    def tie_orders(self, tally: Tally, measure: BoundMetric) -> list[BoundMetric]:
         is_ranked = measure.metric.needs is not needs_counts
-        return in_both_orders(measure) if is_ranked and board_of(tally).has_ties else []
+        return in_both_orders(measure) if is_ranked and matcher_of(tally).has_ties else []
 
     def break_ties(self, cases: Images, order: TieOrder) -> Images:
-        return replace(cases, board=replace(cases.board, tie_order=order))
+        return replace(cases, matcher=replace(cases.matcher, tie_order=order))
 
     def tables(self) -> dict[str, TableMaker]:
         makers: dict[str, TableMaker] = {"classes": tables.classes, "mistakes": tables.worst}
@@ -123,7 +123,7 @@ class Detection(Task):
                 f"At {at}IoU {self.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
                 f" {plural(fp, 'false alarm')}."
             )
-        cuts, swept = states.sweep(board_of(tally), self.iou, at_hits=True)
+        cuts, swept = states.sweep(matcher_of(tally), self.iou, at_hits=True)
         if self.scored and len(cuts):
             f1 = tables.rates(swept)["f1"]
             best = f"from a confidence of about {cuts[f1.argmax()]:.3g}"
@@ -131,7 +131,7 @@ class Detection(Task):
         return told
 
     def findings(self, tally: Tally) -> list[Finding]:
-        return list(findings(board_of(tally), self.iou))
+        return list(findings(matcher_of(tally), self.iou))
 
     def auditor(self) -> Auditor:
         return DetectionAuditor(self)
@@ -152,13 +152,13 @@ class Detection(Task):
         is_shared = self.scored and self._threshold_of(first) == self._threshold_of(other)
         return ", ".join(parts) + (f" at confidence {self._threshold_of(first):g}" if is_shared else "")
 
-    def changed_cases(self, first: Tally, other: Tally, measure: Measure) -> Columns:
+    def changed_cases(self, first: Tally, other: Tally, measure: BoundMetric) -> Columns:
         if self.threshold is None:
             raise InputError("Listing the images that changed needs a cut-off. Give --threshold.")
         old, new = self._counts(first), self._counts(other)
         at = np.flatnonzero((old.fn != new.fn) | (old.fp != new.fp))
         return {
-            "image": np.array(board_of(first).scene.names, object)[at],
+            "image": np.array(matcher_of(first).scene.names, object)[at],
             "missed_before": old.fn[at],
             "missed_after": new.fn[at],
             "false_alarms_before": old.fp[at],
@@ -168,4 +168,4 @@ class Detection(Task):
     def sweep(self, tally: Tally) -> tuple[Floats, Counts]:
         if not self.scored:
             raise InputError("Choosing a threshold needs confidences, and the detections have none.")
-        return states.sweep(board_of(tally), self.iou)
+        return states.sweep(matcher_of(tally), self.iou)

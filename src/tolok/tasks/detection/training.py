@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from tolok.boxes import folders
-from tolok.boxes.parsed import Boxes
-from tolok.boxes.scene import Scene, grouped
-from tolok.boxes.sources import read_boxes
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
-from tolok.findings import Finding
-from tolok.inputs import Source
-from tolok.readers.text import read_text
-from tolok.tasks.auditor import DENSE, Context, Sample, Variable, overlap
+from tolok.core.findings import Finding
+from tolok.core.review import DENSE, Context, Sample, Variable, overlap
+from tolok.io.inputs import Source
+from tolok.io.readers.text import read_text
 from tolok.tasks.detection.cases import Images
+from tolok.tasks.detection.formats import folders
+from tolok.tasks.detection.formats.parsed import Boxes
+from tolok.tasks.detection.formats.sources import read_boxes
+from tolok.tasks.detection.scene import Scene, grouped
 
 # The picture's suffix, and the mark that Roboflow gives each altered copy of it.
 ENDING = re.compile(r"(_(jpe?g|png))?(\.rf\.[0-9a-f]+)?(\.(jpe?g|png|bmp|tiff?|webp|txt|xml))?$")

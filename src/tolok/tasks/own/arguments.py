@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tolok.columns.cells import distinct
-from tolok.columns.labels import MOST_CLASSES, label_name
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError
-from tolok.readers.table import Column
-from tolok.registry import Measure
+from tolok.core.metric import BoundMetric
+from tolok.io.columns.cells import distinct
+from tolok.io.columns.labels import MOST_CLASSES, label_name
+from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.own.definition import Definition
@@ -19,7 +19,7 @@ from tolok.tasks.own.definition import Definition
 _LABELS: WeakKeyDictionary[Classification, Array] = WeakKeyDictionary()  # shared by a task's slices
 
 
-def class_asked(measure: Measure, own: Definition) -> str | None:
+def class_asked(measure: BoundMetric, own: Definition) -> str | None:
     """The class that is set against the rest, if any. Refuses predictions that the function cannot take."""
     task = measure.task
     if not isinstance(task, Classification):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.registry import Measure
-from tolok.tally.spread import Seen, stretch_of, worst_unit
-from tolok.tally.sums import Sums, sums_of
-from tolok.tally.tally import Cases, Tally
+from tolok.core.metric import BoundMetric
+from tolok.core.spread import PseudoObservation, tail_inflation_of, worst_unit
+from tolok.core.states.sums import Sums, sums_of
+from tolok.core.tally import Cases, Tally
 from tolok.tasks.own.arguments import arguments, class_asked
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
@@ -24,7 +24,7 @@ def traits(own: Definition) -> dict[str, Any]:
     }
 
 
-def needs(tally: Tally, measure: Measure, own: Definition) -> Sums:
+def needs(tally: Tally, measure: BoundMetric, own: Definition) -> Sums:
     return tally.state(own_sums, own.name, class_asked(measure, own))
 
 
@@ -40,11 +40,11 @@ def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
     return sums_of(("value", "negated", "size"), terms, len(cases), cases.weight, cases.group, spread)
 
 
-def extreme(sums: Sums, measure: Measure) -> Seen:
+def extreme(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """Where the range has no end, somewhat beyond the worst unit, as for the built-in errors."""
     floor, ceiling = measure.metric.range
-    beyond = (stretch_of(sums, "size") - 1) * worst_unit(sums, "size")
-    return Seen(
+    beyond = (tail_inflation_of(sums, "size") - 1) * worst_unit(sums, "size")
+    return PseudoObservation(
         floor if math.isfinite(floor) else -worst_unit(sums, "negated") - beyond,
         ceiling if math.isfinite(ceiling) else worst_unit(sums, "value") + beyond,
     )

@@ -5,7 +5,7 @@ import re
 from importlib import import_module
 
 from tolok.common.errors import InputError, quoted
-from tolok.registry import Metric, Spelling, register
+from tolok.core.metric import Metric, MetricName, register
 from tolok.tasks import FAMILIES, register_all
 from tolok.tasks.own import per_row, whole
 from tolok.tasks.own.definition import DEFINITIONS, Definition
@@ -46,6 +46,6 @@ def _check_name(name: str) -> None:
         )
     register_all()
     for task in FAMILIES:
-        found = Spelling.parse(name).lookup(task)
+        found = MetricName.parse(name).lookup(task)
         if found is not None and not found[0].own:
             raise InputError(f"{name} is a built-in metric, and cannot be replaced. Give another name=.")

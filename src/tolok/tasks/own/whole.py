@@ -7,15 +7,15 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
-from tolok.registry import Measure
-from tolok.tally.outcomes import Outcomes, one_each
-from tolok.tally.tally import Cases, Tally
+from tolok.core.metric import BoundMetric
+from tolok.core.states.outcomes import Outcomes, one_each
+from tolok.core.tally import Cases, Tally
 from tolok.tasks.own.arguments import arguments, class_asked, stands_in
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sample(Outcomes):
+class OwnRows(Outcomes):
     truth: Array
     pred: Array
     given_weight: Floats | None  # `weight` is this times how often the row is drawn
@@ -33,11 +33,11 @@ def traits(own: Definition) -> dict[str, Any]:
     }
 
 
-def needs(tally: Tally, measure: Measure, own: Definition) -> Sample:
+def needs(tally: Tally, measure: BoundMetric, own: Definition) -> OwnRows:
     return tally.state(own_sample, own.name, class_asked(measure, own))
 
 
-def own_sample(cases: Cases, name: str, label: str | None) -> Sample:
+def own_sample(cases: Cases, name: str, label: str | None) -> OwnRows:
     own = DEFINITIONS[cases.task.name, name]
     given = cases.weight
     if given is not None and own.weight_keyword is None:
@@ -48,10 +48,10 @@ def own_sample(cases: Cases, name: str, label: str | None) -> Sample:
         given = None  # these weights count rows
     truth, pred = arguments(cases, own, label)
     fields = one_each(len(cases), cases.weight, cases.group)
-    return Sample(truth=truth, pred=pred, given_weight=given, **fields)
+    return OwnRows(truth=truth, pred=pred, given_weight=given, **fields)
 
 
-def compute(sample: Sample, own: Definition) -> Any:
+def compute(sample: OwnRows, own: Definition) -> Any:
     if sample.weight.ndim == 1:
         return _value(sample, sample.weight, own)
     values = np.full(len(sample.weight), np.nan)
@@ -65,7 +65,7 @@ def compute(sample: Sample, own: Definition) -> Any:
     return values
 
 
-def _value(sample: Sample, weight: Floats, own: Definition) -> float:
+def _value(sample: OwnRows, weight: Floats, own: Definition) -> float:
     """A row that was drawn twice is passed twice, so the function need know nothing of resampling."""
     given = sample.given_weight
     times = weight if given is None else np.divide(weight, given, out=np.zeros(len(given)), where=given > 0)

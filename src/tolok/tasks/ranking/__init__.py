@@ -1,13 +1,13 @@
 """Ranking: a list of items for each user or query, scored as `trec_eval -c` scores it.
 
-inputs -> `recognise` -> `sources` (`Rows`) -> `roster`, `run` (ids matched) -> `hits` -> `metrics`
+inputs -> `recognise` -> `sources` (`Rows`) -> `query_index`, `run` (ids matched) -> `hits` -> `metrics`
 """
 
-from tolok.inputs import Inputs
-from tolok.settings import Settings
-from tolok.tally.tally import Cases
+from tolok.common.settings import Settings
+from tolok.core.tally import Cases
+from tolok.io.inputs import Inputs
 from tolok.tasks.ranking import metrics
-from tolok.tasks.ranking.recognise import claims
+from tolok.tasks.ranking.formats.recognise import claims
 
 __all__ = ["claims", "metrics", "read"]
 

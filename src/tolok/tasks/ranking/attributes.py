@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from tolok.columns.cells import plain_values, text_of
-from tolok.columns.labels import encode_keys
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.readers.table import Column
+from tolok.io.columns.cells import plain_values, text_of
+from tolok.io.columns.labels import encode_keys
+from tolok.io.readers.table import Column
 from tolok.tasks.ranking.run import Run
 
 RELEVANT_COUNT = "relevant_count"
@@ -60,9 +60,9 @@ class Attributes:
         )
 
     def _per_user(self, column: Column, side: int, option: str) -> Column:
-        users = self.run.roster.of_rows[side]
+        users = self.run.query_index.of_rows[side]
         (coded,) = encode_keys(column, missing="")
-        last = np.full(len(self.run.roster), -1)
+        last = np.full(len(self.run.query_index), -1)
         last[users] = np.arange(len(users))
         differs = coded.codes != coded.codes[last[users]]
         if differs.any():

@@ -10,16 +10,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tolok.columns.keys import key_text
 from tolok.common.chance import BEYOND_CHANCE
 from tolok.common.errors import RowsNotKept
 from tolok.common.wording import amount
-from tolok.findings import Finding
-from tolok.inputs import Inputs, Source
-from tolok.readers.table import Column
-from tolok.registry import Measure
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import (
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import (
     FEW_CASES,
     SAMPLE,
     Answer,
@@ -33,13 +29,17 @@ from tolok.tasks.auditor import (
     too_few,
     too_good,
 )
+from tolok.core.tally import Tally
+from tolok.io.columns.keys import key_text
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.table import Column
 from tolok.tasks.ranking import training
 from tolok.tasks.ranking.cases import Users
+from tolok.tasks.ranking.formats.sources import interactions
 from tolok.tasks.ranking.handicaps import handicaps
 from tolok.tasks.ranking.metrics import FORMULAS
-from tolok.tasks.ranking.rows import Rows
+from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.run import Run
-from tolok.tasks.ranking.sources import interactions
 
 POPULAR = "the most popular items"
 
@@ -49,7 +49,7 @@ class Popularity:
     """The baseline's lists, worked out at most once, for the test set and for any slice of it."""
 
     users: Users
-    train: Rows | None
+    train: ItemRows | None
 
     @cached_property
     def run(self) -> Run:
@@ -62,7 +62,7 @@ class Popularity:
 
 class RankingAuditor(Auditor):
     def review(
-        self, tally: Tally, shown: Sequence[Measure], judged: Sequence[Measure], train: Context
+        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
     ) -> Review:
         found, users = Review(findings=too_few(tally)), tally.cases
         if not isinstance(users, Users) or not self.task.names_items:
@@ -87,7 +87,7 @@ class RankingAuditor(Auditor):
             found.findings.append(too_good(f"The list is perfect for all {everyone}.", n=tally.size))
         return found
 
-    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[Measure]) -> list[Finding]:
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[BoundMetric]) -> list[Finding]:
         per_user = (each for each in compared if each.metric.name in FORMULAS)
         found = [one for each in per_user for one in handicaps(tally.rows(), rival.rows(), each)]
         return sorted(found, key=lambda each: not each.invalidates)[:1]
@@ -117,7 +117,7 @@ class RankingAuditor(Auditor):
         return [_text(truth), truth["relevance"].to_numpy()], [_text(listed)]
 
 
-def _ties_not_tallied(tally: Tally, shown: Sequence[Measure]) -> list[str]:
+def _ties_not_tallied(tally: Tally, shown: Sequence[BoundMetric]) -> list[str]:
     try:
         for measure in shown if tally.cases is None else ():
             for ordered in tally.task.tie_orders(tally, measure):
@@ -137,7 +137,7 @@ def _sample(name: str, items: Column, users: int) -> Sample:
     return Sample(name, users, [Variable("item", key_text(items).to_numpy().astype(object))])
 
 
-def _no_better(measure: Measure, tally: Tally, popular: Tally) -> list[Finding]:
+def _no_better(measure: BoundMetric, tally: Tally, popular: Tally) -> list[Finding]:
     ours, theirs = measure.state(tally), measure.state(popular)
     model, trivial = float(measure.value(ours)), float(measure.value(theirs))
     deviations = (ours.value - theirs.value - (model - trivial)) * ours.weight / ours.total()

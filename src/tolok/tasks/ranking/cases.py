@@ -9,8 +9,8 @@ import numpy as np
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
-from tolok.readers.table import Column
-from tolok.tally.tally import Cases, Tally
+from tolok.core.tally import Cases, Tally
+from tolok.io.readers.table import Column
 from tolok.tasks.ranking.attributes import Attributes
 from tolok.tasks.ranking.run import Run
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import quoted
-from tolok.findings import Finding
+from tolok.core.findings import Finding
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.metrics import Asked
 
@@ -20,7 +20,7 @@ def noticed(users: Users, asked: Asked, counted: Counted) -> list[Finding]:
     run, found = users.run, []
     truth, lists = (rows.name for rows in run.sources)
     total = len(users)
-    missing, extra = int((users.own(run.lengths) == 0).sum()), len(run.roster) - len(run)
+    missing, extra = int((users.own(run.lengths) == 0).sum()), len(run.query_index) - len(run)
     if missing >= max(NEARLY_ALL * total, FEWEST_STRANGERS) and extra >= missing / 2:
         found.append(
             Finding(

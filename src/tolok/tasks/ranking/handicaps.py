@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from tolok.common.arrays import Floats
-from tolok.findings import Finding
-from tolok.registry import Measure
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.metrics import FORMULAS, k_of
 
@@ -13,7 +13,7 @@ MATERIAL = 0.03  # of the rival's value: a few empty lists are usual, as from a 
 CLEAR = 2  # standard errors
 
 
-def handicaps(users: Users, rival: Users, measure: Measure) -> Iterator[Finding]:
+def handicaps(users: Users, rival: Users, measure: BoundMetric) -> Iterator[Finding]:
     """Compare again on equal terms: the users that both serve, to the depth that both reach."""
     ours, theirs = (each.own(each.run.lengths) for each in (users, rival))
     served, k = (ours > 0) | (theirs == 0), k_of(measure)

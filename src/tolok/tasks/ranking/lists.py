@@ -64,12 +64,12 @@ def shares(rows: int) -> list[slice]:
     return spans(rows, max(SPAN, -(-rows // CORES)))
 
 
-class Found(NamedTuple):
+class Lookup(NamedTuple):
     rows: Ints  # for each wanted pair, the row of the lists that holds it, or -1
     has_look_alikes: bool  # some ids may differ only in spelling
 
 
-def find(lists: Pairs, wanted: Pairs) -> Found:
+def find(lists: Pairs, wanted: Pairs) -> Lookup:
     """Text is compared by a hash, at first one that ignores spelling, and the matches are then confirmed.
 
     Should two texts share a hash, the search starts over with another.
@@ -88,7 +88,7 @@ def find(lists: Pairs, wanted: Pairs) -> Found:
         hit = np.flatnonzero(found >= 0)
         if lists.items.dtype.is_integer() or lists.items.gather(found[hit]).equals(wanted.items.gather(hit)):
             break
-    return Found(found, seed > 0)
+    return Lookup(found, seed > 0)
 
 
 def _keys(items: pl.Series, seed: int) -> Ints:

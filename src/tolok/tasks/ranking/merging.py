@@ -9,33 +9,33 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from tolok.columns.cells import plain_values, text_of
-from tolok.columns.joined import joined_column, joined_origin
-from tolok.columns.keys import comparable_keys, key_text
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
-from tolok.inputs import Inputs, Source
-from tolok.readers.memory import column_of
-from tolok.readers.table import Column, Origin, Table, table_from_columns
-from tolok.registry import Spelling
-from tolok.settings import Settings
-from tolok.tally.merging import merged
-from tolok.tally.tally import Tally
-from tolok.tally.values import Values, values_of
+from tolok.common.settings import Settings
+from tolok.core.metric import MetricName
+from tolok.core.states.merging import merged
+from tolok.core.states.values import Values, values_of
+from tolok.core.tally import Tally
+from tolok.core.ties import in_both_orders
+from tolok.io.columns.cells import plain_values, text_of
+from tolok.io.columns.joined import joined_column, joined_origin
+from tolok.io.columns.keys import comparable_keys, key_text
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column, Origin, Table, table_from_columns
 from tolok.tasks import measures
 from tolok.tasks.merging import Keeper
-from tolok.tasks.ranking import from_tables
-from tolok.tasks.ranking.recognise import loaded
-from tolok.tasks.ranking.rows import Rows
-from tolok.tasks.ranking.sources import truth_and_lists
+from tolok.tasks.ranking.formats import from_tables
+from tolok.tasks.ranking.formats.recognise import loaded
+from tolok.tasks.ranking.formats.sources import truth_and_lists
+from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.states import Coverage
 from tolok.tasks.ranking.task import Ranking, Search
-from tolok.tasks.ties import in_both_orders
 
 
 @dataclass(frozen=True)
-class Side:
-    """`Rows` as plain data."""
+class StoredRows:
+    """`ItemRows` as plain data."""
 
     name: str
     user_column: str
@@ -54,8 +54,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Lists:
-    truth: Side
-    lists: Side
+    truth: StoredRows
+    lists: StoredRows
     arrays: dict[str, pl.Series]  # these and the attributes have a value for each row of the truth
     attributes: dict[str, pl.Series]
 
@@ -68,7 +68,7 @@ class RankingKeeper(Keeper):
         "search": Search,
         "coverage": Coverage,
         "lists": Lists,
-        "list rows": Side,
+        "list rows": StoredRows,
     }
 
     def waits_for_all(self, inputs: Inputs, settings: Settings) -> bool:
@@ -132,7 +132,7 @@ class RankingKeeper(Keeper):
             )
 
     def without_truth(self, settings: Settings, names: Sequence[str]) -> None:
-        if not settings.catalogue_size and any(Spelling.parse(name).word == "coverage" for name in names):
+        if not settings.catalogue_size and any(MetricName.parse(name).word == "coverage" for name in names):
             raise InputError("Coverage of these lists on a cluster needs --catalogue-size.")
 
 
@@ -159,10 +159,10 @@ def _coverage(first: Coverage, *second: Coverage) -> Coverage:
     )
 
 
-def _side(rows: Rows, wanted: Sequence[str]) -> Side:
+def _side(rows: ItemRows, wanted: Sequence[str]) -> StoredRows:
     table = rows.table
     names = [] if table is None else filter(None, map(table.find, wanted))
-    return Side(
+    return StoredRows(
         name=rows.name,
         user_column=rows.users.name,
         users=_own(comparable_keys(rows.users)[0]) if len(rows.users) else pl.Series(dtype=pl.Int64),
@@ -195,7 +195,7 @@ def _series(column: Column) -> pl.Series:
     return text_of(column)
 
 
-def _rows(sides: Sequence[Side], role: str) -> Rows:
+def _rows(sides: Sequence[StoredRows], role: str) -> ItemRows:
     sides = [side for side in sides if len(side.users)] or sides[:1]
     first, filled = sides[0], [side for side in sides if len(side.items)] or sides[:1]
     if (
@@ -219,7 +219,7 @@ def _rows(sides: Sequence[Side], role: str) -> Rows:
         column.values = np.arange(len(column)) if is_counted else column.values
     assert users.origin is not None
     columns = _columns([side.columns for side in sides], users.origin)
-    return Rows(
+    return ItemRows(
         name=name,
         users=users,
         items=items,
@@ -234,12 +234,12 @@ def _rows(sides: Sequence[Side], role: str) -> Rows:
     )
 
 
-def _origins(side: Side, part: str) -> list[Origin]:
+def _origins(side: StoredRows, part: str) -> list[Origin]:
     known = side.origins or (Origin(side.name), Origin(side.name, "item"))
     return [each._replace(name=each.name + part) if type(each) is Origin else each for each in known]
 
 
-def _by_item(lists: Rows) -> Rows:
+def _by_item(lists: ItemRows) -> ItemRows:
     """Scored items of one user may come in several parts. Two lists in order may not."""
     if lists.sizes is None or lists.are_ranks or lists.by_position:
         return lists
@@ -257,7 +257,7 @@ def _columns(parts: Sequence[dict[str, pl.Series]], origin: Origin) -> dict[str,
     return {name: joined_column([Column(name, part[name]) for part in parts], origin) for name in parts[0]}
 
 
-def _is_sound(side: Side) -> bool:
+def _is_sound(side: StoredRows) -> bool:
     sizes = np.ones(len(side.users), np.int64) if side.sizes is None else side.sizes
     return bool(
         sizes.dtype.kind in "iu"

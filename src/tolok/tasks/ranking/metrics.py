@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.registry import Measure, Metric, Parameter, meaning_of, metric, register
-from tolok.tally.tally import Tally
-from tolok.tally.values import Values
+from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, register
+from tolok.core.states.values import Values
+from tolok.core.tally import Tally
 from tolok.tasks.ranking.states import Coverage, covered, per_user
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ Asked = dict[str, tuple["Formula", int | None]]  # the formula and K of each met
 FORMULAS: dict[str, Formula] = {}
 
 
-def k_of(measure: Measure) -> int | None:
+def k_of(measure: BoundMetric) -> int | None:
     return None if measure.parameter is None else int(measure.parameter)
 
 
@@ -33,7 +33,7 @@ def mean_over_users(name: str, parameter: Parameter | None, **traits: Any) -> Ca
     """Register a function of the hits and K that gives each user's value."""
 
     def decorate(formula: Formula) -> Formula:
-        def values(tally: Tally, measure: Measure) -> Values:
+        def values(tally: Tally, measure: BoundMetric) -> Values:
             return tally.state(per_user, formula, k_of(measure))
 
         FORMULAS[name] = formula
@@ -132,7 +132,7 @@ def ndcg_exp(hits: Hits, k: int | None) -> Floats:
     percent=True,
     interval="maximum",  # further users can only add items
 )
-def coverage(state: Coverage, measure: Measure) -> float:
+def coverage(state: Coverage, measure: BoundMetric) -> float:
     """The share of the catalogue that is in the top K of at least one user."""
     catalogue = state.catalogue_size if state.seen is None else len(state.seen)
     return len(state.shown) / catalogue if state.shown is not None and catalogue else np.nan

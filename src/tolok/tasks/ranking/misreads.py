@@ -13,7 +13,7 @@ import polars as pl
 
 from tolok.common.arrays import Floats
 from tolok.common.wording import percent
-from tolok.findings import Finding
+from tolok.core.findings import Finding
 from tolok.tasks.ranking.hits import is_relevant
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.run import Run

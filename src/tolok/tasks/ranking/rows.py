@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tolok.columns.numbers import floats_with_gaps, to_floats
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
-from tolok.readers.table import Column, Table
-from tolok.tasks.ranking.cells import Split
+from tolok.io.columns.numbers import floats_with_gaps, to_floats
+from tolok.io.readers.table import Column, Table
+from tolok.tasks.ranking.formats.cells import Split
 from tolok.tasks.ranking.hits import nth
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rows:
+class ItemRows:
     """The truth or the lists, with ids as they came."""
 
     name: str
@@ -42,10 +42,10 @@ class Rows:
         return per_user if self.sizes is None else np.repeat(per_user, self.sizes)
 
 
-def rows_of_cells(name: str, users: Column, cells: Split, is_truth: bool) -> Rows:
+def rows_of_cells(name: str, users: Column, cells: Split, is_truth: bool) -> ItemRows:
     """Each user's items in order, or each user's relevant items."""
     notes = [f"In {name}, -1 and empty cells at the end of a list are padding."] if cells.padded else []
-    return Rows(
+    return ItemRows(
         name=name,
         users=users,
         items=cells.items,

@@ -9,19 +9,19 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tolok.columns.keys import comparable_keys
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.readers.table import Column
-from tolok.settings import Settings
+from tolok.core.ties import TieOrder
+from tolok.io.columns.keys import comparable_keys
+from tolok.io.readers.table import Column
 from tolok.tasks.ranking.hits import Hits, hits_of, nth, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
-from tolok.tasks.ranking.roster import Roster, roster_of
-from tolok.tasks.ranking.rows import Rows
+from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
+from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.spelling import Alike, alike_items
-from tolok.tasks.ties import TieOrder
 
 MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers
 
@@ -30,8 +30,8 @@ Formula = Callable[[Hits, int | None], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    sources: tuple[Rows, Rows]  # the truth and the lists, as they came
-    roster: Roster
+    sources: tuple[ItemRows, ItemRows]  # the truth and the lists, as they came
+    query_index: QueryIndex
     truth: Pairs
     lists: Pairs
     lengths: Ints  # of every user's list
@@ -50,7 +50,7 @@ class Run:
     @property
     def ids(self) -> pl.Series:
         """The id of every user, those outside the truth included."""
-        return self.roster.ids
+        return self.query_index.ids
 
     def values(self, formula: Formula, k: int | None) -> Floats:
         """One value for each user, computed once for all slices."""
@@ -94,7 +94,7 @@ class Run:
         return pl.concat([self.truth.items.unique(), self.lists.items.unique()]).unique()
 
 
-def run_of(truth: Rows, lists: Rows, settings: Settings, whole: bool = True) -> Run:
+def run_of(truth: ItemRows, lists: ItemRows, settings: Settings, whole: bool = True) -> Run:
     """Unless the rows are the `whole` test set, what they lack may be in another part of it."""
     for rows in (truth, lists):
         if whole and not len(rows.items):
@@ -103,40 +103,40 @@ def run_of(truth: Rows, lists: Rows, settings: Settings, whole: bool = True) -> 
             raise InputError(
                 f"{rows.name} has more than {MOST_ROWS:,} items, the limit. Evaluate it in parts."
             )
-    roster = roster_of(truth, lists)
-    if whole and roster.of_rows[1].min() >= roster.judged:
+    query_index = query_index_of(truth, lists)
+    if whole and query_index.of_rows[1].min() >= query_index.judged:
         raise _nothing_in_common("user", truth.users, lists.users)
     judged, listed = (
-        Pairs(len(roster), rows.for_items(users), items, rows.values, rows.sign)
-        for rows, users, items in zip((truth, lists), roster.of_rows, _items(truth, lists), strict=True)
+        Pairs(len(query_index), rows.for_items(users), items, rows.values, rows.sign)
+        for rows, users, items in zip((truth, lists), query_index.of_rows, _items(truth, lists), strict=True)
     )
-    kept, notes = _distinct_rows(judged, truth, roster)
+    kept, notes = _distinct_rows(judged, truth, query_index)
     judged = judged.take(kept)
     useful = worth_finding(judged, settings.min_relevance)
-    wanted, alike, lengths, items = judged.take(useful), roster.alike, roster.lengths, lists.items
+    wanted, alike, lengths, items = judged.take(useful), query_index.alike, query_index.lengths, lists.items
     try:
         found = find(listed, wanted)
     except RepeatedItemError:
         if settings.duplicates != "first":
-            raise _listed_twice(listed, lists, roster) from None
+            raise _listed_twice(listed, lists, query_index) from None
         best = listed.best_rows()
         left_out = plural(len(items) - len(best), "repeat") if whole else "the repeats"
         notes.append(
             f"An item counts at its best place in a list. That leaves {left_out} out of {lists.name}."
         )
         listed, items = listed.take(best), items.take(best)
-        found, lengths = find(listed, wanted), np.bincount(listed.users, minlength=len(roster))
+        found, lengths = find(listed, wanted), np.bincount(listed.users, minlength=len(query_index))
     if found.has_look_alikes:
         ours, theirs = (pl.DataFrame({"user": each.users, "id": each.items}) for each in (wanted, listed))
         alike = alike_items(ours, theirs, truth.items.take(kept[useful]), items) or alike
-    hits, hit_rows = hits_of(wanted, listed, found.rows, roster.judged, settings.min_relevance)
+    hits, hit_rows = hits_of(wanted, listed, found.rows, query_index.judged, settings.min_relevance)
     if whole and not len(hits.firsts) and not listed.items.is_in(judged.items.unique().implode()).any():
         raise _nothing_in_common("item", truth.items, lists.items)
-    notes += _gaps_note(lists, roster.lengths)
-    return Run((truth, lists), roster, judged, listed, lengths, hits, useful[hit_rows], notes, alike)
+    notes += _gaps_note(lists, query_index.lengths)
+    return Run((truth, lists), query_index, judged, listed, lengths, hits, useful[hit_rows], notes, alike)
 
 
-def _items(truth: Rows, lists: Rows) -> list[pl.Series]:
+def _items(truth: ItemRows, lists: ItemRows) -> list[pl.Series]:
     if lists.names_items:
         return [items.rename("item") for items in comparable_keys(truth.items, lists.items)]
     # In a tie these put the less relevant row first, so that the order of the rows gains nothing.
@@ -145,7 +145,7 @@ def _items(truth: Rows, lists: Rows) -> list[pl.Series]:
     return [pl.Series("item", items)] * 2
 
 
-def _distinct_rows(judged: Pairs, truth: Rows, roster: Roster) -> tuple[Ints, list[str]]:
+def _distinct_rows(judged: Pairs, truth: ItemRows, query_index: QueryIndex) -> tuple[Ints, list[str]]:
     """A log of purchases repeats itself harmlessly. Two relevances for one pair are a contradiction."""
     try:
         find(judged, judged.take(np.arange(0)))
@@ -157,7 +157,7 @@ def _distinct_rows(judged: Pairs, truth: Rows, roster: Roster) -> tuple[Ints, li
         row = int(differs.argmax())
         raise InputError(
             f"{truth.items.where(row)}: the item {quoted(judged.items[row])} has the relevance "
-            f"{judged.values[row]:g} for {quoted(roster.ids[int(judged.users[row])])}, but "
+            f"{judged.values[row]:g} for {quoted(query_index.ids[int(judged.users[row])])}, but "
             f"{judged.values[first[row]]:g} at {truth.items.where(int(first[row]))}. "
             "If these are different items, name their ids with --item-col; if not, give both one relevance."
         )
@@ -166,18 +166,18 @@ def _distinct_rows(judged: Pairs, truth: Rows, roster: Roster) -> tuple[Ints, li
     return kept, [f"{truth.name} has {repeats} of a user's item; each such item counts once."]
 
 
-def _listed_twice(listed: Pairs, lists: Rows, roster: Roster) -> InputError:
+def _listed_twice(listed: Pairs, lists: ItemRows, query_index: QueryIndex) -> InputError:
     first = listed.first_rows()
     row = int((first != np.arange(len(first))).argmax())
     return InputError(
         f"{lists.items.where(row)}: the item {quoted(listed.items[row])} is twice in the list of "
-        f"{quoted(roster.ids[int(listed.users[row])])}, first at {lists.items.where(int(first[row]))}. "
+        f"{quoted(query_index.ids[int(listed.users[row])])}, first at {lists.items.where(int(first[row]))}. "
         "If these are chunks of one document, --duplicates first counts it once, at its best place. "
         "If they are different items, name their ids with --item-col."
     )
 
 
-def _gaps_note(lists: Rows, lengths: Ints) -> list[str]:
+def _gaps_note(lists: ItemRows, lengths: Ints) -> list[str]:
     from_one = float((lengths * (lengths + 1) // 2).sum())
     if not lists.are_ranks or lists.values.sum() in (from_one, from_one - lengths.sum()):
         return []

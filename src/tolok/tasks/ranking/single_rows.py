@@ -1,14 +1,14 @@
 """Refuse a classifier's table, with a row for each customer, that a metric like precision@300 led here."""
 
-from tolok.columns.cells import text_of
-from tolok.columns.numbers import kind_of
-from tolok.columns.roles import NAMES, plain
 from tolok.common.errors import InputError
-from tolok.readers.table import Column, Table
-from tolok.settings import Settings
-from tolok.tasks.ranking import from_tables
-from tolok.tasks.ranking.cells import is_bracketed
-from tolok.tasks.ranking.recognise import LIST_COLUMNS
+from tolok.common.settings import Settings
+from tolok.io.columns.cells import text_of
+from tolok.io.columns.numbers import kind_of
+from tolok.io.columns.roles import NAMES, plain
+from tolok.io.readers.table import Column, Table
+from tolok.tasks.ranking.formats import from_tables
+from tolok.tasks.ranking.formats.cells import is_bracketed
+from tolok.tasks.ranking.formats.recognise import LIST_COLUMNS
 from tolok.tasks.ranking.run import Run
 
 FEWEST_ROWS = 10  # with fewer, real lists may look like labels

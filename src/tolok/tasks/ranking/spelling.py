@@ -7,7 +7,7 @@ Then the two ids are returned, for a warning.
 import polars as pl
 
 from tolok.common.errors import InputError, quoted
-from tolok.readers.table import Column
+from tolok.io.readers.table import Column
 
 Alike = tuple[str, str]  # an id of the truth and one of the lists
 

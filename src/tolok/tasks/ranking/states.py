@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tolok.tally.values import Values, values_of
+from tolok.core.states.values import Values, values_of
 
 if TYPE_CHECKING:
     import polars as pl

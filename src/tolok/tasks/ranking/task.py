@@ -8,30 +8,30 @@ from functools import partial
 
 import numpy as np
 
-from tolok.columns.roles import plain
 from tolok.common.errors import InputError
+from tolok.common.settings import Settings
 from tolok.common.wording import count, number, plural
-from tolok.findings import Finding
-from tolok.inputs import Inputs
-from tolok.readers.memory import column_of
-from tolok.registry import Measure
-from tolok.settings import Settings
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import Auditor
-from tolok.tasks.base import Columns, TableMaker, Task
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Auditor
+from tolok.core.tally import Tally
+from tolok.core.task import Columns, TableMaker, Task
+from tolok.core.ties import TieOrder, in_both_orders
+from tolok.io.columns.roles import plain
+from tolok.io.inputs import Inputs
+from tolok.io.readers.memory import column_of
 from tolok.tasks.ranking import findings, tables
 from tolok.tasks.ranking.attributes import Attributes
 from tolok.tasks.ranking.auditor import RankingAuditor
 from tolok.tasks.ranking.cases import Users, users_of
+from tolok.tasks.ranking.formats.sources import truth_and_lists
 from tolok.tasks.ranking.metrics import FORMULAS, Asked, hit_rate, k_of, precision
 from tolok.tasks.ranking.misreads import misreads
-from tolok.tasks.ranking.rows import Rows
+from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.single_rows import require_rivals
-from tolok.tasks.ranking.sources import truth_and_lists
 from tolok.tasks.ranking.states import per_user
-from tolok.tasks.rows import weights_of
-from tolok.tasks.ties import TieOrder, in_both_orders
+from tolok.tasks.rows.reading import weights_of
 
 USUAL_K = 10
 CONVENTION = (
@@ -59,7 +59,7 @@ class Ranking(Task):
         cut = [f"{name}@{USUAL_K}" for name in ("precision", "recall", "ndcg", "hit_rate")]
         return [*cut, "map", "mrr"] + ([f"coverage@{USUAL_K}"] if self.settings.catalogue_size else [])
 
-    def bind(self, measure: Measure) -> Measure:
+    def bind(self, measure: BoundMetric) -> BoundMetric:
         if formula := FORMULAS.get(measure.metric.name):
             self.asked[measure.text] = formula, k_of(measure)
         elif measure.metric.name == "coverage":
@@ -69,7 +69,7 @@ class Ranking(Task):
                 self.notes.append(SEEN_ITEMS)
         return measure
 
-    def tie_orders(self, tally: Tally, measure: Measure) -> list[Measure]:
+    def tie_orders(self, tally: Tally, measure: BoundMetric) -> list[BoundMetric]:
         # Coverage also turns on ties among items that are not relevant.
         is_settled = tally.cases is not None and not users_of(tally).run.hits.has_ties
         return [] if is_settled and measure.metric.name != "coverage" else in_both_orders(measure)
@@ -104,7 +104,7 @@ class Ranking(Task):
         old, new = (users.own(users.run.values(formula, k)) for users in (users_of(first), users_of(other)))
         return f"{name} rose for {self.counted((new > old).sum())} and fell for {count((new < old).sum())}"
 
-    def changed_cases(self, first: Tally, other: Tally, measure: Measure) -> Columns:
+    def changed_cases(self, first: Tally, other: Tally, measure: BoundMetric) -> Columns:
         if measure.metric.name not in FORMULAS:
             raise InputError(f"{measure} has no value for each {self.unit}. Choose another metric.")
         return tables.changed(first, other, FORMULAS[measure.metric.name], k_of(measure))
@@ -143,7 +143,7 @@ def read_users(inputs: Inputs, settings: Settings) -> Users:
     return users
 
 
-def _check(run: Run, truth: Rows, settings: Settings, whole: bool) -> None:
+def _check(run: Run, truth: ItemRows, settings: Settings, whole: bool) -> None:
     if whole:
         require_rivals(run)
     if whole and settings.min_relevance is not None and not run.hits.relevant_counts.any():

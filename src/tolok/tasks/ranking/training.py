@@ -5,13 +5,13 @@ from dataclasses import fields, replace
 import numpy as np
 import polars as pl
 
-from tolok.columns.keys import comparable_keys
 from tolok.common.arrays import Ints
-from tolok.readers.table import Column
+from tolok.io.columns.keys import comparable_keys
+from tolok.io.readers.table import Column
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.hits import Placed, is_relevant, worth_finding
 from tolok.tasks.ranking.lists import falling
-from tolok.tasks.ranking.rows import Rows
+from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.run import Run
 
 TOP = 10
@@ -19,13 +19,13 @@ GLANCE = 4000  # rows of the truth
 CLEAR_LEAD = 2  # times the baseline's hits or value
 
 
-def shared_pairs(users: Users, train: Rows) -> tuple[int, int]:
+def shared_pairs(users: Users, train: ItemRows) -> tuple[int, int]:
     """How many of the test set's pairs are in training, and of how many. A user on both sides is no leak."""
     test, seen = _with_training(users.run, train)
     return len(test.join(seen, ["user", "item"], "semi")), len(test)
 
 
-def most_popular(users: Users, train: Rows | None = None) -> Users:
+def most_popular(users: Users, train: ItemRows | None = None) -> Users:
     """The same users, each shown the most popular items in a list as long as the model's longest.
 
     With training data, popularity comes from there, and a user's training items are skipped. Without, each
@@ -41,7 +41,7 @@ def most_popular(users: Users, train: Rows | None = None) -> Users:
     found = Placed(len(run), truth.users[rows], ranks[rows], truth.values[rows])
     hits = replace(hits, found=found, firsts=found.ranks, lasts=found.ranks)
     shared = {each.name: getattr(run, each.name) for each in fields(run) if each.init}
-    shared |= {"lengths": np.full(len(run.roster), depth), "hits": hits, "notes": []}
+    shared |= {"lengths": np.full(len(run.query_index), depth), "hits": hits, "notes": []}
     return replace(users, run=_PopularRun(**shared))
 
 
@@ -63,9 +63,9 @@ class _PopularRun(Run):
         return None
 
 
-def _with_training(run: Run, train: Rows) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _with_training(run: Run, train: ItemRows) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The test pairs and the training pairs. A user who is only in training has no number."""
-    ours, theirs = comparable_keys(Column("", run.roster.keys), train.users)
+    ours, theirs = comparable_keys(Column("", run.query_index.keys), train.users)
     numbered = pl.DataFrame({"id": ours, "user": np.arange(len(ours), dtype=np.int32)})
     user = theirs.to_frame("id").join(numbered, "id", "left", maintain_order="left")["user"]
     user = user if train.sizes is None else user.gather(train.for_items(np.arange(len(user))))
@@ -96,7 +96,7 @@ def _ranks_by_halves(run: Run, depth: int) -> Ints:
     return ranks
 
 
-def _ranks_from_training(run: Run, train: Rows, depth: int) -> Ints:
+def _ranks_from_training(run: Run, train: ItemRows, depth: int) -> Ints:
     test, seen = _with_training(run, train)
     own = seen.drop_nulls("user")
     favourites = _favourites(seen, depth + int(np.bincount(own["user"].to_numpy(), minlength=1).max()))

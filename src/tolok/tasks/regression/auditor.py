@@ -12,10 +12,9 @@ import numpy as np
 from tolok.common.arrays import Ints
 from tolok.common.chance import BEYOND_CHANCE
 from tolok.common.wording import number
-from tolok.findings import Finding
-from tolok.registry import Measure
-from tolok.tally.tally import Tally
-from tolok.tasks.auditor import (
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.review import (
     FEW_CASES,
     SAMPLE,
     Answer,
@@ -28,10 +27,11 @@ from tolok.tasks.auditor import (
     too_few,
     too_good,
 )
+from tolok.core.tally import Tally
 from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.metrics import truth_variance
 from tolok.tasks.regression.units import other_unit
-from tolok.tasks.row_audits.auditor import RowAuditor
+from tolok.tasks.rows.audits.auditor import RowAuditor
 
 CLEAR_LEAD = 0.1  # of a constant's error: too much to call trivial, however few the cases
 FLAWLESS = 0.9999
@@ -41,7 +41,7 @@ BEATS_MEAN = "the model beats the mean"
 
 class RegressionAuditor(RowAuditor):
     def review(
-        self, tally: Tally, shown: Sequence[Measure], judged: Sequence[Measure], train: Context
+        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
     ) -> Review:
         found = Review(findings=too_few(tally))
         if tally.cases is None and not tally.has(errors):

@@ -9,10 +9,10 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.parallel import in_parallel, spans
+from tolok.core.states.sums import NO_WEIGHT, Sums, sums_of
+from tolok.core.states.values import Values, sorted_values_of
 from tolok.kernels.moments import error_terms, error_totals
-from tolok.tally.sums import NO_WEIGHT, Sums, sums_of
-from tolok.tally.values import Values, sorted_values_of
-from tolok.tasks.row_cases import RowCases
+from tolok.tasks.rows.cases import RowCases
 
 ERROR_TERMS = ("error", "absolute", "squared", "offset", "offset_squared")
 RELATIVE_TERMS = ("relative", "zero")

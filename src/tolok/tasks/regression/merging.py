@@ -5,11 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from tolok.tally.merging import merged, merged_sums
-from tolok.tally.sums import Sums
+from tolok.core.states.merging import merged, merged_sums
+from tolok.core.states.sums import Sums
 from tolok.tasks.regression.cases import ERROR_TERMS, RELATIVE_TERMS, ErrorSums
 from tolok.tasks.regression.task import Regression
-from tolok.tasks.row_merging import RowMerger
+from tolok.tasks.rows.merging import RowMerger
 
 
 class RegressionMerger(RowMerger):

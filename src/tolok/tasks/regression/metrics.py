@@ -6,10 +6,17 @@ from typing import Any
 import numpy as np
 
 from tolok.common.wording import plural
-from tolok.registry import Measure, metric
-from tolok.tally.spread import Seen, about_mean, furthest, size_of, stretch_of, summed_squares
-from tolok.tally.sums import Sums
-from tolok.tally.values import Values
+from tolok.core.metric import BoundMetric, metric
+from tolok.core.spread import (
+    PseudoObservation,
+    about_mean,
+    furthest,
+    size_of,
+    summed_squares,
+    tail_inflation_of,
+)
+from tolok.core.states.sums import Sums
+from tolok.core.states.values import Values
 from tolok.tasks.regression.cases import absolute_errors, errors, relative_errors
 
 LOSS: dict[str, Any] = {
@@ -22,7 +29,7 @@ LOSS: dict[str, Any] = {
 MEAN_LOSS = LOSS | {"paired_test": "t"}
 
 
-def worst_error(sums: Sums, measure: Measure) -> float:
+def worst_error(sums: Sums, measure: BoundMetric) -> float:
     return sums.peak("absolute")
 
 
@@ -31,25 +38,29 @@ def unseen_error(sums: Sums, term: str, power: float) -> float:
     return furthest(sums, term) or float(np.nan_to_num(truth_variance(sums))) ** (power / 2)
 
 
-@metric("mae", extreme=lambda sums, measure: Seen(0, unseen_error(sums, "absolute", 1)), **MEAN_LOSS)
-def mae(sums: Sums, measure: Measure) -> Any:
+@metric(
+    "mae", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "absolute", 1)), **MEAN_LOSS
+)
+def mae(sums: Sums, measure: BoundMetric) -> Any:
     """The typical size of an error, in the target's own unit."""
     return sums.mean("absolute")
 
 
-@metric("mse", extreme=lambda sums, measure: Seen(0, unseen_error(sums, "squared", 2)), **MEAN_LOSS)
-def mse(sums: Sums, measure: Measure) -> Any:
+@metric(
+    "mse", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)), **MEAN_LOSS
+)
+def mse(sums: Sums, measure: BoundMetric) -> Any:
     """The mean of the squared errors, in which large errors weigh the most."""
     return sums.mean("squared")
 
 
 @metric(
     "rmse",
-    extreme=lambda sums, measure: Seen(0, unseen_error(sums, "squared", 2) ** 0.5),
+    extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2) ** 0.5),
     power=2,
     **MEAN_LOSS,
 )
-def rmse(sums: Sums, measure: Measure) -> Any:
+def rmse(sums: Sums, measure: BoundMetric) -> Any:
     """The size of an error in the target's own unit, with large errors weighing the most."""
     return np.sqrt(mse(sums, measure))
 
@@ -59,14 +70,14 @@ def truth_variance(sums: Sums) -> Any:
     return np.where(variance > 1e-15 * sums.mean("offset_squared"), variance, np.nan)
 
 
-def _r2_extremes(sums: Sums, measure: Measure) -> Seen:
+def _r2_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """An unseen error lowers R², and an unseen outlier of the truth that is predicted well raises it."""
     variance, size, value = float(truth_variance(sums)), size_of(sums), float(r2(sums, measure))
     blend = about_mean(sums, "offset_squared") - 2 * sums.mean("offset") * about_mean(sums, "offset")
     kurtosis = 1 + size * summed_squares(sums, blend / (variance * sums.weight))
     outlier = kurtosis**2  # about the largest squared distance from the mean, in variances
     high = value + (1 - value) * outlier * (size + 1) / (size + outlier)
-    return Seen(1 - unseen_error(sums, "squared", 2) / variance, high)
+    return PseudoObservation(1 - unseen_error(sums, "squared", 2) / variance, high)
 
 
 @metric(
@@ -75,12 +86,12 @@ def _r2_extremes(sums: Sums, measure: Measure) -> Seen:
     **LOSS
     | {"better": "higher", "range": (-math.inf, 1.0), "undefined": "the truth is the same in every row"},
 )
-def r2(sums: Sums, measure: Measure) -> Any:
+def r2(sums: Sums, measure: BoundMetric) -> Any:
     """The share of the truth's variation that the model explains: 1 is perfect, 0 is guessing the mean."""
     return 1 - mse(sums, measure) / truth_variance(sums)
 
 
-def _why_no_mape(sums: Sums, measure: Measure) -> str:
+def _why_no_mape(sums: Sums, measure: BoundMetric) -> str:
     zeros = float(sums.total("zero"))
     if not zeros:
         return LOSS["undefined"]
@@ -90,10 +101,10 @@ def _why_no_mape(sums: Sums, measure: Measure) -> str:
 @metric(
     "mape",
     percent=True,
-    extreme=lambda sums, measure: Seen(0, furthest(sums, "relative") or 1.0),
+    extreme=lambda sums, measure: PseudoObservation(0, furthest(sums, "relative") or 1.0),
     **MEAN_LOSS | {"needs": lambda tally, measure: tally.state(relative_errors), "undefined": _why_no_mape},
 )
-def mape(sums: Sums, measure: Measure) -> Any:
+def mape(sums: Sums, measure: BoundMetric) -> Any:
     """The typical size of an error as a share of the true value."""
     return np.where(sums.peak("zero") > 0, np.nan, sums.mean("relative"))
 
@@ -101,18 +112,18 @@ def mape(sums: Sums, measure: Measure) -> Any:
 @metric(
     "median_ae", interval="median", **LOSS | {"needs": lambda tally, measure: tally.state(absolute_errors)}
 )
-def median_ae(values: Values, measure: Measure) -> Any:
+def median_ae(values: Values, measure: BoundMetric) -> Any:
     """Half of the errors are smaller than this, however wild the others are."""
     return values.quantile(0.5)
 
 
 @metric("max_error", interval="maximum", **LOSS)
-def max_error(sums: Sums, measure: Measure) -> Any:
+def max_error(sums: Sums, measure: BoundMetric) -> Any:
     """The largest error of any case."""
     return worst_error(sums, measure)
 
 
-def _bias_extremes(sums: Sums, measure: Measure) -> Seen:
+def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """As far to either side as the errors reach to one."""
     mean, above, largest = float(sums.mean("error")), sums.peak("error"), sums.peak("absolute")
     if sums.by_group is None:
@@ -124,14 +135,16 @@ def _bias_extremes(sums: Sums, measure: Measure) -> Seen:
             / sums.weight
         )
     reach = (
-        reach * stretch_of(sums, "absolute") if reach > 1e-9 * largest else unseen_error(sums, "absolute", 1)
+        reach * tail_inflation_of(sums, "absolute")
+        if reach > 1e-9 * largest
+        else unseen_error(sums, "absolute", 1)
     )
-    return Seen(mean - reach, mean + reach)
+    return PseudoObservation(mean - reach, mean + reach)
 
 
 @metric(
     "bias", extreme=_bias_extremes, **MEAN_LOSS | {"better": "nearer zero", "range": (-math.inf, math.inf)}
 )
-def bias(sums: Sums, measure: Measure) -> Any:
+def bias(sums: Sums, measure: BoundMetric) -> Any:
     """The mean of prediction minus truth: above 0 the model overshoots, below 0 it undershoots."""
     return sums.mean("error")

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tolok.columns.floats import floats_as_given
-from tolok.columns.roles import column_listing
 from tolok.common.errors import InputError
+from tolok.common.settings import Settings
 from tolok.common.wording import number
-from tolok.inputs import Inputs
-from tolok.registry import Measure
-from tolok.settings import Settings
-from tolok.tally.tally import Tally
-from tolok.tasks.base import Columns, TableMaker
+from tolok.core.metric import BoundMetric
+from tolok.core.tally import Tally
+from tolok.core.task import Columns, TableMaker
+from tolok.io.columns.floats import floats_as_given
+from tolok.io.columns.roles import column_listing
+from tolok.io.inputs import Inputs
 from tolok.tasks.regression import tables
 from tolok.tasks.regression.auditor import RegressionAuditor
 from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.units import require_one_unit
-from tolok.tasks.row_cases import RowTask
-from tolok.tasks.rows import RowView, rows_of, weights_of
+from tolok.tasks.rows.cases import RowTask
+from tolok.tasks.rows.reading import RowView, rows_of, weights_of
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,7 +37,7 @@ class Regression(RowTask):
         typical, worst = number(float(sums.mean("absolute")), 3), number(sums.peak("absolute"), 3)
         return [f"Predictions are off by {typical} on average, and by {worst} at worst."]
 
-    def changed_cases(self, first: Tally, other: Tally, measure: Measure) -> Columns:
+    def changed_cases(self, first: Tally, other: Tally, measure: BoundMetric) -> Columns:
         return tables.changed_cases(first, other)
 
 

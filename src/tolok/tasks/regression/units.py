@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tolok.columns.cells import holds_lists, plain_values
 from tolok.common.arrays import Floats
 from tolok.common.chance import FAR_BEYOND_CHANCE
 from tolok.common.errors import InputError
 from tolok.common.wording import number
-from tolok.findings import Finding
-from tolok.readers.table import Column
+from tolok.core.findings import Finding
+from tolok.io.columns.cells import holds_lists, plain_values
+from tolok.io.readers.table import Column
 from tolok.tasks.regression.cases import Predicted
 
 FOLLOWS = 0.6  # a rank correlation
@@ -47,7 +47,7 @@ def _written_unit(column: Column) -> str | None:
     values = plain_values(column)
     if (isinstance(values, np.ndarray) and values.dtype.kind in "biuf") or holds_lists(column):
         return None
-    from tolok.columns.notation import unit_of
+    from tolok.io.columns.notation import unit_of
 
     return unit_of(column)
 

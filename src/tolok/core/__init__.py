@@ -1,0 +1,1 @@
+"""What every task shares: cases, states, metrics, targets and findings."""

@@ -1,0 +1,179 @@
+"""What the audits ask of a task, and the shapes in which it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from tolok.common.arrays import Array
+from tolok.common.errors import InputError, listing, quoted
+from tolok.common.wording import count, plural
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.tally import Tally
+from tolok.io.inputs import Inputs, Source
+
+FEW_CASES = 30
+FEW_OF_A_CLASS = 10
+DENSE = 0.9  # of the numbers in a range: row numbers, of which a few may have been dropped
+SAMPLE = 50_000  # cases: enough for any statistic that the audits take
+
+Content = Iterable[Any]  # arrays, and lists of text
+
+
+class Answer(NamedTuple):
+    """An answer that needs no model."""
+
+    name: str
+    instead_of: Callable[[Tally], Tally]  # its tally on the same cases
+    counter: str = ""  # a target that it would miss
+    only: frozenset[str] | None = None  # the metrics that this tally is good for, if not all
+    zero: tuple[str, ...] = ()  # the metrics in which it scores 0 but for rounding
+
+
+@dataclass
+class Review:
+    """What a task can tell from a tally alone."""
+
+    answers: list[Answer] = field(default_factory=list)  # the first is shown beside the model
+    findings: list[Finding] = field(default_factory=list)
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+
+
+class Variable(NamedTuple):
+    """Something that is known of each case, or of a random part of them."""
+
+    name: str
+    values: Array  # floats with NaN for gaps, or else objects: the names of classes, with "" for gaps
+    role: Literal["truth", "prediction", "score", "feature"] = "feature"
+
+
+class Performance(NamedTuple):
+    """One figure by which a model can be set against itself on other cases."""
+
+    name: str
+    value: float
+    variance: float
+    percent: bool = False
+    is_error: bool = False  # lower is better, and only ratios have a meaning
+
+
+class Profile(NamedTuple):
+    """What the truth is like."""
+
+    shares: dict[str, float]  # of each class, if there are classes
+    positive: str | None = None
+    spread: tuple[float, float] | None = None  # for numbers: the MAE and RMSE of always saying the mean
+
+
+@dataclass
+class Sample:
+    """Cases described for comparison: those of the test set, of the training data or of production."""
+
+    name: str
+    units: int  # how many independent cases the variables rest on
+    variables: list[Variable] = field(default_factory=list)  # those of one role and name are compared
+    performance: Performance | None = None
+
+
+@dataclass
+class Context(Review):
+    """The training data or a sample of production, set beside the test set."""
+
+    test: Sample | None = None
+    other: Sample | None = None
+    apart: bool | None = None  # whether no test case is in it, if that is known
+    rows: Any = None  # what the task wants back in `review`
+
+
+class Auditor:
+    """The defaults stand for "does not apply"."""
+
+    def __init__(self, task: Any) -> None:
+        self.task = task
+
+    def review(
+        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
+    ) -> Review:
+        """It runs in every evaluation, so it reads the states that `shown` built, and little else."""
+        return Review()
+
+    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[BoundMetric]) -> list[Finding]:
+        """What this model's predictions lack, so that the rival leads without being better."""
+        return []
+
+    def context(self, cases: Any, source: Source, inputs: Inputs, is_training: bool) -> Context:
+        """Read `--train` or `--reference`. Only training data is searched for test cases."""
+        raise InputError(f"--{source.role} does not apply to {self.task.name}.")
+
+    def in_production(self, tally: Tally, production: Sample) -> tuple[str, dict[str, Any]] | None:
+        """The figures restated at production's class mix: a sentence, and its numbers."""
+        return None
+
+    def profile(self, tally: Tally) -> Profile:
+        """For the checklist, and to propose targets."""
+        return Profile({})
+
+    def columns(self, cases: Any) -> dict[str, Any]:
+        """The options that would name the columns in use."""
+        return {}
+
+    def content(self, cases: Any) -> tuple[Content, Content] | None:
+        """The truth and the predictions, in a form that no file format or release changes."""
+        return None
+
+
+def some_of(tally: Tally, size: int = SAMPLE) -> Tally:
+    """A random part of a large test set, for a check that no metric has paid for."""
+    if tally.size <= 2 * size or tally.rows().weight is not None:  # a few rows may weigh the most
+        return tally
+    return Tally.of(tally.rows().take(np.random.default_rng(0).integers(tally.size, size=size)))
+
+
+def rows_per_unit(tally: Tally) -> float:
+    """How many cases there are for each independent one."""
+    group = None if tally.cases is None else tally.cases.group
+    return tally.size / (tally.groups or tally.size if group is None else int(group.max()) + 1)
+
+
+def too_few(tally: Tally) -> list[Finding]:
+    if tally.size >= FEW_CASES:
+        return []
+    message = f"The test set has only {plural(tally.size, tally.task.unit, tally.task.units)}."
+    return [
+        Finding("too_few", message, "`tolok plan` says how many a target needs.", evidence={"n": tally.size})
+    ]
+
+
+def small_classes(sizes: Mapping[str, float], of: str = "cases") -> list[Finding]:
+    if min(sizes.values(), default=FEW_OF_A_CLASS) >= FEW_OF_A_CLASS:
+        return []
+    names = sorted((name for name in sizes if sizes[name] < FEW_OF_A_CLASS), key=sizes.__getitem__)
+    message = f"The classes {listing(names, 4)} have fewer than {FEW_OF_A_CLASS} test {of} each."
+    if len(names) == 1:
+        message = f"The class {quoted(names[0])} has only {count(sizes[names[0]])} of the test {of}."
+    evidence = {"classes": len(names), "smallest": names[0], "n": int(sizes[names[0]])}
+    return [Finding("too_few", message, f"Add such {of}; `tolok plan` says how many.", evidence=evidence)]
+
+
+def too_good(what: str, **evidence: Any) -> Finding:
+    advice = (
+        "Check that the predictions are no copy of the truth and that no feature gives it away (--train)."
+    )
+    return Finding("too_good", f"{what} Real models are seldom that good.", advice, evidence=evidence)
+
+
+def overlap(source: str, shared: int, total: int, kind: str, first: str | None = None) -> Finding:
+    """`kind` is what is shared, in the plural. `first` is a place, never an id: reports hold no raw rows."""
+    verb, example = "is" if shared == 1 else "are", f", such as the one at {first}" if first else ""
+    advice = f"Take these {kind} out of the training data and train again, or test on others."
+    if kind == "groups":
+        advice = "Split by group, so that each is wholly on one side, and train again."
+    message = f"{shared:,} of the {total:,} test {kind} {verb} also in {source}{example}."
+    return Finding(
+        "train_overlap", message, advice, "invalid", {"kind": kind, "shared": shared, "total": total}
+    )

@@ -1,0 +1,64 @@
+"""Stated probabilities beside what happened: the state of calibration error and the calibration curve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.parallel import in_parallel, spans
+from tolok.core.states.outcomes import Outcomes, distinct, sum_by
+
+STEPS = 5  # outcomes per bin, so that resampling also sees how probabilities vary inside a bin
+BLOCK = 1 << 15  # rows, whose temporaries stay in the processor's cache
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Outcomes):
+    """Each outcome is a narrow band of probability, and whether the event happened."""
+
+    bins: int
+    band: Ints
+    happened: Bools
+    probability: Floats  # the weighted mean within the outcome
+
+    def by_bin(self) -> tuple[Floats, Floats, Floats]:
+        """Per bin of equal width: the weight, the events expected, and the events seen."""
+        index = self.band // STEPS
+        weight, expected, seen = (
+            sum_by(index, self.weight * values, self.bins)
+            for values in (1.0, self.probability, self.happened)
+        )
+        return weight, expected, seen
+
+
+def calibration_of(
+    happened: Bools, probability: Floats, bins: int, weight: Floats | None, group: Ints | None
+) -> Calibration:
+    """A bin holds its upper edge; the first also holds 0."""
+    size = 2 * bins * STEPS
+
+    def keys_of(rows: slice) -> tuple[Ints, Floats]:
+        stated = probability[rows].astype(np.float64, copy=False)
+        band = (np.ceil(stated * (bins * STEPS) - 1e-9) - 1).clip(0, bins * STEPS - 1).astype(np.int64)
+        return band * 2 + happened[rows], stated if weight is None else stated * weight[rows]
+
+    def sums_of(rows: slice) -> list[Array]:
+        keys, stated = keys_of(rows)
+        weighed = () if weight is None else (weight[rows], weight[rows] ** 2)
+        return [np.bincount(keys, each, size) for each in (stated, None, *weighed)]
+
+    fields: dict[str, Any]
+    if group is None:
+        sums = np.add.reduce(in_parallel(sums_of, spans(len(probability), BLOCK)))
+        keys = np.flatnonzero(sums[1])
+        expected, count, *weighed = (each[keys] for each in sums)
+        fields = dict(zip(("count", "weight", "square"), (count, *(weighed or [count, count])), strict=True))
+    else:
+        keys, stated = keys_of(slice(None))
+        keys, outcome, fields = distinct(keys, size, weight, group)
+        expected = np.bincount(outcome, stated)
+    mean = np.divide(expected, fields["weight"], out=np.zeros(len(keys)), where=fields["weight"] > 0)
+    return Calibration(bins=bins, band=keys // 2, happened=keys % 2 == 1, probability=mean, **fields)

@@ -1,0 +1,219 @@
+"""Merge the states of two parts of a test set, whose classes and groups are numbered alike."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Array, Floats, Ints
+from tolok.core.states.calibration import STEPS, Calibration
+from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
+from tolok.core.states.outcomes import Outcomes, distinct
+from tolok.core.states.rounded import DIGITS, RoundedScores, RoundedValues
+from tolok.core.states.scores import SortedScores
+from tolok.core.states.sums import Sums
+from tolok.core.states.values import Values
+from tolok.kernels.pooling import merge_runs, round_values
+
+Sorted = SortedScores | Values
+NOTHING, NOWHERE = np.empty(0), np.empty(0, np.int64)
+
+
+@singledispatch
+def merged(first: Any, *second: Any) -> Any:
+    """Of one state, its equal outcomes pooled. A task registers any kind of state that it adds."""
+    raise NotImplementedError(type(first))
+
+
+def can_merge(state: Any) -> bool:
+    return merged.dispatch(type(state)) is not merged.registry[object]
+
+
+def regrouped(state: Any, numbers: Ints, groups: int) -> Any:
+    """With group `g` as `numbers[g]`, out of so many."""
+    if isinstance(state, Sums) and state.by_group is not None:
+        by_group = np.zeros((groups, state.by_group.shape[1]))
+        by_group[numbers[: len(state.by_group)]] = state.by_group
+        return replace(state, by_group=by_group)
+    if isinstance(state, Outcomes) and state.group is not None:
+        return replace(state, group=numbers[state.group])
+    return state
+
+
+@merged.register
+def merged_sums(first: Sums, *second: Sums) -> Sums:
+    def added(name: str) -> Any:
+        parts = [getattr(state, name) for state in (first, *second)]
+        return None if any(each is None for each in parts) else np.add.reduce(parts)
+
+    peaks = np.maximum.reduce([state.peaks for state in (first, *second)])
+    return replace(first, peaks=peaks, **{name: added(name) for name in ("totals", "products", "by_group")})
+
+
+@merged.register
+def _cells(first: ConfusionCounts, *second: ConfusionCounts) -> ConfusionCounts:
+    states, classes = (first, *second), first.classes
+    keys = np.concatenate([state.truth.astype(np.int64) * classes + state.pred for state in states])
+    keys, _, fields = _by_key(states, keys, classes * classes)
+    return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
+
+
+@merged.register
+def _set_cells(first: LabelSetCounts, *second: LabelSetCounts) -> LabelSetCounts:
+    states = first, *second
+    truth, pred = (np.concatenate([getattr(state, name) for state in states]) for name in ("truth", "pred"))
+    packed = np.packbits(np.hstack([truth, pred, np.zeros((len(truth), 1), bool)]), axis=1)
+    _, rows, keys = np.unique(
+        packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True
+    )
+    keys, _, fields = _by_key(states, keys, len(rows))
+    return LabelSetCounts(truth=truth[rows[keys]], pred=pred[rows[keys]], classes=first.classes, **fields)
+
+
+@merged.register
+def _calibration(first: Calibration, *second: Calibration) -> Calibration:
+    states = first, *second
+    keys = np.concatenate([state.band * 2 + state.happened for state in states])
+    keys, outcome, fields = _by_key(states, keys, first.bins * STEPS * 2)
+    expected = np.bincount(outcome, np.concatenate([state.probability * state.weight for state in states]))
+    mean = np.divide(expected, fields["weight"], out=np.zeros(len(keys)), where=fields["weight"] > 0)
+    return Calibration(bins=first.bins, band=keys // 2, happened=keys % 2 == 1, probability=mean, **fields)
+
+
+@merged.register(SortedScores)
+@merged.register(Values)
+def _sorted(*states: Sorted) -> Sorted:
+    return _merged_runs(states, max(map(_dropped, states)))
+
+
+def coarsened(state: Sorted, most: int) -> Sorted:
+    """Rounded by the fewest digits that leave at most so many outcomes, which no order of merging changes."""
+    if len(state) <= most or _dropped(state) == DIGITS:
+        return state
+    values, ends = _runs(state)
+
+    def is_enough(dropped: int) -> bool:
+        rounded = _rounded(values, dropped)
+        is_last = np.append(rounded[1:] != rounded[:-1], True)
+        is_last[ends - 1] = True
+        return int(np.count_nonzero(is_last)) <= most
+
+    return _merged_runs([state], bisect_left(range(DIGITS), True, _dropped(state) + 1, key=is_enough))
+
+
+def is_rounded(state: Any) -> bool:
+    return _dropped(state) > 0
+
+
+def pooled(state: Any) -> Any:
+    """A state as it was built, made ready to merge."""
+    if isinstance(state, Values) and (state.value[1:] < state.value[:-1]).any():
+        order = np.argsort(state.value)
+        state = replace(state, value=state.value[order], **outcomes_at(state, order))
+    return merged(state) if isinstance(state, SortedScores | Values | LabelSetCounts) else state
+
+
+def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
+    count = state.count[index]
+    weight, square = (count, count) if _is_unweighted(state) else (state.weight[index], state.square[index])
+    fields = {"moved": state.moved[index]} if isinstance(state, RoundedScores | RoundedValues) else {}
+    group = None if state.group is None else state.group[index]
+    return {"count": count, "weight": weight, "square": square, "group": group, **fields}
+
+
+def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
+    exact, ends = zip(*map(_runs, states), strict=True)
+    rounded = [
+        _rounded(own, dropped) if _dropped(each) < dropped else own
+        for each, own in zip(states, exact, strict=True)
+    ]
+    values, edges, places = _distinct_values(rounded, ends)
+    group = None
+    if states[0].group is not None:
+        at, group, places = _apart_by_group(states, places)
+        values, edges = values[at], np.searchsorted(at, edges)
+    fields: dict[str, Any] = {**_summed(states, places, len(values)), "group": group}
+    if dropped:
+        fields |= {"dropped": dropped, "moved": np.zeros(len(values), bool)}
+        for state, place, before, after in zip(states, places, exact, rounded, strict=True):
+            fields["moved"][place[(before != after) | getattr(state, "moved", False)]] = True
+    if isinstance(states[0], Values):
+        return (RoundedValues if dropped else Values)(value=values, **fields)
+    segments = np.column_stack([edges[:-1:2], edges[1::2], edges[2::2]]).astype(np.longlong)
+    return (RoundedScores if dropped else SortedScores)(score=values, segments=segments, **fields)
+
+
+def _distinct_values(values: Sequence[Floats], ends: Sequence[Ints]) -> tuple[Floats, Ints, list[Ints]]:
+    """Of one or two states, run by run: the distinct values, the runs' edges, and where each outcome went."""
+    places = [np.empty(len(each), np.int64) for each in values]
+    out, edges = np.empty(sum(map(len, values))), [0]
+    ours, theirs = (
+        [*zip(np.split(values[at], ends[at][:-1]), np.split(places[at], ends[at][:-1]), strict=True)]
+        if at < len(values)
+        else [(NOTHING, NOWHERE)] * len(ends[0])
+        for at in (0, 1)
+    )
+    for first, second in zip(ours, theirs, strict=True):
+        edges.append(merge_runs(first[0], second[0], first[1], second[1], out, edges[-1]))
+    out.resize(edges[-1], refcheck=False)
+    return out, np.array(edges), places
+
+
+def _apart_by_group(states: Sequence[Outcomes], places: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
+    """One outcome for each value in each group: its value's place, its group, and where the old ones went."""
+    place, group = np.concatenate(places), np.concatenate([state.group for state in states])
+    keys = place * (int(group.max()) + 1) + group
+    order = np.argsort(keys, kind="stable")  # quick, since they are nearly in two rising runs
+    is_new = np.diff(keys[order], prepend=-1) > 0
+    outcome, firsts = np.empty(len(keys), np.int64), order[is_new]
+    outcome[order] = np.cumsum(is_new) - 1
+    return place[firsts], group[firsts], _of_each(states, outcome)
+
+
+def _of_each(states: Sequence[Outcomes], values: Array) -> list[Array]:
+    return np.split(values, np.cumsum([len(state) for state in states[:-1]], dtype=int))
+
+
+def _runs(state: Sorted) -> tuple[Floats, Ints]:
+    """The values, and where each rising run of them ends."""
+    if isinstance(state, SortedScores):
+        return state.score, state.segments[:, 1:].ravel()
+    return np.ascontiguousarray(state.value), np.array([len(state)])
+
+
+def _dropped(state: Any) -> int:
+    return getattr(state, "dropped", 0)
+
+
+def _rounded(values: Floats, dropped: int) -> Floats:
+    out = np.empty(len(values))
+    round_values(values, dropped, out)
+    return out
+
+
+def _by_key(states: Sequence[Outcomes], keys: Ints, size: int) -> tuple[Ints, Ints, dict[str, Any]]:
+    group = None if states[0].group is None else np.concatenate([state.group for state in states])
+    keys, outcome, fields = distinct(keys, size, None, group)
+    return keys, outcome, fields | _summed(states, _of_each(states, outcome), len(keys))
+
+
+def _summed(states: Sequence[Outcomes], places: Sequence[Ints], size: int) -> dict[str, Any]:
+    def total(name: str) -> Array:
+        sums = np.zeros(size)
+        for state, place in zip(states, places, strict=True):
+            np.add.at(sums, place, getattr(state, name))
+        return sums
+
+    count = total("count")
+    if all(map(_is_unweighted, states)):
+        return {"count": count, "weight": count, "square": count}
+    return {"count": count, "weight": total("weight"), "square": total("square")}
+
+
+def _is_unweighted(state: Outcomes) -> bool:
+    return state.weight is state.count

@@ -1,0 +1,110 @@
+"""The base of most states: outcomes, each with how many rows had it and what they weigh."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tolok.common.arrays import Array, Floats, Ints
+from tolok.kernels.counts import add_by
+
+_ONE = np.ones(1)
+_ONE.flags.writeable = False
+
+
+class Ratio(NamedTuple):
+    """A metric that is one total over another. Unlike a bare quotient, it has a closed-form interval."""
+
+    part: Any
+    whole: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """Under resampling `weight` has one row per resample, so metrics keep outcomes on the last axis."""
+
+    count: Floats
+    weight: Floats
+    square: Floats  # the sum of squared weights, which gives the effective sample size
+    group: Ints | None = None  # outcomes of one group are drawn together
+    itemised: bool = False
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    @property
+    def effort(self) -> int:
+        """About how many steps one resample takes."""
+        return len(self)
+
+    @property
+    def unit_weight(self) -> float:
+        """What one independent unit weighs: 1 for plain rows. The total over this is the effective size."""
+        squares = self.square if self.group is None else np.bincount(self.group, self.weight) ** 2
+        return float(squares.sum() / self.weight.sum())
+
+    def under(self, weight: Floats) -> Self:
+        return replace(self, weight=weight)
+
+    def bracket(self) -> tuple[Self, Self] | None:
+        """If scores were rounded to save memory: two states whose metrics enclose the exact ones."""
+        return None
+
+    def itemise(self) -> Self:
+        """A view whose totals are left unsummed, which shows what each outcome adds to a `Ratio`."""
+        return replace(self, itemised=True)
+
+    def total(self, values: Array | None = None) -> Any:
+        """The weighted sum of one value per outcome, or of the weights alone."""
+        if self.itemised:
+            return self.weight if values is None else self.weight * values
+        if values is None:
+            return self.weight.sum(axis=-1)
+        # Not a dot product: BLAS adds in an order that depends on the number of cores.
+        return (self.weight * values).sum(axis=-1)
+
+
+def ones(length: int) -> Floats:
+    """Ones that take no memory."""
+    return np.ndarray((length,), np.float64, _ONE, strides=(0,))
+
+
+def one_each(length: int, weight: Floats | None = None, group: Ints | None = None) -> dict[str, Any]:
+    """The fields of `Outcomes` where every row is an outcome of its own."""
+    count = ones(length)
+    if weight is None:
+        return {"count": count, "weight": count, "square": count, "group": group}
+    return {"count": count, "weight": weight, "square": weight * weight, "group": group}
+
+
+def distinct(
+    keys: Ints, size: int, weight: Floats | None, group: Ints | None
+) -> tuple[Ints, Ints, dict[str, Any]]:
+    """Pool rows by a key below `size`, within groups: the outcomes' keys, the rows' outcomes, the fields."""
+    keys = keys.astype(np.int64, copy=False)
+    if group is not None:
+        keys = group.astype(np.int64) * size + keys
+    if len(keys) and keys.max() < 4 * len(keys):
+        present = np.bincount(keys) > 0
+        found, outcome = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    else:
+        found, outcome = np.unique(keys, return_inverse=True)
+    count = np.bincount(outcome).astype(np.float64)
+    fields = {
+        "count": count,
+        "weight": count if weight is None else np.bincount(outcome, weight),
+        "square": count if weight is None else np.bincount(outcome, weight * weight),
+        "group": None if group is None else found // size,
+    }
+    return found % size, outcome, fields
+
+
+def sum_by(index: Ints, values: Floats, size: int) -> Floats:
+    """Sum the last axis of `values` into `size` bins."""
+    if values.ndim == 1:
+        return np.bincount(index, values, size).astype(np.float64, copy=False)
+    sums = np.zeros((len(values), size))
+    add_by(index.astype(np.int64, copy=False), np.ascontiguousarray(values), sums)
+    return sums

@@ -1,0 +1,119 @@
+"""Sorted scores: the state of ROC-AUC, average precision, the curves and the counts at any threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.parallel import SPAN, in_parallel, spans
+from tolok.core.states.confusion import Counts
+from tolok.core.states.outcomes import Outcomes, one_each
+from tolok.kernels.ranks import split_scores, sweep
+
+
+class Areas(NamedTuple):
+    """What one sweep of the threshold gives, with the classes on the last axis."""
+
+    ordered_pairs: Floats
+    precisions: Floats
+    positives: Floats
+    negatives: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class SortedScores(Outcomes):
+    """Each class has a segment of `score`: its negatives in rising order, then its positives."""
+
+    score: Floats
+    segments: Ints  # per class: where it starts, where its positives start, where it ends
+
+    @property
+    def unit_weight(self) -> float:
+        # A row is in every class's segment, and must count once.
+        return super().unit_weight / (1 if self.group is None else len(self.segments))
+
+    @cached_property
+    def areas(self) -> Areas:
+        weight = np.atleast_2d(self.weight)
+        out = np.empty((4, len(weight), len(self.segments)))
+        sweep(self.score, weight, self.segments, out)
+        return Areas(*(out if self.weight.ndim == 2 else out[:, 0]))
+
+    def sides(self, segment: int = 0) -> tuple[slice, slice]:
+        """Where a class's negatives and its positives are."""
+        start, split, end = self.segments[segment]
+        return slice(start, split), slice(split, end)
+
+    def thresholds(self, segment: int = 0) -> Floats:
+        """Every distinct score, highest first."""
+        start, _, end = self.segments[segment]
+        return np.unique(self.score[start:end])[::-1]
+
+    def weight_from(self, side: slice, cuts: Floats, strictly: bool = False) -> Floats:
+        """The weight on one side that is at or above each cut."""
+        above = np.append(np.cumsum(self.weight[side][::-1])[::-1], 0.0)
+        return above[np.searchsorted(self.score[side], cuts, "right" if strictly else "left")]
+
+    def counts_at(self, thresholds: Floats, segment: int = 0) -> Counts:
+        cuts = np.append(thresholds, -np.inf)
+        fp, tp = (self.weight_from(side, cuts) for side in self.sides(segment))
+        return Counts(tp[:-1], fp[:-1], tp[-1] - tp[:-1], fp[-1] - fp[:-1])
+
+
+def sort_scores(
+    columns: Sequence[tuple[Bools, Floats]], weight: Floats | None, group: Ints | None
+) -> SortedScores:
+    """One segment per column of (is positive, finite score)."""
+    rows = len(columns[0][1])
+    score = np.empty(rows * len(columns))
+    starts = np.arange(len(columns)) * rows
+    splits = starts + [rows - np.count_nonzero(positive) for positive, _ in columns]
+    segments = np.column_stack([starts, splits, starts + rows]).astype(np.longlong)
+    run = in_parallel if len(score) > SPAN // 4 else lambda work, items: list(map(work, items))
+    if weight is None and group is None:
+        for (positive, scores), start, split in zip(columns, starts, splits, strict=True):
+            _split(positive, scores, int(start), int(split), score)
+        run(_sort, [part for a, b, c in segments for part in (score[a:b], score[b:c])])
+        return SortedScores(score=score, segments=segments, **one_each(len(score)))
+
+    def order_side(job: tuple[int, bool]) -> Ints:
+        (positive, scores), (start, split, _) = columns[job[0]], segments[job[0]]
+        members = np.flatnonzero(positive == job[1])
+        members = members[np.argsort(scores[members])]
+        at = split if job[1] else start
+        score[at : at + len(members)] = scores[members]
+        return members
+
+    order = np.concatenate(
+        run(order_side, [(i, side) for i in range(len(columns)) for side in (False, True)])
+    )
+    carried = [None if values is None else values[order] for values in (weight, group)]
+    return SortedScores(score=score, segments=segments, **one_each(len(score), *carried))
+
+
+def _split(positive: Bools, score: Floats, low: int, high: int, out: Floats) -> None:
+    flags = np.ascontiguousarray(positive).view(np.uint8)
+    jobs = []
+    for rows in spans(len(score), SPAN // 4):
+        jobs.append((flags[rows], score[rows], low, high, out))
+        found = int(np.count_nonzero(positive[rows]))
+        low, high = low + rows.stop - rows.start - found, high + found
+    # Widened a span at a time, so that float32 or strided scores need no whole copy.
+    in_parallel(lambda job: split_scores(job[0], np.ascontiguousarray(job[1], np.float64), *job[2:]), jobs)
+
+
+def _sort(part: Floats) -> None:
+    """Files often come sorted by score, and NumPy's sort gains nothing from that."""
+    if len(part) > 4096:
+        glance = part[:: len(part) // 64]
+        if all((each[:-1] <= each[1:]).all() for each in (glance, part)):
+            return
+        if all((each[:-1] >= each[1:]).all() for each in (glance, part)):
+            part[:] = part[::-1].copy()
+            return
+    part.sort()

@@ -1,0 +1,48 @@
+"""One value per outcome: the state of medians, and of means over users."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Floats, Ints
+from tolok.core.states.outcomes import Outcomes, Ratio, one_each
+
+
+@dataclass(frozen=True, kw_only=True)
+class Values(Outcomes):
+    value: Floats
+
+    def mean(self) -> Ratio:
+        return Ratio(self.total(self.value), self.total())
+
+    @cached_property
+    def _reached(self) -> Floats:
+        return np.cumsum(self.weight, axis=-1)
+
+    def quantile(self, share: float) -> Any:
+        """Of sorted values. Where the share falls exactly between two of them, their mean."""
+        wanted = share * self._reached[..., -1:]
+        slack = 1e-12 * self._reached[..., -1:]
+        below, upto = (
+            (self._reached < wanted - slack).sum(axis=-1),
+            (self._reached <= wanted + slack).sum(axis=-1),
+        )
+        last = len(self) - 1
+        middle = (self.value[np.minimum(below, last)] + self.value[np.minimum(upto, last)]) / 2
+        return np.where(self._reached[..., -1] > 0, middle, np.nan)
+
+
+def values_of(value: Floats, weight: Floats | None, group: Ints | None) -> Values:
+    return Values(value=value, **one_each(len(value), weight, group))
+
+
+def sorted_values_of(value: Floats, weight: Floats | None, group: Ints | None) -> Values:
+    if weight is None and group is None:
+        return values_of(np.sort(value), None, None)
+    order = np.argsort(value)
+    weight, group = (None if column is None else column[order] for column in (weight, group))
+    return values_of(value[order], weight, group)

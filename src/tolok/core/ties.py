@@ -1,0 +1,37 @@
+"""A measure as it would be if every tie between scores fell against the model, or in its favour."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tolok.core.metric import BoundMetric
+from tolok.core.tally import Cases, State, Tally
+
+TieOrder = Literal["worst", "best"]
+
+
+def in_both_orders(measure: BoundMetric) -> list[BoundMetric]:
+    """The measure under the worst order of ties, and under the best."""
+
+    def ordered(order: TieOrder) -> BoundMetric:
+        def needs(tally: Tally, _: BoundMetric) -> Any:
+            return measure.state(_Ordered(**vars(tally), order=order))
+
+        return replace(measure, metric=replace(measure.metric, needs=needs))
+
+    return [ordered("worst"), ordered("best")]
+
+
+def with_ties_broken(cases: Cases, order: TieOrder, build: Callable[..., State], *arguments: Any) -> State:
+    """Build any state from the cases in this order of ties. Saved tallies hold this function's name."""
+    return build(cases.task.break_ties(cases, order), *arguments)
+
+
+@dataclass(kw_only=True)
+class _Ordered(Tally):
+    """A view of a tally. Its states are kept among the tally's own, and so are sliced and merged too."""
+
+    order: TieOrder
+
+    def state(self, build: Callable[..., State], *arguments: Hashable) -> State:
+        return super().state(with_ties_broken, self.order, build, *arguments)

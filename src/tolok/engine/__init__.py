@@ -1,0 +1,1 @@
+"""From cases to a verdict: gather, estimate, judge, audit and record."""

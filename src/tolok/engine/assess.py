@@ -1,0 +1,98 @@
+"""Estimate, judge, audit."""
+
+from collections import Counter
+from dataclasses import replace
+
+from tolok.audits.run import run_audits
+from tolok.common.errors import InputError, quoted
+from tolok.common.progress import steps
+from tolok.core.metric import BoundMetric
+from tolok.core.slices import Slice
+from tolok.core.targets import Target
+from tolok.engine.gate.headline import headline
+from tolok.engine.gate.judge import Judgement, Verdict, judge, worst
+from tolok.engine.gate.sizing import size_from_pilot
+from tolok.engine.gather import Evidence
+from tolok.engine.record import Record, SliceResult
+from tolok.stats.estimate import Estimate, estimate_all
+from tolok.tasks import measures
+
+
+def assess(evidence: Evidence) -> Record:
+    asked = {measure.text: measure for measure in evidence.measures()}
+    for target in evidence.targets:
+        _check(target, asked[target.metric], evidence)
+    metrics = estimate_all(evidence.tally, list(asked.values()))
+    slices = _sliced(evidence.slices, list(asked.values()))
+    judgements = [_judged(target, evidence, metrics, slices) for target in evidence.targets]
+    record = Record(
+        evidence, metrics, run_audits(evidence, metrics, judgements), targets=judgements, slices=slices
+    )
+    if evidence.baseline is not None:
+        from tolok.engine.comparison import against_baseline
+
+        record.comparisons = against_baseline(evidence)
+    if evidence.settings.find_slices:
+        from tolok.engine.slice_search import weak_slices
+
+        weak_slices(record)
+    if judgements:
+        invalid = any(finding.invalidates for finding in record.findings)
+        record.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
+        record.headline = headline(record.verdict, judgements, record.findings)
+    return record
+
+
+def _check(target: Target, measure: BoundMetric, evidence: Evidence) -> None:
+    target.check_against(measure.metric)
+    if target.rule != "observed" and not evidence.settings.intervals:
+        raise InputError(f"The rule {target.rule} judges intervals. Turn them on, or use --rule observed.")
+    if target.factor is not None and evidence.baseline is None:
+        raise InputError(
+            f"{quoted(target.text)} needs the predictions of the model to beat. Give them with --baseline."
+        )
+
+
+def _sliced(slices: list[Slice], asked: list[BoundMetric]) -> list[SliceResult]:
+    siblings = Counter(each.by for each in slices)
+    results = []
+    with steps("Slices", len(slices)) as advance:
+        for each in slices:
+            metrics = estimate_all(each.tally, asked, siblings[each.by])
+            results.append(SliceResult(each.column, each.value, each.tally.size, metrics))
+            advance()
+    return results
+
+
+def estimates_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:
+    """What a target on the whole test set, or one against the baseline, is judged on."""
+    (measure,) = measures(evidence.task, [target.metric])
+    _check(target, measure, evidence)
+    if target.factor is None:
+        return [(None, estimate_all(evidence.tally, [measure])[target.metric])]
+    from tolok.engine.comparison import differences_for
+
+    return differences_for(target, evidence)
+
+
+def _judged(
+    target: Target, evidence: Evidence, metrics: dict[str, Estimate], slices: list[SliceResult]
+) -> Judgement:
+    estimates: list[tuple[str | None, Estimate]] = [(None, metrics[target.metric])]
+    if target.factor is not None:
+        estimates = estimates_for(target, evidence)
+    elif target.per is not None:
+        pairs = zip(evidence.slices, slices, strict=True)
+        estimates = [
+            (result.value, result.metrics[target.metric]) for each, result in pairs if each.by == target.per
+        ]
+    unit = next((each.unit for each in evidence.slices if each.by == target.per), None)
+    judgement = replace(judge(target, estimates, evidence.settings.confidence), unit=unit)
+    if judgement.status != Verdict.INCONCLUSIVE:
+        return judgement
+    ruling = judgement.deciding
+    within = (each.tally for each in evidence.slices if (each.by, each.value) == (target.per, ruling.slice))
+    size = size_from_pilot(target, ruling.estimate, next(within, evidence.tally))
+    caution = ruling.estimate.caution
+    advice = [f"The interval of {target.metric} is wide because {caution}."] if caution else []
+    return replace(judgement, advice=" ".join(advice + ([size.sentence] if size else [])) or None)

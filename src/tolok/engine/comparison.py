@@ -1,0 +1,131 @@
+"""Compare models on the same cases, and say it plainly."""
+
+from collections.abc import Mapping
+
+from tolok.common.wording import amount
+from tolok.core.metric import BoundMetric
+from tolok.core.slices import members_of, slice_of
+from tolok.core.tally import Tally
+from tolok.core.targets import Target
+from tolok.engine.gate.judge import step_down
+from tolok.engine.gather import Evidence
+from tolok.engine.record import Comparison
+from tolok.stats.estimate import Estimate, point_estimate
+from tolok.stats.paired import Difference, Model, difference, holm
+from tolok.tasks import measures
+
+CHANCE = "could be chance"
+
+
+def compare_tallies(
+    first_name: str, first: Tally, others: Mapping[str, Tally], names: list[str]
+) -> list[Comparison]:
+    """Each other model against the first, on each metric. Holm's correction is across the models."""
+    confidence = first.task.settings.confidence
+    found = {}
+    for name in names:
+        base, models = _model(first, name), [_model(tally, name) for tally in others.values()]
+        differences = [difference(base, model) for model in models]
+        shown = step_down([each.estimate for each in differences], _excludes_zero, confidence)
+        adjusted = iter(holm([each.p_value for each in differences if each.p_value is not None]))
+        for model_name, model, raw, estimate in zip(others, models, differences, shown, strict=True):
+            p_value = None if raw.p_value is None else next(adjusted)
+            found[model_name, name] = _described(first_name, base, model_name, model, raw, estimate, p_value)
+    return [found[model, name] for model in others for name in names]
+
+
+def against_baseline(evidence: Evidence) -> list[Comparison]:
+    assert evidence.baseline is not None and evidence.inputs.baseline is not None
+    source = evidence.inputs.pred
+    name = source.name if source is not None and source.path and source.name != "-" else "model"
+    return compare_tallies(
+        evidence.inputs.baseline.name, evidence.baseline, {name: evidence.tally}, evidence.compared
+    )
+
+
+def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Tally]) -> str:
+    """A sentence per model: what changed in counts, and which differences are more than chance."""
+    sentences = []
+    for name, tally in others.items():
+        own = [each for each in comparisons if each.model == name]
+        sides = {side: [each.metric for each in own if each.outcome == side] for side in ("better", "worse")}
+        shown = [f"{side} on {_some(names, len(own))}" for side, names in sides.items() if names]
+        rest = CHANCE if any(each.outcome == CHANCE for each in own) else own[0].outcome
+        parts = [
+            first.task.changes(first, tally),
+            *(shown or [rest if rest != CHANCE else f"the difference {rest}"]),
+        ]
+        sentences.append(f"{name} against {own[0].first}: {'; '.join(filter(None, parts))}.")
+    return " ".join(sentences)
+
+
+def differences_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:
+    """The model minus the baseline, on the whole test set or on each slice."""
+    assert evidence.baseline is not None and target.factor is not None
+    pairs: dict[str | None, tuple[Tally, Tally]] = {None: (evidence.baseline, evidence.tally)}
+    if target.per is not None:
+        old, new = evidence.baseline.cases, evidence.tally.cases
+        assert old is not None and new is not None
+        members = members_of(new, target.per)[1]
+        pairs = {value: (slice_of(old, rows), slice_of(new, rows)) for value, rows in members.items()}
+    return [
+        (value, difference(_model(old, target.metric), _model(new, target.metric), target.factor).estimate)
+        for value, (old, new) in pairs.items()
+    ]
+
+
+def _some(names: list[str], among: int) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{len(names)} of {among} metrics"
+
+
+def _model(tally: Tally, name: str) -> Model:
+    return measures(tally.task, [name])[0], tally
+
+
+def _excludes_zero(low: float, high: float) -> bool:
+    return low > 0 or high < 0
+
+
+def _described(
+    first_name: str,
+    first: Model,
+    name: str,
+    model: Model,
+    raw: Difference,
+    estimate: Estimate,
+    p_value: float | None,
+) -> Comparison:
+    measure = model[0]
+    before, after = (point_estimate(each, each.state(tally)).value for each, tally in (first, model))
+    outcome = _outcome(measure, estimate, before, after)
+    if before is None or after is None:
+        sentence = f"{measure} cannot be compared: {estimate.reason}."
+    else:
+        old, new = (amount(value, measure.metric.percent) for value in (before, after))
+        sentence = f"{measure} goes from {old} to {new}; {outcome}."
+    if p_value is not None and (p_value < 1 - measure.task.settings.confidence) == (outcome == CHANCE):
+        sentence += f" The {raw.test} test (p = {p_value:.2g}) disagrees with the interval, which decides."
+    return Comparison(
+        name,
+        first_name,
+        measure.text,
+        before,
+        after,
+        estimate,
+        p_value,
+        raw.p_value,
+        raw.test,
+        outcome,
+        sentence,
+    )
+
+
+def _outcome(measure: BoundMetric, estimate: Estimate, before: float | None, after: float | None) -> str:
+    if before is None or after is None:
+        return "undefined"
+    if estimate.low is None:
+        return "not tested"
+    if not _excludes_zero(*estimate.interval):
+        return CHANCE
+    gain = {"higher": after - before, "lower": before - after, "nearer zero": abs(before) - abs(after)}
+    return "better" if gain[measure.metric.better] > 0 else "worse"

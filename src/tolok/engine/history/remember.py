@@ -1,0 +1,74 @@
+"""Set a check beside the earlier ones, and add it to the history."""
+
+import math
+from datetime import UTC, datetime
+
+from tolok.audits.acceptance import accepted
+from tolok.common.version import VERSION
+from tolok.core.findings import Finding
+from tolok.engine.gate.judge import Judgement
+from tolok.engine.history.changes import eased, tries
+from tolok.engine.history.fingerprints import fingerprints
+from tolok.engine.history.runs import Goal, PastCheck, Value, append_run, read_runs
+from tolok.engine.record import Record
+from tolok.stats.estimate import Estimate
+
+
+def remember(record: Record) -> None:
+    settings, audit = record.evidence.settings, record.audit
+    assert settings.history
+    past, run = read_runs(settings.history), _run(record)
+    append_run(settings.history, run)
+    audit.history = [*past.runs, run]
+    found = list(eased(past.runs[-1], run)) if past.runs else []
+    if past.runs and not found:
+        audit.checked.append("no target was loosened since the last run")
+    if run.test_set is None:
+        audit.not_checked.append("how many models this test set has judged (the rows were not kept)")
+    elif repeated := tries(audit.history):
+        found += repeated
+    else:
+        audit.checked.append("this test set has judged only 1 model")
+    if lines := past.unreadable:
+        message = (
+            f"{len(lines):,} of the lines in {settings.history} cannot be read, first line {lines[0]:,}."
+        )
+        advice = "A run was cut short, or a later release wrote it. The other lines still count."
+        found.append(Finding("history_damaged", message, advice, "note", {"lines": lines[:20]}))
+    audit.findings = accepted([*audit.findings, *found], settings)
+
+
+def _run(record: Record) -> PastCheck:
+    evidence, marks = record.evidence, fingerprints(record.evidence.tally)
+    source = evidence.inputs.pred
+    return PastCheck(
+        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        version=VERSION,
+        model=evidence.settings.model or (source and source.path and source.path.name) or "unnamed",
+        task=record.task,
+        n=int(record.n),
+        test_set=marks.test_set,
+        predictions=marks.predictions,
+        confidence=evidence.settings.confidence,
+        targets=[_goal(each, record.metrics[each.target.metric]) for each in record.targets],
+        values={name: _value(each) for name, each in record.metrics.items()},
+        verdict=str(record.verdict),
+        accepted=sorted({each.code for each in record.findings if each.accepted}),
+    )
+
+
+def _goal(judgement: Judgement, estimate: Estimate) -> Goal:
+    target, measure = judgement.target, estimate.measure
+    assert measure is not None
+    name = "_".join(filter(None, [measure.average, measure.metric.name]))
+    name += "" if measure.parameter is None else f"@{measure.parameter:g}"
+    name += "" if measure.label is None else f"[{measure.label}]"
+    return Goal(target.text, str(judgement.status), target.metric, name, target.rule, target.per)
+
+
+def _value(estimate: Estimate) -> Value:
+    value, low, high = (
+        float(each) if each is not None and math.isfinite(each) else None
+        for each in (estimate.value, estimate.low, estimate.high)
+    )
+    return Value(value, low, high, bool(estimate.measure and estimate.measure.metric.percent))

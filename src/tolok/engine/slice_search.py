@@ -1,0 +1,158 @@
+"""Search the other columns for slices on which the model is worse than it is overall.
+
+A slice is reported only if its whole interval is worse, at a level that is corrected for every slice and
+every pair that could have been tried. So choosing the promising pairs after a look costs no validity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tolok.common.arrays import Ints
+from tolok.common.errors import InputError
+from tolok.common.progress import steps
+from tolok.common.wording import amount, plural
+from tolok.core.findings import Finding
+from tolok.core.metric import BoundMetric
+from tolok.core.slices import categories, partition, slice_of
+from tolok.core.tally import Cases
+from tolok.engine.record import Record, SliceResult
+from tolok.io.columns.labels import Coded
+from tolok.stats.estimate import Estimate, estimate_all, point_estimate
+
+SMALLEST = 10  # cases in a slice
+MOST_VALUES = 1000  # in a column; more are ids or free text
+PROMISING = 8  # slices that are cut again by each other column
+MOST_REPORTED = 10
+
+
+@dataclass(frozen=True)
+class Candidate:
+    conditions: tuple[tuple[str, str], ...]  # column and value
+    rows: Ints
+    estimate: Estimate
+    shortfall: float  # how much worse than overall, in half-widths of its interval
+
+
+def weak_slices(record: Record) -> None:
+    """Add the weak slices to the record, each with a finding."""
+    evidence = record.evidence
+    if not evidence.settings.intervals:
+        raise InputError("--find-slices judges intervals, so it cannot be used with --no-intervals.")
+    cases, asked = evidence.tally.rows(), evidence.measures()
+    named = {target.metric for target in evidence.targets} or set(evidence.settings.metric) or {asked[0].text}
+    searched = [each for each in asked if each.text in named and record.metrics[each.text].value is not None]
+    columns = _columns(cases)
+    if not columns:
+        record.audit.not_checked.append("weak slices (no other column to cut by)")
+        return
+    weak = [
+        each
+        for measure in searched
+        for each in _search(cases, columns, record.metrics[measure.text], len(searched))
+    ]
+    shown: dict[tuple[tuple[str, str], ...], Candidate] = {}
+    for candidate in sorted(weak, key=lambda each: -each.shortfall):
+        if len(shown) < MOST_REPORTED:
+            shown.setdefault(candidate.conditions, candidate)
+    for conditions, candidate in shown.items():
+        metrics = estimate_all(slice_of(cases, candidate.rows), asked)
+        column, value = (" & ".join(parts) for parts in zip(*conditions, strict=True))
+        record.slices.append(SliceResult(column, value, len(candidate.rows), metrics))
+        record.findings.append(_finding(candidate, record))
+    if not shown:
+        record.audit.checked.append(f"no slice of {plural(len(columns), 'column')} is weak beyond chance")
+
+
+def _columns(cases: Cases) -> dict[str, Coded]:
+    columns: dict[str, Coded] = {}
+    for name in cases.attribute_names():
+        try:
+            coded, _ = categories(cases.attribute(name, "--find-slices"))
+        except InputError:  # lists, or dates with two readings: `--by` names the cause
+            continue
+        if len(coded.names) <= MOST_VALUES and SMALLEST <= np.bincount(coded.codes).max() < len(cases):
+            columns[name] = coded
+    return columns
+
+
+def _search(cases: Cases, columns: dict[str, Coded], overall: Estimate, metrics: int) -> list[Candidate]:
+    sizes = np.array([(np.bincount(coded.codes) >= SMALLEST).sum() for coded in columns.values()], float)
+    risk = (1 - cases.task.settings.confidence) / metrics
+    if overall.measure is not None and overall.measure.metric.better == "nearer zero":
+        risk /= 2  # worse lies on both sides
+    # Only one side of an interval can raise an alarm, so singles and pairs each spend half the risk.
+    single_level, pair_level = (
+        1 - risk / max(tries, 1) for tries in (sizes.sum(), (sizes.sum() ** 2 - (sizes**2).sum()) / 2)
+    )
+    with steps("Searching slices", 1 + PROMISING) as advance:
+        singles = sorted(
+            _cut(cases, np.arange(len(cases)), (), columns, overall), key=lambda each: -each.shortfall
+        )
+        weak = [each for each in singles if _is_worse(each.estimate.at(single_level), overall)]
+        advance()
+        pairs = {}
+        for parent in singles[:PROMISING]:
+            for pair in _cut(cases, parent.rows, parent.conditions, columns, overall):
+                # A pair is news only if it is also worse than each weak slice that it is part of.
+                bars = [overall, *(each.estimate for each in weak if each.conditions[0] in pair.conditions)]
+                if all(_is_worse(pair.estimate.at(pair_level), bar) for bar in bars):
+                    pairs[frozenset(pair.conditions)] = pair
+            advance()
+    return [*weak, *pairs.values()]
+
+
+def _cut(
+    cases: Cases,
+    rows: Ints,
+    conditions: tuple[tuple[str, str], ...],
+    columns: dict[str, Coded],
+    overall: Estimate,
+) -> Iterator[Candidate]:
+    """The slices of `rows` whose value is worse than the overall one."""
+    measure = overall.measure
+    assert measure is not None and overall.value is not None
+    for name, coded in columns.items():
+        for value, members in zip(coded.names, partition(coded.codes[rows], len(coded.names)), strict=True):
+            if not SMALLEST <= len(members) < len(rows):
+                continue
+            tally = slice_of(cases, rows[members])
+            seen = point_estimate(measure, measure.state(tally)).value
+            if seen is not None and (gap := _badness(measure, seen) - _badness(measure, overall.value)) > 0:
+                estimate = estimate_all(tally, [measure], siblings=len(columns))[measure.text]
+                reach = min(abs(seen - bound) or np.inf for bound in estimate.interval)
+                yield Candidate((*conditions, (name, value)), rows[members], estimate, gap / reach)
+
+
+def _badness(measure: BoundMetric, value: float) -> float:
+    return {"higher": -value, "lower": value, "nearer zero": abs(value)}[measure.metric.better]
+
+
+def _is_worse(estimate: Estimate, bar: Estimate) -> bool:
+    measure, (low, high) = estimate.measure, estimate.interval
+    assert measure is not None and bar.value is not None
+    best = min(_badness(measure, value) for value in (low, high, min(max(0.0, low), high)))
+    return best > _badness(measure, bar.value)
+
+
+def _finding(candidate: Candidate, record: Record) -> Finding:
+    estimate = candidate.estimate
+    overall = record.metrics[estimate.name].value
+    assert estimate.measure is not None and estimate.value is not None and overall is not None
+    here, there = (amount(value, estimate.measure.metric.percent) for value in (estimate.value, overall))
+    where = " and ".join(f"{column} is {value}" for column, value in candidate.conditions)
+    cases = plural(len(candidate.rows), record.evidence.task.unit)
+    return Finding(
+        "weak_slice",
+        f"Where {where} ({cases}), {estimate.name} is {here} against {there} overall: beyond chance.",
+        f'Look at those cases, and guard them by a target with per = "{candidate.conditions[0][0]}".',
+        evidence={
+            "slice": dict(candidate.conditions),
+            "metric": estimate.name,
+            "value": estimate.value,
+            "overall": overall,
+        },
+    )

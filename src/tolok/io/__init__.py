@@ -1,0 +1,1 @@
+"""Paths and objects to tables, and tables to typed columns."""

@@ -1,0 +1,120 @@
+"""Tables in JSON and JSON Lines: records, columns, and the shapes that pandas writes."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tolok.common.errors import InputError
+from tolok.io.readers.memory import lazy_table, table_of_columns, table_of_records
+from tolok.io.readers.table import Origin, Table, unnamed
+from tolok.io.readers.text import as_utf8, with_plain_line_ends
+
+_COLUMNS = ("truth", "pred", "label", "prediction", "score", "y_true", "y_pred")  # these are no ids
+_IN_LINES = re.compile(r"(\.jsonl|\.ndjson|part-\d+[^/\\]*\.json)(\.gz)?$", re.IGNORECASE)
+
+
+def read_json(data: bytes, name: str) -> Table:
+    data, _ = as_utf8(data, name)
+    data = with_plain_line_ends(data)
+    lines = _one_per_line(data)
+    if lines is None:
+        value = _decode(data, name)
+        return _table(
+            [value] if _is_lone_line(value, name) else value, Origin(name, "record", first=1, is_file=True)
+        )
+    numbers = np.array([number for number, line in enumerate(lines, 1) if line.strip()])
+    try:
+        values = msgspec.json.Decoder().decode_lines(data)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        values = []
+    if len(values) != len(numbers):
+        values = [_decode(lines[number - 1], name, number) for number in numbers]
+    return _table(values, Origin(name, "line", numbers, is_file=True))
+
+
+def _is_lone_line(value: Any, name: str) -> bool:
+    """Whether this is the one record of a part in JSON Lines, and not an object that holds a table."""
+    if not (isinstance(value, dict) and _IN_LINES.search(name)):
+        return False
+    return not {"columns", "data"} <= value.keys() and any(
+        not isinstance(v, list | dict) for v in value.values()
+    )
+
+
+def _one_per_line(data: bytes) -> list[bytes] | None:
+    """The lines of JSON Lines, whose first is a whole value and is not alone."""
+    first, _, rest = data.lstrip().partition(b"\n")
+    if not rest.strip():
+        return None
+    try:
+        _decode(first, "")
+    except InputError:
+        return None
+    return data.split(b"\n")
+
+
+def _decode(data: bytes, name: str, line: int = 1) -> Any:
+    try:
+        try:
+            return msgspec.json.decode(data)
+        except msgspec.DecodeError:
+            return json.loads(data)  # it takes the NaN that Python writes, and tells the line of a fault
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {line + error.lineno - 1}: this is not valid JSON ({error.msg})."
+        ) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{name} is not valid JSON, or is nested too deeply.") from None
+
+
+def _table(value: Any, origin: Origin) -> Table:
+    if isinstance(value, list):
+        if value and isinstance(value[0], dict):
+            return table_of_records(value, origin)
+        table = lazy_table(origin, ["value"], len(value), lambda _: value)
+        table.has_header = False
+        return table
+    if not isinstance(value, dict) or not value:
+        raise InputError(f"{origin.name} holds no table. Give a list of records, or a list for each column.")
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return _from_rows(value["columns"], value["data"], origin)
+    if all(isinstance(part, dict) for part in value.values()):
+        return _from_nested(value, origin)
+    lists = {key: part for key, part in value.items() if isinstance(part, list)}
+    records = [part for part in lists.values() if part and isinstance(part[0], dict)]
+    if len(records) > 1:
+        raise InputError(f"{origin.name} holds several lists of records. Save the one to evaluate by itself.")
+    if records:
+        return table_of_records(records[0], origin)
+    if lists:
+        return table_of_columns(lists, origin)
+    if any(key.casefold() in _COLUMNS for key in value):
+        return table_of_records([value], origin)
+    return table_of_columns({"id": list(value), "label": list(value.values())}, origin)
+
+
+def _from_rows(names: list[Any], rows: list[Any], origin: Origin) -> Table:
+    for at, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != len(names):
+            raise InputError(
+                f"{origin.where(at)} must be a list of {len(names)} values, one for each column."
+            )
+    return lazy_table(origin, names, len(rows), lambda at: [row[at] for row in rows])
+
+
+def _from_nested(value: dict[str, dict[str, Any]], origin: Origin) -> Table:
+    """pandas nests rows in columns by default, and columns in rows on request."""
+    inner = list(dict.fromkeys(key for part in value.values() for key in part))
+    outer_numbered, inner_numbered = (all(key.isdigit() for key in keys) for keys in (value, inner))
+    rows_outside = outer_numbered if outer_numbered != inner_numbered else len(value) > len(inner)
+    if rows_outside:
+        return table_of_records([{unnamed(0): key} | part for key, part in value.items()], origin)
+    parts = list(value.values())
+
+    def values_at(at: int) -> list[Any]:
+        return [parts[at - 1].get(key) for key in inner] if at else inner
+
+    return lazy_table(origin, [unnamed(0), *value], len(inner), values_at)

@@ -1,1 +1,0 @@
-"""From evidence to a record: the steps that every command shares."""

@@ -1,0 +1,145 @@
+"""Evidence from an input that may come in parts: saved tallies, a cluster's partitions, or many files."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.engine.gather import Evidence, gather
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.folders import FileSet
+from tolok.scale.choice import as_whole, files_read, is_dask
+from tolok.scale.paths import files_of, is_tally, loaded, rows_in
+
+if TYPE_CHECKING:
+    from tolok.scale.parts import Part
+    from tolok.scale.shards import Marks
+
+MOST_ROWS_LOADED = 10_000_000  # about; more are streamed
+
+
+def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Evidence:
+    """`saving` also has the targets that are not judged now, for which a saved tally must provide."""
+    truth_files, pred_files = files_of(inputs.truth), files_of(inputs.pred)
+    truth, pred = (files.paths if files else None for files in (truth_files, pred_files))
+    inputs.also_read += [*(truth or ()), *(pred or ())]
+    tallying = saving if settings.save_tally else settings
+    if settings.save_tally:
+        from tolok.scale.saved import target_of
+
+        target_of(settings.save_tally, inputs, settings)
+    if any(map(is_tally, pred or ())):
+        return _from_tallies(pred or [], inputs, settings)
+    marks = _marks(pred, settings)
+    if settings.scheduler or any(map(is_dask, inputs.sources)):
+        from tolok.scale.cluster import on_cluster
+
+        refuse_what_needs_rows(inputs, settings, "A cluster")
+        part = on_cluster(inputs, truth_files, pred_files, tallying)
+    elif pred_files and _is_too_large(pred_files, inputs, settings):
+        from tolok.scale.files import streamed
+        from tolok.scale.together import check_together
+
+        check_together(pred_files.files, settings)
+        part = streamed(pred_files.files, tallying)
+    else:
+        whole = replace(
+            inputs,
+            truth=loaded(inputs.truth, truth_files, settings),
+            pred=loaded(inputs.pred, pred_files, settings),
+            baseline=inputs.baseline and as_whole(inputs.baseline, inputs, settings),
+        )
+        if settings.save_tally:
+            from tolok.scale.parts import part_of
+
+            _save(part_of(replace(whole), tallying), marks, inputs, tallying)
+        evidence = gather(whole, settings)
+        evidence.notes[:0] = files_read([whole.truth, whole.pred, whole.baseline])
+        return with_context(evidence)
+    if part is None:
+        raise InputError("The predictions have no rows.")
+    _save(part, marks, inputs, tallying)
+    evidence = part.evidence(inputs, settings)
+    evidence.notes[:0] = [note for files in (truth_files, pred_files) if files for note in files.notes]
+    evidence.notes.append("The rows were tallied in parts, and not kept.")
+    return with_context(evidence)
+
+
+def with_context(evidence: Evidence) -> Evidence:
+    """With the training and the production rows as one table each, where the audits will read them."""
+    inputs = evidence.inputs = replace(evidence.inputs)
+    if (inputs.train or inputs.reference) and evidence.tally.cases is not None:
+        from tolok.tasks.merging import merger_of
+
+        if not merger_of(evidence.task.name).reads_folders:
+            inputs.train, inputs.reference = (
+                each and as_whole(each, inputs, evidence.settings)
+                for each in (inputs.train, inputs.reference)
+            )
+            evidence.notes += files_read([inputs.train, inputs.reference])
+    return evidence
+
+
+def refuse_what_needs_rows(inputs: Inputs, settings: Settings, who: str) -> None:
+    for option, wanted in ("--baseline", inputs.baseline), ("--find-slices", settings.find_slices):
+        if wanted:
+            raise InputError(
+                f"{who} keeps no rows, and {option} needs them. Leave it out, or read the rows in one call."
+            )
+
+
+def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
+    """Whatever asks for the rows gets them, so that no check is lost to the size of the input."""
+    beside = inputs.truth, inputs.arrays, inputs.attributes, inputs.baseline, inputs.train, inputs.reference
+    if any((*beside, settings.find_slices, settings.show, settings.export)):
+        return False
+    if sum(map(rows_in, files.paths)) <= MOST_ROWS_LOADED:
+        return False
+    from tolok.scale.files import glance_at
+    from tolok.scale.summary import asked_in
+    from tolok.tasks.merging import keeper_for
+
+    return (
+        keeper_for(
+            Inputs(pred=Source(glance_at(files.files[0], settings), "data")), settings, asked_in(settings)
+        )
+        is None
+    )
+
+
+def _marks(pred: list[str] | None, settings: Settings) -> Marks:
+    if not settings.save_tally:
+        return {}
+    from tolok.scale.files import marks_of
+
+    return marks_of(pred or ()) | {os.urandom(16).hex(): ""}
+
+
+def _save(part: Part, marks: Marks, inputs: Inputs, settings: Settings) -> None:
+    if settings.save_tally:
+        from tolok.scale.saved import save
+        from tolok.scale.shards import Shard
+
+        save(Shard(part, settings, marks), settings.save_tally, inputs)
+
+
+def _from_tallies(paths: list[str], inputs: Inputs, settings: Settings) -> Evidence:
+    from tolok.scale.saved import load_all
+    from tolok.scale.shards import adopted
+
+    if others := [path for path in paths if not is_tally(path)]:
+        raise InputError(f"{others[0]} holds rows, and other inputs are tallies. Give one kind or the other.")
+    if inputs.truth is not None and settings.truth is None:
+        raise InputError("A tally has counted the truth already. Give the tallies alone.")
+    refuse_what_needs_rows(inputs, settings, "A tally")
+    shard = load_all(paths)
+    settings = adopted(settings, shard.settings, paths[0])
+    _save(shard.part, shard.marks, inputs, structs.replace(shard.settings, save_tally=settings.save_tally))
+    evidence = shard.part.evidence(inputs, settings)
+    evidence.notes += [f"{len(paths):,} tallies are merged."] if len(paths) > 1 else []
+    return with_context(evidence)

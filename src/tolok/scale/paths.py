@@ -1,0 +1,94 @@
+"""The files that a source stands for, and those files as one table."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import islice
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.io.columns.roles import NAMES, header_hints, plain
+from tolok.io.inputs import Source
+from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
+from tolok.io.readers.text import read_opening
+from tolok.scale.choice import TALLY, Loaded, is_parquet, several_paths
+
+BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
+WORTH_OPENING = 1 << 16  # bytes
+FILES_GLANCED_AT = 5
+
+
+def files_of(source: Source | None) -> FileSet | None:
+    """None for what is in memory, for a pipe, and for a folder of something other than tables."""
+    if source is not None and several_paths(source):
+        return _required(find_files(list(map(os.fspath, source.value))))
+    if source is None or source.path is None:
+        return None
+    if os.path.isdir(source.name):
+        return _required(find_files([source.name])) if _holds_tables(source.name) else None
+    is_there = is_pattern(source.name) or os.path.isfile(source.name)
+    return _required(find_files([source.name])) if is_there else None
+
+
+def paths_of(source: Source | None) -> list[str] | None:
+    files = files_of(source)
+    return files.paths if files else None
+
+
+def loaded(source: Source | None, files: FileSet | None, settings: Settings) -> Source | None:
+    """Several files as one table."""
+    if source is None or files is None or files.paths == [source.name]:
+        return source
+    if len(files.files) == 1 and not files.files[0].partition:
+        return Loaded(files.paths[0], source.role, files=files)  # it may be in a format of its task's own
+    from tolok.io.columns.joined import joined_table
+    from tolok.scale.together import check_together
+
+    hints = header_hints(settings)
+    tables = {file: file.table(hints) for file in files.files}
+    check_together(files.files, settings, tables)
+    return Loaded(joined_table(files.name, list(tables.values())), source.role, files=files)
+
+
+def is_tally(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(TALLY)
+
+
+def rows_in(path: str) -> int:
+    """Exact for all but a small Parquet file, and otherwise a guess."""
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    if size > WORTH_OPENING and is_parquet(path):
+        from tolok.io.readers.files import read_table
+
+        return len(read_table(path))
+    return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // BYTES_PER_ROW
+
+
+def _required(found: FileSet) -> FileSet:
+    if found.files:
+        return found
+    why = "Every file is empty, so there are no rows" if found.empty else "There is no table or tally"
+    raise InputError(f"{why} in {found.name}.")
+
+
+def _holds_tables(folder: str) -> bool:
+    """Boxes come as folders of .txt and .json files too, and of none at all if nothing was detected."""
+    from tolok.tasks.detection.formats.sources import holds_boxes
+
+    first = list(islice(files_below(folder), FILES_GLANCED_AT))
+    if not first:
+        return any(os.path.isdir(os.path.join(folder, name)) for name in ("_temporary", "_delta_log"))
+    return not holds_boxes(folder) or any(map(_is_table_of_cases, first))
+
+
+def _is_table_of_cases(path: str) -> bool:
+    """Whether a file is a writer's part, or its first line or record names a prediction or its truth."""
+    if is_parquet(path) or re.match(r"part-\d{5}-", os.path.basename(path)):
+        return True
+    start = read_opening(path).lstrip()
+    first = start.partition("}" if start.startswith(("{", "[")) else "\n")[0]
+    names = set(map(plain, re.findall(r"\w[\w.-]*", first)))
+    of_boxes = start.startswith("<") or names & {"bbox", "shapes", "annotations", "images", "categories"}
+    roles = [role for role, usual in NAMES.items() if names & usual]
+    return len(roles) > 1 and not of_boxes

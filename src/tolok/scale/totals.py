@@ -1,0 +1,107 @@
+"""The states of some cases, by plain name, kept within bounds as they merge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tolok.core.states import merging
+from tolok.core.states.outcomes import Outcomes
+from tolok.core.states.scores import SortedScores
+from tolok.core.states.values import Values
+from tolok.core.tally import Tally, plain_key
+from tolok.core.task import Task
+from tolok.tasks.merging import States
+
+MOST_EXACT = 10_000_000  # distinct scores; one that both a positive and a negative case have counts twice
+MOST_ROUNDED = 1 << 19  # and how many are left of more than that
+FEWEST_ROUNDED = 1 << 10  # in a slice, however many slices share them
+
+
+@dataclass(frozen=True)
+class Totals:
+    size: int
+    states: States
+
+    @classmethod
+    def of(cls, tally: Tally) -> Totals:
+        built = {plain_key(key): state for key, state in tally.states.items() if merging.can_merge(state)}
+        return cls(tally.size, {key: merging.pooled(state) for key, state in built.items()})
+
+    @property
+    def bulk(self) -> int:
+        """About how much work a merge takes."""
+        return 200 + sum(len(state) for state in self.states.values() if isinstance(state, Outcomes))
+
+    @property
+    def is_weightless(self) -> bool:
+        return any(not np.any(getattr(state, "weight", 1)) for state in self.states.values())
+
+    def each(self, change: Callable[[Any], Any]) -> Totals:
+        return Totals(self.size, {key: change(state) for key, state in self.states.items()})
+
+    def merged(self, other: Totals, grouped: bool) -> Totals:
+        """A state that only one of them has is of no use."""
+        states = {}
+        for key in (key for key in self.states if key in other.states):
+            first, second = self.states[key], other.states[key]
+            if not grouped and _links_rows(first) and _links_rows(second):
+                second = replace(second, group=second.group + self.size)
+            elif not grouped:
+                first, second = _unlinked(first), _unlinked(second)
+            states[key] = merging.merged(first, second)
+        return Totals(self.size + other.size, states)
+
+    def bounded(self) -> Totals:
+        return self.each(_bounded)
+
+    def like(self, whole: Totals, slices: int) -> Totals:
+        """Slices are exact for as long as the whole is, and then share the memory that it has."""
+        states = dict(self.states)
+        for key in states.keys() & whole.states.keys():
+            if not _links_rows(whole.states[key]):
+                states[key] = _unlinked(states[key])
+            if merging.is_rounded(whole.states[key]):
+                room = max(FEWEST_ROUNDED, _room(states[key]) // slices)
+                states[key] = merging.coarsened(states[key], room)
+        return Totals(self.size, states)
+
+    def tally(self, task: Task, groups: int | None) -> Tally:
+        states = self.each(lambda state: _cautious(state, self.size)).states
+        return Tally(task, self.size, None, states, groups)
+
+
+def _links_rows(state: Any) -> bool:
+    """Ungrouped rows serve as groups in a state that holds each of them once per class."""
+    return isinstance(state, Outcomes) and state.group is not None
+
+
+def _unlinked(state: Any) -> Any:
+    return merging.merged(replace(state, group=None)) if _links_rows(state) else state
+
+
+def _bounded(state: Any) -> Any:
+    if not isinstance(state, Outcomes):
+        return state
+    if len(state) <= (_room(state) if merging.is_rounded(state) else MOST_EXACT):
+        return state
+    if _links_rows(state):
+        return _bounded(_unlinked(state))
+    return merging.coarsened(state, _room(state)) if isinstance(state, SortedScores | Values) else state
+
+
+def _room(state: Any) -> int:
+    """Each class has its own scores to keep apart."""
+    return min(
+        MOST_EXACT // 2, MOST_ROUNDED * (len(state.segments) if isinstance(state, SortedScores) else 1)
+    )
+
+
+def _cautious(state: Any, rows: int) -> Any:
+    """Once a row's outcomes are no longer tied together, assume that they all move as one."""
+    if not isinstance(state, Outcomes) or state.group is not None or (times := state.count.sum() / rows) < 2:
+        return state
+    return replace(state, square=np.minimum(times * state.square, state.weight**2))

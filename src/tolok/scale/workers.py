@@ -1,0 +1,189 @@
+"""What a cluster's workers run. Each function depends on its arguments alone, so Dask may run it again."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.common.version import VERSION
+from tolok.core.metric import Metric, register
+from tolok.core.task import Task
+from tolok.io.columns.cells import text_of
+from tolok.io.columns.joined import joined_table
+from tolok.io.columns.keys import key_text
+from tolok.io.columns.roles import find_column
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.files import read_batches, scan
+from tolok.io.readers.folders import DataFile
+from tolok.io.readers.frames import table_of_polars
+from tolok.io.readers.memory import table_of
+from tolok.io.readers.table import Column, Origin, Table
+from tolok.scale import files
+from tolok.scale.parts import Accumulator, Kept, Part, described_by
+from tolok.scale.summary import asked_in, summary_of
+from tolok.tasks.merging import keeper_for, merger_of
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    arrays: dict[str, Any]
+    own_metrics: tuple[Metric, ...]
+    version: str = field(default_factory=lambda: VERSION)
+
+    def begin(self) -> Settings:
+        if self.version != VERSION:
+            raise InputError(
+                f"A worker has Tolok {VERSION}, and the client {self.version}. Install the same on all."
+            )
+        for metric in self.own_metrics:
+            register(metric)
+        return self.settings
+
+    def inputs(self, tables: Sequence[Table]) -> Inputs:
+        *truth, pred = tables
+        return Inputs(Source(truth[0], "truth") if truth else None, Source(pred, "pred"), dict(self.arrays))
+
+
+@dataclass(frozen=True)
+class Layouts:
+    task: str | None  # None where a case is a row
+    columns: list[tuple[str, tuple[str, ...]]]  # of each side, with its name
+
+
+@dataclass(frozen=True)
+class Span:
+    """A file, or some rows of a Parquet file."""
+
+    file: DataFile
+    rows: range | None = None
+
+    def tables(self, settings: Settings) -> Iterator[Table]:
+        if self.rows is None:
+            yield from files.batches_of(self.file, settings)
+            return
+        path = self.file.path
+        frame = scan("parquet", path, path)
+        for start in self.rows[:: files.BATCH_ROWS] or [0]:
+            batch = frame.slice(start, min(files.BATCH_ROWS, self.rows.stop - start))
+            yield self.file.with_partition(
+                table_of_polars(batch, Origin(path, first=start + 1, is_file=True))
+            )
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    frame: Any
+
+    def tables(self, settings: Settings) -> Iterator[Table]:
+        yield table_of(self.frame, self.name)
+
+
+def plan_for(job: Job, firsts: Sequence[Span | Frame]) -> Layouts:
+    settings = job.begin()
+    tables = [next(each.tables(settings)) for each in firsts]
+    keeper = keeper_for(job.inputs(tables), settings, asked_in(settings))
+    return Layouts(None if keeper is None else keeper.name, [(table.name, table.names) for table in tables])
+
+
+def tally_rows(
+    job: Job, plan: Layouts, partition: Span | Frame, like: Task | None, only_task: bool = False
+) -> Any:
+    """With `only_task`, how the first rows are read, for all partitions to follow."""
+    tables = partition.tables(job.begin())
+    part: Any = files.tallied([next(tables)] if only_task else tables, job.settings, like)
+    return part.task if part is not None and only_task else part
+
+
+def parcels_of(job: Job, plan: Layouts, side: int, place: int, partition: Span | Frame, buckets: int) -> Any:
+    """The partition's rows, bundled by the bucket of their case."""
+    settings = job.begin()
+    parcels: list[tuple[int, bytes]] = []
+    for table in filter(len, partition.tables(settings)):
+        bucket = (_keys(table, plan, settings).hash() % buckets).alias("\0bucket")
+        table.load(table.names)
+        frame = pl.DataFrame({name: _series(table[name]) for name in table.names}).with_row_index("\0row")
+        for (number,), rows in frame.with_columns(bucket).partition_by("\0bucket", as_dict=True).items():
+            origin = table.origin.take(rows["\0row"].to_numpy().astype(np.int64))
+            parcel = side, (place, len(parcels)), origin, rows.drop("\0row", "\0bucket"), table.notes
+            parcels.append((number, pickle.dumps(parcel)))
+    return parcel_frame(parcels)
+
+
+def parcel_frame(parcels: Sequence[tuple[int, bytes]]) -> Any:
+    from dask.dataframe.utils import make_meta
+
+    frame = type(make_meta({}))(list(parcels), columns=["bucket", "parcel"])
+    return frame.astype({"bucket": np.int64, "parcel": object})
+
+
+def tally_cases(job: Job, plan: Layouts, bucket: Any, like: Task | None, only_task: bool = False) -> Any:
+    """A bucket holds every row of its cases."""
+    settings, keeper = job.begin(), plan.task and merger_of(plan.task)
+    if keeper and only_task:
+        return None
+    parcels = sorted(map(pickle.loads, bucket["parcel"]), key=lambda parcel: parcel[:2])
+    if not parcels:
+        return None
+    tables = [
+        _table(name, names, [each for each in parcels if each[0] == side])
+        for side, (name, names) in enumerate(plan.columns)
+    ]
+    inputs = job.inputs(tables)
+    if keeper and not keeper.summarises:
+        piece = keeper.piece_of(inputs, settings, described_by(settings))
+        return Kept(keeper.name, (keeper.reduced(piece, settings, asked_in(settings)),))
+    if keeper and not len(tables[0]):
+        return keeper.without_truth(settings, asked_in(settings))
+    summary = summary_of(inputs, structs.replace(settings, task=plan.task or settings.task), like)
+    return summary.task if only_task else summary.checked()
+
+
+def merge_all(parts: Sequence[Part | None]) -> Part | None:
+    running = Accumulator()
+    running.add_all(filter(None, parts))
+    return running.whole() if running.parts else None
+
+
+def finished(part: Part | None) -> Part | None:
+    return None if part is None else part.checked()
+
+
+def read_through(path: str) -> None:
+    for table in read_batches(path):
+        table.load(table.names)
+
+
+def _keys(table: Table, plan: Layouts, settings: Settings) -> pl.Series:
+    if plan.task is not None:
+        return merger_of(plan.task).case_keys(table, settings)
+    name = find_column(table, "id", settings.id_col, "--id-col")
+    if name is None:
+        raise InputError(
+            f"On a cluster two tables are joined by id, and {table.name} has none. Name it with --id-col."
+        )
+    return key_text(table[name])
+
+
+def _series(column: Column) -> pl.Series:
+    values = column.values
+    if not isinstance(values, np.ndarray):
+        return values
+    return pl.Series(values) if values.dtype.kind in "biuf" or values.ndim == 2 else text_of(column)
+
+
+def _table(name: str, names: Sequence[str], parcels: Sequence[Any]) -> Table:
+    tables = [table_of_polars(rows, origin) for _, _, origin, rows, _ in parcels]
+    if not tables:
+        return table_of_polars(pl.DataFrame(schema=dict.fromkeys(names, pl.String)), Origin(name))
+    tables[0].notes = parcels[0][-1]
+    return joined_table(name, tables)

@@ -1,1 +1,0 @@
-"""Tally once, ask many times: the states that metrics are computed from."""

@@ -1,0 +1,234 @@
+"""What lies in and around a folder of labels: box files, stray files, class names and pictures."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tolok.common.errors import InputError, listing
+from tolok.io.readers.text import encoding_of, read_bytes, read_opening, read_text
+from tolok.tasks.detection.formats.parsed import as_key, tidy
+from tolok.tasks.detection.scene import Key
+
+Files: TypeAlias = dict[
+    str, str
+]  # paths as text, since a Path takes longer to make than a label file to read
+
+LABEL_SUFFIXES = (".txt", ".xml", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".avif"),
+    *(".dng", ".heic", ".heif", ".jp2", ".mpo"),
+)
+MEDIA = (*PICTURE_SUFFIXES, ".mp4", ".avi", ".mov", ".mkv", ".webm")
+YAML = (".yaml", ".yml")
+NEVER_BOXES = (
+    *YAML,
+    ".names",
+    ".cache",
+    ".npy",
+    ".pt",
+    ".onnx",
+    ".db",
+    ".md",
+    ".log",
+    ".py",
+    ".ipynb",
+    ".sh",
+)
+# A glance cannot tell what these hold.
+PACKED = (".parquet", ".arrow", ".feather", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".pkl", ".npz")
+HIDDEN = (".", "~$", "__MACOSX")
+BACKUP = re.compile(r"(~|\.bak|\.orig|\.old)$")
+SIGN_OF_BOXES = re.compile(
+    r'<annotation|"(shapes|annotations|b?box|b?boxes|xmin|x1)"|([ \t,;] ?-?[.\d][-+.\de]*){4}', re.IGNORECASE
+)
+GLANCE = 1 << 16
+SPLITS = {"train", "val", "valid", "validation", "test"}
+NOT_BOXES = re.compile(
+    r"_?(classes|predefined_classes|labels|labelmap|names|notes?|train|trainval|val|valid|test|licen[cs]e"
+    r"|readme.*|requirements|todo|log)",
+    re.IGNORECASE,
+)
+PLAIN_BYTES = bytes(range(32, 127)) + b"\t\r\n"
+NUMBERED = re.compile(r"([0-9]+)(: |[,\t ])\s*(\S.*)")
+NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "obj.names", "classes.txt", "classes.names")
+
+
+def visible_files(folder: str | Path, prefix: str = "", above: tuple[str, ...] = ()) -> Files:
+    """Every file by its path inside the folder. Links are followed, unless they lead in a circle."""
+    if (real := os.path.realpath(folder)) in above:
+        return {}
+    try:
+        with os.scandir(folder) as listed:
+            entries = {entry.name: entry for entry in listed if not entry.name.startswith(HIDDEN)}
+        inner = {name for name, entry in entries.items() if entry.is_dir()}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    files = {prefix + name: entries[name].path for name in sorted(entries.keys() - inner)}
+    for name in sorted(inner):
+        files |= visible_files(entries[name].path, f"{prefix}{name}/", (*above, real))
+    return files
+
+
+def walk(folder: Path, suffixes: Sequence[str]) -> dict[str, Files]:
+    """The visible files of each kind, by their path inside the folder without the suffix."""
+    return _by_suffix(visible_files(folder), suffixes)
+
+
+def _by_suffix(files: Files, suffixes: Sequence[str]) -> dict[str, Files]:
+    found: dict[str, Files] = {}
+    for name, path in files.items():
+        stem, dot, suffix = name.rpartition(".")
+        if (suffix := dot + suffix.lower()) in suffixes:
+            found.setdefault(suffix, {})[stem] = path
+    return found
+
+
+def read_texts(paths: Iterable[str]) -> Iterator[str]:
+    """Telling an encoding takes longer than reading a label file. Files with the same odd bytes share one."""
+    encodings: dict[frozenset[int], str] = {}
+    for path in paths:
+        data = read_bytes(path)
+        odd = frozenset(data.translate(None, PLAIN_BYTES))
+        if odd not in encodings:
+            encodings[odd] = encoding_of(data, path)
+        try:
+            yield data.decode(encodings[odd])
+        except UnicodeError:
+            raise InputError(f"{path} mixes encodings or is damaged. Save it as UTF-8.") from None
+
+
+def label_files(folder: Path) -> tuple[str, Files, list[str]]:
+    """The suffix of the folder's label files, those files, and a note on any that are left out."""
+    every = visible_files(folder)
+    kinds = _by_suffix(every, LABEL_SUFFIXES)
+    for kind in kinds.values():
+        for name in [name for name, path in kind.items() if _is_stray(name, path)]:
+            del kind[name]
+    tables = {} if any(kinds.values()) else _by_suffix(every, TABLE_SUFFIXES)
+    if sum(map(len, tables.values())) == 1:
+        kinds = tables
+    if every and not kinds:
+        raise InputError(
+            f"{folder} has no label files (.txt, .xml or .json). For a table of boxes, name its file."
+        )
+    suffix = max(kinds, key=lambda suffix: len(kinds[suffix]), default=".txt")
+    files = kinds.get(suffix, {})
+    parents = {name.rpartition("/")[0] for name in files}
+    if len(splits := {part for parent in parents for part in parent.lower().split("/")} & SPLITS) > 1:
+        raise InputError(
+            f"{folder} holds several splits ({listing(sorted(splits))}). Give --split, or the folder of one."
+        )
+    left_out = _left_out(folder, every, set(files.values()))
+    return suffix, files, [f"Not read as labels in {folder}: {listing(left_out, 4)}."] if left_out else []
+
+
+def _left_out(folder: Path, every: Files, read: set[str]) -> list[str]:
+    """The files that are neither read nor pictures. One that could hold boxes is refused."""
+    others = [name for name, path in every.items() if path not in read and not name.lower().endswith(MEDIA)]
+    for name in others:
+        if BACKUP.sub("", every[name]) not in read and _could_hold_boxes(every[name]):
+            raise InputError(
+                f"{folder} has label files of several kinds: {name} may hold boxes too, and is not read."
+                " Keep each kind in a folder of its own, or name the file."
+            )
+    return others
+
+
+def _could_hold_boxes(path: str) -> bool:
+    if path.lower().endswith(NEVER_BOXES) or (os.path.exists(path) and not os.path.isfile(path)):
+        return False
+    return path.lower().endswith(PACKED) or bool(SIGN_OF_BOXES.search(read_opening(path, GLANCE)))
+
+
+def _is_stray(name: str, path: str) -> bool:
+    """By its name and its content, since a picture may well be called test.jpg."""
+    if not NOT_BOXES.fullmatch(stem := name.rpartition("/")[2]):
+        return False
+    text = read_text(path)
+    return bool(text.strip() or stem.lower() not in SPLITS) and not SIGN_OF_BOXES.search(text)
+
+
+def _root(folder: Path) -> tuple[Path, Path] | None:
+    """In Ultralytics' layout, what lies above and below the last folder called labels."""
+    parts = Path(os.path.abspath(folder)).parts
+    at = next((at for at in (-1, -2) if len(parts) > -at and parts[at] == "labels"), None)
+    return None if at is None else (Path(*parts[:at]), Path(*parts[at:][1:]))
+
+
+def names_beside(folder: Path) -> Path | None:
+    """The class names that YOLO tools keep with their labels."""
+    places = [folder]
+    if root := _root(folder):
+        places += [root[0] / "labels", root[0], *([root[0].parent] if root[0].name in SPLITS else [])]
+    elif (whole := Path(os.path.abspath(folder))).name.startswith("obj_"):
+        places.append(whole.parent)
+    return next(filter(None, map(names_in_folder, places)), None)
+
+
+def names_in_folder(folder: Path) -> Path | None:
+    return next((folder / name for name in NAME_FILES if (folder / name).is_file()), None)
+
+
+def pictures_beside(folder: Path) -> Path:
+    root = _root(folder)
+    return root[0] / "images" / root[1] if root and (root[0] / "images" / root[1]).is_dir() else folder
+
+
+def pictures_in(folder: Path) -> dict[str, Path]:
+    kinds = walk(folder, PICTURE_SUFFIXES).values()
+    return {name: Path(path) for files in kinds for name, path in files.items()}
+
+
+def picture_size(path: Path) -> tuple[float, float]:
+    """Width and height as the picture is shown, from its header. NaN if it cannot be read."""
+    from PIL import ExifTags, Image
+
+    try:
+        with Image.open(path) as picture:
+            # A PNG would be decoded whole in search of a tag that it seldom has.
+            tags = picture.getexif() if "exif" in picture.info else {}
+            width, height = picture.size
+            return (height, width) if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8) else (width, height)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return float("nan"), float("nan")
+
+
+def read_yaml(path: Path) -> Any:
+    import yaml
+
+    try:
+        # Every value stays text, so that a class called 'no' or 'on' keeps its name.
+        return yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+
+
+def _names_in(path: Path) -> Any:
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        content = read_yaml(path)
+        is_data_set = isinstance(content, dict) and not all(key.isdigit() for key in content)
+        return content.get("names") if is_data_set else content
+    lines = read_text(path).strip().splitlines()
+    numbered = [match for line in lines if (match := NUMBERED.fullmatch(line.strip()))]
+    # '10 mph' and '20 mph' are names, so a mere space needs a count that starts at 0.
+    if lines and len(numbered) == len(lines) and (numbered[0][1] == "0" or numbered[0][2] != " "):
+        return {match[1]: match[3] for match in numbered}
+    return lines[0].split(",") if len(lines) == 1 else lines
+
+
+def read_names(names: Any) -> dict[Key, str]:
+    """Class names by id, from a list, a mapping, or a file of either."""
+    source = "names"
+    if isinstance(names, str | os.PathLike):
+        source, names = str(names), _names_in(Path(names))
+    if not isinstance(names, Mapping):
+        names = dict(enumerate(names)) if hasattr(names, "__len__") and not isinstance(names, str) else {}
+    if not names or any(isinstance(name, list | dict) for name in names.values()):
+        raise InputError(f"{source} has no list of class names.")
+    named = {as_key(key): tidy(name) for key, name in names.items()}
+    if blank := [key for key, name in named.items() if not name]:
+        raise InputError(f"{source} has no name for class {blank[0]}. Is an empty line shifting the ids?")
+    return named

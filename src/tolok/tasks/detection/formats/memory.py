@@ -1,0 +1,244 @@
+"""Boxes that are already in Python: torchvision's lists of dicts, arrays, and COCO's dicts."""
+
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tolok.common.arrays import Array, Floats
+from tolok.common.errors import InputError, quoted
+from tolok.tasks.detection.formats import frameworks
+from tolok.tasks.detection.formats.coco import from_coco
+from tolok.tasks.detection.formats.folders import read_names
+from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
+from tolok.tasks.detection.formats.parsed import (
+    NO_CLASS,
+    PER_IMAGE,
+    Boxes,
+    columns_of,
+    confidence_among,
+    encode,
+    from_layout,
+    image_key,
+    to_array,
+)
+from tolok.tasks.detection.formats.shapes import BOXES_ONLY, holds_shape, telling_fields
+from tolok.tasks.detection.scene import FLAGS, Key
+
+PER_BOX = {"boxes", "labels", "scores", "area", *FLAGS}
+IMAGE_KEYS = ("image", "image_id", "file_name", "filename")
+# What other libraries call them.
+OTHER_KEYS = {
+    "labels": ("classes", "class_labels", "class_id", "class_ids", "cls", "pred_classes", "label", "class"),
+    "scores": ("confidence", "confidences", "conf", "score"),
+    "iscrowd": ("is_crowd",),
+}
+
+
+def _first(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return next(iter(value.values()), None)
+    return value[0] if isinstance(value, list | tuple) and value else None
+
+
+def is_coco(value: Any) -> bool:
+    if isinstance(value := getattr(value, "__dict__", {}).get("dataset", value), Mapping):
+        return "annotations" in value
+    first = _first(value)
+    return isinstance(first, Mapping) and {"image_id", "category_id"} <= first.keys()
+
+
+def _images_of(value: Any) -> Any:
+    """A list or a dict with an entry for each image, given that or one image by itself."""
+    if isinstance(value, Mapping) and {"predictions", "visualization"} <= value.keys():  # MMDetection's
+        return value["predictions"]
+    if isinstance(value, list | tuple):
+        is_one = bool(value) and frameworks.is_record(value[0]) and value[0].keys().isdisjoint(IMAGE_KEYS)
+        return [value] if is_one else value
+    return [value] if frameworks.is_image(value) else value
+
+
+def is_per_image(value: Any) -> bool:
+    """The boxes of each image, in a list or by id, or those of one image by itself."""
+    if isinstance(value, Mapping) and frameworks.is_image(value):
+        return "image" not in value and to_array(value.get("image_id", 0), "image_id").size == 1
+    if not isinstance(images := _images_of(value), Mapping | list | tuple):
+        return False
+    # An image without detections may be an empty list.
+    each = images.values() if isinstance(images, Mapping) else images
+    return frameworks.is_image(next((one for one in each if not isinstance(one, list) or one), None))
+
+
+def read_coco_objects(value: Any, source: str, is_truth: bool) -> Boxes:
+    def plain(item: Any) -> Any:
+        return item.tolist() if hasattr(item, "tolist") else str(item)
+
+    content = msgspec.to_builtins(getattr(value, "dataset", value), enc_hook=plain)
+    return from_coco(content, source, is_truth)
+
+
+def _image_id(value: Any, place: str) -> Key:
+    array = to_array(value, place)
+    if array.size != 1 or array.dtype.kind not in "iufU":
+        raise InputError(f"{place}: 'image_id' must be one whole number or one text, not {quoted(value)}.")
+    return image_key(array.item())
+
+
+def _about(image: Mapping[str, Any]) -> dict[str, Any]:
+    more = {str(key): value for key, value in image.items() if key not in PER_BOX}
+    return {key: value.item() if getattr(value, "ndim", None) == 0 else value for key, value in more.items()}
+
+
+def _own_ids(images: list[Any]) -> list[Any]:
+    """MMDetection's inference_detector gives every picture the id 0, and then only their names count."""
+    ids = [image["image_id"] for image in images if "image_id" in image]
+    is_dummy = all(type(each) is int and each == 0 for each in ids)
+    return [] if len(ids) > 1 and is_dummy else ids
+
+
+def _shape_key(images: list[Any], names: list[str]) -> str | None:
+    """The first key that holds masks, keypoints or angles. A single number is about the image."""
+    for name in names:
+        if holds_shape(name, (each[name] for each in images if isinstance(each.get(name), Sized))):
+            return quoted(name)
+    return None
+
+
+def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool = False) -> Boxes:
+    """Boxes are corners, as in torchvision, unless `layout` says otherwise."""
+    value = _images_of(value)
+    by_id = isinstance(value, Mapping)
+    places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(value)))]
+    images = list(map(frameworks.as_dict, value.values() if by_id else value, places))
+    arrays = []
+    for place, image in zip(places, images, strict=True):
+        if not isinstance(image, Mapping) or "boxes" not in image:
+            raise InputError(f"{place} must be a dict with 'boxes' and 'labels'. {BOXES_ONLY}")
+        box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
+        if box.size and (box.shape[-1:] != (4,) or box.ndim > 2):
+            raise InputError(f"{place}['boxes'] has the shape {box.shape}, not (n, 4). {BOXES_ONLY}")
+        arrays.append(box.reshape(-1, 4))
+    counts = list(map(len, arrays))
+
+    keys = {key for image in images for key in image}
+
+    def column(role: str, dtype: Any, absent: Any = None) -> Any:
+        if not (name := next((key for key in (role, *OTHER_KEYS.get(role, ())) if key in keys), None)):
+            return None
+        parts = []
+        for place, image, count in zip(places, images, counts, strict=True):
+            given = image.get(name, [] if absent is None else [absent] * count)
+            part = to_array(given, f"{place}[{name!r}]", dtype).ravel()
+            if len(part) != count:
+                raise InputError(f"{place} has {count:,} boxes but {len(part):,} {name!r}.")
+            parts += [part] if count else []
+        return np.concatenate(parts) if parts else np.empty(0, dtype)
+
+    ids = list(value) if by_id else _own_ids(images)
+    if 0 < len(ids) < len(images):
+        raise InputError(f"Only some images of {source} have an 'image_id'. Give one to all, or to none.")
+    image = np.repeat(np.arange(len(images), dtype=np.int32), counts)
+    flags = np.zeros(len(image), np.uint8)
+    for name, bit in FLAGS.items():
+        if (marked := column(name, np.float64, 0)) is not None:
+            flags[marked > 0] |= bit
+    labels, scores = column("labels", None), column("scores", np.float64)
+    notes = [f"The boxes in {source} are read as {layout or 'xyxy'}."]
+    if scores is None and not is_truth:
+        per_box = {str(key) for each in images for key in each if isinstance(each[key], Sized)}
+        if key := confidence_among(per_box, source, "Call the right one 'scores'."):
+            scores = column(key, np.float64)
+            notes.append(f"The confidences in {source} are {quoted(key)}.")
+    attributes = columns_of([_about(each) for each in images])
+    extent = [attributes.get(name) for name in ("width", "height")]
+    boxes = Boxes(
+        source,
+        PER_IMAGE,
+        lambda row: f"{places[image[row]]}, box {row - np.searchsorted(image, image[row])}",
+        image,
+        *encode([NO_CLASS] * len(image) if labels is None else labels),
+        from_layout(np.concatenate([np.empty((0, 4)), *arrays]), layout or "xyxy"),
+        scores,
+        column("area", np.float64, np.nan),
+        flags,
+        ids=list(map(_image_id, ids, places)) or range(len(images)),
+        size=None if None in extent else to_array(extent, f"The sizes in {source}", np.float64).T,
+        attributes=attributes,
+        numbered=bool(images) and not ids,
+        notes=notes,
+    )
+    boxes.beside = _shape_key(images, [name for name in telling_fields(is_truth) if name in keys])
+    if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
+        boxes.categories = read_names(names)
+    if labels is not None and labels.dtype.kind == "f":
+        boxes.refuse(
+            labels != np.floor(labels), "the class is not a whole number. Is it a score or a coordinate?"
+        )
+    return boxes
+
+
+def is_arrays_by_id(value: Any) -> bool:
+    is_filled = isinstance(value, Mapping) and bool(value)
+    return is_filled and all(getattr(each, "ndim", 0) == 2 for each in value.values())
+
+
+def read_arrays_by_id(value: Mapping[Any, Any], source: str, layout: str | None, is_truth: bool) -> Boxes:
+    boxes = read_arrays(list(value.values()), source, layout, is_truth)
+    boxes.ids, boxes.numbered = [_image_id(key, source) for key in value], False
+    return boxes
+
+
+def read_arrays(value: Any, source: str, layout: str | None, is_truth: bool) -> Boxes:
+    """Rows as in a text file: an array for each image, or one array with the image's id in front."""
+    per_image = isinstance(value, list | tuple) and not (value and _is_row(value[0]))
+    parts: Sequence[Floats] = [
+        to_array(part, source, np.float64) for part in (value if per_image else [value])
+    ]
+    if not is_truth and layout in (None, "xyxy") and _are_boxes_data(parts, per_image):
+        boxes = read_per_image(list(map(frameworks.of_boxes_data, parts)), source, "xyxy")
+        boxes.notes = [
+            f"The rows of {source} are read as Ultralytics' boxes.data: corners, confidence, class."
+        ]
+        return boxes
+    width = (5 if is_truth else 6) + (not per_image)
+    if any(part.size and part.shape[1:] != (width,) for part in parts):
+        row = "class, box" if is_truth else "class, confidence, box"
+        raise InputError(
+            f"Cannot read {source} as boxes. Give a list of dicts with 'boxes', 'labels' and 'scores', a"
+            f" table, an array for each image with rows of {row}, or one array with rows of image, {row}."
+        )
+    if layout is None and any(part.size for part in parts):
+        raise InputError(
+            f"An array does not tell the layout of {source}. Give box_format: xyxy, xywh, cxcywh or yolo."
+        )
+    rows = [part.reshape(-1, width) for part in parts]
+    if layout != "yolo" and rows:
+        refuse_late_confidence(np.concatenate(rows)[:, 1 + (not per_image) :], source)
+    boxes = read_per_image(
+        [_fields(part if per_image else part[:, 1:], layout) for part in rows], source, "xywh"
+    )
+    boxes.notes = []
+    if per_image:
+        return boxes
+    boxes.kind, boxes.numbered, boxes.where = "an array", False, lambda row: f"{source}, row {row}"
+    boxes.refuse(rows[0][:, 0] != np.floor(rows[0][:, 0]), "the image's id is not a whole number.")
+    boxes.image, boxes.ids = encode(rows[0][:, 0])
+    return boxes
+
+
+def _are_boxes_data(parts: Sequence[Floats], per_image: bool) -> bool:
+    """In a single array, a seventh column is the image's id."""
+    filled = [part for part in parts if part.size]
+    return bool(filled) and all(
+        frameworks.is_boxes_data(part) and (per_image or part.shape[1] == 6) for part in filled
+    )
+
+
+def _is_row(value: Any) -> bool:
+    return (array := to_array(value, "Each image's boxes")).ndim == 1 and array.size > 0
+
+
+def _fields(rows: Floats, layout: str | None) -> dict[str, Array]:
+    box, score = split_confidence(rows[:, 1:], layout or "xywh")
+    return {"labels": rows[:, 0], "boxes": box} | ({} if score is None else {"scores": score})

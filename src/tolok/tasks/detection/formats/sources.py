@@ -1,0 +1,200 @@
+"""Tell which format a source is in, and read truth and detections into a scene."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tolok.common.errors import InputError, quoted
+from tolok.common.settings import Settings
+from tolok.io.readers.memory import is_frame, table_of
+from tolok.io.readers.text import opened, opening_text, read_opening
+from tolok.tasks.detection.formats import folders, memory, tables
+from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
+from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
+from tolok.tasks.detection.formats.join import join
+from tolok.tasks.detection.formats.lines import read_lines
+from tolok.tasks.detection.formats.pairing import look_up
+from tolok.tasks.detection.formats.parsed import Boxes
+from tolok.tasks.detection.formats.yolo import LabelFiles, labels_at
+from tolok.tasks.detection.scene import Scene
+
+# Polygons can fill the first pages of a data set, and so can its images or its licences.
+JSON_KEYS = re.compile(
+    r'"(?:bbox|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
+)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _has_json_keys(path: Path) -> bool:
+    """The keys are ASCII, so the encoding need seldom be told, which would take longer than reading."""
+    with opened(path) as file:
+        head = file.read(folders.GLANCE)
+    return bool(JSON_KEYS.search(head.decode("latin-1")) or JSON_KEYS.search(opening_text(head)))
+
+
+def holds_boxes(value: Any) -> bool:
+    """Whether this is in a format that only boxes have. A table is known by `has_box_columns`."""
+    if not isinstance(value, str | os.PathLike):
+        return memory.is_coco(value) or memory.is_per_image(value)
+    if os.path.isdir(path := Path(value)):
+        kinds = folders.walk(path, folders.LABEL_SUFFIXES + folders.TABLE_SUFFIXES)
+        return max(kinds, key=lambda suffix: len(kinds[suffix]), default="") in folders.LABEL_SUFFIXES
+    if _suffix(path) == ".json" or value == "-":
+        return _has_json_keys(path)
+    return _suffix(path) in (".xml", *folders.YAML)
+
+
+def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
+    """`notes` gains every inference that is made."""
+    if isinstance(truth, Scene):  # joined from batches already
+        return truth
+    if settings.images and not os.path.isdir(settings.images):
+        raise InputError(
+            f"--images is the folder of pictures, and {quoted(settings.images)} is not a folder."
+        )
+    objects = read_boxes(truth, settings, is_truth=True, split=settings.split)
+    detections = read_boxes(found, settings, is_truth=False, split=settings.split)
+    _refuse_mix_ups(objects, detections, settings)
+    if _is_one_image(truth, objects) and _is_one_image(found, detections):
+        detections.files = objects.files
+    if settings.images and (objects.relative or detections.relative):
+        _measure(objects, folders.pictures_in(Path(settings.images)))
+    notes.append(f"The truth is read as {objects.kind}, and the detections as {detections.kind}.")
+    for side in objects, detections:
+        notes += side.notes + _only_boxes(side, settings)
+    given, first = {} if names is None else folders.read_names(names), settings.first_class_id
+    if is_inferred := first is None and counts_from_one(objects, detections, given):
+        first = 1
+        notes.append(
+            "The detections are laid out as Ultralytics' are, and their class ids fit only from one."
+        )
+    scene = join(objects, detections, name_classes(objects, detections, given, first, notes), notes)
+    return replace(scene, inferred_from_one=is_inferred)
+
+
+def _only_boxes(side: Boxes, settings: Settings) -> list[str]:
+    """The note that masks, keypoints or angles are left aside, which the user must have asked for."""
+    if side.beside and settings.iou_type is None:
+        raise InputError(
+            f"{side.source} has {side.beside} as well as boxes, and the score of upright boxes says nothing"
+            " about masks, keypoints or angles, which are not scored. To score the upright boxes alone, give"
+            " --iou-type bbox."
+        )
+    return [f"{side.source} also has {side.beside}; only upright boxes are scored."] if side.beside else []
+
+
+def _is_one_image(value: Any, boxes: Boxes) -> bool:
+    """A label file by itself. Two of them are about one image, whatever they are called."""
+    return (
+        isinstance(value, str | os.PathLike) and os.path.isfile(value) and boxes.files == [Path(value).stem]
+    )
+
+
+def _refuse_mix_ups(objects: Boxes, detections: Boxes, settings: Settings) -> None:
+    is_ranked = (
+        objects.score is not None
+        and len(objects.score)
+        and (objects.kind == RESULTS or np.ptp(objects.score) > 0)
+    )
+    if is_ranked and detections.score is None and len(detections.box):
+        raise InputError(
+            f"{objects.source} has confidences and {detections.source} has none. Are the truth and the"
+            " detections the wrong way round?"
+        )
+    if settings.box_format not in (None, "xywh") and {objects.kind, detections.kind} <= {RESULTS, DATA_SET}:
+        raise InputError(
+            f"--box-format {settings.box_format} does not apply to COCO JSON, whose 'bbox' is always [left,"
+            " top, width, height]. Leave it out, and convert the boxes if they are not."
+        )
+
+
+def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None = None) -> Boxes:
+    layout = (settings.truth_box_format if is_truth else None) or settings.box_format
+    is_path = isinstance(value, str | os.PathLike)
+    if is_path and (labels := labels_at(Path(value), split, is_truth)):
+        return _read_labels(labels, settings, layout, is_truth)
+    if split and is_truth:
+        raise InputError("--split applies to a data.yaml or a folder, and the truth is neither.")
+    if is_path:
+        return _read_labels(_single_file(Path(value)), settings, layout, is_truth)
+    source = "truth" if is_truth else "predictions"
+    if memory.is_coco(value):
+        return memory.read_coco_objects(value, source, is_truth)
+    if memory.is_per_image(value):
+        return memory.read_per_image(value, source, layout, is_truth)
+    if memory.is_arrays_by_id(value):
+        return memory.read_arrays_by_id(value, source, layout, is_truth)
+    if is_frame(value):
+        return tables.read_box_table(table_of(value, source), settings, layout, is_truth)
+    return memory.read_arrays(value, source, layout, is_truth)
+
+
+def _single_file(path: Path) -> LabelFiles:
+    if holds_boxes(path):
+        suffix = ".xml" if _suffix(path) == ".xml" else ".json"
+    else:
+        suffix = "" if _suffix(path) in folders.LABEL_SUFFIXES and has_box_header(path) else _suffix(path)
+    return LabelFiles(str(path), suffix, {path.stem: str(path)}, {}, None)
+
+
+def _read_labels(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
+    if labels.suffix == ".txt":
+        in_per_cent = (settings.threshold or 0) > 1
+        boxes = read_lines(labels.files, labels.source, layout, is_truth, labels.keypoints, in_per_cent)
+        _look_around(boxes, labels, is_truth)
+    else:
+        boxes = _read_files(labels, settings, layout, is_truth)
+    boxes.notes += labels.notes
+    return boxes
+
+
+def _read_files(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
+    files, source, suffix = labels.files, labels.source, labels.suffix
+    first = next(iter(files.values()), source)
+    if suffix == ".json" and len(files) == 1 and (boxes := read_coco(first, is_truth)):
+        return boxes
+    if suffix in (".json", ".xml"):
+        from tolok.tasks.detection.formats.markup import read_labelme, read_xml
+
+        return read_labelme(files, source) if suffix == ".json" else read_xml(files, source, is_truth)
+    from tolok.io.readers.files import read_table
+
+    return tables.read_box_table(read_table(Path(first), tables.HINTS), settings, layout, is_truth)
+
+
+def has_box_header(path: Path) -> bool:
+    """A glance at the top of a text table, whatever its encoding and separator."""
+    return tables.has_box_columns(re.findall(r"\w[\w .-]*", read_opening(path, 2000)))
+
+
+def _look_around(boxes: Boxes, labels: LabelFiles, is_truth: bool) -> None:
+    """YOLO keeps class names and image sizes outside the labels, and no file for an image without objects."""
+    if labels.names and any(isinstance(label, int) for label in boxes.labels):
+        boxes.categories = folders.read_names(labels.names)
+        boxes.notes.append(f"The class ids in {labels.source} are named by {labels.names}.")
+    if not (is_truth and labels.pictures and boxes.files is not None):
+        return
+    if orphans := labels.files.keys() - labels.pictures.keys():
+        boxes.notes.append(f"Label files without a picture count as images too: {len(orphans):,}.")
+    if unlabelled := sorted(labels.pictures.keys() - labels.files.keys()):
+        boxes.files += unlabelled
+        boxes.notes.append(f"Pictures without a label file count as having no objects: {len(unlabelled):,}.")
+    if boxes.relative:
+        _measure(boxes, labels.pictures)
+
+
+def _measure(boxes: Boxes, pictures: dict[str, Path]) -> None:
+    """Fill in the sizes that the labels do not give."""
+    if boxes.size is None:
+        boxes.size = np.full((len(boxes.images), 2), np.nan)
+    paths = list(pictures.values())
+    places = look_up(boxes.files or boxes.images, list(pictures))
+    for image in np.flatnonzero((places >= 0) & ~(boxes.size > 0).all(axis=1)):
+        boxes.size[image] = folders.picture_size(paths[places[image]])

@@ -1,0 +1,173 @@
+"""A scene under one protocol: what has been worked out about it so far, shared by every metric and table."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from msgspec import Struct
+
+from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.core.ties import TieOrder
+from tolok.kernels import box_precision as kernel
+from tolok.tasks.detection import matching
+from tolok.tasks.detection.matching import Matches, Objects, RankedDetections, in_range
+from tolok.tasks.detection.protocols import SIZES, Protocol
+from tolok.tasks.detection.scene import Scene, grouped, starts_of
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+FALSE_ALARM, HIT, EXCUSED, CUT = range(4)
+
+
+def remembered(method: Method) -> Method:
+    """Keep a method's results in the instance's `memo`."""
+
+    @wraps(method)
+    def look_up(self: Any, *arguments: Hashable) -> Any:
+        key = (method.__name__, *arguments)
+        if key not in self.memo:
+            self.memo[key] = method(self, *arguments)
+        return self.memo[key]
+
+    return cast(Method, look_up)
+
+
+class ByClass(Struct, frozen=True):
+    """Amounts that each belong to a class and an image, to be summed per class under weights per image."""
+
+    starts: Ints
+    image: Ints
+    amount: Floats
+
+    def totals(self, weights: Floats) -> Floats:
+        sums = np.empty((len(weights), len(self.starts) - 1))
+        kernel.totals(self.starts, self.image, self.amount, weights, sums)
+        return sums
+
+
+class MatchedPairs(Struct, frozen=True):
+    """The detections within the limit that met an object, with the bits of one size range."""
+
+    starts: Ints
+    rank: Ints
+    image: Ints
+    hit: Ints
+    met: Ints
+
+
+@dataclass
+class Matcher:
+    scene: Scene
+    protocol: Protocol
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    tie_order: TieOrder | None = None  # None for COCO's. Nothing in `memo` depends on it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.scene, self.protocol)
+
+    @property
+    def extra(self) -> float:
+        return float(self.protocol.extra_pixel and not self.scene.given_relative)
+
+    def require_boxes(self) -> None:
+        """A board that is merged from outcomes alone has no coordinates, and refuses here."""
+
+    @remembered
+    def ranking(self) -> RankedDetections:
+        return matching.rank_detections(self.scene.found, self.scene.id_order(), len(self.scene.classes))
+
+    @remembered
+    def tie_starts(self) -> Ints:
+        """The rank at which each run of one class and score starts, and then the number of detections."""
+        ranking = self.ranking()
+        opens = np.ones(len(ranking.score) + 1, bool)
+        np.not_equal(ranking.score[1:], ranking.score[:-1], out=opens[1:-1])
+        opens[ranking.starts] = True
+        return np.flatnonzero(opens)
+
+    @property
+    def has_ties(self) -> bool:
+        return len(self.tie_starts()) <= len(self.scene.found)
+
+    @remembered
+    def objects(self) -> Objects:
+        return matching.sort_objects(self.scene.truth, len(self.scene.ids))
+
+    @remembered
+    def matches(self, thresholds: tuple[float, ...]) -> Matches:
+        return matching.match(
+            self.scene.found, self.ranking(), self.objects(), self.protocol, thresholds, self.extra
+        )
+
+    def wanted(self, size: str = "all") -> Bools:
+        """Which of the objects are to be found."""
+        truth = self.objects().side
+        return (truth.flags & self.protocol.ignored == 0) & in_range(truth.area, size)
+
+    @remembered
+    def to_find(self, size: str) -> ByClass:
+        truth, rows = self.objects().side, np.flatnonzero(self.wanted(size))
+        order, starts = grouped(truth.label[rows], len(self.scene.classes))
+        return ByClass(starts, truth.image[rows[order]], np.ones(len(rows)))
+
+    def pairs(
+        self, thresholds: tuple[float, ...], size: str, limit: int | None, counted: Array | None = None
+    ) -> MatchedPairs:
+        """The hits and, of the `counted` detections, those that an ignored object excuses."""
+        matches = self.matches(thresholds)
+        shift, steps = list(SIZES).index(size) * len(thresholds), (1 << len(thresholds)) - 1
+        matters = matches.hit & steps << shift != 0
+        if counted is not None:
+            matters |= counted.take(matches.rank).view(bool)
+        if limit:
+            matters &= matches.place.take(matches.rank) < limit
+        kept = np.flatnonzero(matters)
+        ranking, rank = self.ranking(), matches.rank.take(kept)
+        hit, met = (bits.take(kept) >> shift & steps for bits in (matches.hit, matches.met))
+        return MatchedPairs(np.searchsorted(rank, ranking.starts), rank, ranking.image.take(rank), hit, met)
+
+    @remembered
+    def _areas(self) -> Floats:
+        box = self.scene.found.box
+        return (box[:, 2] * box[:, 3]).take(self.ranking().rows)
+
+    def of_size(self, size: str) -> Bools:
+        """Which of the ranked detections are in this range."""
+        return np.ones(len(self.scene.found), bool) if size == "all" else in_range(self._areas(), size)
+
+    def counted(self, thresholds: tuple[float, ...], size: str) -> Array:
+        """The detections that are false alarms unless they meet an object."""
+        counted = self.matches(thresholds).place < (self.protocol.limit or len(self.scene.found))
+        return (counted if size == "all" else counted & self.of_size(size)).view(np.uint8)
+
+    @remembered
+    def outcomes(self, iou: float, limited: bool) -> Array:
+        """What became of each ranked detection at one IoU."""
+        thresholds, steps = self.protocol.locate(iou)
+        matches, bit = self.matches(thresholds), 1 << (steps.start or 0)
+        outcome = np.full(len(matches.place), FALSE_ALARM, np.uint8)
+        outcome[matches.rank[matches.met & bit > 0]] = EXCUSED
+        outcome[matches.rank[matches.hit & bit > 0]] = HIT
+        if limited and self.protocol.limit:
+            outcome[matches.place >= self.protocol.limit] = CUT
+        return outcome
+
+    def labels(self, ranks: Ints) -> Ints:
+        """The classes of some detections, whose ranks rise."""
+        counts = np.diff(np.searchsorted(ranks, self.ranking().starts))
+        return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+
+    def objects_per_class(self) -> Ints:
+        return np.diff(self.to_find("all").starts)
+
+    def mean_ap(self, label: Ints, alarms: Ints, objects: Ints) -> float:
+        """mAP of an imagined ranking, given each hit's class and the false alarms of that class before it."""
+        starts = starts_of(label, len(objects))
+        curve = np.column_stack([np.arange(1, len(label) + 1) - starts[label], alarms]).astype(np.float64)
+        ap = np.zeros(len(objects))
+        kernel.areas(
+            starts, curve, objects.astype(np.float64), np.array(self.protocol.points, np.float64), ap
+        )
+        return float(ap[objects > 0].mean()) if objects.any() else np.nan

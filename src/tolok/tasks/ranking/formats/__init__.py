@@ -1,0 +1,1 @@
+"""Every form of ranked lists and relevance judgements, read as `ItemRows`."""

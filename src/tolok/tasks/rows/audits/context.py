@@ -1,0 +1,188 @@
+"""Set the test rows beside the training data or a sample of production, in one pass over that."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from tolok.common.arrays import Array
+from tolok.common.errors import InputError
+from tolok.core.findings import Finding
+from tolok.core.review import SAMPLE, Context, Performance
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.tasks import read_cases
+from tolok.tasks.rows.audits import copies, leaks
+from tolok.tasks.rows.audits.auditor import RowAuditor
+from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among
+from tolok.tasks.rows.audits.sources import CounterpartRoles, RandomRows, batches
+from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, outcome_form, read_as
+from tolok.tasks.rows.audits.variables import describe, holds_dates
+from tolok.tasks.rows.cases import RowCases
+
+KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
+
+
+def context_of(
+    auditor: RowAuditor, cases: RowCases, source: Source, inputs: Inputs, is_training: bool
+) -> Context:
+    found, parts = Context(), batches(auditor, source, cases)
+    first = next(parts)
+    if not len(first):
+        raise InputError(f"{source.name} (--{source.role}) has no rows.")
+    roles = CounterpartRoles.find(first, cases, inputs, is_training)
+    names = [roles.truth, roles.pred, *roles.scores, roles.id, roles.group, *roles.features]
+    wanted = [name for name in dict.fromkeys(names) if name]
+    first.load(wanted)
+    own = _own_features(cases)
+    shared = [
+        Shared(column, name, form)
+        for column in own
+        if (name := first.find(column.name)) in roles.features and (form := form_of(column, first[name]))
+    ]
+    content = [each for each in shared if _tells_rows_apart(auditor, each, first[each.name])]
+    content = _without_fresh_keys(auditor, content, first)
+    if auditor.has_classes and len(content) == 1 and holds_dates(content[0].ours):
+        content = []  # two sites each have a row for every day
+    search = OverlapSearch(
+        auditor, content, _keys(auditor, cases, inputs, roles, first), cases.view.rows.truth
+    )
+
+    random, size, latest = RandomRows(), 0, []
+    for batch in chain([first], parts):
+        batch.load(wanted)
+        search.add(batch)
+        random.add(batch, wanted or list(batch.names[:1]))
+        size += len(batch)
+        if roles.time:
+            latest.append(np.fmax.reduce(leaks.times_of(batch[roles.time]), keepdims=True))
+    sample = random.table
+    assert sample is not None
+
+    search.report(found, sample, is_training)
+    if not content:
+        found.findings += _own_duplicates(auditor, _alone(own), cases.view.rows.truth)
+    describe(found, auditor, cases, sample, roles, shared or _alone(own))
+    if is_training:
+        _training_only(found, auditor, cases, sample, roles, latest)
+    return found
+
+
+def _own_features(cases: RowCases) -> list[Column]:
+    group, names = cases.task.settings.group_col, cases.attribute_names()
+    tables = cases.view.rows.tables
+    names = [name for name in names if all(table.names.count(name) < 2 for table in tables)]
+    for table in tables:
+        table.load(name for name in names if name in table)
+    grouping = group and cases.attribute(group, "--group-col").name
+    columns = [cases.attribute(name, "") for name in names if name != grouping]
+    return [column for column in columns if len(column) == len(cases)]
+
+
+def _tells_rows_apart(auditor: RowAuditor, shared: Shared, theirs: Column) -> bool:
+    """Row numbers, marks such as split = "train", and a category coded otherwise would hide every copy."""
+    sides = [read_as(column, shared.form, auditor) for column in (shared.ours, theirs)]
+    if any(map(counts_rows, sides)):
+        return False
+    here, there = hashed(sides[0][:: len(sides[0]) // SAMPLE + 1]), hashed(sides[1])
+    kinds = len(np.unique(here))
+    if kinds == 1 or (there == there[0]).all():
+        return False
+    return kinds > len(here) / 4 or copies.among(here, there).mean() > 0.5
+
+
+def _without_fresh_keys(auditor: RowAuditor, features: list[Shared], first: Table) -> list[Shared]:
+    """A copy under a new claim_no is still a copy, if the other columns tell the rows apart."""
+
+    def is_fresh(each: Shared) -> bool:
+        return not copies.among(each.hashes(auditor, each.ours), each.hashes(auditor, first[each.name])).any()
+
+    rest = [each for each in features if not (KEY.fullmatch(each.name) and is_fresh(each))]
+    if len(rest) in (0, len(features)):
+        return features
+    hashes = pl.Series(_row_hashes(auditor, rest))
+    return rest if hashes.n_unique() > 0.9 * len(hashes) else features
+
+
+def _row_hashes(auditor: RowAuditor, features: list[Shared]) -> Array:
+    return combined((each.hashes(auditor, each.ours) for each in features), len(features[0].ours))
+
+
+def _keys(
+    auditor: RowAuditor, cases: RowCases, inputs: Inputs, roles: CounterpartRoles, first: Table
+) -> dict[str, Shared]:
+    keys, truth, group = {}, cases.view.rows.truth, cases.task.settings.group_col
+    if roles.truth and (form := outcome_form(auditor, truth, first[roles.truth])):
+        keys["truth"] = Shared(truth, roles.truth, form)
+    if roles.id and (ids := cases.ids()) is not None:
+        keys["id"] = Shared(ids, roles.id)
+    if roles.group:
+        ours = (
+            cases.attribute(group, "--group-col")
+            if group
+            else cases.per_case(column_of(inputs.arrays["group"], "group"), "group")
+        )
+        keys["group"] = Shared(ours, roles.group)
+    return keys
+
+
+def _alone(columns: list[Column]) -> list[Shared]:
+    """Features that the other table has no name for."""
+    return [Shared(column, "", form) for column in columns if (form := form_of(column))]
+
+
+def _own_duplicates(auditor: RowAuditor, features: list[Shared], rows: Column) -> list[Finding]:
+    features = [each for each in features if _tells_rows_apart(auditor, each, each.ours)]
+    if not features:
+        return []
+    hashes = _row_hashes(auditor, features)
+    rarity = rarity_among(auditor, features, [each.ours for each in features])
+    return duplicates(copies.twins_of(hashes, hashes[:0]), rarity, rows)
+
+
+def _training_only(
+    found: Context,
+    auditor: RowAuditor,
+    cases: RowCases,
+    sample: Table,
+    roles: CounterpartRoles,
+    latest: list[Array],
+) -> None:
+    assert found.test and found.other
+    if cases.group is not None and roles.group is None:
+        found.not_checked.append(f"shared groups ({sample.name} has no column of them)")
+    if time := cases.task.settings.time_col:
+        leaks.from_the_past(found, leaks.times_of(cases.attribute(time, "--time-col")), latest, sample.name)
+    if not roles.truth or not (roles.pred or roles.scores):
+        found.not_checked.append(f"overfitting ({sample.name} needs both truth and predictions)")
+        return
+    try:
+        found.other.performance = _performance(auditor, sample, roles)
+    except InputError as error:
+        found.not_checked.append(f"overfitting ({str(error).rstrip('.')})")
+    else:
+        found.test.performance = auditor.performance(cases)
+
+
+def _performance(auditor: RowAuditor, sample: Table, roles: CounterpartRoles) -> Performance | None:
+    task = auditor.task
+    columns = {name: sample[name] for name in (roles.truth, roles.pred, *roles.scores) if name}
+    settings = replace(
+        task.settings,
+        truth_col=roles.truth,
+        pred_col=roles.pred,
+        score_col=roles.scores,
+        positive=getattr(task, "positive", None),
+        threshold=task.settings.threshold if roles.scores else None,
+        id_col=None,
+        group_col=None,
+        weight_col=None,
+        by=(),
+    )
+    table = Source(table_from_columns(sample.name, columns), "train")
+    return auditor.performance(read_cases(Inputs(pred=table), settings, like=task))

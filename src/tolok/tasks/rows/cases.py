@@ -1,0 +1,98 @@
+"""What classification and regression share: a case is a row."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from tolok.common.arrays import Array, Bools, Ints
+from tolok.common.errors import InputError
+from tolok.core.tally import Cases
+from tolok.core.task import Task
+from tolok.io.readers.memory import check_aligned, column_of
+from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.tasks.rows.left_out import LeftOut
+from tolok.tasks.rows.reading import RowView
+
+POSITION = "\0position"  # no user's column has this name
+
+
+@dataclass(kw_only=True, eq=False)
+class RowTask(Task):
+    options = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled"})
+
+    left_out: LeftOut = field(default_factory=LeftOut)
+
+    def slice_notes(self, cuts: dict[str, str]) -> list[str]:
+        return self.left_out.slice_notes(cuts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowCases(Cases):
+    view: RowView
+    truth: Array
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def ids(self) -> Column | None:
+        ids = self.view.rows.ids
+        return None if ids is None else self.view.pick(ids)
+
+    def attribute_names(self) -> list[str]:
+        return self.view.rows.other_names()
+
+    def attribute(self, name: str, option: str) -> Column:
+        return self.view.pick(self.view.rows.other(name, option))
+
+    def per_case(self, column: Column, option: str) -> Column:
+        kept = self.view.rows.kept
+        if kept is not None:
+            check_aligned(Column(self.view.rows.truth.label, kept), column)
+            column = column.take(kept)
+        check_aligned(self.view.rows.truth, column)
+        return column
+
+    def identify(self, index: Ints) -> dict[str, Any]:
+        """Columns that let the reader find these cases again."""
+        ids = self.view.rows.ids
+        rows = index if self.view.index is None else self.view.index[index]
+        kept = self.view.rows.kept
+        given = rows if kept is None else np.flatnonzero(kept)[rows]
+        return {"row": given + 1} | ({} if ids is None else {"id": ids.take(rows).values})
+
+    def paired_with(self, first: Self) -> Self:
+        from tolok.io.columns.pairing import pair_rows
+
+        by_id = self.ids() is not None and first.ids() is not None
+        shared = [] if by_id else [name for name in self.attribute_names() if name in first.attribute_names()]
+        ours, theirs = (cases._keys(by_id, shared) for cases in (self, first))
+        order = pair_rows(theirs, ours, ("id", "id") if by_id else None, [POSITION])[POSITION].values
+        paired = self.take(np.asarray(order))
+        differs = paired.truth_differs(first)
+        if paired.weight is not None and first.weight is not None:
+            differs |= paired.weight != first.weight
+        if differs.any():
+            here, there = (
+                cases.view.pick(cases.view.rows.truth).where(int(differs.argmax()))
+                for cases in (paired, first)
+            )
+            raise InputError(
+                f"The truth or its weight differs between {there} and {here}. Score both models on one "
+                "test set, and give --id-col if their rows are in different orders."
+            )
+        return paired
+
+    @abstractmethod
+    def truth_differs(self, other: Self) -> Bools: ...
+
+    def _keys(self, by_id: bool, shared: list[str]) -> Table:
+        ids, tables = self.ids(), self.view.rows.tables
+        columns = (
+            {"id": ids} if by_id and ids is not None else {name: self.attribute(name, "") for name in shared}
+        )
+        columns[POSITION] = column_of(np.arange(len(self)), POSITION)
+        return table_from_columns(tables[-1].name if tables else "the predictions", columns)

@@ -1,0 +1,373 @@
+"""Find the columns of a task that has one case per row, in arrays, one table, or two joined tables."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.settings import Settings
+from tolok.io.columns.cells import mark_as_truth
+from tolok.io.columns.labels import holds_label_sets
+from tolok.io.columns.numbers import require_finite, to_floats
+from tolok.io.columns.roles import RECORDS, Tool, column_listing, header_hints
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import check_aligned, column_of
+from tolok.io.readers.table import Column, Table, unnamed
+from tolok.tasks.rows import answers as row_answers
+from tolok.tasks.rows.left_out import LeftOut, NothingLabelled, leaves_rows_out, rows_to_leave_out
+from tolok.tasks.rows.roles import Roles
+from tolok.tasks.rows.wrapped import with_bare_values
+
+ROLES = ("truth", "pred", "score", "weight", "id")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Untyped columns by role, all in one order."""
+
+    truth: Column
+    pred: Column | None = None
+    scores: tuple[Column, ...] = ()
+    weight: Column | None = None
+    ids: Column | None = None
+    tables: tuple[Table, ...] = ()  # where the other columns are
+    attributes: dict[str, Column] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    tool: Tool | None = None  # that wrote the predictions, if their form tells
+    left_out: LeftOut = field(default_factory=LeftOut)
+    kept: Bools | None = None  # which of the rows that were given these are, if some are left out
+
+    @property
+    def columns(self) -> list[Column]:
+        return [
+            each for each in (self.truth, self.pred, *self.scores, self.weight, self.ids) if each is not None
+        ]
+
+    def without(self, unlabelled: Bools, ignored: Bools, settings: Settings) -> Rows:
+        """The other rows, with these ones counted."""
+        gone = unlabelled | ignored
+        if not gone.any():
+            return self
+        check_aligned(
+            *(Column(each.label, each.values) for each in (*self.columns, *self.attributes.values()))
+        )
+
+        def values(name: str) -> Column | None:
+            is_known = name in self.attributes or any(table.find(name) for table in self.tables)
+            return self.other(name, "--by").take(gone) if is_known else None
+
+        index = np.flatnonzero(~gone)
+        kept = np.ones(len(gone), bool) if self.kept is None else self.kept.copy()
+        kept[np.flatnonzero(kept)[gone]] = False
+        pred, weight, ids = (
+            None if own is None else own.take(index) for own in (self.pred, self.weight, self.ids)
+        )
+        return replace(
+            self,
+            truth=self.truth.take(index),
+            pred=pred,
+            scores=tuple(each.take(index) for each in self.scores),
+            weight=weight,
+            ids=ids,
+            tables=tuple(table.take(index) for table in self.tables),
+            attributes={name: each.take(index) for name, each in self.attributes.items()},
+            left_out=self.left_out + LeftOut.of(int(unlabelled.sum()), int(ignored.sum()), values, settings),
+            kept=kept,
+        )
+
+    def other_names(self) -> list[str]:
+        used = {column.name for column in self.columns}
+        names = [*self.attributes, *(name for table in self.tables for name in table.names)]
+        return [name for name in dict.fromkeys(names) if name not in used and name != unnamed(0)]
+
+    def other(self, name: str, option: str) -> Column:
+        if name in self.attributes:
+            return self.attributes[name]
+        for table in self.tables:
+            if found := table.find(name):
+                return table[found]
+        if not self.tables:
+            raise InputError(
+                f"There is no column {quoted(name)} ({option}). Pass its values, or a frame as data=."
+            )
+        known = list(dict.fromkeys(own for table in self.tables for own in table.names))
+        where = " or ".join(table.name for table in self.tables)
+        raise InputError(
+            f"There is no column {quoted(name)} ({option}) in {where}."
+            f"{suggestion(name, known)} The columns are {column_listing(known)}."
+        )
+
+
+@dataclass(frozen=True)
+class RowView:
+    """Some of the rows. Slicing only narrows the index, so a thousand slices copy no table."""
+
+    rows: Rows
+    index: Ints | None = None
+
+    def take(self, index: Ints) -> RowView:
+        return RowView(self.rows, index if self.index is None else self.index[index])
+
+    def pick(self, column: Column) -> Column:
+        return column if self.index is None else column.take(self.index)
+
+
+def rows_of(inputs: Inputs, settings: Settings) -> Rows:
+    if "rows" not in inputs.cache:
+        inputs.cache["rows"] = _gather(inputs, settings)
+    return inputs.cache["rows"]
+
+
+def weights_of(column: Column | None) -> Floats | None:
+    if column is None:
+        return None
+    weight = to_floats(column, check=False)
+    if weight.ndim != 1:
+        raise InputError(f"{column.label} must hold one weight per row.")
+    lowest, highest = weight.min(), weight.max()
+    if not np.isfinite(lowest) or not np.isfinite(highest):
+        require_finite(column)
+    if lowest < 0:
+        row = int(weight.argmin())
+        raise InputError(f"{column.where(row)}: the weight {weight[row]:g} is negative.")
+    if highest and not 1e-100 <= highest <= 1e100:
+        raise InputError(f"The largest weight in {column.label} is {highest:g}. Give weights nearer 1.")
+    return weight
+
+
+def _gather(inputs: Inputs, settings: Settings) -> Rows:
+    given = {role: column_of(inputs.arrays[role], role) for role in ROLES if role in inputs.arrays}
+    if _must_borrow(inputs, given, settings):
+        inputs = replace(inputs, truth=inputs.first)
+    tables: dict[str, Table] = {}
+    for role, source in (("truth", inputs.truth), ("pred", inputs.pred)):
+        if source is not None and source.is_tabular:
+            tables[role] = source.table(header_hints(settings))
+        elif source is not None:
+            given[role] = _column(source)
+    rows = _from_tables(inputs, tables, given, settings) if tables else _from_arrays(inputs, given, settings)
+    check_aligned(*(column for column in rows.columns if len(tables) < 2), *rows.attributes.values())
+    if len(rows.truth):
+        rows = with_bare_values(_unpacked(rows, settings), settings, inputs.like)
+    if leaves_rows_out(settings):
+        rows = rows.without(*rows_to_leave_out(rows.truth, rows.pred, settings), settings)
+    if not len(rows.truth):
+        if rows.left_out != LeftOut():
+            raise NothingLabelled(rows.left_out)
+        raise InputError(f"{rows.truth.label} has no rows.")
+    if rows.ids is not None and len(tables) < 2:
+        from tolok.io.columns.pairing import require_unique
+
+        require_unique(rows.ids)
+    mark_as_truth(rows.truth)
+    return _without_one_hot(_with_numbered_labels(rows), settings)
+
+
+def _unpacked(rows: Rows, settings: Settings) -> Rows:
+    """With a label or a number in each cell, where a tool wrote more."""
+    if rows.tool and rows.tool.name == "Weka" and rows.pred:
+        truth, pred = map(row_answers.weka_labels, (rows.truth, rows.pred))
+        is_starred = [each.name for each in rows.scores] == ["distribution"]
+        scores = (row_answers.weka_confidence(rows.tables[-1]),) if is_starred else rows.scores
+        return replace(rows, truth=truth, pred=pred, scores=scores)
+    if rows.tool and rows.tool.pred == "labels" and rows.pred and rows.scores:
+        column, answers = rows.pred, row_answers.from_parallel_lists(rows.pred, rows.scores[0])
+    elif found := [each for each in (*rows.scores, rows.pred) if each and row_answers.holds_records(each)]:
+        column, answers = found[0], row_answers.from_records(found[0])
+    else:
+        return rows
+    if answers.pred and (settings.task == "multilabel" or holds_label_sets(rows.truth)):
+        raise InputError(
+            f"{column.label} scores only some of the labels in each row, and multilabel data needs them all. "
+            "A Hugging Face pipeline gives all with top_k=None."
+        )
+    note = f"{column.label} is read as labels with their scores."
+    labels = answers.pred if column is rows.pred or rows.pred is None else rows.pred
+    return replace(rows, pred=labels, scores=(answers.score,), tool=RECORDS, notes=(*rows.notes, note))
+
+
+def _with_numbered_labels(rows: Rows) -> Rows:
+    pred = rows.pred and row_answers.without_label_prefix(rows.pred, rows.truth)
+    scores = tuple(row_answers.without_label_prefix(each, rows.truth) for each in rows.scores)
+    if pred is rows.pred and scores == rows.scores:
+        return rows
+    return replace(rows, pred=pred, scores=scores, notes=(*rows.notes, row_answers.NUMBERED_NOTE))
+
+
+def _without_one_hot(rows: Rows, settings: Settings) -> Rows:
+    """A matrix with a single 1 in each row names one class each, if the task or a softmax says so."""
+    truth, scores = rows.truth.values, rows.scores[0] if rows.scores else rows.pred
+    if getattr(truth, "ndim", 1) != 2 or truth.dtype.kind not in "biuf" or scores is None:
+        return rows
+    if settings.task not in ("binary", "multiclass") and (settings.task or not _is_softmax(scores.values)):
+        return rows
+    if not ((truth.max(axis=1) == 1) & (np.count_nonzero(truth, axis=1) == 1)).all():
+        return rows
+    classes = np.array(settings.classes or rows.truth.headers or range(truth.shape[1]))
+    if len(classes) != truth.shape[1]:
+        raise InputError(
+            f"classes names {len(classes)}, but {rows.truth.label} has {truth.shape[1]} columns."
+        )
+    labels = Column(rows.truth.name, classes[truth.argmax(axis=1)], rows.truth.origin, rows.truth.index)
+    note = f"The one-hot rows of {labels.label} are read as one class each."
+    return replace(rows, truth=labels, notes=(*rows.notes, note))
+
+
+def _is_softmax(values: Any) -> bool:
+    if getattr(values, "ndim", 1) != 2 or values.dtype.kind != "f":
+        return False
+    return bool(np.allclose(values.sum(axis=1), 1, atol=1e-3) and ((values > 0) & (values < 1)).any())
+
+
+def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -> bool:
+    """Whether another model's table lacks the truth, the groups or the weights that the first model's has."""
+    if inputs.truth or not inputs.first or not inputs.pred or not inputs.first.is_tabular or "truth" in given:
+        return False
+    table = inputs.pred.table(header_hints(settings))
+    if settings.truth_col and not table.find(settings.truth_col):
+        return True
+    names = Roles.find(table, table, given, settings, apart=False)
+    lacks = any(name and not table.find(name) for name in (settings.group_col, settings.weight_col))
+    if names.truth is None or (lacks and names.fill("pred")):
+        return True
+    if settings.unlabelled != "skip" or not names.fill("pred"):
+        return False
+    # Labels arrive over time, so the first model's table says which rows have one.
+    first = inputs.first.table(header_hints(settings))
+    both = Roles.find(first, table, given, settings, apart=True, borrowed=True)
+    return both.namesake == names.truth and (both.ids is not None or len(first) == len(table))
+
+
+def _column(source: Source) -> Column:
+    return source.value if isinstance(source.value, Column) else column_of(source.value, source.role)
+
+
+def _attributes(inputs: Inputs) -> dict[str, Column]:
+    return {name: column_of(each, name) for name, each in inputs.attributes.items()}
+
+
+def _from_arrays(inputs: Inputs, given: dict[str, Column], settings: Settings) -> Rows:
+    if settings.weight_col and "weight" not in given:
+        raise InputError(
+            f"The weights are in the column {quoted(settings.weight_col)}. Pass them as weight=."
+        )
+    if "truth" not in given or not {"pred", "score"} & set(given):
+        raise InputError("Give the truth and the predictions, as in evaluate(y_true, y_pred) or with score=.")
+    scores = (given["score"],) if "score" in given else ()
+    return Rows(
+        given["truth"],
+        given.get("pred"),
+        scores,
+        given.get("weight"),
+        given.get("id"),
+        (),
+        _attributes(inputs),
+    )
+
+
+def _from_tables(
+    inputs: Inputs, tables: dict[str, Table], given: dict[str, Column], settings: Settings
+) -> Rows:
+    first, last = tables.get("truth", tables.get("pred")), tables.get("pred")
+    assert first is not None
+    apart = inputs.truth is not None
+    borrowed = apart and inputs.truth is inputs.first
+    names = Roles.find(None if "truth" in given else first, last, given, settings, apart, borrowed)
+    notes = [note for table in tables.values() for note in table.notes]
+    for role, source in (("truth", inputs.truth), ("pred", inputs.pred)):
+        # A frame in which no column has a role is a matrix: a column per class.
+        if (
+            apart
+            and role in tables
+            and source
+            and source.path is None
+            and not names.fill(role)
+            and not (role == "pred" and names.ids)
+        ):
+            given[role] = _column(source)
+    if "truth" not in given and names.truth is None:
+        raise names.no_truth(first, None if given.keys() & {"pred", "score"} else last)
+    for table in tables.values():
+        wanted = [*names.all(), settings.weight_col, settings.group_col, *settings.by]
+        table.load([found for name in wanted if name and (found := table.find(name))])
+    _refuse_one_column_in_two_roles(inputs, first, last, names, given)
+    rows = Rows(
+        truth=given["truth"] if "truth" in given else first[str(names.truth)],
+        pred=given.get("pred"),
+        scores=(given["score"],) if "score" in given else (),
+        weight=given.get("weight"),
+        ids=first[names.ids[0]] if names.ids else given.get("id"),
+        tables=(first,),
+        attributes=_attributes(inputs),
+    )
+    if last is not None and first is not last:
+        from tolok.io.columns.pairing import pair_rows
+
+        if names.ids and leaves_rows_out(settings):
+            rows, last = _without_unpaired(rows, last, names.ids[1], settings)
+            (first,) = rows.tables
+        ignored = [name for name in (names.truth, names.pred, *names.scores) if name]
+        if "pred" in given and given["pred"].headers:  # a matrix: its columns are answers, and may differ
+            ignored += last.names
+        last = pair_rows(first, last, names.ids, ignored)
+        notes.append(
+            f"{first.name} and {last.name} are paired by {quoted(names.ids[0]) if names.ids else 'row'}."
+        )
+        names = names.without_truth_copy(first, last, settings, borrowed)
+        rows = replace(rows, tables=(first, last))
+    return replace(
+        rows,
+        pred=last[names.pred] if last is not None and names.pred else rows.pred,
+        scores=rows.scores or tuple(rows.tables[-1][name] for name in names.scores),
+        weight=rows.other(settings.weight_col, "--weight-col") if settings.weight_col else rows.weight,
+        notes=(*notes, *names.note()),
+        tool=names.tool,
+    )
+
+
+def _refuse_one_column_in_two_roles(
+    inputs: Inputs, first: Table, last: Table | None, names: Roles, given: dict[str, Column]
+) -> None:
+    if names.truth is None or "truth" in given:
+        return
+    is_named = names.truth in (names.pred, *names.scores) and _is_one_table(inputs, first, last)
+    if is_named or any(given.get(role) is first[names.truth] for role in ("pred", "score")):
+        raise InputError(
+            f"{first[names.truth].label} is given as both the truth and the model's answer, so every row "
+            "would be right. Name two columns with --truth-col and --pred-col (or --score-col), or give two "
+            f"files. The columns are {column_listing(first.names)}."
+        )
+
+
+def _is_one_table(inputs: Inputs, first: Table, last: Table | None) -> bool:
+    if last is None or first is last or inputs.truth is None or inputs.pred is None:
+        return first is last
+    if inputs.truth.value is inputs.pred.value:
+        return True
+    ours, theirs = (os.path.realpath(table.name) for table in (first, last))
+    return first.origin.is_file and last.origin.is_file and ours == theirs
+
+
+def _without_unpaired(rows: Rows, last: Table, id_name: str, settings: Settings) -> tuple[Rows, Table]:
+    """A row that is left out needs no prediction, and a prediction may have no row in the truth yet."""
+    from tolok.io.columns.keys import comparable_keys
+
+    assert rows.ids is not None
+    ours, theirs = comparable_keys(rows.ids, last[id_name])
+    unpredicted = ~ours.is_in(theirs.implode()).to_numpy()
+    if unpredicted.any():
+        unlabelled, ignored = rows_to_leave_out(rows.truth, None, settings)
+        rows = rows.without(unlabelled & unpredicted, ignored & unpredicted, settings)
+    early = ~theirs.is_in(ours.implode()).to_numpy()
+    if settings.unlabelled != "skip" or not early.any():
+        return rows, last
+    waiting = last.take(early)
+    left_out = LeftOut.of(
+        len(waiting), 0, lambda by: waiting[name] if (name := waiting.find(by)) else None, settings
+    )
+    return replace(rows, left_out=rows.left_out + left_out), last.take(~early)
