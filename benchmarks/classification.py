@@ -110,7 +110,7 @@ def rates(work, truth, pred, goal=None, weight=None):
 def report(work, truth, pred, goal=None):
     def by_evaluate():
         result = tolok.evaluate(truth, pred, task="multiclass", metrics="accuracy", intervals=False)
-        table = result.evidence.task.tables()["classes"](result.evidence.tally)
+        table = result.record.tables["classes"].columns
         return np.column_stack([table[name] for name in ("precision", "recall", "f1", "support")])
 
     def by_report(module):

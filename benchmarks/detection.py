@@ -16,9 +16,10 @@ from benchmarks.harness import SCRATCH, Row, main, process, race, timed
 from benchmarks.scenes import make_job, write_coco, write_voc, write_yolo
 from tolok.api.arguments import prepare
 from tolok.core.tally import Tally
-from tolok.stats.estimate import estimate_all
+from tolok.stats.intervals import estimate_all
 from tolok.stats.resampling import resample
-from tolok.tasks import measures, read_cases
+from tolok.tasks.catalogue import measures, read_cases
+from tolok.tasks.detection.findings import findings
 from tolok.tasks.detection.matcher import Matcher
 
 # The modules that hold each peer's COCO and COCOeval.
@@ -54,7 +55,7 @@ def twelve_figures(cases):
     """From boxes in arrays, with nothing sorted or matched yet, and with the findings."""
     tally = Tally.of(replace(cases, matcher=Matcher(cases.scene, cases.matcher.protocol)))
     found = estimate_all(tally, measures(tally.task, tally.task.default_metrics()))
-    tally.task.findings(tally)
+    list(findings(tally.cases.matcher, 0.5))
     return [-1 if each.value is None else each.value for each in found.values()]
 
 

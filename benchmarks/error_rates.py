@@ -31,9 +31,9 @@ from benchmarks.populations import (
 from tolok.api.arguments import prepare
 from tolok.core.tally import Tally
 from tolok.engine.gather import gather
-from tolok.stats.estimate import estimate_all
+from tolok.stats.intervals import estimate_all
 from tolok.stats.paired import difference
-from tolok.tasks import measures
+from tolok.tasks.catalogue import measures
 
 PAGE = Path(__file__).parent.parent / "docs" / "error-rates.md"
 SIZES = (30, 100, 1000)
@@ -70,7 +70,7 @@ PAIRED = "accuracy f1 roc_auc log_loss"
 SCORES = "roc_auc average_precision log_loss"
 LISTS = "ndcg@10 mrr recall@10"
 
-FAMILIES = {
+FOLDERS = {
     "binary": [
         moderate("AUC 0.85", f"{SCORED} kappa balanced_accuracy", binary, 0.85),
         scenario("AUC 0.98", f"{SCORED} fbeta@2", binary, 0.98),
@@ -217,7 +217,7 @@ def table(family, repeats, only="", seed=0):
     if family == "proportions":
         cells = (" / ".join(f"{100 * rate:.1f}" for rate in worst_for_proportions(size)) for size in SIZES)
         yield line(["any", "accuracy, recall and their like", "the worst", *cells, "", "exact"])
-    for case in (each for each in FAMILIES.get(family, []) if re.search(only, each.name)):
+    for case in (each for each in FOLDERS.get(family, []) if re.search(only, each.name)):
         population, count = Population(case, seed), round(repeats * case.effort)
         found = np.stack([population.rates(size, count) for size in SIZES], axis=1)
         for at, (metric, truth, rows) in enumerate(
@@ -245,13 +245,13 @@ def table(family, repeats, only="", seed=0):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("families", nargs="*", help=f"of: proportions, {', '.join(FAMILIES)}")
+    parser.add_argument("families", nargs="*", help=f"of: proportions, {', '.join(FOLDERS)}")
     parser.add_argument("--repeats", type=int, default=REPEATS, help="test sets per cell")
     parser.add_argument("--only", default="", help="a pattern that the models' names must hold")
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other test sets")
     parser.add_argument("--write", action="store_true", help=f"replace the tables in {PAGE.name}")
     asked = parser.parse_args()
-    for family in asked.families or ["proportions", *FAMILIES]:
+    for family in asked.families or ["proportions", *FOLDERS]:
         text = "\n".join(table(family, asked.repeats, asked.only, asked.seed))
         print(f"{family}\n{text}\n", flush=True)
         if asked.write:

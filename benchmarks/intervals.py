@@ -10,6 +10,7 @@ from benchmarks.harness import SCRATCH, TOLOK, Row, duration, main, process, rac
 from tolok.api.arguments import prepare
 from tolok.engine.gather import gather
 from tolok.stats.resampling import resample
+from tolok.tasks.catalogue import measures
 
 RESAMPLES = 1000
 SLICES = 1000
@@ -24,7 +25,7 @@ def scored(rows):
 def resampled(truth, score):
     """Tolok's own interval needs no resamples here, so this asks for them, as a paired test does."""
     evidence = gather(*prepare(truth, None, {"score": score, "metrics": "average_precision"})[:2])
-    (measure,) = evidence.measures()
+    (measure,) = measures(evidence.task, ["average_precision"])
     return np.quantile(resample(measure.state(evidence.tally), [measure], RESAMPLES, 0), [0.025, 0.975])
 
 

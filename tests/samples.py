@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 import tolok
+from tolok.common.families import FOLDERS
 from tolok.core.metric import AVERAGES, metrics_of
-from tolok.tasks import FAMILIES, register_all
+from tolok.tasks.catalogue import register_all
 
-TASKS = list(FAMILIES)
+TASKS = list(FOLDERS)
 ROW_TASKS = ["binary", "multiclass", "multilabel", "regression"]
 COSTS = {"false-negative": {"cost": 5}, "false-positive": {"cost": 1}}
 

@@ -19,7 +19,7 @@ def squeezed(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
     from tolok.core import metric as registry
-    from tolok.tasks import register_all
+    from tolok.tasks.catalogue import register_all
 
     register_all()
     built_in = dict(registry.METRICS)

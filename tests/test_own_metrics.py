@@ -11,7 +11,7 @@ from sklearn import metrics as reference
 
 import tolok
 from tolok.core.metric import METRICS
-from tolok.tasks import register_all
+from tolok.tasks.catalogue import register_all
 from tolok.tasks.own.definition import DEFINITIONS
 
 
@@ -54,7 +54,7 @@ def test_a_per_row_metric_is_treated_as_its_built_in_twin(extra):
     result = tolok.evaluate(truth, pred, metrics=["miss", "mae"], by=rng.choice(["a", "b"], 300), **options)
     for metrics in (result.metrics, *(each.metrics for each in result.slices)):
         assert triple(metrics["miss"]) == pytest.approx(triple(metrics["mae"]), rel=1e-6)
-    assert result["miss"].measure.metric.meaning == "How far off."
+    assert "How far off." in result._repr_html_()
 
 
 def test_targets_and_comparison():

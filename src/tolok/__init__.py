@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tolok.api.evaluate import check, evaluate
     from tolok.api.evaluator import Evaluator
     from tolok.api.plan import plan
-    from tolok.api.result import Result
+    from tolok.api.result import Result, load
     from tolok.api.threshold import threshold
     from tolok.engine.gate.judge import Verdict
     from tolok.tasks.detection.iou import box_iou
@@ -22,13 +22,14 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "Evaluator": "api.evaluator",
-    "Result": "result",
-    "Verdict": "gate.judge",
+    "Result": "api.result",
+    "Verdict": "engine.gate.judge",
     "box_iou": "tasks.detection.iou",
     "check": "api.evaluate",
     "compare": "api.compare",
     "evaluate": "api.evaluate",
     "evaluate_model": "api.estimator",
+    "load": "api.result",
     "metric": "api.custom",
     "scorer": "api.estimator",
     "plan": "api.plan",
@@ -46,6 +47,7 @@ __all__ = [
     "compare",
     "evaluate",
     "evaluate_model",
+    "load",
     "metric",
     "plan",
     "scorer",

@@ -7,6 +7,7 @@ import pytest
 
 import tolok
 from tests.audits.helpers import codes, finding
+from tests.internals import is_apart
 from tests.samples import sample
 
 
@@ -35,7 +36,7 @@ def test_popularity_is_shown_and_only_warned_of():
 def test_shared_users_are_no_leak_but_shared_pairs_are():
     cases = sample("ranking")
     train = {user: ["seen before"] for user in cases.cases["truth"]}
-    assert cases.evaluate(train=train).audit.apart
+    assert is_apart(cases.evaluate(train=train))
     train["u3"] += list(cases.cases["truth"]["u3"])[:1]
     result = cases.evaluate(train=train, require="ndcg@10 >= 0.1")
     assert (result.verdict, finding(result, "train_overlap").evidence["shared"]) == ("invalid", 1)
@@ -81,8 +82,8 @@ NUMBERED = [f"{at:06}.jpg" for at in range(60)]
 def test_ids_and_names_that_restart_are_no_leak(detect):
     for ours, theirs in ((NAMES, OTHERS), (NUMBERED, NUMBERED)):
         result = detect(coco(ours, 0), train=coco(theirs, 1))
-        assert (codes(result), result.audit.apart) == (set(), True)
-    assert detect(coco(NUMBERED, 0), train=NUMBERED).audit.apart is None
+        assert (codes(result), is_apart(result)) == (set(), True)
+    assert is_apart(detect(coco(NUMBERED, 0), train=NUMBERED)) is None
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import tolok
 from tests.audits.helpers import codes, finding, rows, stack, take, without
+from tests.internals import is_apart
 from tolok.tasks.rows.audits import sources
 
 TRAIN, TEST = rows(600, 0), rows(200, 1)
@@ -28,7 +29,7 @@ def coarse(size, seed, levels, features=3):
 
 def test_an_honest_split():
     result = audit(TEST, TRAIN)
-    assert (result.verdict, codes(result), result.audit.apart) == ("pass", set(), True)
+    assert (result.verdict, codes(result), is_apart(result)) == ("pass", set(), True)
 
 
 @settings(max_examples=15)
@@ -116,7 +117,7 @@ def test_rows_that_repeat_by_chance(levels):
 
 
 def test_rows_of_few_values_cannot_show_that_the_sets_are_apart():
-    assert audit(coarse(200, 0, 2), coarse(600, 1, 2)).audit.apart is None
+    assert is_apart(audit(coarse(200, 0, 2), coarse(600, 1, 2))) is None
 
 
 def test_a_copied_test_set_shows_even_among_chance_repeats():
@@ -143,7 +144,7 @@ def numbered(table, start=0, prefix=""):
 def test_row_numbers_that_restart(start, prefix, features):
     test, train = (numbered(rows(size, size, features=features), start, prefix) for size in (200, 600))
     result = audit(test, train)
-    assert (result.verdict, result.audit.apart) == ("pass", True if features else None)
+    assert (result.verdict, is_apart(result)) == ("pass", True if features else None)
     assert any("row numbers" in each for each in result.audit.not_checked)
 
 
@@ -183,7 +184,7 @@ def test_shared_groups():
 
 def test_what_cannot_be_compared_is_not_called_apart():
     result = tolok.evaluate(TEST["truth"], TEST["pred"], train=np.ones((50, 3)))
-    assert result.audit.apart is None
+    assert is_apart(result) is None
     assert any("shares no id or feature" in each for each in result.audit.not_checked)
 
 

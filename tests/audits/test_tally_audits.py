@@ -15,11 +15,12 @@ from sklearn import metrics as reference
 import tolok
 from tests.audits.helpers import codes, finding, labels
 from tests.conftest import ROOT
+from tests.internals import evidence_of
 from tests.samples import ROW_TASKS, TASKS, sample, spellings
 from tolok.common.chance import chi_square_errors, surprise
 from tolok.core.findings import CODES
 from tolok.core.metric import METRICS
-from tolok.tasks import register_all
+from tolok.tasks.catalogue import register_all
 from tolok.tasks.classification.cases import class_scores, confusion_counts
 from tolok.tasks.classification.skill import ClassMix, label_skill, score_skill
 
@@ -131,7 +132,7 @@ def test_the_error_of_a_guess_is_that_of_shuffling():
     random = np.random.default_rng(0)
     truth, pred = (random.choice(3, 300, p=p) for p in ([0.7, 0.2, 0.1], [0.3, 0.3, 0.4]))
     skill = label_skill(
-        ClassMix(tolok.evaluate(truth, pred, intervals=False).evidence.tally.state(confusion_counts))
+        ClassMix(evidence_of(tolok.evaluate(truth, pred, intervals=False)).tally.state(confusion_counts))
     )
     shuffles = [
         np.mean(np.bincount(truth, truth == random.permutation(pred)) / np.bincount(truth))
@@ -142,7 +143,7 @@ def test_the_error_of_a_guess_is_that_of_shuffling():
 
     truth, score = truth == 2, np.where(random.random(300) < 0.8, 0, random.random(300))
     skill = score_skill(
-        tolok.evaluate(truth, score=score, intervals=False).evidence.tally.state(class_scores, "true")
+        evidence_of(tolok.evaluate(truth, score=score, intervals=False)).tally.state(class_scores, "true")
     )
     test = stats.mannwhitneyu(score[truth], score[~truth], use_continuity=False)
     assert abs(skill.value - 0.5) / skill.error == pytest.approx(stats.norm.isf(test.pvalue / 2), rel=0.01)
@@ -193,7 +194,7 @@ def test_every_metric_is_audited_alone_and_survives_pickling(task):
     for name in spellings(task):
         audit = cases.evaluate(metrics=name, intervals=False).audit
         assert audit.trivial is None or name in audit.trivial.values
-    assert pickle.loads(pickle.dumps(audit)).findings == audit.findings
+    assert pickle.loads(pickle.dumps(audit)) == audit
 
 
 def test_a_teams_own_metric_is_asked_about_a_constant():
@@ -328,8 +329,8 @@ def test_every_code_is_listed_and_documented():
 
 def test_audits_build_no_state_and_load_no_library():
     cases = sample("binary")
-    assert len(cases.evaluate(metrics="roc_auc", intervals=False).evidence.tally.states) == 1
-    assert len(cases.evaluate(metrics="accuracy", intervals=False).evidence.tally.states) == 1
+    assert len(evidence_of(cases.evaluate(metrics="roc_auc", intervals=False)).tally.states) == 1
+    assert len(evidence_of(cases.evaluate(metrics="accuracy", intervals=False)).tally.states) == 1
     script = (
         "import sys, numpy as np, tolok; y = np.arange(99) % 2;"
         "tolok.evaluate(y, score=np.linspace(0, 1, 99), intervals=False).to_dict();"

@@ -5,7 +5,8 @@ import numpy as np
 import tolok
 from tolok.api.arguments import prepare
 from tolok.core.tally import Tally
-from tolok.tasks import read_cases
+from tolok.tasks.catalogue import read_cases
+from tolok.tasks.detection.family import FAMILY
 
 NAMES = ["cat", "dog", "traffic light", "never seen"]
 
@@ -63,4 +64,6 @@ def tally_of(truth, found, **options):
 
 
 def table(tally, name):
-    return {key: np.asarray(column).tolist() for key, column in tally.task.tables()[name](tally).items()}
+    return {
+        key: np.asarray(column).tolist() for key, column in FAMILY.tables(tally.task)[name](tally).items()
+    }

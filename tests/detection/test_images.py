@@ -8,7 +8,8 @@ import pytest
 import tolok
 from tests.detection.scenes import one_image, random_scene, tally_of, values
 from tolok.core.tally import Tally
-from tolok.tasks import measures
+from tolok.tasks.catalogue import measures
+from tolok.tasks.detection.findings import findings
 from tolok.tasks.detection.scene import Scene
 
 METRICS = ["map", "map@0.3", "map_medium", "ap[cat]", "mar@2", "mar_large", "precision", "f1@0.75[cat]"]
@@ -62,7 +63,7 @@ def test_batches_without_ids_and_classes_that_come_late():
     merged = joined([tally_of(*first).cases, tally_of(*second).cases])
     (measure,) = measures(merged.task, ["map"])
     assert measure.value(measure.state(merged)) == 0.75
-    assert merged.task.findings(merged) == []
+    assert list(findings(merged.rows().matcher, 0.5)) == []
 
 
 def test_an_image_in_two_batches_is_refused():

@@ -3,6 +3,7 @@ import pytest
 
 import tolok
 from tests.detection.scenes import one_image, random_scene, table, tally_of, values
+from tolok.tasks.detection.family import FAMILY
 
 
 def at(left, width=10):
@@ -64,7 +65,7 @@ def test_confusion_and_mistakes(every_error):
 
 
 def test_the_best_threshold(every_error):
-    assert every_error.task.story(every_error) == [
+    assert FAMILY.story(every_error) == [
         "At confidence 0.5 and IoU 0.5, the model found 1 of 5 objects and raised 4 false alarms.",
         "On these images F1 is best (0.364) from a confidence of about 0.4.",
     ]
@@ -97,7 +98,7 @@ def test_tables_agree_with_the_metrics(seed, protocol):
 @pytest.mark.parametrize("detections", [[], [("b", 0.9, at(0))]])
 def test_every_table_copes_with_an_empty_side(objects, detections):
     tally = tally_of(*one_image(objects, detections))
-    for name in tally.task.tables():
+    for name in FAMILY.tables(tally.task):
         assert len(set(map(len, table(tally, name).values()))) == 1
 
 

@@ -69,7 +69,7 @@ def test_a_target_against_the_baseline_on_each_slice():
     new = np.where(site == 0, model(0.97, 1), model(0.6, 2))
     target = {"require": "accuracy >= baseline", "per": "site", "rule": "guard"}
     result = tolok.evaluate(TRUTH, new, baseline=model(0.85, 3), by={"site": site}, target=[target])
-    assert [each.status for each in result.targets[0].rulings] == ["pass", "fail"]
+    assert [each.status for each in result.targets[0].slices] == ["pass", "fail"]
 
 
 FIRST = "id,truth,pred\na,1,1\nb,0,1\nc,1,0\n"

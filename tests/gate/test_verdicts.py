@@ -75,11 +75,9 @@ def test_guard_fails_the_slices_that_holm_rejects(seed):
     target = {"require": "accuracy >= 90%", "per": "site", "rule": "guard"}
     result = tolok.evaluate(truth, pred, by={"site": np.arange(8).repeat(100)}, target=[target])
     rejected = multipletests(binom.cdf(hits, 100, 0.9), 0.025, "holm")[0]
-    rulings = result.targets[0].rulings
+    rulings = result.targets[0].slices
     assert (
-        [each.status == "fail" for each in rulings]
-        == [each.estimate.high < 0.9 for each in rulings]
-        == list(rejected)
+        [each.status == "fail" for each in rulings] == [each.high < 0.9 for each in rulings] == list(rejected)
     )
 
 

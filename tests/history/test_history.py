@@ -8,6 +8,7 @@ import pytest
 
 import tolok
 from tests.audits.helpers import codes, finding, labels
+from tests.internals import evidence_of
 from tests.samples import TASKS, sample
 from tolok.engine.history.fingerprints import fingerprints
 from tolok.engine.history.runs import read_runs
@@ -95,7 +96,7 @@ def test_different_models_are_counted_and_reruns_are_not(check):
     for flipped in (0, 0, 1, 2, 1):
         result = check("f1 >= 0.5", pred=np.where(np.arange(300) == flipped, 0, PRED))
     assert finding(result, "many_tries").evidence["models"] == 3
-    assert len(result.audit.history) == 5
+    assert len(result.record.history) == 5
 
 
 def test_a_line_cut_short_anywhere_loses_no_other(check, tmp_path):
@@ -110,13 +111,13 @@ def test_a_line_cut_short_anywhere_loses_no_other(check, tmp_path):
 
 def test_a_line_of_a_later_format_is_kept_and_skipped(check, tmp_path):
     (tmp_path / "runs.jsonl").write_text(STORED.replace('"format":1', '"format":2'))
-    assert len(check("recall >= 50%").audit.history) == 1
+    assert len(check("recall >= 50%").record.history) == 1
 
 
 def test_parallel_writers_lose_nothing(tmp_path):
     (path := tmp_path / "runs.jsonl").write_text(STORED)
     script = (
-        "import sys; from tolok.history.runs import *; run = read_runs(sys.argv[1]).runs[0];"
+        "import sys; from tolok.engine.history.runs import *; run = read_runs(sys.argv[1]).runs[0];"
         "[append_run(sys.argv[1], run) for _ in range(40)]"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, path]) for _ in range(4)]
@@ -137,13 +138,13 @@ def test_history_without_runs(cli):
 
 
 def marks(*arguments, **options):
-    return fingerprints(tolok.evaluate(*arguments, intervals=False, **options).evidence.tally)
+    return fingerprints(evidence_of(tolok.evaluate(*arguments, intervals=False, **options)).tally)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_fingerprints_tell_test_sets_and_models_apart(task):
     first, again, better, other = (
-        fingerprints(sample(task, 40, seed, skill).evaluate(intervals=False).evidence.tally)
+        fingerprints(evidence_of(sample(task, 40, seed, skill).evaluate(intervals=False)).tally)
         for seed, skill in ((0, 1), (0, 1), (0, 3), (1, 1))
     )
     assert first == again

@@ -184,10 +184,10 @@ def test_one_table_of_lists():
 def test_predicted_ratings_and_clicks_are_not_taken_for_lists():
     pairs = {"user": [1, 1, 2], "item": [1, 2, 1]}
     ratings = pairs | {"actual": [1.5, 2.5, 4.0]}, pairs | {"prediction": [1.0, 2.0, 4.5]}
-    assert tolok.evaluate(*ratings).evidence.task.name == "regression"
+    assert tolok.evaluate(*ratings).task == "regression"
     clicks = pairs | {"label": [0, 1, 1]}, pairs | {"score": [0.1, 0.8, 0.3]}
     assert tolok.evaluate(*clicks, metrics="roc_auc")["roc_auc"].value == 1
-    assert tolok.evaluate(data=clicks[0] | clicks[1] | {"position": [1, 2, 1]}).evidence.task.name == "binary"
+    assert tolok.evaluate(data=clicks[0] | clicks[1] | {"position": [1, 2, 1]}).task == "binary"
     assert tolok.evaluate({"price": [1.5, 2.5]}, {"price": [2.5, 1.5]})["mae"].value == 1
 
 
@@ -301,7 +301,7 @@ def test_other_columns_of_the_truth_do_no_harm(tmp_path, name, cells):
 def test_a_label_for_each_prediction_is_ranking_only_if_asked(order):
     pairs = {"user": [1, 1, 2], "item": [1, 2, 1]}
     tables = pairs | {"label": [0, 1, 1]}, pairs | order
-    assert tolok.evaluate(*tables).evidence.task.name == "binary"
+    assert tolok.evaluate(*tables).task == "binary"
     assert tolok.evaluate(*tables, metrics="map")["map"].value == 1
 
 

@@ -41,11 +41,10 @@ SPELLINGS = {
 
 def per_user(truth, lists, metrics, **options):
     result = tolok.evaluate(truth, lists, task="ranking", metrics=list(metrics), intervals=False, **options)
-    tally = result.evidence.tally
-    table = pl.DataFrame(tally.task.tables()["per_user"](tally))
+    table = result.table("per_user")
     for name in metrics:
         assert result[name].value == pytest.approx(table[name].mean())
-    return {row[tally.task.unit]: row for row in table.iter_rows(named=True)}
+    return {row[result.record.unit]: row for row in table.iter_rows(named=True)}
 
 
 def random_run(seed, spell, users=40, levels=6):

@@ -8,17 +8,17 @@ import pytest
 from scipy import stats
 
 import tolok
+from tests.internals import estimate_of, evidence_of
 from tolok.common.settings import Settings
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
-from tolok.tasks import measures, read_cases
+from tolok.tasks.catalogue import measures, read_cases
 from tolok.tasks.ranking.formats.sources import interactions
 from tolok.tasks.ranking.training import most_popular, shared_pairs
 
 
 def table_of(result, name):
-    tally = result.evidence.tally
-    return pl.DataFrame(tally.task.tables()[name](tally))
+    return result.table(name)
 
 
 def shop(seed, users=60):
@@ -43,7 +43,7 @@ def test_repeated_purchases_count_once_and_gaps_are_closed():
     truth = {"user": ["u"] * 3, "item": ["a", "b", "a"]}
     result = tolok.evaluate(truth, {"user": ["u", "u"], "item": ["a", "x"], "rank": [9, 5]})
     assert result["map"].value == 1 / 2 / 2
-    notes = " ".join(result.evidence.task.notes)
+    notes = " ".join(result.notes)
     assert "1 repeat" in notes and "Only their order" in notes
 
 
@@ -82,7 +82,7 @@ def test_spelling_counts_where_an_input_shows_that_it_does(lists, mrr, similar):
 
 @pytest.mark.parametrize("group", ["plan", ["pro", "free", "pro", "free"]])
 def test_groups_are_laid_on_the_right_users(group):
-    users = tolok.evaluate(TRUTH, LISTS, group=group).evidence.tally.cases
+    users = evidence_of(tolok.evaluate(TRUTH, LISTS, group=group)).tally.cases
     assert dict(zip(users.ids().values, users.group, strict=True)) == {"a": 0, "b": 0, "c": 1}
 
 
@@ -154,13 +154,13 @@ def test_tables_of_k_spread_and_the_worst_served():
 
 
 def training(result, rows):
-    evidence = result.evidence
+    evidence = evidence_of(result)
     return interactions(Source(rows, "train"), evidence.inputs, evidence.settings)
 
 
 def test_pairs_in_the_training_data_are_found_and_users_are_not():
     result = tolok.evaluate(TRUTH, LISTS)
-    users = result.evidence.tally.cases
+    users = evidence_of(result).tally.cases
     assert shared_pairs(users, training(result, {"user": ["a", "z"], "item": [2, 1]})) == (0, 4)
     assert shared_pairs(users, training(result, {"c": ["2", "2", "7"]})) == (1, 4)
 
@@ -180,10 +180,11 @@ def test_the_popular_baseline_equals_its_lists_written_out(trained):
     else:
         lists = {u: favourites(own for v, own in truth.items() if v % 2 != u % 2)[:5] for u in truth}
     popular = Tally.of(
-        most_popular(result.evidence.tally.cases, training(result, train) if trained else None)
+        most_popular(evidence_of(result).tally.cases, training(result, train) if trained else None)
     )
     expected = tolok.evaluate(truth, lists)
-    for name, estimate in result.metrics.items():
+    for name in result:
+        estimate = estimate_of(result, name)
         assert estimate.measure.value(estimate.measure.state(popular)) == pytest.approx(expected[name].value)
 
 

@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import tolok
+from tests.internals import estimate_of
 from tests.samples import ROW_TASKS, TASKS, sample, spellings
 from tolok.common import parallel
-from tolok.core.metric import METRICS, MetricName
-from tolok.tasks import register_all
+from tolok.core.metric import METRICS
+from tolok.core.names import MetricName
+from tolok.stats import resampling
+from tolok.tasks.catalogue import register_all
+from tolok.tasks.ranking import lists
 
 
 def bounds(result):
@@ -24,9 +28,15 @@ def test_every_metric_explains_itself():
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_a_name_parses_back_to_itself(task):
-    for name, estimate in sample(task).evaluate(metrics=spellings(task), intervals=False).metrics.items():
-        assert str(estimate.measure) == name == MetricName.parse(name).text
+def test_a_name_is_read_as_its_parts_spell_it(task):
+    """Spelt again from what it was bound to, with its parameter by name, it is the same metric."""
+    result = sample(task).evaluate(metrics=spellings(task), intervals=False)
+    for name, value in result.metrics.items():
+        bound = estimate_of(result, name).measure
+        again = "_".join(filter(None, [bound.average, bound.metric.name]))
+        again += "" if bound.parameter is None else f"@{bound.metric.parameter.key}={bound.parameter:g}"
+        again += f"[{bound.label}]" if "[" in name else ""
+        assert result[again.upper() if "[" not in again else again] == value, again
 
 
 @pytest.mark.parametrize("skill", [1, 40])
@@ -37,12 +47,15 @@ def test_a_value_lies_in_a_real_interval_within_its_range_or_says_why_not(task, 
     if task == "detection":  # a class that no image holds is unknown
         data = sample(task, 150, skill=skill).take(np.arange(max(size, 6)))
     for name, estimate in data.evaluate(metrics=spellings(task)).metrics.items():
-        floor, ceiling = estimate.measure.metric.range
+        floor, ceiling = MetricName.parse(name).lookup(task)[0].range
         if estimate.value is None:
             assert estimate.reason, name
         else:
-            assert floor <= estimate.low <= estimate.value <= estimate.high <= ceiling, name
-            assert estimate.low < estimate.high, name
+            assert floor <= estimate.low < estimate.high <= ceiling, name
+            # Bounds are clamped to the value, so only a gap shows that they were right before that.
+            is_at_an_end = min(estimate.value - floor, ceiling - estimate.value) < 1e-9
+            if estimate.method not in ("maximum", "order-statistics") and not is_at_an_end and size > 2:
+                assert estimate.low < estimate.value < estimate.high, name
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -61,7 +74,7 @@ def test_a_better_model_scores_better(task):
     for name, estimate in good.metrics.items():
         gain = estimate.value - poor[name].value
         if not name.startswith(("coverage", "bias", "ece")):  # these do not measure skill
-            assert gain >= 0 if estimate.measure.metric.better == "higher" else gain <= 0, name
+            assert gain >= 0 if estimate.better == "higher" else gain <= 0, name
 
 
 @pytest.mark.parametrize("task", ROW_TASKS)
@@ -123,10 +136,23 @@ def test_a_model_does_not_differ_from_itself(task):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_number_of_cores_changes_nothing(task, monkeypatch):
-    data = sample(task, 400)
-    usual = data.evaluate(metrics=spellings(task)).to_dict()
-    monkeypatch.setattr(parallel, "CORES", 1 if parallel.CORES > 1 else 3)
-    assert data.evaluate(metrics=spellings(task)).to_dict() == usual
+    """A comparison resamples, and its small chunks go to threads."""
+    monkeypatch.setattr(resampling, "CHUNK", 1 << 12)
+    data, other = sample(task, 200), sample(task, 200, skill=1).cases
+    given = {"metrics": spellings(task)[:6], "baseline": other.get("pred", other.get("score"))}
+    if task in ROW_TASKS:  # enough rows for several spans
+        rows = np.tile(np.arange(200), 2 * parallel.SPAN // 200 + 1)
+        data, given = data.take(rows), {}
+    threads = []
+    monkeypatch.setattr(parallel, "_mark_busy", lambda mark=parallel._mark_busy: threads.append(mark()))
+    monkeypatch.setattr(parallel, "CORES", 1)
+    alone = data.evaluate(**given).to_dict()
+    assert not threads
+    monkeypatch.setattr(parallel, "CORES", 3)
+    monkeypatch.setattr(lists, "SPAN", 256)
+    monkeypatch.setattr(lists, "CORES", 3)
+    assert data.evaluate(**given).to_dict() == alone
+    assert threads
 
 
 @pytest.mark.parametrize("relabel", [str, float, np.int8, lambda label: f"{label}.0"])

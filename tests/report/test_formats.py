@@ -47,7 +47,7 @@ def test_markdown_notifies_nobody_and_links_nowhere():
 
 
 def cases(result):
-    (suite,) = JUnitXml.fromstring(to_junit(result).encode())
+    (suite,) = JUnitXml.fromstring(to_junit(result.record).encode())
     return suite, list(suite)
 
 

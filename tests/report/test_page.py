@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tolok
+from tests.internals import evidence_of
 from tests.report.results import DEGENERATE, checked, screening
 from tests.samples import sample
 from tolok.report.page.gauges import against_zero, gauges
@@ -60,7 +61,7 @@ def test_a_result_without_rows_leaves_out_what_needs_them():
     cases = sample("regression").cases
     result = tolok.evaluate(**cases)
     result.to_dict()
-    result.evidence.tally.cases = None
+    evidence_of(result).tally.cases = None
     page = result.to_html()
     assert "Residuals" not in page and "rmse" in page
 

@@ -35,7 +35,7 @@ def test_every_table_is_a_frame_and_exports(name, tmp_path):
 def test_a_result_pickles(name):
     result = EVERY[name]()
     copy = pickle.loads(pickle.dumps(result))
-    assert copy.to_dict() == result.to_dict() and copy.worst_errors().equals(result.worst_errors())
+    assert copy.to_dict() == result.to_dict() and str(copy) == str(result)
 
 
 @given(

@@ -90,7 +90,7 @@ def test_many_classes_and_slices_stay_short_and_show_the_worst():
 @pytest.mark.parametrize("name", EVERY)
 def test_a_narrow_terminal_loses_no_figure(name, width):
     result = EVERY[name]()
-    narrow = to_text(result, Screen(width))
+    narrow = to_text(result.record, Screen(width))
     assert max(map(len, narrow.splitlines())) <= width
     figures = {word for word in str(result).split() if word.endswith("%")}
     assert figures <= set(narrow.replace(":", " ").split())
@@ -113,7 +113,7 @@ def test_colour_is_for_terminals_that_want_it(monkeypatch, terminal, no_colour, 
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     for name, value in {"NO_COLOR": no_colour, "TERM": "xterm", "WT_SESSION": "1"}.items():
         monkeypatch.setenv(name, value)
-    assert ("\x1b[" in to_text(screening(), Screen.of_stdout())) == coloured
+    assert ("\x1b[" in to_text(screening().record, Screen.of_stdout())) == coloured
 
 
 def test_printing_loads_no_chart_library_and_survives_an_ascii_pipe(tmp_path):

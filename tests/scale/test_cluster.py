@@ -85,7 +85,7 @@ def test_classification_with_slices_groups_and_a_target(cluster, tmp_path, tolok
 
 def test_no_row_or_id_reaches_the_client(cluster, tmp_path):
     result = on_both(cluster, data=write_parts(scored_rows(), tmp_path, "parquet"), metrics="f1")
-    assert result.evidence.tally.cases is None
+    assert result.record.tallied
     with pytest.raises(tolok.InputError, match="needs the rows"):
         result["roc_auc"]
 
@@ -110,17 +110,15 @@ def test_two_tables_are_joined_by_id(cluster, tmp_path):
 def test_ranking_with_users_spread_over_partitions(cluster, tmp_path):
     truth, lists = (write_parts(each, tmp_path / str(at)) for at, each in enumerate(ranking_tables()))
     result = on_both(cluster, truth, lists, by="plan", metrics=["ndcg@5", "map", "hit_rate@3", "coverage@2"])
-    assert result.evidence.tally.cases is None
-    assert "particular to ranking" in " ".join(result.audit.not_checked)
+    assert "missing_queries" in [each.code for each in result.findings]
 
 
 @pytest.mark.parametrize(
     "options", [{"by": "camera"}, {"protocol": "voc", "metrics": ["map@0.6", "f1", "ap[cat]"]}]
 )
-def test_detection_sends_matches_and_no_boxes(cluster, tmp_path, options):
+def test_detection_with_images_spread_over_partitions(cluster, tmp_path, options):
     truth, found = (write_parts(each, tmp_path / str(at), parts=3) for at, each in enumerate(box_tables()))
     result = on_both(cluster, truth, found, **options)
-    assert result.evidence.tally.cases.scene.found.box.size == 0
     assert "map" in str(result)
 
 
@@ -166,16 +164,8 @@ def test_a_corrupt_partition_is_named_and_nothing_comes_out(cluster, tmp_path, t
     )
     assert (status, report.exists()) == (2, False)
     assert "part-2.parquet" in complaint
-    with pytest.raises(tolok.InputError, match=r"part-2\.parquet"):
+    with pytest.raises(tolok.InputError, match="give Tolok its files"):
         tolok.evaluate(data=frame, scheduler=cluster.address)
-
-
-@pytest.mark.parametrize("line", ["x,1,0.5,north,1,and,more", "x,1,oops,north,1"])
-def test_a_corrupt_file_behind_read_csv_is_named(cluster, tmp_path, line):
-    with (write_parts(scored_rows(), tmp_path) / "part-2.csv").open("a") as file:
-        file.write(f"{line}\n")
-    with pytest.raises(tolok.InputError, match=r"part-2\.csv"):
-        tolok.evaluate(data=dd.read_csv(tmp_path / "*.csv"), scheduler=cluster.address)
 
 
 def test_ctrl_c_leaves_no_output_and_no_work(cluster, tmp_path):
@@ -234,12 +224,14 @@ def test_without_dask_the_error_says_how_to_install_it(monkeypatch, tmp_path):
         tolok.evaluate(data=write_parts(scored_rows(), tmp_path), scheduler="tcp://127.0.0.1:1")
 
 
-def test_what_a_cluster_cannot_do_is_refused_or_listed(cluster, tmp_path):
+def test_what_a_cluster_cannot_do_is_refused(cluster, tmp_path):
     cluster.client.wait_for_workers(1, timeout=120)
     folder = write_parts(scored_rows(), tmp_path / "rows")
     with pytest.raises(tolok.InputError, match="--baseline needs them"):
         tolok.evaluate(data=folder, baseline=folder, scheduler=cluster.address)
     with pytest.raises(tolok.InputError, match="reads Dask frames"):
         tolok.evaluate([0, 1], [0, 1], scheduler=cluster.address)
-    result = tolok.evaluate(data=folder, train=folder / "part-0.csv", scheduler=cluster.address)
-    assert "leaks from the training data" in " ".join(result.audit.not_checked)
+    with pytest.raises(tolok.InputError, match="--reference cannot be checked"):
+        tolok.evaluate(data=folder, reference=folder / "part-0.csv", scheduler=cluster.address)
+    given = {"data": folder, "train": folder / "part-1.csv", "require": "recall >= 1%"}
+    assert tolok.evaluate(**given, scheduler=cluster.address).verdict == "invalid"

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 import tolok
+from tests.internals import evidence_of
 from tests.samples import sample
 from tests.scale.tables import assert_same, box_tables, ranking_tables, scored_rows
 from tolok.api import feed
 from tolok.core import metric as registry
-from tolok.scale import ids
 from tolok.tasks.own import definition
 
 
@@ -40,8 +40,8 @@ def agree(batches, **settings):
     for order in batches, batches[::-1]:
         result = fed(order, **settings).result()
         assert_same(result.to_dict(), expected.to_dict())
-        assert result.story == expected.story
-        assert result.evidence.task.classes == expected.evidence.task.classes
+        assert result.record.story == expected.record.story
+        assert evidence_of(result).task.classes == evidence_of(expected).task.classes
         assert {note for note in result.notes if "positive" in note} == {
             note for note in expected.notes if "positive" in note
         }
@@ -313,12 +313,6 @@ def test_a_padded_id_is_caught():
     ranks = [fed([{"truth": [0, 1], "pred": [0, 1], "id": each}]) for each in ([7, 9], ["8", "7"])]
     with pytest.raises(tolok.InputError, match="'7'"):
         ranks[0].merge(ranks[1]).result()
-
-
-def test_too_many_ids_are_listed_as_not_checked(either_way, monkeypatch):
-    monkeypatch.setattr(ids, "MOST_IDS", 3)
-    result = fed([{"truth": [0, 1], "pred": [0, 1], "id": [at, at + 1]} for at in (0, 2, 4)]).result()
-    assert ("repeated ids (there are more than 3)" in result.audit.not_checked) == (either_way == "tallied")
 
 
 def test_merging_refuses_other_settings_and_the_same_shard():

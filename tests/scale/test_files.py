@@ -36,7 +36,7 @@ def test_a_folder_a_glob_and_a_list_equal_one_table(make, suffix, either_way, tm
         status, found = tolok_json("eval", *given, "--by", "site")
         assert status == 0
         assert_same(found, expected)
-    assert (tolok.evaluate(data=folder).evidence.tally.cases is None) == (either_way == "streamed")
+    assert (tolok.evaluate(data=folder).record.tallied) == (either_way == "streamed")
 
 
 def test_files_as_different_tools_save_them(either_way, tmp_path):
@@ -57,7 +57,7 @@ def test_one_large_file_is_streamed_unless_its_rows_are_needed(no_rows_kept, tmp
     rows, path = scored_rows(), tmp_path / "all.csv"
     rows.write_csv(path)
     streamed = tolok.evaluate(data=path, group="patient")
-    assert streamed.evidence.tally.cases is None
+    assert streamed.record.tallied
     assert_same(streamed.to_dict(), tolok.evaluate(data=rows, group="patient").to_dict())
     assert tolok.evaluate(data=path, train=path, require="f1 >= 0.1").verdict == "invalid"
     assert tolok.evaluate(data=path, baseline=path).comparisons

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 import tolok
+from tests.internals import estimate_of, evidence_of
 from tolok.api import feed
 from tolok.kernels.pooling import round_values
 from tolok.scale import totals
@@ -99,10 +100,10 @@ def test_slices_share_the_memory():
     truth, site = rng.random(ROWS) < 0.5, rng.integers(0, 10, ROWS)
     score = sigmoid(truth + rng.normal(size=ROWS))
     result = streamed({"truth": truth, "score": score, "by": site}, 9, metrics="roc_auc")
-    for each, kept in zip(result.slices, result.evidence.slices, strict=True):
+    for each, kept in zip(result.slices, evidence_of(result).slices, strict=True):
         found, rows = each.metrics["roc_auc"], site == int(each.value)
         assert abs(found.value - reference.roc_auc_score(truth[rows], score[rows])) <= found.error
-        assert len(found.measure.state(kept.tally)) <= 300
+        assert len(estimate_of(result, "roc_auc").measure.state(kept.tally)) <= 300
 
 
 def test_a_score_per_class_errs_on_the_wide_side():

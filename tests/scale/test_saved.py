@@ -1,4 +1,4 @@
-import copy
+import json
 import shutil
 from pathlib import Path
 
@@ -72,12 +72,12 @@ def test_users_and_images_are_saved_from_files(make, tmp_path):
 
 def test_a_file_holds_no_pickle_and_no_import_path(shards):
     content = shards[0].read_bytes()
-    assert content.startswith(b"tolok tally 1\n")
+    assert content.startswith(b"tolok tally 2\n")
     assert not any(word in content for word in (b"tolok.", b"numpy", b"polars", b"__main__"))
 
 
-def small_tally(task, path):
-    data = sample(task, 8)
+def small_tally(task, path, seed=0):
+    data = sample(task, 8, seed)
     beside = {"group": np.arange(8) // 2, "by": np.arange(8) % 2}
     running = tolok.Evaluator(
         task=task,
@@ -89,9 +89,25 @@ def small_tally(task, path):
     return running.result()
 
 
+VERSION_1_RESULTS = json.loads((VERSION_1 / "tallies.json").read_text())
+
+
+@pytest.mark.parametrize("name", VERSION_1_RESULTS)
+def test_version_1_opens_whole_and_survives_being_saved_again(name, tmp_path):
+    """Release 0.1.0 wrote both the tallies and what it made of them."""
+    expected = VERSION_1_RESULTS[name]
+    found = tolok.evaluate(data=VERSION_1 / f"{name}.tally", save_tally=tmp_path / "again.tally").to_dict()
+    assert_same(found | {"verdict": None}, expected)
+    assert set(found["notes"]) >= {each for each in expected["notes"] if "rounded" not in each}
+    assert tolok.evaluate(data=tmp_path / "again.tally").to_dict()["metrics"] == found["metrics"]
+
+
 @pytest.mark.parametrize("task", TASKS)
-def test_version_1_stays_readable(task, tmp_path):
-    expected = small_tally(task, tmp_path / "new.tally")
+def test_version_1_merges_with_the_current_one(task, tmp_path):
+    small_tally(task, tmp_path / "new.tally", seed=1)
+    if task != "ranking":  # whose users would be in both
+        assert tolok.Evaluator.load(VERSION_1 / f"{task}.tally", tmp_path / "new.tally").result().n == 16
+    expected = small_tally(task, tmp_path / "same.tally")
     assert_same(tolok.evaluate(data=VERSION_1 / f"{task}.tally").to_dict(), expected.to_dict())
 
 
@@ -104,40 +120,33 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(tolok.InputError, match=r"bad\.tally is"):
             tolok.evaluate(data=path)
-    path.write_bytes(content.replace(b"tally 1", b"tally 2", 1))
+    path.write_bytes(content.replace(b"tally 1", b"tally 3", 1))
     with pytest.raises(tolok.InputError, match="Upgrade Tolok"):
         tolok.evaluate(data=path)
 
 
-def arrays_in(value):
-    if isinstance(value, dict) and value.get("kind") == "array":
+def maps_in(value):
+    if isinstance(value, dict):
         yield value
-    elif isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from arrays_in(each)
+            yield from maps_in(each)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
     content, path = saved.unsealed(VERSION_1 / f"{task}.tally"), tmp_path / "bad.tally"
-    for array in arrays_in(content):
-        sound, values = copy.copy(array), np.frombuffer(array["data"], array["type"]).reshape(array["shape"])
+    arrays = [(own, name) for own in maps_in(content) for name in own if isinstance(own[name], np.ndarray)]
+    assert arrays
+    for fields, name in arrays:
+        values = fields[name]
         wrong = [np.concatenate([values, values])] if values.size else []
         wrong += [values + step for step in (10**6, -(10**6)) if values.dtype.kind == "i" and values.size]
-        for each in wrong:
-            array.update(shape=each.shape, data=each.tobytes())
+        for fields[name] in wrong:
             path.write_bytes(saved.sealed(content))
             with pytest.raises(tolok.InputError, match="damaged"):
                 tolok.Evaluator.load(path)
-        array.update(sound)
-
-
-def fields_named(name, value):
-    if isinstance(value, dict) and name in value.get("fields", ()):
-        yield value["fields"]
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from fields_named(name, each)
+        fields[name] = values
 
 
 @pytest.mark.parametrize(
@@ -145,16 +154,16 @@ def fields_named(name, value):
     [
         ("binary", "positive", []),
         ("binary", "positive", "x"),
-        ("binary", "seen", {"kind": "tuple", "items": []}),
-        ("multilabel", "itemised", True),
+        ("binary", "seen", []),
+        ("multilabel", "classes", ["a"]),
         ("regression", "by_group", None),
-        ("regression", "names", {"kind": "tuple", "items": list("abcde")}),
-        ("detection", "thresholds", []),
+        ("regression", "names", list("abcde")),
+        ("detection", "thresholds", [[0.5]]),
     ],
 )
 def test_a_value_that_cannot_be_is_damage_too(tmp_path, task, name, wrong):
     content = saved.unsealed(VERSION_1 / f"{task}.tally")
-    next(fields_named(name, content))[name] = wrong
+    next(each for each in maps_in(content) if "kind" in each and name in each)[name] = wrong
     (tmp_path / "bad.tally").write_bytes(saved.sealed(content))
     with pytest.raises(tolok.InputError, match="damaged"):
         tolok.Evaluator.load(tmp_path / "bad.tally")

@@ -15,7 +15,7 @@ def smaller_populations(monkeypatch):
 
 
 def rates(family, name, size):
-    (case,) = (each for each in error_rates.FAMILIES[family] if each.name == name)
+    (case,) = (each for each in error_rates.FOLDERS[family] if each.name == name)
     return error_rates.Population(case).rates(size, REPEATS)
 
 

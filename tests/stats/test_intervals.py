@@ -10,12 +10,13 @@ from sklearn import metrics as sk
 
 import tolok
 from benchmarks import error_rates, populations
+from tests.internals import estimate_of
 from tolok.api.arguments import prepare
 from tolok.common import parallel
 from tolok.engine.gather import gather
 from tolok.stats.bounds import Moments, Proportion
 from tolok.stats.resampling import resample
-from tolok.tasks import measures
+from tolok.tasks.catalogue import measures
 
 SCORED = [
     *("accuracy", "precision", "f1", "mcc", "kappa", "balanced_accuracy", "macro_f1", "micro_f1"),
@@ -75,7 +76,7 @@ def test_slopes_are_those_of_the_metric(name, classes):
 def test_label_metrics_have_the_variance_and_bias_of_leaving_each_row_out(name, reference):
     truth, score = scored(40, classes=3)
     pred = score.argmax(axis=1)
-    found = tolok.evaluate(truth, pred, metrics=name)[name]
+    found = estimate_of(tolok.evaluate(truth, pred, metrics=name), name)
     without = np.array([reference(np.delete(truth, row), np.delete(pred, row)) for row in range(40)])
     assert found.uncertainty.variance == pytest.approx(40 * without.var())
     assert np.subtract(*found.uncertainty.bias) == pytest.approx((without - found.value).sum())
@@ -85,7 +86,7 @@ def test_label_metrics_have_the_variance_and_bias_of_leaving_each_row_out(name, 
 def test_formulas_agree_with_resampling(name):
     truth, score = scored(3000)
     measure, state = state_of(name, truth, score=score)
-    variance = tolok.evaluate(truth, score=score, metrics=name)[name].uncertainty.variance
+    variance = estimate_of(tolok.evaluate(truth, score=score, metrics=name), name).uncertainty.variance
     assert math.sqrt(variance) == pytest.approx(resample(state, [measure], 2000, 0).std(), rel=0.1)
 
 
@@ -105,7 +106,7 @@ def check(truth, keywords, names):
     result = tolok.evaluate(truth, metrics=names, **keywords)
     scaled = keywords | {"weight": keywords.get("weight", np.ones(len(truth))) * 1e4}
     rescaled = tolok.evaluate(truth, metrics=names, **scaled)
-    for found in (result[name] for name in names if result[name].value is not None):
+    for found in (estimate_of(result, name) for name in names if result[name].value is not None):
         floor, ceiling = found.measure.metric.range
         assert floor <= found.low <= found.value <= found.high <= ceiling, found
         assert found.low < found.high, found

@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 from tolok.api.arguments import prepare
 from tolok.engine.gather import gather
 from tolok.stats.paired import difference, holm
-from tolok.tasks import measures
+from tolok.tasks.catalogue import measures
 
 
 def compared(name, truth, old, new, role="pred", factor=1.0, **keywords):

@@ -11,12 +11,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import tolok
-from tolok.common.settings import Settings
-from tolok.io.inputs import Inputs, Source
-from tolok.scale.saved import load, save
-from tolok.scale.shards import Shard
-from tolok.scale.summary import summary_of
-from tolok.scale.totals import Totals
+from tests.conftest import ROOT
+from tests.internals import estimate_of
 
 METRICS = ["mrr", "ndcg@3", "map", "hit_rate@1", "precision@2"]
 
@@ -99,33 +95,21 @@ def test_an_unchanged_model_equals_its_baseline_whatever_its_ties():
     assert ranked(table, baseline=table, require="mrr >= baseline", rule="observed").verdict == "pass"
 
 
-def test_batches_and_summaries_give_the_same_interval(tmp_path):
+def test_batches_give_the_same_interval(tmp_path):
     table = candidates()
     table = pl.concat([untied(table[:200], 1), table[200:]])  # only one part has ties that matter
     expected = ranked(table, by="site")
     evaluator = tolok.Evaluator(metrics=METRICS, by="site")
-    settings = Settings(metric=tuple(METRICS), by=("site",))
-    parts = []
     for part in table[:200], table[200:]:
         evaluator.update(data=part)
-        parts.append(summary_of(Inputs(pred=Source(part, "data")), settings))
     evaluator.save(tmp_path / "rows.tally")
-    save(Shard(parts[0].merged(parts[1]), settings, {}), tmp_path / "summary.tally", Inputs())
-    for name in "rows.tally", "summary.tally":
-        found = tolok.Evaluator.load(tmp_path / name).result()
-        for ours, theirs in zip([found, *found.slices], [expected, *expected.slices], strict=True):
-            assert ours.metrics["map"].interval == pytest.approx(theirs.metrics["map"].interval)
+    found = tolok.Evaluator.load(tmp_path / "rows.tally").result()
+    for ours, theirs in zip([found, *found.slices], [expected, *expected.slices], strict=True):
+        assert ours.metrics["map"].interval == pytest.approx(theirs.metrics["map"].interval)
 
 
-def test_a_summary_without_the_orders_opens_and_says_so(tmp_path):
-    settings = Settings(metric=("mrr",))
-    summary = summary_of(Inputs(pred=Source(candidates(), "data")), settings)
-    older = summary._each(
-        lambda each: Totals(each.size, {k: v for k, v in each.states.items() if k[0] != "with_ties_broken"})
-    )
-    save(Shard(older, settings, {}), tmp_path / "old.tally", Inputs())
-    assert len(load(tmp_path / "old.tally").part.whole.states) < len(summary.whole.states)
-    result = tolok.Evaluator.load(tmp_path / "old.tally").result()
+def test_a_summary_without_the_orders_opens_and_says_so():
+    result = tolok.Evaluator.load(ROOT / "tests/scale/version_1/ranking-cluster.tally").result()
     assert "order of tied scores" in " ".join(result.audit.not_checked)
 
 
@@ -177,7 +161,7 @@ def test_a_detectors_extreme_orders_are_those_of_pycocotools(seed, levels, limit
     worst, given, best = (by_pycocotools(truth, found, sign, limit) for sign in (-1, 0, 1))
     result = tolok.evaluate(truth, found, metrics=list(given), max_detections=limit)
     for name, value in given.items():
-        estimate = result[name]
+        estimate = estimate_of(result, name)
         ends = [each.value for each in estimate.tie_ends] or [estimate.value] * 2
         assert [estimate.value, *ends] == pytest.approx([value, worst[name], best[name]])
         assert estimate.low < worst[name] <= best[name] < estimate.high

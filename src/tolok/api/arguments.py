@@ -61,7 +61,7 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
         else:
             inputs.arrays[role] = value
     named = [name for name in given if name.endswith("_col")]
-    if named and data is None and inputs.sources and not any(each.is_tabular for each in inputs.sources):
+    if named and data is None and inputs.sources and not any(map(_has_columns, inputs.sources)):
         raise InputError(f"{named[0].removesuffix('_col')} names a column, so pass the table as data=.")
     if inputs.pred is not None and data is not None and isinstance(given.get("baseline"), str):
         hints = [each.casefold() for each in given.values() if isinstance(each, str)]
@@ -78,9 +78,13 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     return inputs
 
 
+def _has_columns(source: Source) -> bool:
+    return source.is_tabular or hasattr(source.value, "columns")  # as a Dask frame has
+
+
 def _slicings(by: Any, inputs: Inputs) -> list[str]:
     """Names of columns, an array, or arrays by name. A list of text names columns if there is a table."""
-    has_table = any(source.is_tabular or source.role == "data" for source in inputs.sources)
+    has_table = any(_has_columns(source) or source.role == "data" for source in inputs.sources)
     if (
         isinstance(by, str)
         or (_is_names(by) and (has_table or not inputs.sources))

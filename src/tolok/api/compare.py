@@ -15,7 +15,8 @@ from tolok.engine.comparison import compare_tallies, summary
 from tolok.engine.gather import for_baseline, gather, paired_tally, require_baseline_threshold, shared_metrics
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import collected_together
-from tolok.scale.choice import as_whole, files_read
+from tolok.scale.choice import files_read
+from tolok.scale.paths import as_whole
 
 
 @fork_safe
@@ -84,12 +85,12 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
         )
     for rival in evidence.rivals.values():
         require_baseline_threshold(evidence.tally, rival, evidence.compared)
-    record = assess(evidence)
-    record.comparisons = compare_tallies(first, evidence.tally, evidence.rivals, evidence.compared)
-    record.headline = summary(record.comparisons, evidence.tally, evidence.rivals)
-    if misread := next((each for each in record.findings if each.invalidates), None):
-        record.headline = f"This comparison cannot be trusted. {misread.message}"
-    return Result.of(record)
+    assessment = assess(evidence)
+    assessment.comparisons = compare_tallies(first, evidence.tally, evidence.rivals, evidence.compared)
+    assessment.headline = summary(assessment.comparisons, evidence.tally, evidence.rivals)
+    if misread := next((each for each in assessment.findings if each.invalidates), None):
+        assessment.headline = f"This comparison cannot be trusted. {misread.message}"
+    return Result.of(assessment)
 
 
 def _name(model: Any, position: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 from tolok.common.errors import InputError, listing
-from tolok.tasks import FAMILIES
+from tolok.common.families import FOLDERS
 from tolok.tasks.own.definition import Definition
 from tolok.tasks.own.registration import enter
 
@@ -51,7 +51,7 @@ def metric(
             Definition(
                 name=name or getattr(function, "__name__", "").lower(),
                 function=function,
-                tasks=(task,) if task in FAMILIES else ("binary", "multiclass"),
+                tasks=(task,) if task in FOLDERS else ("binary", "multiclass"),
                 better=better,
                 range=(float(range[0]), float(range[1])),
                 per_row=per_row,

@@ -15,13 +15,14 @@ from tolok.api.responses import scores_of, settings_of
 from tolok.api.result import Result
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import settings_from
-from tolok.core.metric import METRICS, MetricName
+from tolok.core.metric import METRICS
+from tolok.core.names import MetricName
 from tolok.core.tally import Tally
 from tolok.io.columns.roles import NAMES, plain
 from tolok.io.readers.memory import check_aligned, column_of, is_frame, lazy_table, table_of
 from tolok.io.readers.table import Column, Origin, Table
-from tolok.stats.estimate import point_estimate
-from tolok.tasks import family, measures, read_cases
+from tolok.stats.intervals import point_estimate
+from tolok.tasks.catalogue import family, measures, read_cases
 from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.own.definition import DEFINITIONS
 from tolok.tasks.own.registration import enter

@@ -7,10 +7,12 @@ from typing import Any
 from tolok.api.arguments import prepare
 from tolok.api.result import Result
 from tolok.common.errors import InputError
+from tolok.common.families import TaskName
 from tolok.common.forks import fork_safe
-from tolok.common.settings import Rule, Settings, TaskName
+from tolok.common.settings import Rule, Settings
+from tolok.core.evidence import Evidence
 from tolok.engine.assess import assess
-from tolok.engine.gather import Evidence, gather
+from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs
 from tolok.scale.choice import may_be_in_parts
 
@@ -86,12 +88,12 @@ def run(inputs: Inputs, settings: Settings, notes: list[str], judged: bool = Tru
         evidence = gather(inputs, asked)
     evidence.notes[:0] = notes
     refuse_unknown_tables(evidence)
-    result = Result.of(assess(evidence))
-    if settings.history and result.verdict is not None:
-        from tolok.engine.history.remember import remember
+    assessment = assess(evidence)
+    if settings.history and assessment.verdict is not None:
+        from tolok.engine.remember import remember
 
-        remember(result)
-    return result
+        remember(assessment)
+    return Result.of(assessment)
 
 
 def run_check(inputs: Inputs, settings: Settings, notes: list[str]) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import threading
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +15,11 @@ from tolok.api.result import Result
 from tolok.common import parallel
 from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
+from tolok.core.targets import asked_in
 from tolok.io.inputs import Source
 from tolok.scale.gather import refuse_what_needs_rows
+from tolok.scale.mergers import require_known
 from tolok.scale.paths import paths_of
-from tolok.scale.summary import asked_in
-from tolok.tasks.merging import require_known
 
 MOST_BYTES_WAITING = 32 << 20
 
@@ -27,7 +28,7 @@ class Evaluator:
     """Takes a test set in batches, and gives the result that `evaluate` would give for all of them.
 
     It takes `evaluate`'s keywords for settings, such as `task`, `metrics`, `positive` and `require`.
-    It can be pickled, merged with others, and saved to a file that holds no pickle.
+    It can be updated from several threads, pickled, merged, and saved to a file that holds no pickle.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -43,36 +44,49 @@ class Evaluator:
         refuse_bad_outputs(context, given)
         require_known(asked_in(given), given.task)
         self._start = context, given
+        self._lock = threading.RLock()
         self.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            feed = self._feed.snapshot(narrow=not parallel.polars_is_orphaned())
+            return vars(self) | {"_feed": feed, "_waiting": list(self._waiting), "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def reset(self) -> None:
         """Forget every batch, as at the start of an epoch."""
-        self._feed = Feed(*self._start)
-        # After a fork the work is done in a fresh interpreter, so batches wait until that is worth starting.
-        self._waiting: list[bytes] = []
-        self._bytes = 0
+        with self._lock:
+            self._feed = Feed(*self._start)
+            # After a fork the work is done in a fresh interpreter, so batches wait until that is worth it.
+            self._waiting: list[bytes] = []
+            self._bytes = 0
 
     def update(self, truth: Any = None, pred: Any = None, **data: Any) -> None:
         """Add a batch, with `evaluate`'s keywords for data: `score`, `data`, `weight`, `group`, `id`, `by`.
 
         The values are copied. A batch that is refused leaves the earlier ones as they were.
         """
-        if not self._waiting and not parallel.polars_is_orphaned():
-            self._feed.update(truth, pred, data)
-            return
-        self._waiting.append(pickle.dumps((truth, pred, data)))
-        self._bytes += len(self._waiting[-1])
-        if self._bytes > MOST_BYTES_WAITING:
-            self._call(None)
+        with self._lock:
+            if not self._waiting and not parallel.polars_is_orphaned():
+                self._feed.update(truth, pred, data)
+                return
+            self._waiting.append(pickle.dumps((truth, pred, data)))
+            self._bytes += len(self._waiting[-1])
+            if self._bytes > MOST_BYTES_WAITING:
+                self._call(None)
 
     def merge(self, *others: Evaluator) -> Self:
         """Take in what other Evaluators have seen, and return this one. They stay as they are."""
         for other in others:
             if not isinstance(other, Evaluator):
                 raise InputError(f"merge() takes Evaluators, not {type(other).__name__}.")
-            if other._waiting:
-                other._call(None)
-            self._call(Feed.merge, other._feed)
+            with other._lock:  # never both locks at once, since two threads may merge in opposite ways
+                if other._waiting:
+                    other._call(None)
+                theirs = other._feed.snapshot()
+            self._call(Feed.merge, theirs)
         return self
 
     def result(self) -> Result:
@@ -93,8 +107,9 @@ class Evaluator:
         return evaluator
 
     def _call(self, method: Any, *arguments: Any) -> Any:
-        self._feed, answer, error = _caught_up(self._feed, self._waiting, method, arguments)
-        self._waiting, self._bytes = [], 0
+        with self._lock:
+            self._feed, answer, error = _caught_up(self._feed, self._waiting, method, arguments)
+            self._waiting, self._bytes = [], 0
         if error is not None:
             raise error
         return answer

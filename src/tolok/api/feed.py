@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,17 +15,19 @@ from tolok.api.arguments import CONTEXT, ROLES, prepare
 from tolok.api.result import Result
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, options
+from tolok.core.merging import Keeper
 from tolok.core.slices import split_request
+from tolok.core.targets import asked_in
 from tolok.engine.assess import assess
 from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs
 from tolok.scale import batches, saved
 from tolok.scale.gather import with_context
+from tolok.scale.mergers import keeper_for
 from tolok.scale.parts import Accumulator, Kept
 from tolok.scale.shards import Marks, Shard, add_marks, adopted, require_alike
-from tolok.scale.summary import asked_in, summary_of
-from tolok.tasks import read_cases
-from tolok.tasks.merging import Keeper, keeper_for
+from tolok.scale.summary import summary_of
+from tolok.tasks.catalogue import read_cases
 from tolok.tasks.rows.left_out import leaves_rows_out
 
 MOST_CELLS_HELD = 1 << 21  # values, over all columns; then they are tallied and dropped
@@ -42,6 +44,26 @@ class Feed:
         self._marks: Marks = {}
         self._notes: list[str] = []
         self._cells = self._count = 0
+
+    def snapshot(self, narrow: bool = False) -> Feed:
+        """A copy that later batches leave alone. If `narrow`, frames keep only the columns in use."""
+        own = copy.copy(self)
+        own._held, own._notes, own._marks = list(self._held), list(self._notes), dict(self._marks)
+        own._running = Accumulator(list(self._running.parts))
+        if narrow and self._held and self._held[0].frames:
+            own._held = batches.with_only(self._held, self._columns_in_use())
+        return own
+
+    def _columns_in_use(self) -> set[str]:
+        inputs = self._inputs(self._held)
+        with suppress(InputError):  # what stops these batches now will stop them later too
+            if self._keeper:
+                Kept.of(self._keeper, inputs, self._settings)
+            else:
+                summary_of(inputs, self._settings, self._running.like)
+        tables = [each.table() for each in inputs.sources if each.is_tabular]
+        needs_features = self._context.train or self._context.reference
+        return {name for table in tables for name in (table.names if needs_features else table.loaded)}
 
     def update(self, truth: Any, pred: Any, data: dict[str, Any]) -> None:
         if unused := [role for role in CONTEXT if data.get(role) is not None]:
@@ -157,12 +179,14 @@ class Feed:
                 running.add(
                     Kept.of(keeper, inputs, settings)
                     if keeper
-                    else summary_of(inputs, settings, running.like)
+                    else summary_of(inputs, settings, running.like, running.answers)
                 )
         return running
 
     def _tally_if_many(self) -> None:
-        if self._cells > MOST_CELLS_HELD and self._keeper is None:
+        """Whatever asks for the rows gets them, so that no check is lost to the size of the test set."""
+        needs_rows = self._context.train or self._context.reference
+        if self._cells > MOST_CELLS_HELD and self._keeper is None and not needs_rows:
             self._running, self._held, self._cells = self._with_held(), [], 0
 
     def _shard(self) -> Shard:
@@ -177,21 +201,24 @@ class Feed:
         try:
             yield
         except InputError as error:
-            cited = set(map(int, re.findall(r"of batch (\d+), row", str(error))))
-            bad = [each for each in self._held if each.number in cited and self._is_bad(each)]
+            bad = [each for each in self._held if self._causes(each, error)]
             if not bad or self._keeper:
                 raise
             self._held = [each for each in self._held if each is not bad[0]]
             self._notes.append(f"Batch {bad[0].number} was refused, and is left out.")
             raise InputError(f"{error} Batch {bad[0].number} is left out, and the others are kept.") from None
 
-    def _is_bad(self, batch: batches.Batch) -> bool:
+    def _causes(self, batch: batches.Batch, error: InputError) -> bool:
+        """Whether the batch alone gives this error, and it is about that batch and not about any."""
+        return self._complaint(batch) == str(error) != self._complaint(batch._replace(number=0))
+
+    def _complaint(self, batch: batches.Batch) -> str | None:
         try:
             inputs = replace(batches.joined([batch]), partial=True)
             read_cases(inputs, self._settings, asked_in(self._settings), self._running.like)
         except InputError as error:
-            return f"of batch {batch.number}, row" in str(error)
-        return False
+            return str(error)
+        return None
 
 
 def _as_rows(value: Any) -> Any:

@@ -14,15 +14,16 @@ from tolok.api.arguments import prepare
 from tolok.common.errors import InputError, quoted
 from tolok.common.forks import fork_safe
 from tolok.common.settings import Settings
-from tolok.core.metric import METRICS, Metric, MetricName
+from tolok.core.metric import METRICS, Metric
 from tolok.core.misspellings import did_you_mean
+from tolok.core.names import MetricName
 from tolok.core.targets import Target, parse_number, targets_of
 from tolok.engine.assess import estimates_for
 from tolok.engine.gate.sizing import Size, counted_cases, exact_size, size_from_pilot
 from tolok.engine.gather import gather
+from tolok.engine.record import FORMAT
 from tolok.io.inputs import Inputs
-from tolok.report.data import FORMAT
-from tolok.tasks import tasks_with
+from tolok.tasks.catalogue import tasks_with
 
 
 @dataclass(frozen=True)

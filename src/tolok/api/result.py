@@ -4,45 +4,123 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from tolok.common.errors import InputError
-from tolok.common.forks import fork_safe, reads_result
+from tolok.api import details
+from tolok.audits.outcome import Audit
+from tolok.common.errors import InputError, RowsNotKept
+from tolok.common.forks import run_safely
+from tolok.core.evidence import Evidence
+from tolok.core.findings import Finding
 from tolok.core.states.confusion import Counts
+from tolok.engine import aliasing
+from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.paths import shorten_paths, shortener
-from tolok.engine.record import Record
-from tolok.stats.estimate import Estimate, estimate_all
-from tolok.tasks import measures
+from tolok.engine.record import Comparison, MetricValue, Record, SliceResult, TargetResult, Trivial
+from tolok.engine.recording import record_of
+from tolok.report.tables import Details
 
 if TYPE_CHECKING:
     import altair
     import polars
 
+Answer = TypeVar("Answer")
 
-class Result(Record):
-    """Metrics with intervals, findings and, given targets, a verdict. Print it, save it, or assert on it."""
+CHANGED = (
+    "The arrays have changed since they were evaluated, and this needs their rows. "
+    "Ask for it before you change them, or evaluate copies."
+)
+
+
+class AuditSummary(NamedTuple):
+    trivial: Trivial | None
+    checked: list[str]
+    not_checked: list[str]
+
+
+class Result:
+    """Metrics with intervals, findings and, given targets, a verdict. Print it, save it, or assert on it.
+
+    A pickled result holds what its JSON holds, and none of the rows.
+    """
+
+    def __init__(self, record: Record, evidence: Evidence | None = None, audit: Audit | None = None) -> None:
+        """With an `audit`, the record is yet to be described."""
+        self._record, self._evidence, self._audit = record, evidence, audit
+        self._seen = aliasing.glance(evidence) if evidence else []
+        self._has_changed = False
 
     @classmethod
-    def of(cls, record: Record) -> Self:
-        result = cls(**vars(record))
-        shorten_paths(result)
-        return result
+    def of(cls, assessment: Assessment) -> Self:
+        return cls(record_of(assessment), assessment.evidence, assessment.audit)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self.record,)
+
+    def reduce_whole(self) -> tuple[Any, ...]:
+        """For the way between a forked process and the interpreter that does its work."""
+        return Result, (self.record, self._evidence)
+
+    @property
+    def record(self) -> Record:
+        """Everything that the JSON holds."""
+        if self._audit is not None:
+            self._record = self._ask(details.described, self._audit)
+            self._audit = None
+        return self._record
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self._record.verdict
+
+    @property
+    def headline(self) -> str | None:
+        """The decision in one sentence."""
+        return self._record.headline
+
+    @property
+    def task(self) -> str:
+        return self._record.task
+
+    @property
+    def n(self) -> int:
+        """The number of rows, users or images."""
+        return self._record.n
 
     @property
     def notes(self) -> list[str]:
         """Every inference that was made, and every convention that was followed."""
-        return list(map(shortener(self) or str, super().notes))
+        return self._record.notes
 
-    def __getitem__(self, name: str) -> Estimate:
+    @property
+    def metrics(self) -> dict[str, MetricValue]:
+        return self._record.metrics
+
+    @property
+    def targets(self) -> list[TargetResult]:
+        return self._record.targets
+
+    @property
+    def slices(self) -> list[SliceResult]:
+        return self._record.slices
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return self._record.comparisons
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self._record.findings
+
+    @property
+    def audit(self) -> AuditSummary:
+        return AuditSummary(self.record.trivial, self._record.checked, self._record.not_checked)
+
+    def __getitem__(self, name: str) -> MetricValue:
         """Any metric of the task. One that was not asked for is computed now."""
-        return self.metrics[name] if name in self.metrics else self._estimate(name)
-
-    @reads_result
-    def _estimate(self, name: str) -> Estimate:
-        tally = self.evidence.tally
-        return estimate_all(tally, measures(tally.task, [name]))[name.strip()]
+        known = self._record.metrics
+        return known[name] if name in known else self._ask(details.metric, name)
 
     def __iter__(self) -> Iterator[str]:
         """The names of the metrics that were computed."""
@@ -59,114 +137,117 @@ class Result(Record):
     @property
     def tables(self) -> list[str]:
         """The names that `table` and `export` take."""
-        from tolok.report.tables import makers
+        return self._ask(details.table_names)
 
-        return list(makers(self.evidence))
-
-    @reads_result
     def table(self, name: str = "metrics") -> polars.DataFrame:
         """One of `tables`, such as "confusion" or "slices". `.to_pandas()` converts it."""
-        from tolok.report.frames import frame_of
-        from tolok.report.tables import table
-
-        return frame_of(table(self, name))
+        return self._ask(details.frame, name, needs_threads=True)
 
     def worst_errors(self, n: int | None = 20) -> polars.DataFrame:
         """The cases that the model got most wrong, worst first; all of them if `n` is None."""
         return self.table("mistakes")[:n]
 
-    @reads_result
     def counts_at(self, threshold: float) -> Counts:
         """`tp`, `fp`, `fn` and `tn` if a score of `threshold` or more counts as positive."""
-        from tolok.report.thresholds import counts_at, sweep_of
-
         if math.isnan(threshold):
             raise InputError("The threshold must be a number, not NaN.")
-        return Counts(*(each.item() for each in counts_at(sweep_of(self), [threshold])))
+        return self._ask(details.counts, threshold)
 
     @property
     def plots(self) -> list[str]:
         """The names that `plot` takes."""
-        return self._plots()
+        from tolok.report.charts import chart_names
 
-    @reads_result
-    def _plots(self) -> list[str]:
-        from tolok.report.charts import ChartMaker
+        return self._ask(chart_names)
 
-        return ChartMaker(self).offered()
-
-    @reads_result
     def plot(self, name: str | None = None) -> altair.TopLevelMixin:
         """One of `plots`, such as "roc", as an Altair chart. Its `.save` writes PNG or SVG."""
         from tolok.report.charts import to_altair
 
-        return to_altair(self, name)
+        return self._ask(to_altair, name)
 
-    @fork_safe
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a report, by extension: .html, .json, .md or .xml (JUnit)."""
         from tolok.report.files import save
 
-        save(self, path)
+        self._described()._ask(save, path, needs_threads=True)
 
-    @fork_safe
     def export(self, name: str, path: str | os.PathLike[str]) -> None:
         """Write one of `tables`, by extension: .csv, .parquet or .jsonl."""
         from tolok.report.files import export
 
-        export(self, name, path)
+        self._ask(export, name, path, needs_threads=True)
 
     def written(self) -> Self:
         """This result, once the files that `output` and `export` name are written."""
-        settings = self.evidence.settings
-        if settings.output or settings.export or settings.show:
-            self._write_outputs()
+        settings = self._evidence and self._evidence.settings
+        if settings and (settings.output or settings.export or settings.show):
+            from tolok.report.files import write_outputs
+
+            self._described()._ask(write_outputs, needs_threads=True)
         return self
 
-    @fork_safe
-    def _write_outputs(self) -> None:
-        from tolok.report.files import write_outputs
-
-        write_outputs(self)
-
-    @reads_result
     def to_dict(self) -> dict[str, Any]:
         from tolok.report.data import to_dict
 
-        return to_dict(self)
+        return to_dict(self.record)
 
     def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
         """Finite numbers under names that experiment trackers accept: `mlflow.log_metrics(...)` takes it."""
         from tolok.report.flat import to_flat_dict
 
-        return to_flat_dict(self, prefix)
+        return to_flat_dict(self._record, prefix)
 
-    @reads_result
     def to_json(self) -> str:
         from tolok.report.data import to_json_text
 
-        return to_json_text(self)
+        return to_json_text(self.record)
 
-    @reads_result
     def to_markdown(self) -> str:
         from tolok.report.markdown import to_markdown
 
-        return to_markdown(self)
+        return to_markdown(self.record)
 
-    @fork_safe
     def to_html(self) -> str:
         from tolok.report.page import to_html
 
-        return to_html(self)
+        return self._described()._ask(to_html, needs_threads=True)
 
-    @reads_result
     def __repr__(self) -> str:
         from tolok.report.text import to_text
 
-        return to_text(self).rstrip()
+        return to_text(self.record).rstrip()
 
-    @reads_result
     def _repr_html_(self) -> str:
         from tolok.report.page import to_fragment
 
-        return to_fragment(self)
+        return to_fragment(self.record)
+
+    def _described(self) -> Self:
+        self._record = self.record
+        return self
+
+    def _details(self) -> Details:
+        """The record with its evidence, less the rows if the caller has changed them."""
+        evidence = self._evidence
+        if evidence is not None and not self._has_changed and aliasing.has_changed(evidence, self._seen):
+            self._has_changed = True
+            aliasing.drop_rows(evidence)
+        return Details(self._record, evidence)
+
+    def _ask(self, function: Callable[..., Answer], *arguments: Any, needs_threads: bool = False) -> Answer:
+        """Call `function(details, *arguments)`, in a way that is safe after a fork."""
+        data = [] if self._evidence is None else self._evidence.inputs.values()
+        try:
+            return run_safely(None if needs_threads else data, function, self._details(), *arguments)
+        except RowsNotKept:
+            if self._has_changed:
+                raise InputError(CHANGED) from None
+            raise
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Open a result that was saved as JSON. It can be printed, saved in any format, and asserted on."""
+    from tolok.report.data import read_record
+
+    return Result(read_record(path))

@@ -18,18 +18,20 @@ from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
 from tolok.common.settings import Settings, TargetEntry
 from tolok.common.wording import count
+from tolok.core.evidence import Evidence
 from tolok.core.metric import quotient
 from tolok.core.tally import Tally
 from tolok.core.targets import Target, targets_of
 from tolok.engine.assess import assess
+from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.gather import Evidence, gather
-from tolok.engine.record import Record
+from tolok.engine.gather import gather
+from tolok.engine.record import FORMAT
 from tolok.engine.threshold import ThresholdSearch, rounded, search
 from tolok.io.inputs import Inputs, Source
-from tolok.report.data import FORMAT, plain
+from tolok.report.data import plain
 from tolok.report.tables import rows_of
-from tolok.tasks import measures, read_cases
+from tolok.tasks.catalogue import measures, read_cases, sweep
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def threshold(
     if inputs.pred is not None and _same_scores(evidence.tally, test, settings):
         raise _is_test_set(inputs.pred)
 
-    def evaluate_at(cut: float, kept: list[Target]) -> Record:
+    def evaluate_at(cut: float, kept: list[Target]) -> Assessment:
         entries = tuple(TargetEntry(require=each.text, per=each.per, rule=each.rule) for each in kept)
         return assess(gather(inputs, replace(settings, threshold=cut, metric=(), target=entries)))
 
@@ -113,10 +115,10 @@ def _same_scores(tally: Tally, test: Inputs, settings: Settings) -> bool:
     """A copy that was sorted, saved in another format or loaded into a frame still gives the same counts."""
     if test.pred is None or test.pred.name == "-":
         return False
-    ours, counts = tally.task.sweep(tally)
+    ours, counts = sweep(tally)
     try:
         other = Tally.of(read_cases(test, settings))
-        theirs, other_counts = other.task.sweep(other)
+        theirs, other_counts = sweep(other)
     except InputError:  # the test set need not exist yet
         return False
     same_counts = np.array_equal(counts.tp, other_counts.tp) and np.array_equal(counts.fp, other_counts.fp)
@@ -149,7 +151,7 @@ def _choice(found: ThresholdSearch, notes: list[str]) -> Choice:
         notes.append(
             f"Set threshold = {cut!r} in tolok.toml, then check it on the test set, where it was not tuned."
         )
-    result = None if found.record is None else Result.of(found.record)
+    result = None if found.assessment is None else Result.of(found.assessment)
     return Choice(cut, found.verdict, found.objective, headline, _trade_off(found), notes, result)
 
 

@@ -5,28 +5,32 @@ from dataclasses import replace
 
 from tolok.audits.shift import shift
 from tolok.common.chance import WELL_BEYOND_CHANCE
+from tolok.common.errors import InputError
 from tolok.common.wording import amount
+from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding
-from tolok.core.review import Auditor, Context, Sample
-from tolok.engine.gather import Evidence
+from tolok.core.review import Context, Sample
 from tolok.io.inputs import Source
+from tolok.tasks.catalogue import family
 
 # A model is always a little better on its training rows.
 USUAL_GAP = 0.05
 USUAL_GROWTH = 0.2  # of an error
 
 
-def compared(evidence: Evidence, auditor: Auditor, source: Source, is_training: bool) -> Context:
-    found = auditor.context(evidence.tally.rows(), source, evidence.inputs, is_training)
+def compared(evidence: Evidence, source: Source, is_training: bool) -> Context:
+    beside = family(evidence.task.name).beside
+    if beside is None:
+        raise InputError(f"--{source.role} does not apply to {evidence.task.name}.")
+    found = beside(evidence.tally, source, evidence.inputs, is_training)
     if found.test is None or found.other is None:
         return found
     _overfit(found, found.test, found.other, evidence.tally.size / found.test.units)
     if is_training:  # a model is surer of the rows that it learnt from, which is no shift
         found.other.variables = [each for each in found.other.variables if each.role != "score"]
     compared, finding = shift(found.test, found.other)
-    restated = None if is_training else auditor.in_production(evidence.tally, found.other)
-    if finding is not None and restated is not None:
-        sentence, numbers = restated
+    if finding is not None and found.restated is not None:
+        sentence, numbers = found.restated
         finding = replace(
             finding, message=f"{finding.message} {sentence}", evidence=finding.evidence | numbers
         )

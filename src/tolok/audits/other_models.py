@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding
 from tolok.core.review import Context
 from tolok.core.tally import Tally
-from tolok.engine.gather import Evidence
-from tolok.tasks import measures
+from tolok.tasks.catalogue import family, measures
 
 OF_THE_TEST_SET = {"too_few", "imbalanced", "class_without_truth", "empty_boxes", "no_relevant_items"}
 
@@ -29,7 +29,7 @@ def findings_of_others(evidence: Evidence, own: Sequence[Finding]) -> Iterator[F
     # In `compare` the first model is the one to beat.
     task = evidence.task
     for name, rival in evidence.rivals.items():
-        for each in task.auditor().handicaps(evidence.tally, rival, measures(task, evidence.compared)):
+        for each in family(task.name).handicaps(evidence.tally, rival, measures(task, evidence.compared)):
             yield replace(each, message=f"In the first model, beside {name}: {each.message}")
 
 
@@ -39,7 +39,5 @@ def _codes_otherwise(finding: Finding, own: Sequence[Finding]) -> bool:
 
 
 def _findings(tally: Tally, rival: Tally, compared: Sequence[str]) -> list[Finding]:
-    task, asked = tally.task, measures(tally.task, compared)
-    auditor = task.auditor()
-    reviewed = auditor.review(tally, asked, asked, Context()).findings
-    return reviewed + task.findings(tally) + auditor.handicaps(tally, rival, asked)
+    own, asked = family(tally.task.name), measures(tally.task, compared)
+    return own.review(tally, asked, asked, Context()).findings + own.handicaps(tally, rival, asked)

@@ -1,29 +1,29 @@
 """Run every audit that applies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from tolok.audits.acceptance import accepted
 from tolok.audits.other_models import findings_of_others
-from tolok.audits.outcome import Audit, Trivial
+from tolok.audits.outcome import Audit, TrivialAnswer
 from tolok.audits.trivial import backwards_targets, values_of, weak_targets
 from tolok.common.errors import RowsNotKept
-from tolok.core.review import Auditor, Context, Review
-from tolok.engine.gate.judge import Judgement, Verdict
-from tolok.engine.gather import Evidence
+from tolok.core.evidence import Evidence
+from tolok.core.review import Context, Review
 from tolok.stats.estimate import Estimate
+from tolok.tasks.catalogue import family
 
 CONTEXTS = {"train": "leaks from the training data", "reference": "drift"}
 
 
-def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], judgements: Sequence[Judgement]) -> Audit:
-    tally, auditor = evidence.tally, evidence.task.auditor()
+def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: bool) -> Audit:
+    tally = evidence.tally
     measures = {name: each.measure for name, each in metrics.items() if each.measure is not None}
     shown, judged = list(measures.values()), [measures[target.metric] for target in evidence.targets]
-    train, reference = _context(evidence, auditor, "train"), _context(evidence, auditor, "reference")
-    review = auditor.review(tally, shown, judged, train)
-    if review.findings and not (judgements and all(each.status == Verdict.PASS for each in judgements)):
+    train, reference = _context(evidence, "train"), _context(evidence, "reference")
+    review = family(evidence.task.name).review(tally, shown, judged, train)
+    if review.findings and not would_pass:
         # A useless model spoils only a pass. Any other verdict on it stands.
         review.findings = [
             replace(each, severity="warning") if each.code == "no_better_than_trivial" else each
@@ -32,11 +32,6 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], judgements: 
     if judged:
         review.findings += weak_targets(evidence, review.answers, judged)
         review.findings += backwards_targets(evidence.targets, judged)
-
-    try:
-        review.findings += evidence.task.findings(tally)
-    except RowsNotKept:
-        review.not_checked.append(f"what is particular to {evidence.task.name} (the rows were not kept)")
 
     if evidence.other_models:
         review.findings += list(findings_of_others(evidence, review.findings))
@@ -49,17 +44,23 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], judgements: 
         audit.not_checked += part.not_checked
     audit.findings = accepted(audit.findings, evidence.settings)
     if review.answers:
-        audit.trivial = Trivial(review.answers[0].name, partial(values_of, review.answers[0], tally, shown))
+        audit.trivial = TrivialAnswer(
+            review.answers[0].name, partial(values_of, review.answers[0], tally, shown)
+        )
     return audit
 
 
-def _context(evidence: Evidence, auditor: Auditor, role: str) -> Context:
+def _context(evidence: Evidence, role: str) -> Context:
     if (source := getattr(evidence.inputs, role)) is None:
         in_time = " and the order in time" * bool(role == "train" and evidence.settings.time_col)
         return Context(not_checked=[f"{CONTEXTS[role]}{in_time} (no --{role})"])
     from tolok.audits.contexts import compared
 
     try:
-        return compared(evidence, auditor, source, role == "train")
+        return compared(evidence, source, role == "train")
     except RowsNotKept:
-        return Context(not_checked=[f"{CONTEXTS[role]} (the test rows were not kept)"])
+        from tolok.audits.keys import refuse_without_rows, shared_keys
+
+        if role == "train":
+            return shared_keys(evidence, source)
+        raise refuse_without_rows(f"--{role}") from None

@@ -9,12 +9,12 @@ import numpy as np
 
 from tolok.common.errors import RowsNotKept, quoted
 from tolok.common.wording import amount
+from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
 from tolok.core.review import Answer
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
-from tolok.engine.gather import Evidence
 
 MOST_SLICES = 50
 

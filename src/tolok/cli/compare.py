@@ -21,5 +21,6 @@ def compare(
         raise InputError("A comparison needs two files or more: tolok compare old.csv new.csv")
     names = [path if path not in models[:at] else f"{path} ({at + 1})" for at, path in enumerate(models)]
     sources = {name: Source(path, name) for name, path in zip(names, models, strict=True)}
-    deliver(run_comparison(*prepared(models[0], threshold_for_all(given)), sources))
+    inputs, settings, notes = prepared(models[0], threshold_for_all(given))
+    deliver(run_comparison(inputs, settings, notes, sources), settings.format)
     return 0

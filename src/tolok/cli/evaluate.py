@@ -20,14 +20,16 @@ Predictions = Annotated[
 
 @takes(*SHARED)
 def evaluate(*predictions: Predictions, **given: Any) -> int:
-    deliver(run(*_prepared(predictions, given), judged=False))
+    inputs, settings, notes = _prepared(predictions, given)
+    deliver(run(inputs, settings, notes, judged=False), settings.format)
     return 0
 
 
 @takes(*SHARED, "Targets", "Record")
 def check(*predictions: Predictions, **given: Any) -> int:
-    result = run_check(*_prepared(predictions, given))
-    deliver(result)
+    inputs, settings, notes = _prepared(predictions, given)
+    result = run_check(inputs, settings, notes)
+    deliver(result, settings.format)
     assert result.verdict is not None
     return result.verdict.exit_status
 

@@ -16,10 +16,11 @@ from tolok.cli.starter.writing import balance, predictions_of, to_toml
 from tolok.cli.terminal import say
 from tolok.common.errors import InputError
 from tolok.common.settings import READING, settings_from
+from tolok.core.guide import Costly
 from tolok.engine.checklist import questions
 from tolok.io.config import FILE, load
 from tolok.report.text import paragraph, plain_table
-from tolok.tasks.advice import KINDS, Costly
+from tolok.tasks.catalogue import guide
 
 ANSWERS = Group("Answers", sort_key=-1, help="On a terminal, those that you leave out are asked.")
 PROPORTION = re.compile(r"(accuracy|precision|recall|specificity)\b")  # `plan` needs no data for these
@@ -129,7 +130,7 @@ def _next_step(brief: Brief, path: str) -> str:
     config = "" if path == FILE else f" --config {shlex.quote(path)}"
     if brief.is_ready:
         return f"Next: run `tolok check{config}` for the verdict."
-    kind = KINDS[brief.task or "binary"]
+    kind = guide(brief.task or "binary")
     layout = kind.layout.replace("truth and", f"{brief.options.get('truth_col') or 'truth'} and")
     truth = " Name the truth's file under [data]." * (kind.truth_apart and not brief.options.get("truth"))
     if truth and os.path.exists(brief.options.get("predictions") or ""):

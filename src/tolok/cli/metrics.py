@@ -8,11 +8,13 @@ from cyclopts import Parameter
 
 from tolok.cli.terminal import columns, say
 from tolok.common.errors import InputError, quoted
-from tolok.common.settings import TaskName
-from tolok.core.metric import AVERAGES, METRICS, Metric, MetricName, metrics_of
+from tolok.common.families import FOLDERS, TaskName
+from tolok.core.metric import AVERAGES, METRICS, Metric, metrics_of
 from tolok.core.misspellings import did_you_mean
-from tolok.report.data import FORMAT, plain, to_json
-from tolok.tasks import FAMILIES, register_all
+from tolok.core.names import MetricName
+from tolok.engine.record import FORMAT
+from tolok.report.data import plain, to_json
+from tolok.tasks.catalogue import register_all
 
 
 def metrics(
@@ -24,10 +26,10 @@ def metrics(
 ) -> None:
     register_all()
     families: dict[str, dict[str, Metric]] = {}
-    for each in [task] if task else FAMILIES:
+    for each in [task] if task else FOLDERS:
         for metric in metrics_of(each):
             if name is None or (MetricName.parse(name).lookup(each) or [None])[0] is metric:
-                families.setdefault(FAMILIES[each], {}).setdefault(metric.name, metric)
+                families.setdefault(FOLDERS[each], {}).setdefault(metric.name, metric)
     if name is not None and not families:
         hint = did_you_mean(
             MetricName.parse(name).word, [own for owner, own in METRICS if task in (None, owner)]
@@ -57,7 +59,7 @@ def _facts(metric: Metric, family: str) -> dict[str, Any]:
     ranges = [
         each.range
         for (task, name), each in METRICS.items()
-        if name == metric.name and FAMILIES[task] == family
+        if name == metric.name and FOLDERS[task] == family
     ]
     return {
         "name": metric.name,

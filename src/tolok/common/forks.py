@@ -18,35 +18,42 @@ Answer = TypeVar("Answer")
 DATA = ("truth", "pred", "score", "data", "weight", "group", "id", "by", "baseline", "train", "reference")
 
 
-def _data_given(*arguments: Any, **keywords: Any) -> list[Any]:
-    return [*arguments, *(keywords[name] for name in DATA if name in keywords)]
+def run_safely(
+    data: list[Any] | None, function: Callable[..., Answer], *arguments: Any, **keywords: Any
+) -> Answer:
+    """Call the function. If its `data` are known and all arrays of numbers, it needs no Polars."""
+    if parallel.polars_is_orphaned() and (data is None or not all(map(_is_numbers, data))):
+        return _in_fresh_interpreter(function, arguments, keywords)
+    return function(*arguments, **keywords)
 
 
-def fork_safe(
-    function: Callable[Arguments, Answer], data_of: Callable[..., list[Any]] = _data_given
-) -> Callable[Arguments, Answer]:
-    """A call whose data are all arrays of numbers needs no Polars, and stays in this process."""
+def fork_safe(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """`run_safely` for one of Tolok's public functions."""
 
     @functools.wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
-        if parallel.polars_is_orphaned():
-            data = data_of(*arguments, **keywords)
-            if not data or not all(map(_is_numbers, data)):
-                return _in_fresh_interpreter(call, arguments, keywords)
-        return function(*arguments, **keywords)
+        if not parallel.polars_is_orphaned():
+            return function(*arguments, **keywords)
+        data = [*arguments, *(keywords[name] for name in DATA if name in keywords)]
+        is_safe = data and all(map(_is_numbers, data))
+        return (
+            function(*arguments, **keywords) if is_safe else _in_fresh_interpreter(call, arguments, keywords)
+        )
 
     return call
 
 
-def reads_result(method: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
-    """`fork_safe` for a method of a result that needs Polars only if the evaluation did."""
-    return fork_safe(method, _data_behind)
+def _pickled(value: Any) -> bytes:
+    """Whole: a result keeps its rows, which a plain pickle leaves out."""
+    import io
+    import pickle
 
+    class Whole(pickle.Pickler):
+        def reducer_override(self, each: Any) -> Any:
+            return each.reduce_whole() if hasattr(type(each), "reduce_whole") else NotImplemented
 
-def _data_behind(result: Any, *_: Any, **__: Any) -> list[Any]:
-    inputs = result.evidence.inputs
-    sources = filter(None, [*inputs.sources, inputs.baseline, inputs.train, inputs.reference])
-    return [*(each.value for each in sources), *inputs.arrays.values(), *inputs.attributes.values()]
+    Whole(buffer := io.BytesIO()).dump(value)
+    return buffer.getvalue()
 
 
 def _is_numbers(value: Any) -> bool:
@@ -59,7 +66,7 @@ def _in_fresh_interpreter(*job: Any) -> Any:
 
     program = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve()"
     done = subprocess.run(
-        [sys.executable, "-c", program], input=pickle.dumps(job), stdout=subprocess.PIPE, check=True
+        [sys.executable, "-c", program], input=_pickled(job), stdout=subprocess.PIPE, check=True
     )
     answer = pickle.loads(done.stdout)
     if isinstance(answer, InputError):
@@ -76,4 +83,4 @@ def serve() -> None:
         answer = function(*arguments, **keywords)
     except InputError as error:
         answer = error
-    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.buffer.write(_pickled(answer))

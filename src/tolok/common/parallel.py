@@ -3,9 +3,7 @@
 import os
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -23,30 +21,18 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Don
     items = list(items)
     if len(items) < 2 or CORES < 2 or getattr(_worker, "busy", False):
         return [work(item) for item in items]
-    # Bare threads, since importing an executor takes longer than many a whole job.
-    waiting, done = deque(enumerate(items)), {}
-    failed: dict[int, BaseException] = {}
+    from concurrent.futures import ThreadPoolExecutor
 
-    def serve() -> None:
-        _worker.busy = True
-        with suppress(IndexError):  # nothing is left to take
-            while not failed:
-                at, item = waiting.popleft()
-                try:
-                    done[at] = work(item)
-                except BaseException as error:
-                    failed[at] = error
-        _worker.busy = False
+    pool = ThreadPoolExecutor(min(CORES, len(items)), initializer=_mark_busy)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
-    helpers = [threading.Thread(target=serve) for _ in range(min(CORES, len(items)) - 1)]
-    for helper in helpers:
-        helper.start()
-    serve()
-    for helper in helpers:
-        helper.join()
-    if failed:
-        raise failed[min(failed)]
-    return [done[at] for at in range(len(items))]
+
+def _mark_busy() -> None:
+    """Work that a worker starts stays on its thread."""
+    _worker.busy = True
 
 
 def spans(length: int, size: int = SPAN) -> list[slice]:

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tolok.common.errors import InputError, suggestion
+from tolok.common.families import TaskName
 
-TaskName = Literal["binary", "multiclass", "multilabel", "regression", "ranking", "detection"]
 BoxFormat = Literal["xyxy", "xywh", "cxcywh", "yolo"]
 Rule = Literal["prove", "observed", "guard"]
 

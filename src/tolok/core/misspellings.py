@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from difflib import get_close_matches
 
 from tolok.core.metric import AVERAGES
 
@@ -51,6 +50,8 @@ def _plain(word: str, known: Collection[str]) -> str | None:
         return word
     if word in NAMES:
         return NAMES[word] if NAMES[word].partition("@")[0] in known else None
+    from difflib import get_close_matches
+
     letters = sorted(word.replace("_", ""))
     jumbled = [name for name in known if len(letters) > 3 and sorted(name.replace("_", "")) == letters]
     long_ones = [name for name in known if len(name) >= LONG and _abbreviations(name) == _abbreviations(word)]

@@ -1,27 +1,23 @@
-"""What the audits ask of a task, and the shapes in which it answers."""
+"""What a task tells the audits, and the findings that several tasks share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from tolok.common.arrays import Array
-from tolok.common.errors import InputError, listing, quoted
+from tolok.common.errors import listing, quoted
 from tolok.common.wording import count, plural
 from tolok.core.findings import Finding
-from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
-from tolok.io.inputs import Inputs, Source
 
 FEW_CASES = 30
 FEW_OF_A_CLASS = 10
 DENSE = 0.9  # of the numbers in a range: row numbers, of which a few may have been dropped
 SAMPLE = 50_000  # cases: enough for any statistic that the audits take
-
-Content = Iterable[Any]  # arrays, and lists of text
 
 
 class Answer(NamedTuple):
@@ -68,6 +64,7 @@ class Profile(NamedTuple):
     shares: dict[str, float]  # of each class, if there are classes
     positive: str | None = None
     spread: tuple[float, float] | None = None  # for numbers: the MAE and RMSE of always saying the mean
+    columns: Mapping[str, Any] = {}  # the options that would name the columns in use
 
 
 @dataclass
@@ -87,44 +84,8 @@ class Context(Review):
     test: Sample | None = None
     other: Sample | None = None
     apart: bool | None = None  # whether no test case is in it, if that is known
+    restated: tuple[str, dict[str, Any]] | None = None  # the figures at production's mix of classes
     rows: Any = None  # what the task wants back in `review`
-
-
-class Auditor:
-    """The defaults stand for "does not apply"."""
-
-    def __init__(self, task: Any) -> None:
-        self.task = task
-
-    def review(
-        self, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
-    ) -> Review:
-        """It runs in every evaluation, so it reads the states that `shown` built, and little else."""
-        return Review()
-
-    def handicaps(self, tally: Tally, rival: Tally, compared: Sequence[BoundMetric]) -> list[Finding]:
-        """What this model's predictions lack, so that the rival leads without being better."""
-        return []
-
-    def context(self, cases: Any, source: Source, inputs: Inputs, is_training: bool) -> Context:
-        """Read `--train` or `--reference`. Only training data is searched for test cases."""
-        raise InputError(f"--{source.role} does not apply to {self.task.name}.")
-
-    def in_production(self, tally: Tally, production: Sample) -> tuple[str, dict[str, Any]] | None:
-        """The figures restated at production's class mix: a sentence, and its numbers."""
-        return None
-
-    def profile(self, tally: Tally) -> Profile:
-        """For the checklist, and to propose targets."""
-        return Profile({})
-
-    def columns(self, cases: Any) -> dict[str, Any]:
-        """The options that would name the columns in use."""
-        return {}
-
-    def content(self, cases: Any) -> tuple[Content, Content] | None:
-        """The truth and the predictions, in a form that no file format or release changes."""
-        return None
 
 
 def some_of(tally: Tally, size: int = SAMPLE) -> Tally:

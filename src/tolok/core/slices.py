@@ -11,12 +11,14 @@ import numpy as np
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
-from tolok.core.tally import Cases, Tally
+from tolok.core.cases import Cases
+from tolok.core.tally import Tally
 from tolok.io.columns.cells import MISSING as MARKS_OF_MISSING
 from tolok.io.columns.cells import text_of
 from tolok.io.columns.dates import to_dates
 from tolok.io.columns.key_spelling import require_exact
-from tolok.io.columns.labels import Coded, encode_keys, natural_order
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.labels import Coded, natural_order
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 

@@ -1,61 +1,30 @@
-"""A model's checked cases, and the states built from them so far."""
+"""A model's cases, and the states built from them so far."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import RowsNotKept
-from tolok.io.readers.table import Column
-
-if TYPE_CHECKING:
-    from tolok.core.task import Task
+from tolok.core.cases import Cases
+from tolok.core.task import Task
 
 State = TypeVar("State")
+Builder = TypeVar("Builder", bound=Callable[..., Any])
 Key = tuple[Hashable, ...]
 
+BUILDERS: dict[Hashable, Callable[..., Any]] = {}
 
-@dataclass(frozen=True, kw_only=True)
-class Cases(ABC):
-    """The rows, users or images of a test set, with one model's answers, checked and encoded."""
 
-    task: Task
-    weight: Floats | None = None
-    group: Ints | None = None  # whole numbers from 0; cases of one group are not independent
+def saved_as(key: str) -> Callable[[Builder], Builder]:
+    """Name a function's states in saved tallies, so that the function itself can be renamed."""
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    def decorate(build: Builder) -> Builder:
+        BUILDERS[key], vars(build)["key"] = build, key
+        return build
 
-    @abstractmethod
-    def take(self, index: Ints) -> Self:
-        """These cases, in this order. Subclasses pass their own fields to `_taken`."""
-
-    @abstractmethod
-    def ids(self) -> Column | None:
-        """What names each case, if anything does."""
-
-    @abstractmethod
-    def attribute_names(self) -> list[str]:
-        """The columns that describe a case and play no other role."""
-
-    @abstractmethod
-    def attribute(self, name: str, option: str) -> Column:
-        """One value per case, to slice or group by. An unknown name is an error that mentions `option`."""
-
-    def per_case(self, column: Column, option: str) -> Column:
-        """An array that was passed beside the truth, as one value per case."""
-        return column
-
-    @abstractmethod
-    def paired_with(self, first: Self) -> Self:
-        """These cases in the order of another model's. Other cases or another truth are an error."""
-
-    def _taken(self, index: Ints, **fields: Any) -> Self:
-        weight, group = (None if values is None else values[index] for values in (self.weight, self.group))
-        return replace(self, weight=weight, group=group, **fields)
+    return decorate
 
 
 @dataclass
@@ -82,27 +51,19 @@ class Tally:
 
     def state(self, build: Callable[..., State], *arguments: Hashable) -> State:
         """`build(cases, *arguments)`, computed once."""
-        key = self._key(build, *arguments)
+        key = _key(build, *arguments)
         if key not in self.states:
             self.states[key] = build(self.rows(), *arguments)
         return self.states[key]
 
     def has(self, build: Callable[..., Any], *arguments: Hashable) -> bool:
         """Whether a state is already built, and so costs nothing."""
-        return self._key(build, *arguments) in self.states
+        return _key(build, *arguments) in self.states
 
-    def _key(self, *key: Hashable) -> Key:
-        return plain_key(key) if self.cases is None else key
-
-
-STORED = {
-    "confusion_counts": "cells",
-    "class_scores": "ranked",
-    "scores_by_class": "ranked_by_class",
-    "pooled_scores": "ranked_together",
-}
+    def offers(self, build: Callable[..., Any], *arguments: Hashable) -> bool:
+        """Whether a state is built or can be."""
+        return self.cases is not None or self.has(build, *arguments)
 
 
-def plain_key(key: Key) -> Key:
-    """Functions by name, so that a tally can be pickled and saved. Saved files hold these names."""
-    return tuple(STORED.get(name := getattr(each, "__name__", each), name) for each in key)
+def _key(*parts: Hashable) -> Key:
+    return tuple([getattr(each, "key", each) for each in parts])

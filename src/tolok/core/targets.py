@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Rule, Settings
-from tolok.core.metric import Metric, MetricName
+from tolok.core.metric import Metric
+from tolok.core.names import MetricName
+from tolok.core.task import Task
 
 NUMBER = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:e[-+]?[0-9]{1,2})?"
 CONDITION = re.compile(
-    r"(?P<metric>[^<>=\[]+(?:\[.*\])?) *(?P<sign>>=|<=|>|<) *(?P<limit>[^<>=]+)", re.DOTALL
+    r"(?P<metric>[^<>=\[]+(?:=[^<>=\[]+)?(?:\[.*\])?) *(?P<sign>>=|<=|>|<) *(?P<limit>[^<>=]+)", re.DOTALL
 )
 FIXED = re.compile(rf"(?P<number>[-+]?{NUMBER})(?P<percent>%?)")
 RELATIVE = re.compile(
@@ -83,6 +86,7 @@ class Target:
             )
 
 
+@lru_cache(maxsize=4096)
 def parse_target(text: str, rule: Rule = "prove", per: str | None = None, why: str | None = None) -> Target:
     text = typed = text.strip()
     for mark, meant in TYPED.items():
@@ -130,3 +134,18 @@ def targets_of(settings: Settings) -> list[Target]:
         parse_target(each.require, each.rule or settings.rule, each.per, each.why)
         for each in settings.target_entries
     ]
+
+
+def asked_in(settings: Settings) -> list[str]:
+    """The metrics that the targets and `--metric` name."""
+    return list(dict.fromkeys([*(target.metric for target in targets_of(settings)), *settings.metric]))
+
+
+def shown_for(task: Task) -> list[str]:
+    """The metrics of a result: those of the targets, then those asked for or else the task's usual ones."""
+    return asked_in(task.settings) + ([] if task.settings.metric else task.default_metrics())
+
+
+def slicings(settings: Settings) -> list[str]:
+    """What `--by` and the targets slice by."""
+    return list(dict.fromkeys([*settings.by, *(each.per for each in settings.target if each.per)]))

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
+from tolok.core.cases import Cases, TieOrder
 from tolok.core.metric import BoundMetric
-from tolok.core.tally import Cases, State, Tally
-
-TieOrder = Literal["worst", "best"]
+from tolok.core.tally import State, Tally
 
 
-def in_both_orders(measure: BoundMetric) -> list[BoundMetric]:
-    """The measure under the worst order of ties, and under the best."""
+def in_both_orders(measure: BoundMetric, tally: Tally) -> list[BoundMetric]:
+    """The measure under the worst order of ties and under the best, if ties can move it."""
+    if measure.metric.has_ties is None or not measure.metric.has_ties(tally):
+        return []
 
     def ordered(order: TieOrder) -> BoundMetric:
         def needs(tally: Tally, _: BoundMetric) -> Any:
@@ -23,8 +24,8 @@ def in_both_orders(measure: BoundMetric) -> list[BoundMetric]:
 
 
 def with_ties_broken(cases: Cases, order: TieOrder, build: Callable[..., State], *arguments: Any) -> State:
-    """Build any state from the cases in this order of ties. Saved tallies hold this function's name."""
-    return build(cases.task.break_ties(cases, order), *arguments)
+    """Build any state from the cases in this order of ties."""
+    return build(cases.with_ties_broken(order), *arguments)
 
 
 @dataclass(kw_only=True)

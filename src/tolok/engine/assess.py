@@ -6,41 +6,47 @@ from dataclasses import replace
 from tolok.audits.run import run_audits
 from tolok.common.errors import InputError, quoted
 from tolok.common.progress import steps
+from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import Slice
-from tolok.core.targets import Target
+from tolok.core.targets import Target, shown_for
+from tolok.engine.assessment import Assessment
 from tolok.engine.gate.headline import headline
 from tolok.engine.gate.judge import Judgement, Verdict, judge, worst
 from tolok.engine.gate.sizing import size_from_pilot
-from tolok.engine.gather import Evidence
-from tolok.engine.record import Record, SliceResult
-from tolok.stats.estimate import Estimate, estimate_all
-from tolok.tasks import measures
+from tolok.engine.record import SliceResult, value_of
+from tolok.stats.estimate import Estimate
+from tolok.stats.intervals import estimate_all
+from tolok.tasks.catalogue import measures
 
 
-def assess(evidence: Evidence) -> Record:
-    asked = {measure.text: measure for measure in evidence.measures()}
+def assess(evidence: Evidence) -> Assessment:
+    asked = {measure.text: measure for measure in measures(evidence.task, shown_for(evidence.task))}
     for target in evidence.targets:
         _check(target, asked[target.metric], evidence)
     metrics = estimate_all(evidence.tally, list(asked.values()))
-    slices = _sliced(evidence.slices, list(asked.values()))
+    slices = _sliced(evidence, list(asked.values())) if evidence.slices else []
     judgements = [_judged(target, evidence, metrics, slices) for target in evidence.targets]
-    record = Record(
-        evidence, metrics, run_audits(evidence, metrics, judgements), targets=judgements, slices=slices
+    would_pass = bool(judgements) and all(each.status == Verdict.PASS for each in judgements)
+    assessment = Assessment(
+        evidence,
+        metrics,
+        run_audits(evidence, metrics, would_pass),
+        targets=judgements,
+        slices=_slice_results(evidence, slices),
     )
     if evidence.baseline is not None:
         from tolok.engine.comparison import against_baseline
 
-        record.comparisons = against_baseline(evidence)
+        assessment.comparisons = against_baseline(evidence)
     if evidence.settings.find_slices:
         from tolok.engine.slice_search import weak_slices
 
-        weak_slices(record)
+        weak_slices(assessment)
     if judgements:
-        invalid = any(finding.invalidates for finding in record.findings)
-        record.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
-        record.headline = headline(record.verdict, judgements, record.findings)
-    return record
+        invalid = any(finding.invalidates for finding in assessment.findings)
+        assessment.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
+        assessment.headline = headline(assessment.verdict, judgements, assessment.findings)
+    return assessment
 
 
 def _check(target: Target, measure: BoundMetric, evidence: Evidence) -> None:
@@ -53,15 +59,27 @@ def _check(target: Target, measure: BoundMetric, evidence: Evidence) -> None:
         )
 
 
-def _sliced(slices: list[Slice], asked: list[BoundMetric]) -> list[SliceResult]:
-    siblings = Counter(each.by for each in slices)
-    results = []
-    with steps("Slices", len(slices)) as advance:
-        for each in slices:
-            metrics = estimate_all(each.tally, asked, siblings[each.by])
-            results.append(SliceResult(each.column, each.value, each.tally.size, metrics))
+def _sliced(evidence: Evidence, asked: list[BoundMetric]) -> list[dict[str, Estimate]]:
+    siblings, found = Counter(each.by for each in evidence.slices), []
+    with steps("Slices", len(evidence.slices)) as advance:
+        for each in evidence.slices:
+            found.append(estimate_all(each.tally, asked, siblings[each.by]))
             advance()
-    return results
+    return found
+
+
+def _slice_results(evidence: Evidence, estimates: list[dict[str, Estimate]]) -> list[SliceResult]:
+    by = evidence.settings.by
+    return [
+        SliceResult(
+            each.column,
+            each.value,
+            each.tally.size,
+            {name: value_of(estimate) for name, estimate in own.items()},
+            for_target=each.by not in by,
+        )
+        for each, own in zip(evidence.slices, estimates, strict=True)
+    ]
 
 
 def estimates_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:
@@ -76,16 +94,14 @@ def estimates_for(target: Target, evidence: Evidence) -> list[tuple[str | None, 
 
 
 def _judged(
-    target: Target, evidence: Evidence, metrics: dict[str, Estimate], slices: list[SliceResult]
+    target: Target, evidence: Evidence, metrics: dict[str, Estimate], slices: list[dict[str, Estimate]]
 ) -> Judgement:
     estimates: list[tuple[str | None, Estimate]] = [(None, metrics[target.metric])]
     if target.factor is not None:
         estimates = estimates_for(target, evidence)
     elif target.per is not None:
         pairs = zip(evidence.slices, slices, strict=True)
-        estimates = [
-            (result.value, result.metrics[target.metric]) for each, result in pairs if each.by == target.per
-        ]
+        estimates = [(each.value, own[target.metric]) for each, own in pairs if each.by == target.per]
     unit = next((each.unit for each in evidence.slices if each.by == target.per), None)
     judgement = replace(judge(target, estimates, evidence.settings.confidence), unit=unit)
     if judgement.status != Verdict.INCONCLUSIVE:

@@ -2,43 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from msgspec.structs import replace
 
-from tolok.audits.outcome import Audit
 from tolok.common.errors import RowsNotKept, quoted
 from tolok.common.settings import Mistake, Settings
 from tolok.common.wording import percent
+from tolok.core.evidence import Evidence
+from tolok.core.findings import Finding
 from tolok.core.targets import targets_of
-from tolok.engine.gather import Evidence
-from tolok.tasks.advice import KINDS
+from tolok.engine.record import ChecklistItem
+from tolok.tasks.catalogue import family, guide
 
 RARE = 3  # the commonest class over the rarest
 
 
-@dataclass(frozen=True)
-class Item:
-    question: str
-    answer: str | None  # None while it is open
-    hint: str  # how to answer it
-
-
-def checklist(evidence: Evidence, audit: Audit) -> list[Item]:
+def checklist(evidence: Evidence, findings: list[Finding], is_apart: bool | None) -> list[ChecklistItem]:
     try:
-        balance = balance_of(evidence.task.auditor().profile(evidence.tally).shares)
+        balance = balance_of(family(evidence.task.name).profile(evidence.tally).shares)
     except RowsNotKept:
         balance = None
-    overlap = next((each for each in audit.findings if each.code == "train_overlap"), None)
-    apart = "Yes: no test case is in the training data." if audit.apart else None
+    overlap = next((each for each in findings if each.code == "train_overlap"), None)
+    apart = "Yes: no test case is in the training data." if is_apart else None
     if overlap is not None:
         apart = f"{'No' if overlap.severity == 'invalid' else 'Perhaps not'}. {overlap.message}"
     return questions(replace(evidence.settings, task=evidence.task.name), balance, apart)
 
 
-def questions(settings: Settings, balance: str | None = None, apart: str | None = None) -> list[Item]:
+def questions(
+    settings: Settings, balance: str | None = None, apart: str | None = None
+) -> list[ChecklistItem]:
     """`balance` and `apart` are what only data can tell."""
-    targets, words = targets_of(settings), KINDS[settings.task or "binary"]
+    targets, words = targets_of(settings), guide(settings.task or "binary")
     metrics = ", ".join(dict.fromkeys(each.metric for each in targets))
     reasons = " ".join(f"{each.metric}: {_sentence(each.why)}" for each in targets if _sentence(each.why))
     limits = ", ".join(each.text + (f" per {each.per}" if each.per else "") for each in targets)
@@ -69,7 +63,7 @@ def questions(settings: Settings, balance: str | None = None, apart: str | None 
         ("Is the test data apart from the training data?", apart, "Give --train, with ids or features."),
         ("When would the metric be revised?", _sentence(settings.revise_when), "Set revise-when."),
     ]
-    return [Item(question, answer or None, hint) for question, answer, hint in answers]
+    return [ChecklistItem(question, answer or None, hint) for question, answer, hint in answers]
 
 
 def has_rare_class(shares: dict[str, float]) -> bool:

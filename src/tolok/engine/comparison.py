@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 
 from tolok.common.wording import amount
+from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
 from tolok.core.slices import members_of, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import step_down
-from tolok.engine.gather import Evidence
-from tolok.engine.record import Comparison
-from tolok.stats.estimate import Estimate, point_estimate
+from tolok.engine.record import Comparison, interval_of
+from tolok.stats.estimate import Estimate
+from tolok.stats.intervals import point_estimate
 from tolok.stats.paired import Difference, Model, difference, holm
-from tolok.tasks import measures
+from tolok.tasks.catalogue import family, measures
 
 CHANCE = "could be chance"
 
@@ -52,7 +53,7 @@ def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Ta
         shown = [f"{side} on {_some(names, len(own))}" for side, names in sides.items() if names]
         rest = CHANCE if any(each.outcome == CHANCE for each in own) else own[0].outcome
         parts = [
-            first.task.changes(first, tally),
+            family(first.task.name).changes(first, tally),
             *(shown or [rest if rest != CHANCE else f"the difference {rest}"]),
         ]
         sentences.append(f"{name} against {own[0].first}: {'; '.join(filter(None, parts))}.")
@@ -103,20 +104,23 @@ def _described(
     else:
         old, new = (amount(value, measure.metric.percent) for value in (before, after))
         sentence = f"{measure} goes from {old} to {new}; {outcome}."
-    if p_value is not None and (p_value < 1 - measure.task.settings.confidence) == (outcome == CHANCE):
+    disputed = p_value is not None and (p_value < 1 - measure.task.settings.confidence) == (outcome == CHANCE)
+    if disputed:
         sentence += f" The {raw.test} test (p = {p_value:.2g}) disagrees with the interval, which decides."
     return Comparison(
-        name,
-        first_name,
-        measure.text,
-        before,
-        after,
-        estimate,
-        p_value,
-        raw.p_value,
-        raw.test,
-        outcome,
-        sentence,
+        model=name,
+        first=first_name,
+        metric=measure.text,
+        before=before,
+        after=after,
+        difference=estimate.value,
+        p_value=p_value,
+        p_unadjusted=raw.p_value,
+        test=raw.test,
+        outcome=outcome,
+        sentence=sentence,
+        disputed=disputed,
+        **interval_of(estimate),
     )
 
 

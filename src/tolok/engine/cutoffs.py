@@ -7,42 +7,15 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
-from tolok.core.metric import BoundMetric, MetricName
+from tolok.core.metric import BoundMetric
+from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import one_each
 from tolok.core.tally import Tally
-from tolok.tasks import measures
-from tolok.tasks.classification.label_metrics import needs_counts
+from tolok.tasks.catalogue import family, measures, sweep
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.detection.metrics import needs_counts as needs_image_counts
-from tolok.tasks.detection.task import Detection
-from tolok.tasks.own.definition import DEFINITIONS
 
 WITHOUT_NEGATIVES = ("precision", "recall", "fnr", "f1", "fbeta", "cost")
-
-
-def needs_decisions(measure: BoundMetric) -> bool:
-    """Whether a metric judges what the model decided, and so depends on where its scores are cut."""
-    if measure.metric.own:
-        own = DEFINITIONS[measure.task.name, measure.metric.name]
-        return isinstance(measure.task, Classification) and not own.scores
-    return measure.metric.needs in (needs_counts, needs_image_counts)
-
-
-def flags_nothing(tally: Tally) -> bool:
-    """Whether a model's scores differ, and yet all lie below its threshold."""
-    task, cases = tally.task, tally.rows()
-    if not isinstance(task, Classification | Detection) or task.threshold is None:
-        return False
-    score = cases.score if isinstance(task, Classification) else cases.scene.found.score
-    return bool(len(score) and score.min() < score.max() < task.threshold)
-
-
-def has_own_decisions(tally: Tally) -> bool:
-    """Whether a model came with its labels, or with boxes that have no confidence to cut at."""
-    if isinstance(tally.task, Classification):
-        return tally.rows().view.rows.pred is not None
-    return isinstance(tally.task, Detection) and not tally.task.scored
 
 
 @dataclass(frozen=True)
@@ -55,14 +28,15 @@ class Cutoffs:
 
     @classmethod
     def of(cls, tally: Tally) -> "Cutoffs":
-        thresholds, counts = tally.task.sweep(tally)
+        family("binary")
+        thresholds, counts = sweep(tally)
         if not len(thresholds):
             raise InputError("There are no scores to choose a threshold from.")
         tn = np.broadcast_to(counts.tn, len(thresholds))
         nothing = (0.0, 0.0, counts.actual[0], tn[0] + counts.fp[0])
         columns = zip(nothing, counts._replace(tn=tn), strict=True)
         top = thresholds[0] + max(abs(thresholds[0]), 1e-3) * 1e-3
-        positive = getattr(tally.task, "positive", None) or "object"
+        positive = tally.task.positive or "object"
         rest = [name for name in tally.task.classes if name != positive]
         classes = (rest[0] if len(rest) == 1 else f"not {positive}", positive)
         task = Classification(
@@ -77,7 +51,7 @@ class Cutoffs:
     def depends_on_threshold(self, name: str) -> bool:
         metric_name = MetricName.parse(name)
         found = metric_name.lookup("binary")
-        if found is None or not metric_name.fits("binary") or found[0].needs is not needs_counts:
+        if found is None or not metric_name.fits("binary") or found[0].own or not found[0].on_decisions:
             return False
         return self.has_negatives or (
             found[0].name in WITHOUT_NEGATIVES and not found[1] and not metric_name.label

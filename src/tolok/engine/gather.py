@@ -1,64 +1,32 @@
-"""Everything that a verdict rests on: the tally, its slices, and what it is set against."""
+"""Read a test set whole, with its slices and the models that it is compared on."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.metric import BoundMetric
-from tolok.core.slices import Slice, slices_of
+from tolok.core.evidence import Evidence
+from tolok.core.slices import slices_of
 from tolok.core.tally import Tally
-from tolok.core.targets import Target, targets_of
-from tolok.core.task import Task
+from tolok.core.targets import asked_in, slicings, targets_of
 from tolok.io.inputs import Inputs, Source
-from tolok.tasks import measures, read_cases
-
-
-@dataclass
-class Evidence:
-    tally: Tally
-    targets: list[Target]
-    inputs: Inputs
-    slices: list[Slice] = field(default_factory=list)
-    baseline: Tally | None = None  # on the same cases, in the same order
-    rivals: dict[str, Tally] = field(default_factory=dict)  # likewise: the other models of `compare`
-    compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
-    notes: list[str] = field(default_factory=list)
-    not_checked: list[str] = field(default_factory=list)  # what reading in parts could not check
-
-    @property
-    def task(self) -> Task:
-        return self.tally.task
-
-    @property
-    def settings(self) -> Settings:
-        return self.task.settings
-
-    @property
-    def other_models(self) -> dict[str, Tally]:
-        """The baseline or the compared models, by name."""
-        if self.baseline is not None and self.inputs.baseline is not None:
-            return {self.inputs.baseline.name: self.baseline}
-        return self.rivals
-
-    def measures(self) -> list[BoundMetric]:
-        """Those of the targets, then those asked for or else the task's usual ones."""
-        chosen = self.settings.metric or self.task.default_metrics()
-        return measures(self.task, [*(target.metric for target in self.targets), *chosen])
+from tolok.tasks.catalogue import family, group_column, measures, read_cases
 
 
 def gather(inputs: Inputs, settings: Settings) -> Evidence:
     targets = targets_of(settings)
-    cases = read_cases(inputs, settings, [*settings.metric, *(target.metric for target in targets)])
+    cases = read_cases(inputs, settings, asked_in(settings))
     evidence = Evidence(Tally.of(cases), targets, inputs)
-    for by in slicings(settings, targets):
+    for by in slicings(settings):
         slices, note = slices_of(cases, by)
         evidence.slices += slices
         evidence.notes += [note] if note else []
-    cases.task.notes += cases.task.slice_notes({each.by: each.cut for each in evidence.slices})
+    cases.task.notes += cases.task.conventions({each.by: each.cut for each in evidence.slices})
+    if cases.group is not None and (column := group_column(cases, inputs)) is not None:
+        cases.task.notes.append(groups_note(int(cases.group.max()) + 1, column.label))
     if inputs.baseline is not None:
         evidence.baseline = paired_tally(evidence, inputs.baseline, "the baseline", for_baseline(settings))
         relative = [target.metric for target in targets if target.factor is not None]
@@ -70,6 +38,10 @@ def gather(inputs: Inputs, settings: Settings) -> Evidence:
     return evidence
 
 
+def groups_note(groups: int, source: str) -> str:
+    return f"The units of evidence are the {groups:,} groups in {source}."
+
+
 def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None:
     """Say so if it is only the baseline that lacks what a metric needs."""
     measures(model.task, compared)
@@ -79,15 +51,12 @@ def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None
         raise InputError(f"In the baseline: {error}") from None
 
 
-def slicings(settings: Settings, targets: list[Target]) -> list[str]:
-    return list(dict.fromkeys([*settings.by, *(target.per for target in targets if target.per)]))
-
-
 def paired_tally(evidence: Evidence, predictions: Source, name: str, settings: Settings) -> Tally:
     """Another model's predictions, laid on the first's cases. What was inferred for them alone is noted."""
     first = evidence.tally.cases
     assert first is not None
     cases = read_cases(evidence.inputs.with_predictions(predictions), settings, like=evidence.task)
+    cases.task.notes += cases.task.conventions({})
     evidence.notes += [f"For {name}: {note}" for note in cases.task.notes if note not in evidence.task.notes]
     return Tally.of(replace(cases.paired_with(first), weight=first.weight, group=first.group))
 
@@ -113,18 +82,16 @@ def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str
                 " label. Give the threshold that it is used at with --baseline-threshold."
             )
         return
-    if not hasattr(task, "threshold"):
-        return
-    from tolok.engine.cutoffs import flags_nothing, has_own_decisions, needs_decisions
-
-    cut = next(filter(needs_decisions, measures(model.task, compared)), None)
-    if cut is None or has_own_decisions(baseline):
+    cut = next((each for each in measures(model.task, compared) if each.metric.on_decisions), None)
+    if cut is None or task.has_decisions:
         return
     if settings.threshold is not None:
         why = f"--threshold {settings.threshold:g} is the new model's, and the baseline has only scores"
-    elif not getattr(task, "labelled", True):
+    elif task.threshold is None:
+        if getattr(task, "labelled", False):  # the highest of several scores decides
+            return
         why = "The baseline has only scores, which are not probabilities"
-    elif flags_nothing(baseline):
+    elif _flags_nothing(baseline, task.threshold):
         why = f"The baseline has only scores, and none reaches the default of {task.threshold:g}"
     else:
         return
@@ -132,3 +99,12 @@ def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str
         f"{cut} depends on the threshold. {why}. "
         "Give the threshold that it is used at with --baseline-threshold."
     )
+
+
+def _flags_nothing(tally: Tally, threshold: float) -> bool:
+    """Whether a model's scores differ, and yet all lie below the threshold."""
+    sweep = family(tally.task.name).sweep
+    if sweep is None or tally.task.name == "multilabel":
+        return False
+    scores = sweep(tally)[0]
+    return len(scores) > 1 and bool(scores[0] < threshold)

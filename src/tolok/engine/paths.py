@@ -8,14 +8,17 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from tolok.common.settings import Settings, options
+from tolok.core.evidence import Evidence
 from tolok.engine.record import Record
 from tolok.io.inputs import Inputs
+
+PATH_OPTIONS = [each.name for each in options().values() if each.is_path and not each.repeats]
 
 
 def named_paths(inputs: Inputs, settings: Settings) -> list[str]:
     """Every file, folder and pattern that was given as an input, as it was written."""
     sources = filter(None, [*inputs.sources, inputs.baseline, inputs.train, inputs.reference])
-    named = [getattr(settings, each.name) for each in options().values() if each.is_path and not each.repeats]
+    named = [getattr(settings, name) for name in PATH_OPTIONS]
     given = (*(each.name for each in sources if each.path), *named, *inputs.also_read)
     return list(dict.fromkeys(os.fspath(each) for each in given if each))
 
@@ -33,9 +36,9 @@ def short_names(paths: list[str]) -> dict[str, str]:
     return names
 
 
-def shortener(record: Record) -> Callable[[str], str] | None:
+def shortener(paths: list[str]) -> Callable[[str], str] | None:
     """What takes the folders out of a text, if any input was named by an absolute path."""
-    names = short_names(named_paths(record.evidence.inputs, record.evidence.settings))
+    names = short_names(paths)
     if not names:
         return None
     # The folders are for files that a pattern matched, or that were found beside an input.
@@ -45,24 +48,25 @@ def shortener(record: Record) -> Callable[[str], str] | None:
     return lambda text: found.sub(lambda match: names[match[0]], text)
 
 
-def shorten_paths(record: Record) -> None:
-    """In every sentence and name that the record stores."""
-    if (short := shortener(record)) is None:
+def shorten_paths(record: Record, evidence: Evidence) -> None:
+    """In every sentence and name that the record holds."""
+    paths = named_paths(evidence.inputs, evidence.settings)
+    # An input may name others, as a data.yaml does, and those are found from the current folder.
+    if (short := shortener([*paths, os.path.join(evidence.inputs.folder, "*")] if paths else [])) is None:
         return
-    evidence, audit = record.evidence, record.audit
     record.headline = record.headline and short(record.headline)
-    record.comparisons = [
-        replace(each, model=short(each.model), first=short(each.first), sentence=short(each.sentence))
-        for each in record.comparisons
-    ]
+    for each in record.comparisons:
+        each.model, each.first = short(each.model), short(each.first)
     evidence.rivals = {short(name): tally for name, tally in evidence.rivals.items()}
-    audit.checked, audit.not_checked = list(map(short, audit.checked)), list(map(short, audit.not_checked))
-    audit.findings = [
+    record.checked, record.not_checked, record.notes = (
+        list(map(short, each)) for each in (record.checked, record.not_checked, record.notes)
+    )
+    record.findings = [
         replace(
             each,
             message=short(each.message),
             advice=short(each.advice),
             evidence={key: short(v) if isinstance(v, str) else v for key, v in each.evidence.items()},
         )
-        for each in audit.findings
+        for each in record.findings
     ]

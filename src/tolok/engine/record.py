@@ -1,83 +1,190 @@
-"""What an evaluation found, as plain data. Reports read it; `Result` adds the ways to use it."""
+"""What an evaluation found, as plain data.
+
+This is also the layout of a JSON result, which is a stored format: add to it, never change it.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from tolok.audits.outcome import Audit
+from msgspec import Struct
+
+from tolok.common.families import TaskName
+from tolok.common.settings import Rule
+from tolok.core.family import Columns
 from tolok.core.findings import Finding
-from tolok.engine.gate.judge import Judgement, Verdict
-from tolok.engine.gather import Evidence
+from tolok.core.targets import Target, parse_target
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.history.runs import PastCheck
 from tolok.stats.estimate import Estimate
 
+FORMAT: Literal[1] = 1
+Status = Literal["pass", "inconclusive", "fail", "skipped"]
 
-@dataclass(frozen=True)
-class SliceResult:
+
+class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """In JSON a bound is null if it is infinite, or was not computed."""
+
+    low: float | None
+    high: float | None
+    method: str | None = None
+    reason: str | None = None  # why the value is undefined
+    caution: str | None = None  # why the interval is wide or open
+    hits: int | None = None  # for a proportion of plain counts
+    total: int | None = None
+    error: float | None = None  # the most that rounding of the scores can have moved the value
+    percent: bool = False  # it is shown as a percentage
+    better: Literal["higher", "lower", "nearer zero"] | None = None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        assert self.low is not None and self.high is not None
+        return self.low, self.high
+
+
+class MetricValue(Interval, kw_only=True):
+    """`value` is null where the metric is undefined, and `reason` says why."""
+
+    value: float | None
+
+    def __float__(self) -> float:
+        if self.value is None:
+            raise ValueError(f"The metric is undefined: {self.reason}.")
+        return self.value
+
+
+class SliceStatus(MetricValue, kw_only=True):
+    """A target on one slice, with the interval that was judged."""
+
+    slice: str
+    status: Status
+
+
+class TargetResult(MetricValue, kw_only=True):
+    """With `per`, the figures are the deciding slice's; against a baseline, those of the difference."""
+
+    require: str
+    status: Verdict
+    rule: Rule
+    metric: str
+    why: str | None
+    per: str | None
+    slices: list[SliceStatus]
+    advice: str | None
+
+    @property
+    def target(self) -> Target:
+        return parse_target(self.require, self.rule, self.per, self.why)
+
+    @property
+    def deciding_slice(self) -> str | None:
+        alike = (each for each in self.slices if (each.status, each.value) == (self.status, self.value))
+        return next((each.slice for each in (*alike, *self.slices)), None)
+
+
+class SliceResult(Struct, omit_defaults=True):
     column: str
     value: str
     n: int
-    metrics: dict[str, Estimate]
+    metrics: dict[str, MetricValue]
+    for_target: bool = False  # no `by` asks for it
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """One metric of `model` against the first model. `difference` is the model minus the first."""
+class Comparison(Interval, kw_only=True):
+    """`difference` is `model` minus `first`. `p_value` is Holm-corrected across the models."""
 
     model: str
     first: str
     metric: str
     before: float | None
     after: float | None
-    estimate: Estimate
-    p_value: float | None  # Holm-corrected across the models
+    difference: float | None
+    p_value: float | None
     p_unadjusted: float | None
     test: str | None
     outcome: str  # "better", "worse", "could be chance", ...
     sentence: str
+    disputed: bool = False  # the test disagrees with the interval, which decides
 
     @property
-    def difference(self) -> float | None:
-        return self.estimate.value
+    def estimate(self) -> MetricValue:
+        """The difference with its interval."""
+        return MetricValue(value=self.difference, **{name: getattr(self, name) for name in INTERVAL})
+
+
+class Trivial(Struct):
+    """What an answer that needs no model scores on the same cases."""
+
+    answer: str
+    values: dict[str, float | None]
+
+
+class ChecklistItem(Struct, frozen=True):
+    question: str
+    answer: str | None  # null while it is open
+    hint: str  # how to answer it
+
+
+class ShownTable:
+    """A table that the result holds. It is kept by column, and is a list of rows in JSON."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+
+
+class Record(Struct, kw_only=True):
+    """What `tolok eval`, `check` and `compare` found. Later versions may add keys."""
+
+    format: Literal[1]
+    version: str
+    task: TaskName
+    n: int
+    unit: str
+    confidence: float | None
+    goal: str | None
+    verdict: Verdict | None
+    headline: str | None
+    metrics: dict[str, MetricValue]
+    targets: list[TargetResult]
+    slices: list[SliceResult]
+    comparisons: list[Comparison]
+    findings: list[Finding]
+    checked: list[str]
+    not_checked: list[str]
+    notes: list[str]
+    model: str | None
+    trivial: Trivial | None
+    checklist: list[ChecklistItem]
+    history: list[PastCheck]
+    tables: dict[str, ShownTable]
+    # What 0.1.0 did not write.
+    story: list[str] = []  # what the model did, in a sentence or two
+    positive: str | None = None
+    weighted: bool = False
+    tallied: bool = False  # the rows were not kept
+    asked: list[str] = []  # the metrics that were asked for by name
+    shown: list[str] = []  # and the tables, with "checklist" among them
 
     @property
-    def low(self) -> float | None:
-        return self.estimate.low
+    def units(self) -> str:
+        return f"{self.unit[:-1]}ies" if self.unit.endswith("y") else f"{self.unit}s"
 
     @property
-    def high(self) -> float | None:
-        return self.estimate.high
+    def rivals(self) -> list[str]:
+        """The models that `compare` set against the first."""
+        is_comparison = self.verdict is None and self.headline is not None
+        return list(dict.fromkeys(each.model for each in self.comparisons)) if is_comparison else []
 
 
-@dataclass(repr=False, eq=False)
-class Record:
-    evidence: Evidence
-    metrics: dict[str, Estimate]
-    audit: Audit
-    verdict: Verdict | None = None
-    headline: str | None = None  # the decision in one sentence
-    targets: list[Judgement] = field(default_factory=list)
-    slices: list[SliceResult] = field(default_factory=list)
-    comparisons: list[Comparison] = field(default_factory=list)
+INTERVAL = Interval.__struct_fields__
 
-    @property
-    def task(self) -> str:
-        return self.evidence.task.name
 
-    @property
-    def n(self) -> int:
-        """The number of rows, users or images."""
-        return self.evidence.tally.size
+def interval_of(estimate: Estimate) -> dict[str, Any]:
+    """The fields of an `Interval`."""
+    assert estimate.measure is not None
+    metric = estimate.measure.metric
+    return {name: getattr(metric if name in ("percent", "better") else estimate, name) for name in INTERVAL}
 
-    @property
-    def findings(self) -> list[Finding]:
-        return self.audit.findings
 
-    @property
-    def story(self) -> list[str]:
-        return self.evidence.task.story(self.evidence.tally)
-
-    @property
-    def notes(self) -> list[str]:
-        """Every inference that was made, and every convention that was followed."""
-        sentences = (note.rstrip(".") + "." for note in (*self.evidence.notes, *self.evidence.task.notes))
-        return list(dict.fromkeys(sentences))
+def value_of(estimate: Estimate) -> MetricValue:
+    return MetricValue(value=estimate.value, **interval_of(estimate))

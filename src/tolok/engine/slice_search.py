@@ -15,13 +15,17 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
 from tolok.common.progress import steps
 from tolok.common.wording import amount, plural
+from tolok.core.cases import Cases
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
 from tolok.core.slices import categories, partition, slice_of
-from tolok.core.tally import Cases
-from tolok.engine.record import Record, SliceResult
+from tolok.core.targets import shown_for
+from tolok.engine.assessment import Assessment
+from tolok.engine.record import SliceResult, value_of
 from tolok.io.columns.labels import Coded
-from tolok.stats.estimate import Estimate, estimate_all, point_estimate
+from tolok.stats.estimate import Estimate
+from tolok.stats.intervals import estimate_all, point_estimate
+from tolok.tasks.catalogue import measures
 
 SMALLEST = 10  # cases in a slice
 MOST_VALUES = 1000  # in a column; more are ids or free text
@@ -37,22 +41,24 @@ class Candidate:
     shortfall: float  # how much worse than overall, in half-widths of its interval
 
 
-def weak_slices(record: Record) -> None:
+def weak_slices(assessment: Assessment) -> None:
     """Add the weak slices to the record, each with a finding."""
-    evidence = record.evidence
+    evidence = assessment.evidence
     if not evidence.settings.intervals:
         raise InputError("--find-slices judges intervals, so it cannot be used with --no-intervals.")
-    cases, asked = evidence.tally.rows(), evidence.measures()
+    cases, asked = evidence.tally.rows(), measures(evidence.task, shown_for(evidence.task))
     named = {target.metric for target in evidence.targets} or set(evidence.settings.metric) or {asked[0].text}
-    searched = [each for each in asked if each.text in named and record.metrics[each.text].value is not None]
+    searched = [
+        each for each in asked if each.text in named and assessment.metrics[each.text].value is not None
+    ]
     columns = _columns(cases)
     if not columns:
-        record.audit.not_checked.append("weak slices (no other column to cut by)")
+        assessment.audit.not_checked.append("weak slices (no other column to cut by)")
         return
     weak = [
         each
         for measure in searched
-        for each in _search(cases, columns, record.metrics[measure.text], len(searched))
+        for each in _search(cases, columns, assessment.metrics[measure.text], len(searched))
     ]
     shown: dict[tuple[tuple[str, str], ...], Candidate] = {}
     for candidate in sorted(weak, key=lambda each: -each.shortfall):
@@ -61,10 +67,14 @@ def weak_slices(record: Record) -> None:
     for conditions, candidate in shown.items():
         metrics = estimate_all(slice_of(cases, candidate.rows), asked)
         column, value = (" & ".join(parts) for parts in zip(*conditions, strict=True))
-        record.slices.append(SliceResult(column, value, len(candidate.rows), metrics))
-        record.findings.append(_finding(candidate, record))
+        assessment.slices.append(
+            SliceResult(
+                column, value, len(candidate.rows), {name: value_of(each) for name, each in metrics.items()}
+            )
+        )
+        assessment.findings.append(_finding(candidate, assessment))
     if not shown:
-        record.audit.checked.append(f"no slice of {plural(len(columns), 'column')} is weak beyond chance")
+        assessment.audit.checked.append(f"no slice of {plural(len(columns), 'column')} is weak beyond chance")
 
 
 def _columns(cases: Cases) -> dict[str, Coded]:
@@ -138,13 +148,13 @@ def _is_worse(estimate: Estimate, bar: Estimate) -> bool:
     return best > _badness(measure, bar.value)
 
 
-def _finding(candidate: Candidate, record: Record) -> Finding:
+def _finding(candidate: Candidate, assessment: Assessment) -> Finding:
     estimate = candidate.estimate
-    overall = record.metrics[estimate.name].value
+    overall = assessment.metrics[estimate.name].value
     assert estimate.measure is not None and estimate.value is not None and overall is not None
     here, there = (amount(value, estimate.measure.metric.percent) for value in (estimate.value, overall))
     where = " and ".join(f"{column} is {value}" for column, value in candidate.conditions)
-    cases = plural(len(candidate.rows), record.evidence.task.unit)
+    cases = plural(len(candidate.rows), assessment.evidence.task.unit)
     return Finding(
         "weak_slice",
         f"Where {where} ({cases}), {estimate.name} is {here} against {there} overall: beyond chance.",

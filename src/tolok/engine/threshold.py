@@ -9,13 +9,13 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
+from tolok.core.evidence import Evidence
 from tolok.core.metric import quotient
 from tolok.core.states.outcomes import Ratio
 from tolok.core.targets import Target
+from tolok.engine.assessment import Assessment
 from tolok.engine.cutoffs import Cutoffs
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.gather import Evidence
-from tolok.engine.record import Record
 
 COUNTERPARTS = {"recall": "precision", "fnr": "precision", "npv": "specificity"}  # all others: recall
 
@@ -26,12 +26,12 @@ class ThresholdSearch:
     objective: str
     targets: list[Target]
     chosen: int | None  # a position among the cutoffs
-    record: Record | None  # the full evaluation there
+    assessment: Assessment | None  # the full evaluation there
     verdict: Verdict  # pass, or why no threshold was chosen
 
 
 def search(
-    evidence: Evidence, targets: list[Target], evaluate_at: Callable[[float, list[Target]], Record]
+    evidence: Evidence, targets: list[Target], evaluate_at: Callable[[float, list[Target]], Assessment]
 ) -> ThresholdSearch:
     """`evaluate_at` has the last word, so that groups, weights and slices count as they will in `check`."""
     cutoffs = Cutoffs.of(evidence.tally)
@@ -55,7 +55,7 @@ def search(
     attainable = promising.any()
     for target in targets:
         promising &= _could_be_proved(target, cutoffs, promising, evidence)
-    tried: dict[int, Record] = {}
+    tried: dict[int, Assessment] = {}
 
     def passes(least_margin: float) -> int | None:
         gains = np.where(promising & (margin >= least_margin), gain, -np.inf)

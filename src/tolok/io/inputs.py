@@ -68,6 +68,11 @@ class Inputs:
     def sources(self) -> list[Source]:
         return [source for source in (self.truth, self.pred) if source is not None]
 
+    def values(self) -> list[Any]:
+        """Every path, frame and array that was given."""
+        sources = filter(None, [*self.sources, self.baseline, self.train, self.reference])
+        return [*(each.value for each in sources), *self.arrays.values(), *self.attributes.values()]
+
     def with_predictions(self, other: Source) -> Inputs:
         """The same truth, with another model's predictions in place of these."""
         arrays = {role: values for role, values in self.arrays.items() if role not in ("pred", "score")}

@@ -1,52 +1,22 @@
-"""A record as JSON-ready data. Its layout is a stored format: add to it, never change it."""
+"""A record as JSON, and back."""
 
 import math
+import os
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from tolok.common.version import VERSION
-from tolok.engine.checklist import checklist
-from tolok.engine.gate.judge import Judgement, Ruling
-from tolok.engine.record import Comparison, Record
-from tolok.report.tables import if_available, rows_of, table
-from tolok.stats.estimate import Estimate
-
-FORMAT = 1
-OPTIONAL = ("method", "reason", "caution", "hits", "total", "error")
+from tolok.common.errors import InputError
+from tolok.core.names import MetricName
+from tolok.engine.record import FORMAT, Interval, Record, ShownTable
+from tolok.io.readers.text import read_text
+from tolok.report.tables import rows_of
+from tolok.tasks.catalogue import family
 
 
 def to_dict(record: Record) -> dict[str, Any]:
-    evidence, trivial = record.evidence, record.audit.trivial
-    shown = {name: if_available(record, name) for name in evidence.task.summary_tables()}
-    shown |= {name: table(record, name) for name in evidence.settings.show}
-    return plain(
-        {
-            "format": FORMAT,
-            "version": VERSION,
-            "task": record.task,
-            "n": record.n,
-            "unit": evidence.task.unit,
-            "confidence": evidence.settings.confidence if evidence.settings.intervals else None,
-            "goal": evidence.settings.goal,
-            "verdict": record.verdict and record.verdict.value,
-            "headline": record.headline,
-            "metrics": _metrics(record.metrics),
-            "targets": [_target(each) for each in record.targets],
-            "slices": [vars(each) | {"metrics": _metrics(each.metrics)} for each in record.slices],
-            "comparisons": [_comparison(each) for each in record.comparisons],
-            "findings": [vars(each) for each in record.findings],
-            "checked": record.audit.checked,
-            "not_checked": record.audit.not_checked,
-            "notes": record.notes,
-            "model": evidence.settings.model,
-            "trivial": trivial and {"answer": trivial.answer, "values": trivial.values},
-            "checklist": [vars(each) for each in checklist(evidence, record.audit)],
-            "history": msgspec.to_builtins(record.audit.history),
-            "tables": {name: rows_of(each) for name, each in shown.items() if each is not None},
-        }
-    )
+    return plain(msgspec.to_builtins(record, enc_hook=_builtin))
 
 
 def to_json(data: Any) -> str:
@@ -55,6 +25,27 @@ def to_json(data: Any) -> str:
 
 def to_json_text(record: Record) -> str:
     return to_json(to_dict(record))
+
+
+def read_record(path: str | os.PathLike[str]) -> Record:
+    try:
+        content = msgspec.json.decode(read_text(path))
+        if isinstance(content, dict) and isinstance(found := content.get("format"), int) and found > FORMAT:
+            raise InputError(f"{path} is a result of format {found}. Upgrade Tolok to read it.")
+        record = msgspec.convert(content, Record, dec_hook=_table)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a result of eval, check or compare: {error}.") from None
+    family(record.task)
+    if record.targets and "asked" not in content:  # 0.1.0 did not say which metrics were asked for
+        record.asked = [
+            name for name in record.metrics if all(name != each.metric for each in record.targets)
+        ]
+    sliced = [pair for each in record.slices for pair in each.metrics.items()]
+    judged = [(each.metric, own) for each in record.targets for own in (each, *each.slices)]
+    compared = [(each.metric, each) for each in record.comparisons]
+    for name, interval in (*record.metrics.items(), *sliced, *judged, *compared):
+        _restore(interval, name, record.task)
+    return record
 
 
 def plain(value: Any) -> Any:
@@ -70,40 +61,25 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _metrics(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    return {name: _estimate(estimate) for name, estimate in estimates.items()}
+def _builtin(value: Any) -> Any:
+    if isinstance(value, ShownTable):
+        return rows_of(value.columns)
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def _estimate(estimate: Estimate) -> dict[str, Any]:
-    optional = {name: getattr(estimate, name) for name in OPTIONAL}
-    always = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
-    return always | {name: value for name, value in optional.items() if value is not None}
+def _table(kind: type, value: Any) -> ShownTable:
+    rows = msgspec.convert(value, list[dict[str, Any]])
+    columns = {name: [row.get(name) for row in rows] for name in next(iter(rows), {})}
+    for name, cells in columns.items():  # JSON has null for an undefined number
+        if any(isinstance(each, float) for each in cells):
+            columns[name] = [math.nan if each is None else each for each in cells]
+    return ShownTable(columns)
 
 
-def _ruling(ruling: Ruling) -> dict[str, Any]:
-    return {
-        "slice": ruling.slice,
-        "status": ruling.status.value if ruling.status else "skipped",
-        **_estimate(ruling.estimate),
-    }
-
-
-def _target(judgement: Judgement) -> dict[str, Any]:
-    target = judgement.target
-    return {
-        "require": target.text,
-        "status": judgement.status.value,
-        "rule": target.rule,
-        "metric": target.metric,
-        "why": target.why,
-        "per": target.per,
-        **_estimate(judgement.deciding.estimate),
-        "slices": [_ruling(each) for each in judgement.rulings if each.slice is not None],
-        "advice": judgement.advice,
-    }
-
-
-def _comparison(comparison: Comparison) -> dict[str, Any]:
-    fields, interval = dict(vars(comparison)), _estimate(comparison.estimate)
-    del fields["estimate"]
-    return fields | {"difference": interval.pop("value")} | interval
+def _restore(interval: Interval, name: str, task: str) -> None:
+    """What JSON cannot hold, and what 0.1.0 left to the registry."""
+    if interval.method is not None:
+        interval.low = -math.inf if interval.low is None else interval.low
+        interval.high = math.inf if interval.high is None else interval.high
+    if (found := MetricName.parse(name).lookup(task)) and not found[0].own:
+        interval.percent, interval.better = found[0].percent, found[0].better

@@ -7,7 +7,7 @@ from tolok.common.wording import amount, count, number, percent
 from tolok.core.targets import Target
 from tolok.engine.gate.headline import shown_against
 from tolok.engine.gate.judge import Verdict
-from tolok.stats.estimate import Estimate
+from tolok.engine.record import MetricValue
 
 UNDEFINED = "undefined"
 PERCENT_COLUMNS = {"precision", "recall", "fpr", "tpr"}
@@ -15,23 +15,23 @@ COUNT_COLUMNS = {"cases", "support", "tp", "fp", "fn", "tn"}
 EXACT_COLUMNS = {"row", "id", "threshold", "confidence", "truth", "predicted", "before", "after"}
 
 
-def figure(value: float | None, of: Estimate, target: Target | None = None, signed: bool = False) -> str:
+def figure(value: float | None, of: MetricValue, target: Target | None = None, signed: bool = False) -> str:
     """A value on the scale of an estimate. Rounding never carries it across the target."""
     if value is None:
         return UNDEFINED
-    as_percent = bool(of.measure and of.measure.metric.percent)
+    as_percent = of.percent
     if target is not None:
         return shown_against(target, value, as_percent)
     return ("+" if signed and value > 0 else "") + amount(value + 0.0, as_percent)
 
 
-def observed(estimate: Estimate, target: Target | None = None, signed: bool = False) -> str:
+def observed(estimate: MetricValue, target: Target | None = None, signed: bool = False) -> str:
     """96.2% (51/53)"""
     value = figure(estimate.value, estimate, target, signed)
     return value if estimate.total is None else f"{value} ({estimate.hits:,}/{estimate.total:,})"
 
 
-def interval(estimate: Estimate, target: Target | None = None, signed: bool = False) -> str:
+def interval(estimate: MetricValue, target: Target | None = None, signed: bool = False) -> str:
     """87.0 - 99.5%"""
     if estimate.low is None or estimate.high is None:
         return ""
@@ -50,16 +50,14 @@ def level(confidence: float) -> str:
     return f"{100 * confidence:g}% interval"
 
 
-def status(verdict: Verdict | None, target: Target) -> str:
+def status(verdict: str, target: Target) -> str:
     """What the rule established, and no more."""
-    if verdict is None:
-        return "skipped"
-    qualified = {
+    qualified: dict[tuple[str, str], str] = {
         ("observed", Verdict.PASS): "pass: as observed, not proof",
         ("guard", Verdict.PASS): "pass: not shown to miss it",
         ("guard", Verdict.FAIL): "fail: shown to miss it",
     }
-    return qualified.get((target.rule, verdict), verdict.value)
+    return qualified.get((target.rule, verdict), str(verdict))
 
 
 def p_value(value: float | None) -> str:
@@ -82,9 +80,9 @@ def cell(column: str, value: Any) -> str:
     return count(value) if is_count else number(value)
 
 
-def shortfall(estimate: Estimate) -> float:
+def shortfall(estimate: MetricValue) -> float:
     """A key that puts first the estimates that are most surely poor, and last the undefined ones."""
-    if estimate.value is None or estimate.measure is None:
+    if estimate.value is None:
         return math.inf
     low, high = (estimate.value, estimate.value) if estimate.low is None else estimate.interval
-    return {"higher": high, "lower": -low, "nearer zero": -max(low, -high)}[estimate.measure.metric.better]
+    return {"higher": high, "lower": -low, "nearer zero": -max(low, -high)}[estimate.better or "higher"]

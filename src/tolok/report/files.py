@@ -12,11 +12,11 @@ from pkgutil import resolve_name
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.engine.gather import Evidence
+from tolok.core.evidence import Evidence
 from tolok.engine.paths import named_paths
-from tolok.engine.record import Record
 from tolok.io.inputs import Inputs
 from tolok.report import tables
+from tolok.report.tables import Details
 
 # By extension, the module and function that render a record. Each is imported only when it is used.
 REPORTS = {".html": "page:to_html", ".json": "data:to_json_text", ".md": "markdown:to_markdown"}
@@ -49,37 +49,45 @@ def exports(settings: Settings) -> list[tuple[str, str]]:
 def check_tables(evidence: Evidence) -> None:
     """Refuse an unknown table as soon as the task, and so its tables, are known."""
     for name in (*evidence.settings.show, *(name for name, _ in exports(evidence.settings))):
-        tables.maker(evidence, name)
+        tables.require_table(name, tables.names_for(evidence))
 
 
-def write_outputs(record: Record) -> None:
+def write_outputs(details: Details) -> None:
     """The files that the settings ask for. All are made first, so that a failure leaves none half done."""
-    settings = record.evidence.settings
-    check_tables(record.evidence)
-    made = [_exported(record, name, path) for name, path in exports(settings)]
-    for target, content in [*made, *(_rendered(record, path) for path in settings.output)]:
+    _, settings = _read_for(details)
+    made = [_exported(details, name, path) for name, path in exports(settings)]
+    for target, content in [*made, *(_rendered(details, path) for path in settings.output)]:
         write_atomically(target, content)
 
 
-def save(record: Record, path: PathLike) -> None:
-    write_atomically(*_rendered(record, path))
+def save(details: Details, path: PathLike) -> None:
+    write_atomically(*_rendered(details, path))
 
 
-def export(record: Record, name: str, path: PathLike) -> None:
-    write_atomically(*_exported(record, name, path))
+def export(details: Details, name: str, path: PathLike) -> None:
+    write_atomically(*_exported(details, name, path))
 
 
-def _rendered(record: Record, path: PathLike) -> tuple[Path, bytes]:
-    target = destination(path, REPORTS, record.evidence.inputs, record.evidence.settings)
-    render = resolve_name(f"tolok.report.{REPORTS[Path(path).suffix.lower()]}")
-    return target, render(record).encode(errors="backslashreplace")
+def _read_for(details: Details) -> tuple[Inputs, Settings]:
+    """What no output may replace."""
+    evidence = details.evidence
+    return (Inputs(), Settings()) if evidence is None else (evidence.inputs, evidence.settings)
 
 
-def _exported(record: Record, name: str, path: PathLike) -> tuple[Path, bytes]:
+def _rendered(details: Details, path: PathLike) -> tuple[Path, bytes]:
+    target = destination(path, REPORTS, *_read_for(details))
+    extension = Path(path).suffix.lower()
+    render = resolve_name(f"tolok.report.{REPORTS[extension]}")
+    return target, render(details if extension == ".html" else details.record).encode(
+        errors="backslashreplace"
+    )
+
+
+def _exported(details: Details, name: str, path: PathLike) -> tuple[Path, bytes]:
     from tolok.report.frames import encoded, frame_of
 
-    target = destination(path, TABLES, record.evidence.inputs, record.evidence.settings)
-    return target, encoded(frame_of(tables.table(record, name)), Path(path).suffix.lower())
+    target = destination(path, TABLES, *_read_for(details))
+    return target, encoded(frame_of(details.table(name)), Path(path).suffix.lower())
 
 
 def destination(given: PathLike, extensions: Collection[str], inputs: Inputs, settings: Settings) -> Path:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.record import Record
-from tolok.stats.estimate import Estimate
+from tolok.engine.record import MetricValue, Record
 
 LONGEST_PART = 60  # three parts and a prefix stay within MLflow's 250 characters
 SPELLED = {"@": "_at_", "<": "below_", ">=": "from_"}
@@ -42,7 +41,7 @@ def _entries(record: Record) -> Iterator[Entry]:
         yield parts, "_p_value", compared.p_value
 
 
-def _bounded(parts: tuple[str, ...], estimate: Estimate) -> list[Entry]:
+def _bounded(parts: tuple[str, ...], estimate: MetricValue) -> list[Entry]:
     return [(parts, "", estimate.value), (parts, "_low", estimate.low), (parts, "_high", estimate.high)]
 
 

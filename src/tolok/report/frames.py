@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tolok.core.task import Columns
+from tolok.core.family import Columns
 
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 NUMBER = r"^[-+]?[0-9]*\.?[0-9]+$"

@@ -1,18 +1,17 @@
 """A record's tables as text in cells, short enough to read. Each format lays them out in its own way."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
 
 from tolok.common.wording import count, plural
+from tolok.core.family import Columns
 from tolok.core.targets import Target
-from tolok.core.task import Columns
-from tolok.engine.gate.judge import Judgement, Ruling, Verdict
-from tolok.engine.record import Comparison, Record, SliceResult
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.record import Comparison, MetricValue, Record, SliceResult, SliceStatus, TargetResult
 from tolok.report import figures, tables
-from tolok.stats.estimate import Estimate
 
 MOST_ROWS = 20
 SLICE_METRICS = 4
@@ -37,41 +36,45 @@ class Grid:
 
 
 def level(record: Record) -> str:
-    return figures.level(record.evidence.settings.confidence)
+    return figures.level(record.confidence or 0)
 
 
 def target_name(target: Target) -> str:
     return target.text + (f" per {target.per}" if target.per else "")
 
 
-def status(record: Record, verdict: Verdict | None, target: Target) -> str:
-    """Nothing passes in an invalid test."""
-    if record.verdict == Verdict.INVALID and verdict == Verdict.PASS:
+def standing(record: Record, verdict: str) -> str:
+    """A status in one word. Nothing passes in an invalid test."""
+    return "void" if record.verdict == Verdict.INVALID and verdict == Verdict.PASS else str(verdict)
+
+
+def status(record: Record, verdict: str, target: Target) -> str:
+    if standing(record, verdict) == "void":
         return "void: it would pass, but the test is invalid"
     return figures.status(verdict, target)
 
 
-def telling_rulings(judgement: Judgement, most: int) -> list[Ruling]:
+def telling_rulings(judgement: TargetResult, most: int) -> list[SliceStatus]:
     """Every slice or, of too many, the worst."""
-    if len(judgement.rulings) <= most:
-        return judgement.rulings
-    order = [Verdict.FAIL, Verdict.INCONCLUSIVE, None, Verdict.PASS]
+    if len(judgement.slices) <= most:
+        return judgement.slices
+    order = [Verdict.FAIL, Verdict.INCONCLUSIVE, "skipped", Verdict.PASS]
     side = 1 if judgement.target.at_least else -1
-    ranked = sorted(judgement.rulings, key=lambda r: (order.index(r.status), side * (r.estimate.value or 0)))
+    ranked = sorted(judgement.slices, key=lambda r: (order.index(r.status), side * (r.value or 0)))
     return ranked[:most]
 
 
-def target_notes(judgement: Judgement, most: int) -> list[str]:
+def target_notes(judgement: TargetResult, most: int) -> list[str]:
     """What a reader needs to know to read a target's figures."""
-    target, rulings, notes = judgement.target, judgement.rulings, []
+    target, rulings, notes = judgement.target, judgement.slices, []
     if target.factor is not None:
         times = "" if target.factor == 1 else f"{target.factor:g} times "
         notes.append(f"The figures are the model's value minus {times}the baseline's.")
-    judged = sum(each.status is not None for each in rulings)
+    judged = sum(each.status != "skipped" for each in rulings)
     if target.rule == "guard" and judged > 1:
         notes.append(f"The intervals are widened (Holm) because {judged:,} slices are judged at once.")
     if len(rulings) > most:
-        statuses = [str(each.status or "skipped") for each in rulings]
+        statuses = [each.status for each in rulings]
         tally = ", ".join(f"{statuses.count(each):,} {each}" for each in dict.fromkeys(sorted(statuses)))
         notes.append(f"The worst {most} of {len(rulings):,} slices are shown; in all, {tally}.")
     return notes
@@ -83,12 +86,14 @@ def targets(record: Record, most: int = MOST_ROWS) -> Grid:
         target, name = judgement.target, target_name(judgement.target)
         if target.per:
             rows.append([name, "", "", status(record, judgement.status, target)])
-        for ruling in telling_rulings(judgement, most):
-            estimate = ruling.estimate
-            said = status(record, ruling.status if target.per else judgement.status, target)
+        parts: dict[str, SliceStatus | TargetResult] = {
+            f"  {each.slice}": each for each in telling_rulings(judgement, most)
+        }
+        for label, estimate in parts.items() or [(name, judgement)]:
+            said = status(record, estimate.status, target)
             rows.append(
                 [
-                    f"  {ruling.slice}" if target.per else name,
+                    label,
                     figures.observed(estimate, target),
                     figures.interval(estimate, target),
                     said if estimate.reason is None else f"{said}: {estimate.reason}",
@@ -104,7 +109,7 @@ def targets(record: Record, most: int = MOST_ROWS) -> Grid:
 
 def trivial(record: Record, name: str) -> str:
     """What an answer that needs no model scores, if that is known."""
-    values = record.audit.trivial.values if record.audit.trivial else {}
+    values = record.trivial.values if record.trivial else {}
     if name not in values:
         return ""
     value, estimate = values[name], record.metrics[name]
@@ -114,16 +119,15 @@ def trivial(record: Record, name: str) -> str:
 
 def weighting(record: Record) -> list[str]:
     """For a table of counts, which would otherwise seem to contradict the sentences."""
-    weighted = record.evidence.settings.weight_col or "weight" in record.evidence.inputs.arrays
-    return ["Each case counts by its weight here."] if weighted else []
+    return ["Each case counts by its weight here."] if record.weighted else []
 
 
-def cautions(estimates: Iterable[Estimate]) -> list[str]:
+def cautions(estimates: Mapping[str, MetricValue]) -> list[str]:
     """Why intervals are wide, each reason once."""
     names: dict[str, list[str]] = {}
-    for each in estimates:
+    for name, each in estimates.items():
         if each.caution:
-            names.setdefault(each.caution, []).append(each.name)
+            names.setdefault(each.caution, []).append(name)
     return [f"The interval is widened for {', '.join(those)}: {caution}." for caution, those in names.items()]
 
 
@@ -135,8 +139,8 @@ def metrics(record: Record, names: Sequence[str]) -> Grid:
         rows.append(
             [name, figures.observed(estimate), figures.interval(estimate), trivial(record, name), remark]
         )
-    answer = record.audit.trivial.answer if record.audit.trivial else ""
-    notes = cautions(record.metrics[name] for name in names)
+    answer = record.trivial.answer if record.trivial else ""
+    notes = cautions({name: record.metrics[name] for name in names})
     return Grid(["metric", "observed", level(record), answer, ""], rows, notes=notes).without_empty_columns()
 
 
@@ -159,11 +163,11 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
                 each.outcome if estimate.reason is None else f"{each.outcome}: {estimate.reason}",
             ]
         )
-        if "disagrees with the interval" in each.sentence:
+        if each.disputed:
             disputed.append(each.metric)
     notes = [f"On {', '.join(disputed)}, p disagrees with the interval, which decides."] if disputed else []
-    if len(record.evidence.rivals) > 1:
-        notes.append(f"Intervals and p are corrected (Holm) for {len(record.evidence.rivals)} comparisons.")
+    if len(record.rivals) > 1:
+        notes.append(f"Intervals and p are corrected (Holm) for {len(record.rivals)} comparisons.")
     header = ["metric", "before", "after", "difference", level(record), "p", ""]
     title = f"From {compared[0].first} to {compared[0].model}"
     return Grid(header, rows, (1, 2, 3, 5), title, notes, judged=True).without_empty_columns()
@@ -171,19 +175,16 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
 
 def by_column(record: Record) -> list[list[SliceResult]]:
     """Without the slices that exist only for a target, which shows them already."""
-    evidence = record.evidence
-    judged = {(each.column, each.value) for each in evidence.slices if each.by not in evidence.settings.by}
-    judged -= {(each.column, each.value) for each in evidence.slices if each.by in evidence.settings.by}
     columns: dict[str, list[SliceResult]] = {}
     for each in record.slices:
-        if (each.column, each.value) not in judged:
+        if not each.for_target:
             columns.setdefault(each.column, []).append(each)
     return list(columns.values())
 
 
 def slice_metrics(record: Record, slices: list[SliceResult]) -> list[str]:
     """Those that were asked for or judged, or else the first few."""
-    wanted = [*record.evidence.settings.metric, *(each.target.metric for each in record.targets)]
+    wanted = [*record.asked, *(each.metric for each in record.targets)]
     known = slices[0].metrics
     return [name for name in dict.fromkeys(wanted) if name in known] or list(known)[:SLICE_METRICS]
 
@@ -208,15 +209,15 @@ def sliced(record: Record, slices: list[SliceResult], most: int = MOST_ROWS) -> 
         + [figures.observed(each.metrics[name]) for name in others]
         for each in shown
     ]
-    notes = _reasons([each.metrics[name] for each in shown for name in (lead, *others)])
+    notes = _reasons([(name, each.metrics[name]) for each in shown for name in (lead, *others)])
     if len(shown) < len(slices):
         notes.append(f"The {most} weakest by {lead} of {len(slices):,} slices. {_for_all('slices')}")
-    header = [slices[0].column, record.evidence.task.units, lead, level(record), *others]
+    header = [slices[0].column, record.units, lead, level(record), *others]
     return Grid(header, rows, (1,), f"By {slices[0].column}", notes).without_empty_columns()
 
 
-def _reasons(estimates: list[Estimate]) -> list[str]:
-    reasons = {each.name: each.reason for each in estimates if each.reason}
+def _reasons(estimates: list[tuple[str, MetricValue]]) -> list[str]:
+    reasons = {name: each.reason for name, each in estimates if each.reason}
     return [f"{name} is undefined where {reason}." for name, reason in reasons.items()]
 
 
@@ -225,10 +226,7 @@ def _for_all(name: str) -> str:
 
 
 def checklist(record: Record) -> Grid:
-    from tolok.engine.checklist import checklist
-
-    items = checklist(record.evidence, record.audit)
-    rows = [[each.question, each.answer or f"Open. {each.hint}"] for each in items]
+    rows = [[each.question, each.answer or f"Open. {each.hint}"] for each in record.checklist]
     return Grid(["question", "answer"], rows, title="Checklist")
 
 

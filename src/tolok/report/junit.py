@@ -4,8 +4,8 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tolok.common.wording import printable
-from tolok.engine.gate.judge import Judgement, Verdict
-from tolok.engine.record import Record
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.record import Record, TargetResult
 from tolok.report import figures, grids
 from tolok.report.text import to_text
 
@@ -31,7 +31,7 @@ def to_junit(record: Record) -> str:
     return tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
 
 
-def _case_names(judgements: list[Judgement]) -> list[str]:
+def _case_names(judgements: list[TargetResult]) -> list[str]:
     """A name of its own for each target, since GitLab shows only the first case of a name."""
     names = [printable(grids.target_name(each.target)) for each in judgements]
     uses = Counter(names)
@@ -43,15 +43,15 @@ def _case_names(judgements: list[Judgement]) -> list[str]:
     return [f"{name} #{at}" if uses[name] > 1 else name for at, name in enumerate(names, 1)]
 
 
-def _account(record: Record, judgement: Judgement) -> list[str]:
-    target, ruling = judgement.target, judgement.deciding
-    where = "" if ruling.slice is None else f" where {target.per} is {ruling.slice}"
-    span = figures.interval(ruling.estimate, target)
-    detail = ruling.estimate.reason or (span and f"{grids.level(record)} {span}")
-    seen = f"{target.metric} is {figures.observed(ruling.estimate, target)}{where}"
+def _account(record: Record, judgement: TargetResult) -> list[str]:
+    target, deciding = judgement.target, judgement.deciding_slice
+    where = "" if deciding is None else f" where {target.per} is {deciding}"
+    span = figures.interval(judgement, target)
+    detail = judgement.reason or (span and f"{grids.level(record)} {span}")
+    seen = f"{target.metric} is {figures.observed(judgement, target)}{where}"
     lines = [
         "; ".join(filter(None, [grids.status(record, judgement.status, target), seen, detail])),
-        *grids.target_notes(judgement, len(judgement.rulings)),
+        *grids.target_notes(judgement, len(judgement.slices)),
         target.why and f"Why: {target.why}",
         judgement.advice,
     ]

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from tolok.common.errors import RowsNotKept
 from tolok.common.wording import plural
 from tolok.core.findings import Finding
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.record import Record
-from tolok.report import grids, tables
+from tolok.report import grids
 from tolok.report.grids import Grid
 
 ROWS_ON_REQUEST = 200
@@ -23,15 +22,8 @@ class Lines:
 Block = Grid | Lines
 
 
-def story(record: Record) -> list[str]:
-    try:
-        return record.story
-    except RowsNotKept:
-        return []
-
-
 def scope(record: Record) -> str:
-    return f"{TASK_NAMES.get(record.task, record.task)}, {plural(record.n, record.evidence.task.unit)}"
+    return f"{TASK_NAMES.get(record.task, record.task)}, {plural(record.n, record.unit)}"
 
 
 def opening(record: Record) -> tuple[str, str]:
@@ -40,25 +32,22 @@ def opening(record: Record) -> tuple[str, str]:
         return record.verdict.upper(), record.headline or ""
     if record.headline:
         return "COMPARED", record.headline
-    return "MEASURED", next(
-        iter(story(record)), f"The model was scored on {plural(record.n, record.evidence.task.unit)}."
-    )
+    return "MEASURED", next(iter(record.story), f"The model was scored on {plural(record.n, record.unit)}.")
 
 
 def retelling(record: Record) -> list[str]:
     """The sentences of the story that the opening left."""
-    return [] if record.evidence.rivals else [each for each in story(record) if each != opening(record)[1]]
+    return [] if record.rivals else [each for each in record.story if each != opening(record)[1]]
 
 
 def blocks(record: Record, checklist: bool = False) -> list[Block]:
-    settings = record.evidence.settings
-    found: list[Block] = [Lines([f"Goal: {settings.goal}"] if settings.goal else [])]
+    found: list[Block] = [Lines([f"Goal: {record.goal}"] if record.goal else [])]
     if record.targets:
         found.append(grids.targets(record))
     found.append(grids.metrics(record, _metric_names(record)))
     found += [grids.comparison(record, each) for each in grids.by_model(record)]
     found += overview(record)
-    if checklist or settings.checklist:
+    if checklist or "checklist" in record.shown:
         found.append(grids.checklist(record))
     found.append(Lines([f"The task is {scope(record)}.", *record.notes], "How the input was read"))
     found.append(Lines([finding_text(each) for each in findings(record)], "Findings"))
@@ -70,10 +59,12 @@ def blocks(record: Record, checklist: bool = False) -> list[Block]:
 
 def overview(record: Record) -> list[Grid]:
     """The task's small tables, unless there is a decision to tell; the slices; what was asked for."""
-    evidence = record.evidence
-    names = [] if record.targets or evidence.rivals else evidence.task.summary_tables()
-    made = {name: tables.if_available(record, name) for name in names if name not in evidence.settings.show}
-    summaries = [grids.summary(name, table) for name, table in made.items() if table is not None]
+    unasked = (
+        []
+        if record.targets or record.rivals
+        else [name for name in record.tables if name not in record.shown]
+    )
+    summaries = [grids.summary(name, record.tables[name].columns) for name in unasked]
     for grid in summaries:
         grid.notes += grids.weighting(record)
     return [
@@ -85,7 +76,7 @@ def overview(record: Record) -> list[Grid]:
 
 def requested(record: Record) -> list[Grid]:
     """The tables named with --show. Only these may hold raw rows."""
-    made = {name: tables.table(record, name) for name in record.evidence.settings.show}
+    made = {name: record.tables[name].columns for name in record.shown if name in record.tables}
     return [
         grids.summary(name, table, 60)
         if name == "confusion"
@@ -107,28 +98,27 @@ def finding_text(finding: Finding) -> str:
 
 
 def coverage(record: Record) -> list[str]:
-    lists = {"Checked": record.audit.checked, "Not checked": record.audit.not_checked}
+    lists = {"Checked": record.checked, "Not checked": record.not_checked}
     return [f"{name}: {'; '.join(dict.fromkeys(items))}." for name, items in lists.items() if items]
 
 
 def next_steps(record: Record) -> list[str]:
-    offered = tables.makers(record.evidence) if record.evidence.tally.cases is not None else {}
     if any(each.invalidates for each in record.findings):
         causes = [each.advice for each in record.findings if each.invalidates and each.advice]
         return list(dict.fromkeys(causes)) or ["Remove the cause, then check again."]
     if record.verdict == Verdict.FAIL:
-        look = " --show mistakes lists its worst errors." if "mistakes" in offered else ""
+        look = "" if record.tallied else " --show mistakes lists its worst errors."
         return [f"Improve the model before it is used, then check again.{look}"]
     if record.verdict == Verdict.INCONCLUSIVE:
         open_ones = [each for each in record.targets if each.status == Verdict.INCONCLUSIVE]
-        return list(dict.fromkeys(each.advice or _more_cases(each.target.metric) for each in open_ones))
+        return list(dict.fromkeys(each.advice or _more_cases(each.metric) for each in open_ones))
     if record.verdict == Verdict.PASS:
         if any(each.severity != "note" and each.accepted is None for each in record.findings):
             return ["Settle the warnings before you rely on this result."]
-        proved = all(each.target.rule == "prove" for each in record.targets)
+        proved = all(each.rule == "prove" for each in record.targets)
         extent = "This holds for data like the test set." if proved else "Not every target has been proved."
         return [f"{extent} Check again when the model or the data changes."]
-    if record.evidence.rivals:
+    if record.rivals:
         return [_choice(record), "--show changed lists the cases on which the models differ."]
     return [
         "There is no verdict without a target. `tolok init` helps to set one, and `tolok check` judges it."
@@ -143,7 +133,7 @@ def _choice(record: Record) -> str:
         return "Before you switch, check the better model against your targets."
     if "worse" in outcomes:
         return f"Nothing here speaks for replacing {record.comparisons[0].first}."
-    if not record.evidence.settings.intervals:
+    if not record.confidence:
         return "Turn the intervals on to see whether these differences could be chance."
     return "No difference is shown. That does not make the models equal: a larger test set may part them."
 
@@ -154,9 +144,8 @@ def _more_cases(metric: str) -> str:
 
 def _metric_names(record: Record) -> list[str]:
     """All of them for a plain evaluation; beside targets, those that were asked for."""
-    if record.evidence.rivals:
+    if record.rivals:
         return []
     if not record.targets:
         return list(record.metrics)
-    asked = {name.strip() for name in record.evidence.settings.metric}
-    return [name for name in record.metrics if name in asked]
+    return [name for name in record.metrics if name in record.asked]

@@ -1,59 +1,74 @@
 """Every table that a record offers, by name: its task's, and its own contents laid flat."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted, suggestion
-from tolok.core.task import Columns, TableMaker
-from tolok.engine.gather import Evidence
-from tolok.engine.record import Record
-from tolok.stats.estimate import Estimate
-from tolok.tasks import measures
+from tolok.core.evidence import Evidence
+from tolok.core.family import Columns
+from tolok.engine.record import MetricValue, Record, SliceStatus, TargetResult
+from tolok.tasks.catalogue import family, measures
 
 ESTIMATE = ("value", "low", "high", "hits", "total", "method", "reason")
-Maker = Callable[[Record], Columns]
 
 
-def makers(evidence: Evidence) -> dict[str, Maker]:
-    own: dict[str, Maker] = {
-        "metrics": _metrics,
-        "targets": _targets,
-        "slices": _slices,
-        "findings": _findings,
-    }
-    if evidence.rivals or evidence.baseline is not None:
-        own |= {"comparisons": _comparisons, "changed": _changed}
-    return own | {name: partial(_of_tally, make) for name, make in evidence.task.tables().items()}
+class Details:
+    """A record with the evidence behind it, if that is still at hand. It makes each table once."""
+
+    def __init__(self, record: Record, evidence: Evidence | None) -> None:
+        self.record, self.evidence = record, evidence
+        self._made: dict[str, Columns] = {}
+
+    def makers(self) -> dict[str, Callable[[], Columns]]:
+        own = {"metrics": _metrics, "targets": _targets, "slices": _slices, "findings": _findings}
+        own |= {"comparisons": _comparisons} if self.record.comparisons else {}
+        found: dict[str, Callable[[], Columns]] = {
+            name: partial(make, self.record) for name, make in own.items()
+        }
+        if (evidence := self.evidence) is None:
+            return found | {name: partial(dict, each.columns) for name, each in self.record.tables.items()}
+        if self.record.comparisons:
+            found["changed"] = partial(_changed, self.record, evidence)
+        makers = family(evidence.task.name).tables(evidence.task)
+        return found | {name: partial(make, evidence.tally) for name, make in makers.items()}
+
+    def table(self, name: str) -> Columns:
+        if name not in self._made:
+            makers = self.makers()
+            require_table(name, makers)
+            self._made[name] = makers[name]()
+        return self._made[name]
+
+    def if_available(self, name: str) -> Columns | None:
+        """Nothing if the task has no such table, or if it needs rows that were not kept."""
+        try:
+            return self.table(name) if name in self.makers() else None
+        except RowsNotKept:
+            return None
 
 
-def _of_tally(make: TableMaker, record: Record) -> Columns:
-    return make(record.evidence.tally)
+def names_for(evidence: Evidence) -> list[str]:
+    """The tables that a result will have, known as soon as its inputs are read."""
+    compared = ["comparisons", "changed"] if evidence.other_models else []
+    return [
+        "metrics",
+        "targets",
+        "slices",
+        "findings",
+        *compared,
+        *family(evidence.task.name).tables(evidence.task),
+    ]
 
 
-def maker(evidence: Evidence, name: str) -> Maker:
-    known = makers(evidence)
+def require_table(name: str, known: Collection[str]) -> None:
     if name not in known:
         raise InputError(
             f"There is no table {quoted(name)} for this data.{suggestion(name, known)} "
             f"The tables are {listing(known, 30)}."
         )
-    return known[name]
-
-
-def table(record: Record, name: str) -> Columns:
-    return maker(record.evidence, name)(record)
-
-
-def if_available(record: Record, name: str) -> Columns | None:
-    """Nothing if the task has no such table, or if it needs rows that a stream did not keep."""
-    make = makers(record.evidence).get(name)
-    try:
-        return make(record) if make else None
-    except RowsNotKept:
-        return None
 
 
 def length(columns: Columns) -> int:
@@ -78,7 +93,7 @@ def _columns(names: tuple[str, ...], rows: Iterable[Iterable[Any]]) -> Columns:
     return {name: [row[at] for row in listed] for at, name in enumerate(names)}
 
 
-def _fields(estimate: Estimate) -> list[Any]:
+def _fields(estimate: MetricValue) -> list[Any]:
     return [getattr(estimate, name) for name in ESTIMATE]
 
 
@@ -87,12 +102,16 @@ def _metrics(record: Record) -> Columns:
 
 
 def _targets(record: Record) -> Columns:
-    ruled = ((each.target, ruling) for each in record.targets for ruling in each.rulings)
     rows = (
-        [target.text, target.rule, target.per, it.slice, str(it.status or "skipped"), *_fields(it.estimate)]
-        for target, it in ruled
+        [each.require, each.rule, each.per, getattr(own, "slice", None), str(own.status), *_fields(own)]
+        for each in record.targets
+        for own in _parts(each)
     )
     return _columns(("require", "rule", "per", "slice", "status", *ESTIMATE), rows)
+
+
+def _parts(target: TargetResult) -> Sequence[SliceStatus | TargetResult]:
+    return target.slices or [target]
 
 
 def _slices(record: Record) -> Columns:
@@ -117,14 +136,17 @@ def _comparisons(record: Record) -> Columns:
     return _attributes(names, record.comparisons)
 
 
-def _changed(record: Record) -> Columns:
+def _changed(record: Record, evidence: Evidence) -> Columns:
     """The cases on which a model differs from the one that it is set against."""
-    evidence, compared = record.evidence, record.comparisons[0]
+    compared = record.comparisons[0]
     pairs = {name: (evidence.tally, rival) for name, rival in evidence.rivals.items()}
     if not pairs and evidence.baseline is not None:
         pairs = {compared.model: (evidence.baseline, evidence.tally)}
     (measure,) = measures(evidence.task, [compared.metric])
-    parts = {name: evidence.task.changed_cases(*pair, measure) for name, pair in pairs.items()}
+    changed_cases = family(evidence.task.name).changed_cases
+    if changed_cases is None:
+        raise InputError(f"Cases that changed cannot be listed for {evidence.task.name}.")
+    parts = {name: changed_cases(*pair, measure) for name, pair in pairs.items()}
     return next(iter(parts.values())) if len(parts) == 1 else _stacked(parts)
 
 

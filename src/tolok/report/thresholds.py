@@ -9,24 +9,27 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, RowsNotKept
 from tolok.core.states.confusion import Counts
 from tolok.core.states.merging import is_rounded
-from tolok.engine.record import Record
+from tolok.report.tables import Details
+from tolok.tasks.catalogue import sweep
 
 Sweep = tuple[Floats, Counts]
 STEPS = 100
 
 
-def sweep_of(record: Record) -> Sweep:
-    tally = record.evidence.tally
+def sweep_of(details: Details) -> Sweep:
+    if details.evidence is None:
+        raise RowsNotKept("This needs the scores, which a result that was saved or pickled does not hold.")
+    tally = details.evidence.tally
     if any(map(is_rounded, tally.states.values())):
         raise RowsNotKept(
             "The scores were rounded to save memory. For exact counts, set that threshold up front."
         )
-    return tally.task.sweep(tally)
+    return sweep(tally)
 
 
-def counts_at(sweep: Sweep, cuts: Sequence[float] | Floats) -> Counts:
+def counts_at(swept: Sweep, cuts: Sequence[float] | Floats) -> Counts:
     """Whole numbers, unless weights made them fractions or the task has no such count."""
-    scores, counts = sweep
+    scores, counts = swept
     if not len(scores):
         raise InputError("There are no scores to set a threshold on.")
     tp, fp, fn, tn = (np.broadcast_to(each, len(scores)) for each in counts)
@@ -41,22 +44,23 @@ def counts_at(sweep: Sweep, cuts: Sequence[float] | Floats) -> Counts:
     )
 
 
-def chosen_threshold(record: Record) -> float | None:
-    return getattr(record.evidence.task, "threshold", None)
+def chosen_threshold(details: Details) -> float | None:
+    return None if details.evidence is None else details.evidence.task.threshold
 
 
-def trade_off(record: Record) -> dict[str, Any] | None:
+def trade_off(details: Details) -> dict[str, Any] | None:
     """Counts and rates at round thresholds across the scores, rising; nothing where no threshold applies."""
     try:
-        sweep = sweep_of(record)
-        cuts = _stops(sweep[0], chosen_threshold(record))
-        counts = counts_at(sweep, cuts)
+        swept = sweep_of(details)
+        cuts = _stops(swept[0], chosen_threshold(details))
+        counts = counts_at(swept, cuts)
     except InputError:
         return None
     with np.errstate(all="ignore"):
         rates = {"precision": counts.tp / counts.predicted, "recall": counts.tp / counts.actual}
     table = {"threshold": cuts, **counts._asdict(), **rates}
-    errors = record.evidence.settings.errors
+    assert details.evidence is not None
+    errors = details.evidence.settings.errors
     if errors.false_negative.cost is not None and errors.false_positive.cost is not None:
         table["cost"] = errors.false_negative.cost * counts.fn + errors.false_positive.cost * counts.fp
     return table

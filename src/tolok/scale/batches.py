@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from tolok.io.columns.joined import joined_column, joined_origin, joined_table
 from tolok.io.columns.numbers import require_finite
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of, is_frame, table_of
-from tolok.io.readers.table import Column, Origin
+from tolok.io.readers.table import Column, Origin, folded
 from tolok.scale.shards import mark_of
 
 NUMBERS = ("truth", "pred", "score", "weight")
@@ -96,6 +96,19 @@ def joined(batches: Sequence[Batch]) -> Inputs:
             else:
                 getattr(inputs, kind)[name] = column
     return inputs
+
+
+def with_only(batches: Sequence[Batch], names: Collection[str]) -> list[Batch]:
+    """The batches without their frames' other columns. A frame that none is read from is a matrix."""
+    wanted = set(map(folded, names))
+
+    def narrowed(frame: Any) -> Any:
+        table = table_of(frame, "data")
+        return {name: table[name].values for name in table.names if folded(name) in wanted} or frame
+
+    return [
+        each._replace(frames={role: narrowed(own) for role, own in each.frames.items()}) for each in batches
+    ]
 
 
 def _copied(values: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
+from tolok.core.cases import Cases
 from tolok.core.slices import (
     BINS,
     MISSING,
@@ -21,9 +22,8 @@ from tolok.core.slices import (
     partition,
     request_of,
 )
-from tolok.core.tally import Cases
 from tolok.io.columns.dates import to_dates
-from tolok.io.columns.labels import encode_keys
+from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 

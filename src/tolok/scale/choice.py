@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet, is_pattern
@@ -35,23 +34,7 @@ def may_be_in_parts(inputs: Inputs, settings: Settings) -> bool:
     sources = filter(None, (inputs.truth, inputs.pred, inputs.baseline))
     beside = filter(None, (inputs.train, inputs.reference))
     asked = bool(settings.scheduler or settings.save_tally)
-    return asked or any(map(_may_be_parts, sources)) or any(map(_may_be_several, beside))
-
-
-def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
-    """Rows that are needed all at once, as one table if they lie in a folder or a glob."""
-    if not _may_be_several(source) and not source.name.lower().endswith(TALLY):
-        return source
-    from tolok.scale.paths import files_of, is_tally, loaded
-
-    files = files_of(source)
-    paths = files.paths if files else []
-    if tally := next(filter(is_tally, paths), None):
-        raise InputError(
-            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
-        )
-    inputs.also_read += [source.name, *paths] if source.path else paths
-    return loaded(source, files, settings) or source
+    return asked or any(map(_may_be_parts, sources)) or any(map(may_be_several, beside))
 
 
 def is_dask(source: Source) -> bool:
@@ -73,7 +56,7 @@ def several_paths(source: Source) -> bool:
     return isinstance(value[0], os.PathLike) or (source.role == "data" and isinstance(value[0], str))
 
 
-def _may_be_several(source: Source) -> bool:
+def may_be_several(source: Source) -> bool:
     if source.path is None:
         return several_paths(source)
     return os.path.isdir(source.name) or is_pattern(source.name)
@@ -82,7 +65,7 @@ def _may_be_several(source: Source) -> bool:
 def _may_be_parts(source: Source) -> bool:
     path = source.name
     if source.path is None or not os.path.isfile(path):
-        return is_dask(source) or _may_be_several(source)
+        return is_dask(source) or may_be_several(source)
     if path.lower().endswith(NEVER_STREAMED):
         return False
     size = os.path.getsize(path)

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -13,15 +14,17 @@ from typing import Any
 from tolok.common.errors import InputError, quoted
 from tolok.common.progress import steps
 from tolok.common.settings import Settings
-from tolok.core.metric import METRICS
+from tolok.io.columns.settling import Answers, Question
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import DataFile, FileSet
 from tolok.scale import workers
 from tolok.scale.choice import is_dask, is_parquet
 from tolok.scale.parts import Part
-from tolok.scale.paths import paths_of, rows_in
+from tolok.scale.paths import rows_in
+from tolok.scale.survey import settled
 from tolok.scale.together import check_together
 from tolok.scale.workers import Job, Span
+from tolok.tasks.own.definition import DEFINITIONS
 
 NO_TABLES = (".json", ".xml", ".yaml", ".yml")  # when given by themselves
 FAN_IN = 8
@@ -39,27 +42,42 @@ def on_cluster(
         raise InputError(f"On a cluster, {beside[0]} must be a column of the data. Give the column's name.")
     from dask import delayed
 
-    own = {metric.name: metric for metric in METRICS.values() if metric.own}
-    job = delayed(Job(settings, inputs.arrays, tuple(own.values())), traverse=False)
-    with _connected(settings.scheduler) as client, _named_failures(inputs, client):
+    own = tuple({each.name: each for each in DEFINITIONS.values()}.values())
+    start = Job(settings, inputs.arrays, own, keeps_ids=bool(inputs.train or settings.save_tally))
+    job = delayed(start, traverse=False)
+    with _connected(settings.scheduler) as client, _failures():
         given = (inputs.truth, truth), (inputs.pred, pred)
         sides = [_partitions(source, files) for source, files in given if source is not None]
         plan = _computed(delayed(workers.plan_for)(job, [side[0] for side in sides]), client)
         for files in filter(None, (truth, pred)):
             check_together(_with_full_paths(files), settings, each=partial(_on_workers, client))
-        tally: Any
-        if plan.task is None and len(sides) == 1:
-            partitions, tally = sides[0], workers.tally_rows
-        else:
-            partitions, tally = _shuffled(sides, job, plan), workers.tally_cases
-        plan = delayed(plan, traverse=False)
-        like = delayed(tally)(job, plan, partitions[0], None, only_task=True)
-        parts = [delayed(tally)(job, plan, each, like) for each in partitions]
-        while len(parts) > 1:
-            parts = [
-                delayed(workers.merge_all)(parts[at : at + FAN_IN]) for at in range(0, len(parts), FAN_IN)
-            ]
-        return _computed(delayed(workers.finished)(parts[0]), client)
+
+        def tally(known: Answers) -> Part | None:
+            return _computed(_tree(delayed(replace(start, known=known), traverse=False), plan, sides), client)
+
+        def survey(question: Question) -> frozenset[str]:
+            asked = delayed(question, traverse=False)
+            work = [delayed(workers.survey)(job, each, asked) for side in sides for each in side]
+            return frozenset().union(*_computed(delayed(work), client))
+
+        return settled(tally, survey)
+
+
+def _tree(job: Any, layouts: workers.Layouts, sides: Sequence[Sequence[Any]]) -> Any:
+    """The work of tallying every partition, and of merging the tallies a few at a time."""
+    from dask import delayed
+
+    tally: Any
+    if layouts.task is None and len(sides) == 1:
+        partitions, tally = sides[0], workers.tally_rows
+    else:
+        partitions, tally = _shuffled(sides, job, layouts), workers.tally_cases
+    plan = delayed(layouts, traverse=False)
+    like = delayed(tally)(job, plan, partitions[0], None, only_task=True)
+    parts = [delayed(tally)(job, plan, each, like) for each in partitions]
+    while len(parts) > 1:
+        parts = [delayed(workers.merge_all)(parts[at : at + FAN_IN]) for at in range(0, len(parts), FAN_IN)]
+    return delayed(workers.finished)(job, parts[0])
 
 
 def _on_workers(client: Any, work: Callable[[DataFile], Any], files: Iterable[DataFile]) -> list[Any]:
@@ -146,42 +164,14 @@ def _computed(work: Any, client: Any) -> Any:
 
 
 @contextmanager
-def _named_failures(inputs: Inputs, client: Any) -> Iterator[None]:
-    from dask import delayed
-
+def _failures() -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        # Dask's readers do not say which file failed, so Tolok's own go and look.
-        frames = [source.value for source in filter(is_dask, inputs.sources)]
-        if paths := [path for frame in frames for path in _parquet_behind(frame)]:
-            _computed(delayed([delayed(workers.read_through)(path) for path in paths]), client)
-        damaged = next((path for frame in frames for path in _unreadable_text(frame, client)), None)
         reason = f"{type(error).__name__}: {error}".partition("\n")[0][:300]
-        if damaged:
-            raise InputError(f"Dask cannot read {damaged}, so there is no result. {reason}") from error
-        raise InputError(f"The cluster could not finish, so there is no result. {reason}") from error
-
-
-def _parquet_behind(frame: Any) -> list[str]:
-    found = []
-    for step in frame.expr.walk():
-        if type(step).__name__.startswith("ReadParquet"):
-            for path in step.path if isinstance(step.path, list | tuple) else [step.path]:
-                found += paths_of(Source(path, "data")) or [] if "://" not in str(path) else []
-    return list(map(os.path.abspath, found))
-
-
-def _unreadable_text(frame: Any, client: Any) -> Iterator[str]:
-    """The file of each block that `read_csv` fails on. It is Dask that judges, since it guessed the types."""
-    import dask.dataframe as dd
-
-    for step in frame.expr.walk():
-        if type(step).__name__.startswith("FromMap") and step.label == "read-csv":
-            for block, partition in zip(step.iterables[0], dd.DataFrame(step).to_delayed(), strict=True):
-                try:
-                    _computed(partition.shape, client)
-                except Exception:
-                    yield from (each.path for each in getattr(block, "args", ())[:1])
+        raise InputError(
+            f"The cluster could not finish, so there is no result. {reason} If Dask cannot read a frame, "
+            "give Tolok its files, and it names the one at fault."
+        ) from error

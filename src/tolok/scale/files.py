@@ -13,6 +13,7 @@ from tolok.common.progress import steps
 from tolok.common.settings import Settings
 from tolok.core.task import Task
 from tolok.io.columns.roles import header_hints
+from tolok.io.columns.settling import Answers, Question
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import DataFile
 from tolok.io.readers.table import Table
@@ -20,6 +21,7 @@ from tolok.scale.parts import Accumulator, Part
 from tolok.scale.paths import rows_in
 from tolok.scale.shards import Marks, mark_of
 from tolok.scale.summary import summary_of
+from tolok.scale.survey import answers_in, settled
 
 BATCH_ROWS = 1 << 20
 MOST_AT_ONCE = 4
@@ -46,6 +48,13 @@ def glance_at(file: DataFile, settings: Settings) -> Table:
 
 
 def streamed(files: Sequence[DataFile], settings: Settings) -> Part | None:
+    def survey(question: Question) -> frozenset[str]:
+        return answers_in((table for file in files for table in batches_of(file, settings)), question)
+
+    return settled(partial(_streamed, files, settings), survey)
+
+
+def _streamed(files: Sequence[DataFile], settings: Settings, known: Answers) -> Part | None:
     expected = [max(1, rows_in(file.path)) for file in files]
     with steps("Reading", sum(expected)) as advance:
 
@@ -57,18 +66,18 @@ def streamed(files: Sequence[DataFile], settings: Settings) -> Part | None:
                     left -= step
                 advance(left)
 
-        return tallied(tables(), settings, at_once=min(CORES + 1, MOST_AT_ONCE))
+        return tallied(tables(), settings, known, at_once=min(CORES + 1, MOST_AT_ONCE))
 
 
 def tallied(
-    tables: Iterable[Table], settings: Settings, like: Task | None = None, at_once: int = 1
+    tables: Iterable[Table], settings: Settings, known: Answers, like: Task | None = None, at_once: int = 1
 ) -> Part | None:
     """None if there are no rows. Some batches are read `at_once`, while those before them are merged."""
     running, left = Accumulator(), filter(len, tables)
     read: list[Any] = []
     while wave := list(islice(left, at_once if like else 1)):
         jobs: list[Any] = [
-            partial(summary_of, Inputs(pred=Source(table, "data")), settings, like) for table in wave
+            partial(summary_of, Inputs(pred=Source(table, "data")), settings, like, known) for table in wave
         ]
         _, *read = in_parallel(lambda job: job(), [partial(running.add_all, read), *jobs])
         like = like or read[0].task

@@ -10,11 +10,12 @@ from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.engine.gather import Evidence, gather
+from tolok.core.evidence import Evidence
+from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet
-from tolok.scale.choice import as_whole, files_read, is_dask
-from tolok.scale.paths import files_of, is_tally, loaded, rows_in
+from tolok.scale.choice import files_read, is_dask
+from tolok.scale.paths import as_whole, files_of, is_tally, loaded, rows_in
 
 if TYPE_CHECKING:
     from tolok.scale.parts import Part
@@ -73,10 +74,10 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
 def with_context(evidence: Evidence) -> Evidence:
     """With the training and the production rows as one table each, where the audits will read them."""
     inputs = evidence.inputs = replace(evidence.inputs)
-    if (inputs.train or inputs.reference) and evidence.tally.cases is not None:
-        from tolok.tasks.merging import merger_of
+    if inputs.train or inputs.reference:
+        from tolok.scale.mergers import merger_of
 
-        if not merger_of(evidence.task.name).reads_folders:
+        if not getattr(merger_of(evidence.task.name), "reads_folders", False):
             inputs.train, inputs.reference = (
                 each and as_whole(each, inputs, evidence.settings)
                 for each in (inputs.train, inputs.reference)
@@ -100,9 +101,9 @@ def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
         return False
     if sum(map(rows_in, files.paths)) <= MOST_ROWS_LOADED:
         return False
+    from tolok.core.targets import asked_in
     from tolok.scale.files import glance_at
-    from tolok.scale.summary import asked_in
-    from tolok.tasks.merging import keeper_for
+    from tolok.scale.mergers import keeper_for
 
     return (
         keeper_for(

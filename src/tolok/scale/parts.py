@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
+from tolok.core.evidence import Evidence
+from tolok.core.merging import Keeper
 from tolok.core.slices import split_request
-from tolok.core.targets import targets_of
+from tolok.core.targets import asked_in, slicings
 from tolok.core.task import Task
-from tolok.engine.gather import Evidence, gather, slicings
+from tolok.engine.gather import gather
+from tolok.io.columns.settling import Answers, combined
 from tolok.io.inputs import Inputs
-from tolok.scale.summary import Summary, asked_in, summary_of
+from tolok.scale.mergers import keeper_for, merger_of
+from tolok.scale.summary import Summary, summary_of
 from tolok.scale.unlabelled import Unlabelled
-from tolok.tasks.merging import Keeper, keeper_for, merger_of
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def merged(first: Part, second: Part) -> Part:
 
 def described_by(settings: Settings) -> list[str]:
     """The columns that are needed beside the truth and the predictions."""
-    slices = [name for by in slicings(settings, targets_of(settings)) for name in (by, split_request(by)[0])]
+    slices = [name for by in slicings(settings) for name in (by, split_request(by)[0])]
     return list(dict.fromkeys(filter(None, [*slices, settings.group_col, settings.weight_col])))
 
 
@@ -88,6 +92,11 @@ class Accumulator:
     @property
     def like(self) -> Task | None:
         return self.parts[0].task if self.parts and isinstance(self.parts[0], Summary) else None
+
+    @property
+    def answers(self) -> Answers:
+        """How the parts so far have read their columns."""
+        return reduce(combined, (each.answers for each in self.parts if isinstance(each, Summary)), {})
 
     def add(self, part: Part) -> None:
         """After an error, it is as it was."""

@@ -9,10 +9,10 @@ from itertools import islice
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, header_hints, plain
-from tolok.io.inputs import Source
+from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
-from tolok.scale.choice import TALLY, Loaded, is_parquet, several_paths
+from tolok.scale.choice import TALLY, Loaded, is_parquet, may_be_several, several_paths
 
 BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
 WORTH_OPENING = 1 << 16  # bytes
@@ -92,3 +92,18 @@ def _is_table_of_cases(path: str) -> bool:
     of_boxes = start.startswith("<") or names & {"bbox", "shapes", "annotations", "images", "categories"}
     roles = [role for role, usual in NAMES.items() if names & usual]
     return len(roles) > 1 and not of_boxes
+
+
+def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
+    """Rows that are needed all at once, as one table if they lie in a folder or a glob."""
+    if not may_be_several(source) and not source.name.lower().endswith(TALLY):
+        return source
+
+    files = files_of(source)
+    paths = files.paths if files else []
+    if tally := next(filter(is_tally, paths), None):
+        raise InputError(
+            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
+        )
+    inputs.also_read += [source.name, *paths] if source.path else paths
+    return loaded(source, files, settings) or source

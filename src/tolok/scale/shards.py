@@ -12,8 +12,7 @@ from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import READING, Settings, options
-from tolok.core.targets import targets_of
-from tolok.engine.gather import slicings
+from tolok.core.targets import slicings
 from tolok.scale.parts import Part
 
 CHOICES = ("metric", "by", "intervals", "errors")  # a result may choose these afresh, within what was tallied
@@ -31,7 +30,7 @@ class Shard:
 
 def stored_options(settings: Settings) -> dict[str, Any]:
     """The settings that shape a tally, where they are not the defaults."""
-    settings = structs.replace(settings, by=tuple(slicings(settings, targets_of(settings))))
+    settings = structs.replace(settings, by=tuple(slicings(settings)))
     shaping = [
         each
         for each in options().values()

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,24 +11,25 @@ import numpy as np
 
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
+from tolok.core.cases import Cases
+from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
+from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
 from tolok.core.states.merging import is_rounded, regrouped
-from tolok.core.tally import Cases, Tally
-from tolok.core.targets import targets_of
+from tolok.core.tally import BUILDERS, Tally
+from tolok.core.targets import asked_in, shown_for, slicings, targets_of
 from tolok.core.task import Task
-from tolok.engine.gather import Evidence, slicings
-from tolok.io.columns.keys import comparable_keys
-from tolok.io.columns.labels import encode_keys
+from tolok.engine.gather import groups_note
+from tolok.io.columns.keys import comparable_keys, encode_keys
+from tolok.io.columns.settling import Answers, combined, reading_a_part
 from tolok.io.inputs import Inputs
-from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
-from tolok.scale import bins as cuts
-from tolok.scale import ids, totals
+from tolok.scale import bins, ids, totals
+from tolok.scale.mergers import are_alike, merger_of
 from tolok.scale.totals import Totals
 from tolok.scale.unlabelled import Unlabelled
-from tolok.tasks import read_cases
-from tolok.tasks.merging import are_alike, merger_of
+from tolok.tasks.catalogue import family, group_column, measures, read_cases
 from tolok.tasks.rows.left_out import NothingLabelled
 
 
@@ -45,7 +45,7 @@ class SliceBins:
     def merged(self, other: SliceBins, by: str, grouped: bool, judged: bool) -> SliceBins:
         both = self.slices, other.slices
         digits = min(filter(None, (self.digits, other.digits)), default=None)
-        members, digits = cuts.coarser(self.column, by, self.slices | other.slices, digits, judged)
+        members, digits = bins.coarser(self.column, by, self.slices | other.slices, digits, judged)
         slices = {
             value: _pooled([side[each] for each in fine for side in both if each in side], grouped)
             for value, fine in members.items()
@@ -60,6 +60,8 @@ class Summary:
     cuts: dict[str, SliceBins]
     groups: Any  # the name of each group as a Polars series, if there are groups
     ids: ids.Ids
+    group_source: str = ""  # the column that named the groups
+    answers: Answers = field(default_factory=dict)  # how its columns were read
 
     @property
     def bulk(self) -> int:
@@ -76,6 +78,7 @@ class Summary:
         if self.cuts.keys() != other.cuts.keys():
             ours, theirs = (listing(part.cuts) or "nothing" for part in (self, other))
             raise InputError(f"One part is sliced by {ours}, and another by {theirs}. Slice them all alike.")
+        answers = combined(self.answers, other.answers)
         task, grouped = merger.merged(self.task, other.task), self.groups is not None
         first, second = (part._as(task) for part in (self, other))
         if grouped:
@@ -85,26 +88,31 @@ class Summary:
             by: cut.merged(second.cuts[by], by, grouped, is_judged(task.settings, by))
             for by, cut in first.cuts.items()
         }
-        return Summary(task, whole, found, first.groups, self.ids.merged(other.ids))._bounded()
+        return Summary(
+            task, whole, found, first.groups, self.ids.merged(other.ids), self.group_source, answers
+        )._bounded()
 
     def checked(self) -> Summary:
         """Without its ids, once they are known to be distinct."""
-        return replace(self, ids=self.ids.checked())
+        self.ids.distinct()
+        return replace(self, ids=ids.Ids(unchecked=self.ids.unchecked))
 
     def evidence(self, inputs: Inputs, settings: Settings) -> Evidence:
         if self.whole.is_weightless:
             raise InputError("Every weight is 0, so nothing is left to evaluate.")
         groups = None if self.groups is None else len(self.groups)
-        notes = [
-            re.sub(r"(?<=evidence are the )[\d,]+", f"{groups or 0:,}", note) for note in self.task.notes
-        ]
-        task = replace(self.task, settings=settings, notes=notes)
+        task = replace(self.task, settings=settings)
+        merger_of(task.name).finish(task)
         evidence = Evidence(self.whole.tally(task, groups), targets_of(settings), inputs)
-        merger_of(task.name).finish(evidence.tally)
-        evidence.not_checked += self.ids.checked().not_checked()
-        for by in slicings(settings, evidence.targets):
+        names = self.ids.distinct()
+        evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
+        evidence.keys["group"] = self.groups
+        if self.ids.unchecked:
+            evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
+        for by in slicings(settings):
             self._slice(evidence, by)
-        task.notes += task.slice_notes({each.by: each.cut for each in evidence.slices})
+        task.notes = task.notes + task.conventions({each.by: each.cut for each in evidence.slices})
+        task.notes += [] if groups is None else [groups_note(groups, self.group_source)]
         evidence.notes += _rounding(evidence)
         return evidence
 
@@ -114,7 +122,7 @@ class Summary:
         cut = self.cuts[by]
         sizes = {value: each.size for value, each in cut.slices.items()}
         judged = is_judged(evidence.settings, by)
-        members, note, coded = cuts.final_cut(cut.column, by, sizes, cut.digits, judged)
+        members, note, coded = bins.final_cut(cut.column, by, sizes, cut.digits, judged)
         evidence.notes += [note] if note else []
         for value, fine in members.items():
             pooled = _pooled([cut.slices[each] for each in fine], self.groups is not None)
@@ -140,40 +148,43 @@ class Summary:
         return replace(self, whole=whole, cuts=found)
 
 
-def asked_in(settings: Settings) -> list[str]:
-    return [*settings.metric, *(target.metric for target in targets_of(settings))]
-
-
-def summary_of(inputs: Inputs, settings: Settings, like: Task | None = None) -> Summary | Unlabelled:
-    """Read one part, `like` the earlier ones, and keep what the result will need."""
+def summary_of(
+    inputs: Inputs, settings: Settings, like: Task | None = None, known: Answers | None = None
+) -> Summary | Unlabelled:
+    """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states."""
     inputs.partial, inputs.like = True, like
-    try:
-        cases = read_cases(inputs, settings, asked_in(settings), like)
-    except NothingLabelled as nothing:
-        return Unlabelled(nothing.left_out)
-    task = merger_of(cases.task.name).task_of(cases, asked_in(settings))
-    cases = replace(cases, task=task)
-    names = [*asked_in(settings), *([] if settings.metric else task.default_metrics())]
-    tally = Tally.of(cases)
-    _build(tally, names)
-    found = {}
-    for by in slicings(settings, targets_of(settings)):
-        column, members, digits = cuts.fine_members(cases, by)
-        found[by] = SliceBins(
-            column, {value: _sliced(tally, rows) for value, rows in members.items()}, digits
-        )
-    groups = None if cases.group is None else _group_names(cases, inputs, settings)
-    return Summary(task, Totals.of(tally), found, groups, ids.Ids.of(cases.ids()))._bounded()
+    with reading_a_part(known or {}) as answers:
+        try:
+            cases = read_cases(inputs, settings, asked_in(settings), like)
+        except NothingLabelled as nothing:
+            return Unlabelled(nothing.left_out)
+        cases = replace(cases, task=merger_of(cases.task.name).task_of(cases))
+        members = {by: bins.fine_members(cases, by) for by in slicings(settings)}
+    tally = _with_states(cases)
+    found = {
+        by: SliceBins(column, {value: _sliced(tally, rows) for value, rows in fine.items()}, digits)
+        for by, (column, fine, digits) in members.items()
+    }
+    source = group_column(cases, inputs)
+    groups = None if source is None else _group_names(cases, source)
+    named = ids.Ids.of(cases.ids())
+    return Summary(
+        cases.task, Totals.of(tally), found, groups, named, source.label if source else "", answers
+    )._bounded()
 
 
-def _build(tally: Tally, names: Sequence[str]) -> None:
-    task = tally.task
-    for name in names:
-        merger_of(task.name).build(tally, name)
+def _with_states(cases: Cases) -> Tally:
+    """A tally with every state that the result will ask for."""
+    tally, task, own = Tally.of(cases), cases.task, family(cases.task.name)
+    names = shown_for(task)
+    measures(task, [name for name in names if not MetricName.parse(name).lookup(task.name)])
     with np.errstate(all="ignore"):  # every weight of this part may be 0
-        task.story(tally)
-        for name in task.summary_tables():
-            task.tables()[name](tally)
+        merger_of(task.name).build(tally, names)
+        own.story(tally)
+        for name, make in own.tables(task).items():
+            if name in own.summaries:
+                make(tally)
+    return tally
 
 
 def _pooled(parts: list[Totals], grouped: bool) -> Totals:
@@ -185,17 +196,14 @@ def _pooled(parts: list[Totals], grouped: bool) -> Totals:
 
 def _sliced(whole: Tally, rows: Any) -> Totals:
     tally = Tally.of(whole.rows().take(rows))
-    for key in whole.states:
-        tally.state(*key)  # type: ignore[arg-type]
+    for name, *arguments in whole.states:
+        if name in BUILDERS:
+            tally.state(BUILDERS[name], *arguments)
     return Totals.of(tally)
 
 
-def _group_names(cases: Cases, inputs: Inputs, settings: Settings) -> Any:
+def _group_names(cases: Cases, column: Column) -> Any:
     assert cases.group is not None
-    if "group" in inputs.arrays:
-        column = cases.per_case(column_of(inputs.arrays["group"], "group"), "group")
-    else:
-        column = cases.attribute(str(settings.group_col), "--group-col")
     rows = np.empty(int(cases.group.max()) + 1, np.int64)
     rows[cases.group] = np.arange(len(cases))
     return comparable_keys(column.take(rows))[0]
@@ -224,7 +232,7 @@ def _kept(measure: BoundMetric, tally: Tally) -> Any:
 
 def _rounding(evidence: Evidence) -> list[str]:
     errors = []
-    for measure in evidence.measures():
+    for measure in measures(evidence.task, shown_for(evidence.task)):
         if is_rounded(state := _kept(measure, evidence.tally)):
             error = max(abs(float(measure.value(end) - measure.value(state))) for end in state.bracket())
             errors.append(f"{measure} by at most {1.05 * error:.2g}")

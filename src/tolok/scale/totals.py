@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from tolok.core.merging import States
 from tolok.core.states import merging
 from tolok.core.states.outcomes import Outcomes
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.values import Values
-from tolok.core.tally import Tally, plain_key
+from tolok.core.tally import Tally
 from tolok.core.task import Task
-from tolok.tasks.merging import States
 
 MOST_EXACT = 10_000_000  # distinct scores; one that both a positive and a negative case have counts twice
 MOST_ROUNDED = 1 << 19  # and how many are left of more than that
@@ -28,7 +28,7 @@ class Totals:
 
     @classmethod
     def of(cls, tally: Tally) -> Totals:
-        built = {plain_key(key): state for key, state in tally.states.items() if merging.can_merge(state)}
+        built = {key: state for key, state in tally.states.items() if merging.can_merge(state)}
         return cls(tally.size, {key: merging.pooled(state) for key, state in built.items()})
 
     @property
@@ -44,7 +44,7 @@ class Totals:
         return Totals(self.size, {key: change(state) for key, state in self.states.items()})
 
     def merged(self, other: Totals, grouped: bool) -> Totals:
-        """A state that only one of them has is of no use."""
+        """Merge the states that both parts hold."""
         states = {}
         for key in (key for key in self.states if key in other.states):
             first, second = self.states[key], other.states[key]

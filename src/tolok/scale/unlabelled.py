@@ -16,7 +16,6 @@ from tolok.tasks.rows.left_out import LeftOut, NothingLabelled
 class Unlabelled:
     """It tells nothing of the task, and adds only its count of rows to another part."""
 
-    SAVED_AS: ClassVar[str] = "regression"  # a saved tally names a task, and any whose cases are rows will do
     task: ClassVar[None] = None
     bulk: ClassVar[int] = 0
 

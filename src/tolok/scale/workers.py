@@ -9,34 +9,39 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.common.version import VERSION
-from tolok.core.metric import Metric, register
+from tolok.core.targets import asked_in
 from tolok.core.task import Task
 from tolok.io.columns.cells import text_of
 from tolok.io.columns.joined import joined_table
 from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import find_column
+from tolok.io.columns.settling import Answers, Question
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.files import read_batches, scan
+from tolok.io.readers.files import scan
 from tolok.io.readers.folders import DataFile
 from tolok.io.readers.frames import table_of_polars
 from tolok.io.readers.memory import table_of
 from tolok.io.readers.table import Column, Origin, Table
 from tolok.scale import files
-from tolok.scale.parts import Accumulator, Kept, Part, described_by
-from tolok.scale.summary import asked_in, summary_of
-from tolok.tasks.merging import keeper_for, merger_of
+from tolok.scale.mergers import keeper_for, merger_of
+from tolok.scale.parts import Accumulator, Kept, Part
+from tolok.scale.summary import summary_of
+from tolok.scale.survey import answers_in
+from tolok.tasks.own.definition import Definition
+from tolok.tasks.own.registration import enter
 
 
 @dataclass(frozen=True)
 class Job:
     settings: Settings
     arrays: dict[str, Any]
-    own_metrics: tuple[Metric, ...]
+    own_metrics: tuple[Definition, ...]
+    keeps_ids: bool  # whether the client needs them
+    known: Answers = field(default_factory=dict)
     version: str = field(default_factory=lambda: VERSION)
 
     def begin(self) -> Settings:
@@ -44,8 +49,8 @@ class Job:
             raise InputError(
                 f"A worker has Tolok {VERSION}, and the client {self.version}. Install the same on all."
             )
-        for metric in self.own_metrics:
-            register(metric)
+        for each in self.own_metrics:
+            enter(each)
         return self.settings
 
     def inputs(self, tables: Sequence[Table]) -> Inputs:
@@ -100,7 +105,7 @@ def tally_rows(
 ) -> Any:
     """With `only_task`, how the first rows are read, for all partitions to follow."""
     tables = partition.tables(job.begin())
-    part: Any = files.tallied([next(tables)] if only_task else tables, job.settings, like)
+    part: Any = files.tallied([next(tables)] if only_task else tables, job.settings, job.known, like)
     return part.task if part is not None and only_task else part
 
 
@@ -139,13 +144,10 @@ def tally_cases(job: Job, plan: Layouts, bucket: Any, like: Task | None, only_ta
         for side, (name, names) in enumerate(plan.columns)
     ]
     inputs = job.inputs(tables)
-    if keeper and not keeper.summarises:
-        piece = keeper.piece_of(inputs, settings, described_by(settings))
-        return Kept(keeper.name, (keeper.reduced(piece, settings, asked_in(settings)),))
-    if keeper and not len(tables[0]):
-        return keeper.without_truth(settings, asked_in(settings))
-    summary = summary_of(inputs, structs.replace(settings, task=plan.task or settings.task), like)
-    return summary.task if only_task else summary.checked()
+    if keeper:
+        return Kept.of(keeper, inputs, settings)
+    summary = summary_of(inputs, settings, like, job.known)
+    return summary.task if only_task else finished(job, summary)
 
 
 def merge_all(parts: Sequence[Part | None]) -> Part | None:
@@ -154,13 +156,12 @@ def merge_all(parts: Sequence[Part | None]) -> Part | None:
     return running.whole() if running.parts else None
 
 
-def finished(part: Part | None) -> Part | None:
-    return None if part is None else part.checked()
+def finished(job: Job, part: Part | None) -> Part | None:
+    return part if part is None or job.keeps_ids else part.checked()
 
 
-def read_through(path: str) -> None:
-    for table in read_batches(path):
-        table.load(table.names)
+def survey(job: Job, partition: Span | Frame, question: Question) -> frozenset[str]:
+    return answers_in(partition.tables(job.begin()), question)
 
 
 def _keys(table: Table, plan: Layouts, settings: Settings) -> pl.Series:

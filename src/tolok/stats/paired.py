@@ -10,15 +10,17 @@ from functools import cached_property, partial
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric
 from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares, tail_inflation
 from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.states.outcomes import Outcomes, Ratio
-from tolok.core.tally import Cases, Tally
+from tolok.core.tally import Tally
 from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
 from tolok.stats.deviations import Spread
-from tolok.stats.estimate import FEWEST, Estimate, estimate_all, extremes, point_estimate
+from tolok.stats.estimate import Estimate
+from tolok.stats.intervals import FEWEST, estimate_all, extremes, point_estimate
 from tolok.stats.resampling import resample, resamples_for
 
 BLOCKS = 4096  # beyond five times this, units are resampled in random blocks, which vary just as much

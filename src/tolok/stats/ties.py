@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from tolok.common.errors import RowsNotKept
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
+from tolok.core.ties import in_both_orders
 from tolok.stats import cautions
 from tolok.stats.bounds import Moments, Spanning
-
-if TYPE_CHECKING:
-    from tolok.stats.estimate import Estimate
+from tolok.stats.estimate import Estimate
 
 SLIGHT = 0.1  # of an interval's width: ties that move the value by less leave its variance alone
 ROUNDING = 1e-12
@@ -24,9 +22,7 @@ def tie_orders(measure: BoundMetric, tally: Tally) -> list[tuple[BoundMetric, fl
     if not (settings.intervals or settings.target_entries):
         return []
     try:
-        ends = [
-            (each, float(each.value(each.state(tally)))) for each in tally.task.tie_orders(tally, measure)
-        ]
+        ends = [(each, float(each.value(each.state(tally)))) for each in in_both_orders(measure, tally)]
     except RowsNotKept:  # a tally that 0.1.0 saved, as its audit says
         return []
     return ends if ends and abs(ends[1][1] - ends[0][1]) > ROUNDING else []

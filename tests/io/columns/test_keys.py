@@ -12,8 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tolok
-from tolok.io.columns.keys import comparable_keys
-from tolok.io.columns.labels import encode_keys
+from tolok.io.columns.keys import comparable_keys, encode_keys
 from tolok.io.readers.memory import column_of
 
 START = np.datetime64("2024-10-27T00:00:00", "ns")

@@ -8,14 +8,9 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from tolok.common.errors import InputError
 from tolok.common.parallel import SPAN
-from tolok.io.columns.labels import (
-    encode_keys,
-    encode_label_sets,
-    encode_labels,
-    find_label,
-    holds_label_sets,
-    label_name,
-)
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.label_sets import encode_label_sets, holds_label_sets
+from tolok.io.columns.labels import encode_labels, find_label, label_name
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Origin
 

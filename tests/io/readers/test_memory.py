@@ -9,7 +9,8 @@ import pytest
 from scipy import sparse
 
 from tolok.common.errors import InputError
-from tolok.io.columns.labels import encode_keys, encode_labels
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.labels import encode_labels
 from tolok.io.columns.numbers import kind_of, to_floats
 from tolok.io.readers.memory import check_aligned, column_of, is_frame, table_of
 
@@ -183,8 +184,8 @@ def test_rows_must_line_up():
 def test_numpy_input_loads_no_frame_library():
     script = """
 import sys, numpy as np
-from tolok.readers.memory import column_of
-from tolok.columns import labels, numbers
+from tolok.io.readers.memory import column_of
+from tolok.io.columns import labels, numbers
 for values in (np.arange(3), ["a", "b"], np.array(["a", "b"]), [0.5, 1]):
     column = column_of(values, "x")
     labels.encode_labels(column), labels.encode_keys(column), numbers.kind_of(column)

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 from tolok.common.errors import InputError
 from tolok.io.columns.dates import to_dates
-from tolok.io.columns.labels import encode_keys, encode_label_sets, encode_labels, holds_label_sets
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.label_sets import encode_label_sets, holds_label_sets
+from tolok.io.columns.labels import encode_labels
 from tolok.io.columns.numbers import kind_of, to_floats
 from tolok.io.readers.files import read_batches, read_table
 

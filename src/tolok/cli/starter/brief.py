@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tolok.common.errors import InputError, listing, quoted
-from tolok.common.settings import TaskName
-from tolok.core.metric import MetricName
+from tolok.common.families import TaskName
+from tolok.core.guide import Advice, Costly, Problem
+from tolok.core.names import MetricName
 from tolok.core.targets import parse_target
 from tolok.engine.checklist import has_rare_class
-from tolok.tasks import family, tasks_with
-from tolok.tasks.advice import KINDS, Advice, Costly, Problem, recommend
+from tolok.tasks.catalogue import family, guide, tasks_with
 
 COLUMNS = {"truth_col": "the truth", "pred_col": "the prediction", "score_col": "the score"}
 COSTLIER = 2  # one error's cost over the other's
@@ -67,9 +67,13 @@ class Brief:
             return "neither"
         return "false-negative" if miss > alarm else "false-positive"
 
+    def advice(self) -> list[Advice]:
+        problem = self.problem()
+        return guide(problem.task).recommend(problem)
+
     def problem(self) -> Problem:
         assert self.task is not None
-        worries = KINDS[self.task].worries
+        worries = guide(self.task).worries
         if self.costly not in (None, "neither", *worries):
             choices = " or ".join(worries) or "nothing"
             raise InputError(
@@ -97,7 +101,7 @@ class Brief:
         if required := self.options.get("require"):
             return [Proposed(checked(text, self.task), self.why) for text in required]
         found = []
-        for at, advice in enumerate(recommend(self.problem())):
+        for at, advice in enumerate(self.advice()):
             limit = self.limits[at] if at < len(self.limits) else None
             if not limit and advice.limit is None:
                 why = f"A stand-in until there is a limit for {advice.metric}. {advice.why}"

@@ -9,9 +9,11 @@ from typing import Any, Protocol
 from tolok.cli.starter import survey
 from tolok.cli.starter.brief import COLUMNS, Brief, cost_of, reading
 from tolok.common.errors import InputError, listing, quoted
+from tolok.common.families import FOLDERS
+from tolok.core.guide import Advice
 from tolok.io.columns.roles import named_column
 from tolok.io.readers.table import Table
-from tolok.tasks.advice import KINDS, Advice, recommend
+from tolok.tasks.catalogue import guide
 
 WORRIES = {
     "false-negative": "a false negative",
@@ -53,7 +55,7 @@ def complete(brief: Brief, asker: Asker | None) -> None:
         )
         raise InputError(
             f"{missing} is no terminal to ask on. Give a data file, or say what the model predicts with "
-            f"--task ({', '.join(KINDS)}). `tolok init --help` lists the other answers."
+            f"--task ({', '.join(FOLDERS)}). `tolok init --help` lists the other answers."
         )
 
 
@@ -70,7 +72,7 @@ def _look_at_data(brief: Brief, asker: Asker | None) -> None:
         survey.read_predictions(brief)
     except InputError:
         table = survey.table_in(brief)
-        if table is None or survey.looks_ranked(table) or (brief.task and KINDS[brief.task].truth_apart):
+        if table is None or survey.looks_ranked(table) or (brief.task and guide(brief.task).truth_apart):
             return _with_truth_apart(brief, asker, table)
         if "truth" in given:
             raise
@@ -82,7 +84,7 @@ def _look_at_data(brief: Brief, asker: Asker | None) -> None:
             return None
         brief.options, brief.is_ready, brief.shares = given, False, {}
         given["task"] = _task(asker)
-        if KINDS[given["task"]].truth_apart or (table := survey.table_in(brief)) is None:
+        if guide(given["task"]).truth_apart or (table := survey.table_in(brief)) is None:
             return None
     return _from_columns(brief, asker, table)
 
@@ -151,16 +153,16 @@ def _ask_columns(brief: Brief, asker: Asker, table: Table) -> None:
 
 
 def _task(asker: Asker) -> Any:
-    return asker.choose("What does the model predict?", {name: kind.predicts for name, kind in KINDS.items()})
+    return asker.choose("What does the model predict?", {name: guide(name).predicts for name in FOLDERS})
 
 
 def _about_the_task(brief: Brief, asker: Asker) -> None:
     task = brief.options["task"] = brief.task or _task(asker)
     _about_the_positive(brief, asker)
-    if KINDS[task].has_classes and brief.has_rare_class is None:
+    if guide(task).has_classes and brief.has_rare_class is None:
         choices = {False: "yes, roughly", True: "no, one is rare (a quarter of the cases, or fewer)"}
         brief.is_rare = asker.choose("Are the classes balanced?", choices, False)
-    if KINDS[task].has_lists and brief.k is None:
+    if guide(task).has_lists and brief.k is None:
         brief.k = asker.ask("How many items of a list do people see?", "10", _length)
 
 
@@ -173,7 +175,7 @@ def _length(text: str) -> int:
 def _about_the_positive(brief: Brief, asker: Asker) -> None:
     if (
         brief.task is None
-        or not KINDS[brief.task].has_positive
+        or not guide(brief.task).has_positive
         or brief.positive
         or "positive" in brief.options
     ):
@@ -187,7 +189,7 @@ def _about_the_positive(brief: Brief, asker: Asker) -> None:
 
 
 def _about_errors(brief: Brief, asker: Asker) -> None:
-    kind = KINDS[brief.options["task"]]
+    kind = guide(brief.options["task"])
     for name, meaning in (("false-negative", kind.false_negative), ("false-positive", kind.false_positive)):
         if not brief.means.get(name):
             brief.means[name] = asker.ask(f"What happens after {WORRIES[name]} ({meaning})?")
@@ -204,7 +206,7 @@ def _about_errors(brief: Brief, asker: Asker) -> None:
 def _about_targets(brief: Brief, asker: Asker) -> None:
     if brief.options.get("require"):
         return
-    for at, advice in enumerate(recommend(brief.problem())):
+    for at, advice in enumerate(brief.advice()):
         brief.limits += [None] * (at + 1 - len(brief.limits))
         if brief.limits[at] is None:
             asker.tell(f"{'Also limit' if at else 'Recommended:'} {advice.metric}. {advice.why}.")

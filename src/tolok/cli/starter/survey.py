@@ -11,6 +11,8 @@ from tolok.api.arguments import prepare
 from tolok.cli.starter.brief import Brief
 from tolok.common.errors import InputError
 from tolok.common.settings import settings_from
+from tolok.core.cases import Cases
+from tolok.core.review import Profile
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import distinct, holds_lists
 from tolok.io.columns.labels import label_name
@@ -19,7 +21,7 @@ from tolok.io.columns.roles import NAMES, header_hints, named_column, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.files import read_table
 from tolok.io.readers.table import Column, Table
-from tolok.tasks import read_cases
+from tolok.tasks.catalogue import family, read_cases
 from tolok.tasks.detection.formats.sources import holds_boxes, read_boxes
 from tolok.tasks.rows.roles import Roles
 
@@ -33,8 +35,7 @@ def read_predictions(brief: Brief) -> None:
     """Read the files as `tolok check` will, and note what was inferred. Raises what it would raise."""
     inputs, settings, _ = prepare(None, None, brief.options)
     cases = read_cases(inputs, settings)
-    _learn(brief, cases)
-    brief.options |= cases.task.auditor().columns(cases)
+    brief.options |= _learn(brief, cases).columns
     brief.is_ready = True
 
 
@@ -47,10 +48,11 @@ def read_truth(brief: Brief, table: Table) -> None:
     _learn(brief, read_cases(Inputs(Source(truth, "truth"), Source(truth, "pred")), settings_from(given)))
 
 
-def _learn(brief: Brief, cases: Any) -> None:
-    profile = cases.task.auditor().profile(Tally.of(cases))
+def _learn(brief: Brief, cases: Cases) -> Profile:
+    profile = family(cases.task.name).profile(Tally.of(cases))
     brief.options["task"] = cases.task.name
     brief.shares, brief.spread, brief.conventional = profile.shares, profile.spread, profile.positive
+    return profile
 
 
 def table_in(brief: Brief) -> Table | None:

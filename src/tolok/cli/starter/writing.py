@@ -11,7 +11,7 @@ from tolok.common.settings import READING, options
 from tolok.common.wording import printable
 from tolok.core.targets import parse_target
 from tolok.engine.checklist import balance_of
-from tolok.tasks.advice import KINDS, alternatives
+from tolok.tasks.catalogue import guide
 
 HISTORY = "tolok-history.jsonl"
 OPEN = {
@@ -48,11 +48,11 @@ def to_toml(brief: Brief, folder: str) -> str:
 
 
 def predictions_of(brief: Brief) -> str:
-    return brief.options.get("predictions") or KINDS[brief.task or "binary"].file
+    return brief.options.get("predictions") or guide(brief.task or "binary").file
 
 
 def balance(brief: Brief) -> str | None:
-    if brief.task and not KINDS[brief.task].has_classes and not brief.shares:
+    if brief.task and not guide(brief.task).has_classes and not brief.shares:
         return "The question does not apply."
     stated = None if brief.is_rare is None else "No, one is rare." if brief.is_rare else "Yes."
     return balance_of(brief.shares) if brief.shares else stated
@@ -63,7 +63,7 @@ def _data(brief: Brief, folder: str) -> list[str]:
         moved = path if os.path.isabs(path) else os.path.relpath(path, folder or ".")
         return moved.replace(os.sep, "/")
 
-    kind, given = KINDS[brief.task or "binary"], brief.options
+    kind, given = guide(brief.task or "binary"), brief.options
     predictions = given.get("predictions")
     renamed = any(name.endswith("_col") and value for name, value in given.items())
     layout = kind.layout + (", or as they are named below" if renamed else "")
@@ -81,7 +81,7 @@ def _data(brief: Brief, folder: str) -> list[str]:
 
 
 def _errors(brief: Brief) -> list[str]:
-    kind = KINDS[brief.task or "binary"]
+    kind = guide(brief.task or "binary")
     lines = ["[errors]"]
     for name, meaning in (("false-negative", kind.false_negative), ("false-positive", kind.false_positive)):
         known = {"cost": brief.costs.get(name), "means": brief.means.get(name)}
@@ -97,7 +97,7 @@ def _targets(brief: Brief) -> list[list[str]]:
     intro += [
         "# A target passes when its whole 95% interval meets it. `tolok plan` says how many cases that takes."
     ]
-    if other := brief.task and alternatives(brief.problem()):
+    if other := brief.task and guide(brief.task).alternatives(brief.problem()):
         intro.append(f"# {other}")
     parts = []
     for target in targets:

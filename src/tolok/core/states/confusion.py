@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.indicators import is_sparse, label_column, row_sizes, set_cells
 from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.core.states.outcomes import Outcomes, distinct, one_each, sum_by
 from tolok.kernels.counts import count_pairs, weigh_pairs
@@ -93,7 +94,7 @@ class ConfusionCounts(Outcomes):
 
 @dataclass(frozen=True, kw_only=True)
 class LabelSetCounts(ConfusionCounts):
-    """Each outcome is a true and a predicted set of labels, as rows of booleans."""
+    """Each outcome is a true and a predicted set of labels, as rows of `Indicators`."""
 
     @property
     def effort(self) -> int:
@@ -101,20 +102,20 @@ class LabelSetCounts(ConfusionCounts):
 
     @property
     def correct(self) -> Bools:
-        return (self.truth == self.pred).all(axis=1)
+        return row_sizes(self.truth != self.pred) == 0
 
     def holds(self, labels: Array, index: int) -> Bools:
-        return labels[:, index]
+        return label_column(labels, index)
 
     def entries(self) -> list[tuple[Ints, Ints]]:
         return self._entries
 
     @cached_property
     def _entries(self) -> list[tuple[Ints, Ints]]:
-        return [np.divmod(np.flatnonzero(kind), self.classes) for kind in self._kinds()]
+        return list(map(set_cells, self._kinds()))
 
     def _kinds(self) -> Iterator[Bools]:
-        yield self.truth & self.pred
+        yield self.truth * self.pred
         yield self.pred > self.truth
         yield self.truth > self.pred
 
@@ -123,10 +124,11 @@ class LabelSetCounts(ConfusionCounts):
 
     @cached_property
     def _sizes(self) -> list[Array]:
-        return [np.einsum("ij->i", kind, dtype=np.int32) for kind in self._kinds()]
+        return list(map(row_sizes, self._kinds()))
 
     def _per_class(self) -> Iterable[Floats]:
-        if self.weight.ndim > 1:  # the entries take much memory, and repay it only over many resamples
+        # The entries of a dense matrix take much memory, and repay it only over many resamples.
+        if self.weight.ndim > 1 or is_sparse(self.truth):
             return super()._per_class()
         return (np.einsum("i,ij->j", self.weight, kind) for kind in self._kinds())
 

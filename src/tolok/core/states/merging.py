@@ -5,17 +5,19 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import singledispatch
+from functools import reduce, singledispatch
 from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.indicators import alike, is_sparse
 from tolok.core.states.calibration import STEPS, Calibration
 from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
 from tolok.core.states.outcomes import Outcomes, distinct
 from tolok.core.states.rounded import DIGITS, RoundedScores, RoundedValues
 from tolok.core.states.scores import SortedScores
+from tolok.core.states.sketch import Sketch
 from tolok.core.states.sums import Sums
 from tolok.core.states.values import Values
 from tolok.kernels.pooling import merge_runs, round_values
@@ -56,6 +58,11 @@ def merged_sums(first: Sums, *second: Sums) -> Sums:
 
 
 @merged.register
+def _sketch(first: Sketch, *second: Sketch) -> Sketch:
+    return reduce(Sketch.merged, second, first)
+
+
+@merged.register
 def _cells(first: ConfusionCounts, *second: ConfusionCounts) -> ConfusionCounts:
     states, classes = (first, *second), first.classes
     keys = np.concatenate([state.truth.astype(np.int64) * classes + state.pred for state in states])
@@ -66,6 +73,8 @@ def _cells(first: ConfusionCounts, *second: ConfusionCounts) -> ConfusionCounts:
 @merged.register
 def _set_cells(first: LabelSetCounts, *second: LabelSetCounts) -> LabelSetCounts:
     states = first, *second
+    if any(is_sparse(state.truth) for state in states):
+        return _stacked(states)
     truth, pred = (np.concatenate([getattr(state, name) for state in states]) for name in ("truth", "pred"))
     packed = np.packbits(np.hstack([truth, pred, np.zeros((len(truth), 1), bool)]), axis=1)
     _, rows, keys = np.unique(
@@ -73,6 +82,19 @@ def _set_cells(first: LabelSetCounts, *second: LabelSetCounts) -> LabelSetCounts
     )
     keys, _, fields = _by_key(states, keys, len(rows))
     return LabelSetCounts(truth=truth[rows[keys]], pred=pred[rows[keys]], classes=first.classes, **fields)
+
+
+def _stacked(states: Sequence[LabelSetCounts]) -> LabelSetCounts:
+    """Sets from so many labels seldom repeat, so they are not pooled."""
+    from scipy.sparse import vstack
+
+    sides = alike([side for state in states for side in (state.truth, state.pred)])
+    places = _of_each(states, np.arange(size := sum(map(len, states))))
+    group = None if states[0].group is None else np.concatenate([state.group for state in states])
+    truth, pred = (vstack(sides[at::2], "csr") for at in (0, 1))
+    return LabelSetCounts(
+        truth=truth, pred=pred, classes=states[0].classes, group=group, **_summed(states, places, size)
+    )
 
 
 @merged.register

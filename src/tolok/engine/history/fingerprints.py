@@ -1,5 +1,6 @@
 """Short names for a test set and for a model's answers, which change only when their content does."""
 
+import math
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -7,7 +8,9 @@ import msgspec
 import numpy as np
 
 from tolok.common.errors import RowsNotKept
-from tolok.core.review import Content
+from tolok.common.indicators import MOST_DENSE, dense
+from tolok.common.parallel import spans
+from tolok.core.cases import Content
 from tolok.core.tally import Tally
 
 
@@ -18,7 +21,7 @@ class Fingerprints(NamedTuple):
 
 def fingerprints(tally: Tally) -> Fingerprints:
     try:
-        content = tally.task.auditor().content(tally.rows())
+        content = tally.rows().content()
     except RowsNotKept:
         content = None
     return Fingerprints(None, None) if content is None else Fingerprints(*map(_digest, content))
@@ -27,11 +30,13 @@ def fingerprints(tally: Tally) -> Fingerprints:
 def _digest(content: Content) -> str:
     digest = sha256()
     for part in content:
-        if isinstance(part, np.ndarray):
-            digest.update(repr(part.shape).encode())
-            digest.update(
-                np.ascontiguousarray(part, part.dtype.newbyteorder("<")).ravel().view(np.uint8).data
-            )
-        else:
+        if isinstance(part, list):
             digest.update(msgspec.json.encode(part))
+            continue
+        digest.update(repr(part.shape).encode())
+        for rows in spans(part.shape[0], MOST_DENSE // max(math.prod(part.shape[1:]), 1) + 1):
+            block = dense(part[rows])
+            digest.update(
+                np.ascontiguousarray(block, block.dtype.newbyteorder("<")).ravel().view(np.uint8).data
+            )
     return digest.hexdigest()[:16]

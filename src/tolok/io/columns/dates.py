@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import datetime
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError, quoted
 from tolok.io.columns.cells import MISSING, first_row, holds_lists, plain_values, spelled, text_of
+from tolok.io.columns.settling import RIVALS, Question, UnsettledError, known_elsewhere, note_answer
 from tolok.io.readers.table import Column
 
+if TYPE_CHECKING:
+    import polars as pl
+
+DAY_FIRST, MONTH_FIRST = RIVALS["dates"]
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -47,12 +52,23 @@ def to_dates(column: Column) -> Array | None:
     return _parse(column)
 
 
+def date_orders_shown(column: Column) -> set[str]:
+    """The orders of day and month that some cell can only be in."""
+    readings = filter(any, map(_readings, _days_in(column)[1].unique()))
+    return {DAY_FIRST if each.day_first else MONTH_FIRST for each in readings if not all(each)}
+
+
+def _days_in(column: Column) -> tuple[pl.Series, pl.Series]:
+    """The cells as written, and without their weekdays and times."""
+    written = text_of(column)
+    written = written.set(written.is_in(list(MISSING)), None)
+    return written, written.str.to_lowercase().str.replace_all(f"{_WEEKDAY}|{_TIME}", "").fill_null("")
+
+
 def _parse(column: Column) -> Array:
     import polars as pl
 
-    written = text_of(column)
-    written = written.set(written.is_in(list(MISSING)), None)
-    text = written.str.to_lowercase().str.replace_all(f"{_WEEKDAY}|{_TIME}", "").fill_null("")
+    written, text = _days_in(column)
     found = text.unique(maintain_order=True)
     readings = {day: _readings(day) for day in found if day}
 
@@ -71,11 +87,15 @@ def _parse(column: Column) -> Array:
             f"{cite(day_first)} has the day first, but {cite(month_first)} has the month first."
             " Write all dates like 2024-01-31."
         )
-    if either and not (day_first or month_first):
-        raise InputError(
-            f"{cite(either)} is ambiguous: the day or the month may come first. Write dates like 2024-01-31."
+    shown = {DAY_FIRST} if day_first else {MONTH_FIRST} if month_first else set()
+    order = shown or known_elsewhere("dates", column)
+    if either and not order:
+        raise UnsettledError(
+            f"{cite(either)} is ambiguous: the day or the month may come first. Write dates like 2024-01-31.",
+            Question.about("dates", column),
         )
-    days = np.array([readings[day][bool(month_first)] if day else None for day in found], "datetime64[D]")
+    note_answer("dates", column, order)
+    days = np.array([readings[day][MONTH_FIRST in order] if day else None for day in found], "datetime64[D]")
     if _may_start_with_year(list(readings), days):
         raise InputError(
             f"{cite(min(readings))} is ambiguous: the year may come first. Write dates like 2024-01-31."

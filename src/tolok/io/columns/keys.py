@@ -22,7 +22,7 @@ from tolok.io.columns.cells import (
     text_of,
 )
 from tolok.io.columns.key_spelling import may_be_respelled, require_exact, respelled
-from tolok.io.columns.labels import natural_order
+from tolok.io.columns.labels import Coded, code_type, natural_order
 from tolok.io.readers.table import Column
 
 if TYPE_CHECKING:
@@ -136,3 +136,12 @@ def number_texts(text: pl.Series) -> tuple[Ints, Ints]:
         if len(firsts) == len(text) or text.gather(firsts.take(codes)).equals(text):
             break  # no two texts shared a hash
     return codes, firsts
+
+
+def encode_keys(*columns: Column, missing: str | None = None) -> list[Coded]:
+    """Ids, groups or slices in one vocabulary. 7 matches "7" and 7.0, but not "007".
+
+    An empty cell is an error, unless `missing` gives it a name.
+    """
+    codes, names = number_keys(columns, missing)
+    return [Coded(own.astype(code_type(len(names)), copy=False), names) for own in codes]

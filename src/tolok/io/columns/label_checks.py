@@ -14,6 +14,7 @@ from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.io.columns.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, first_row, missing_error
 from tolok.io.columns.sequences import sequence_error, tag_among
+from tolok.io.columns.settling import Question, UnsettledError, known_elsewhere, note_answer
 from tolok.io.readers.table import Column
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?")
@@ -64,10 +65,17 @@ def marks_of_missing(truth: Collection[str]) -> frozenset[str]:
     return MISSING - OFTEN_MISSING.intersection(truth) if any(map(_is_word, truth)) else MISSING
 
 
+def telling_labels(truth: Collection[str]) -> frozenset[str]:
+    """As much of the truth's labels as `marks_of_missing` needs."""
+    return OFTEN_MISSING.intersection(truth) | ({"word"} if any(map(_is_word, truth)) else set())
+
+
 def check_missing(found: list[DistinctLabels]) -> list[str]:
     """Refuse a gap. Returns a note for each word such as NA that is taken as a label."""
     truth = found[0]
-    missing = marks_of_missing(truth.names)
+    telling = telling_labels(truth.names) | known_elsewhere("labels", truth.column)
+    note_answer("labels", truth.column, telling)
+    missing = marks_of_missing(telling)
     words = MISSING - missing
     for part in found:
         for code, value in enumerate(part.values):
@@ -76,7 +84,10 @@ def check_missing(found: list[DistinctLabels]) -> list[str]:
                 raise InputError(f"{where}: {quoted(value)} is not a label. Correct it, or remove the row.")
         if not missing.isdisjoint(part.names):
             row = first_row(np.array([name in missing for name in part.names])[part.codes])
-            raise missing_error(part.column, row, part.values[part.codes[row]])
+            error = missing_error(part.column, row, part.values[part.codes[row]])
+            if part.names[part.codes[row]] in OFTEN_MISSING:
+                raise UnsettledError(str(error), Question.about("labels", truth.column))
+            raise error
     return [
         f"{quoted(word)} in {truth.column.label} is read as a label, not as missing" for word in sorted(words)
     ]

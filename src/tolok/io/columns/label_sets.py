@@ -11,6 +11,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.common.indicators import indicators, is_mostly_empty
 from tolok.io.columns.cells import ALWAYS_MISSING, distinct, first_row, holds_lists, missing_error, spelled
 from tolok.io.columns.labels import Labels, encode_labels, label_name
 from tolok.io.columns.numbers import to_floats
@@ -38,10 +39,13 @@ def holds_label_sets(column: Column) -> bool:
     )
 
 
-def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = ()) -> Labels:
+def encode_label_sets(
+    truth: Column, *others: Column, named: Collection[str] = (), sparse: bool = False
+) -> Labels:
     """One uint8 matrix for each column, with a row for each case and a column for each name.
 
     A word such as none stays a label if something is `named` after it: a class, or a column of scores.
+    If they may be `sparse`, matrices that are large and mostly empty are.
     """
     columns = (truth, *others)
     matrices = [_indicators(column) for column in columns]
@@ -51,15 +55,19 @@ def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = (
     members, notes = without_placeholders(members, named, holds_label_sets(truth))
     labels = encode_labels(*[cells for _, cells in members], any_words=True)
     _refuse_unsplit(columns, members, labels)
-    if len(truth) * len(labels.names) > MOST_DENSE_CELLS:
+    shape = len(truth), len(labels.names)
+    sparse = sparse and is_mostly_empty(shape, max(len(rows) for rows, _ in members))
+    if not sparse and len(truth) * len(labels.names) > MOST_DENSE_CELLS:
         raise InputError(
             f"{truth.label}: {len(truth):,} rows of {len(labels.names):,} labels are more than"
             f" {MOST_DENSE_CELLS:,} cells, the limit. Evaluate them in batches."
         )
-    filled = [np.zeros((len(column), len(labels.names)), np.uint8) for column in columns]
-    for matrix, (rows, cells), codes in zip(filled, members, labels.codes, strict=True):
-        matrix[rows, codes] = 1
-        refuse_sequences(cells, rows, codes, labels.names, int(np.count_nonzero(matrix)) < len(rows))
+    filled = []
+    for (rows, cells), codes in zip(members, labels.codes, strict=True):
+        matrix = indicators(rows, codes, shape, sparse)
+        filled.append(matrix if sparse else matrix.view(np.uint8))
+        distinct_cells = matrix.nnz if sparse else int(np.count_nonzero(matrix))
+        refuse_sequences(cells, rows, codes, labels.names, distinct_cells < len(rows))
     return labels._replace(codes=filled, notes=notes + labels.notes)
 
 

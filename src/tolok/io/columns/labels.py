@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -212,26 +212,3 @@ def _too_many(column: Column) -> InputError:
         f"{column.label} has more than {MOST_CLASSES:,} different labels, the limit. If these are ids, choose"
         " another column; if they are quantities, use --task regression."
     )
-
-
-def encode_keys(*columns: Column, missing: str | None = None) -> list[Coded]:
-    """Ids, groups or slices in one vocabulary. 7 matches "7" and 7.0, but not "007".
-
-    An empty cell is an error, unless `missing` gives it a name.
-    """
-    from tolok.io.columns.keys import number_keys
-
-    codes, names = number_keys(columns, missing)
-    return [Coded(own.astype(code_type(len(names)), copy=False), names) for own in codes]
-
-
-def holds_label_sets(column: Column) -> bool:
-    from tolok.io.columns import label_sets
-
-    return label_sets.holds_label_sets(column)
-
-
-def encode_label_sets(truth: Column, *others: Column, named: Collection[str] = ()) -> Labels:
-    from tolok.io.columns import label_sets
-
-    return label_sets.encode_label_sets(truth, *others, named=named)

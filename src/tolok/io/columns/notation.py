@@ -6,8 +6,10 @@ import polars as pl
 from tolok.common.arrays import Floats
 from tolok.common.errors import quoted
 from tolok.io.columns.cells import CURRENCY_CODES, cast_text, first_row, text_of
+from tolok.io.columns.settling import RIVALS, is_part, known_elsewhere, note_answer
 from tolok.io.readers.table import Column
 
+POINT, COMMA = RIVALS["notation"]
 _CURRENCY = rf"(?:US|R|A|C|NZ|HK|S)?\p{{Sc}}|\b(?:{CURRENCY_CODES})"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?$"
 _WITH_POINT = (
@@ -25,15 +27,14 @@ def parse_numbers(column: Column) -> tuple[Floats, str | None]:
     plain, gaps = cast_text(text, pl.Float64, np.nan, np.float64)
     # Where ';' separates cells, 1.234 may well be a thousand and more.
     may_be_grouped = separator == ";" and text.head(100).str.contains(_WITH_COMMA).all()
-    if gaps == text.null_count() and not may_be_grouped:
+    known = known_elsewhere("notation", column)
+    if gaps == text.null_count() and not may_be_grouped and COMMA not in known:
+        if is_part() and any(each.str.contains(".", literal=True).any() for each in (text.head(100), text)):
+            note_answer("notation", column, [POINT])
         return plain, None
 
     written = text.str.strip_chars()
-    bare = _without_marks(written)
-    point = _read(bare, _WITH_POINT, "[, ']").fill_null(text.cast(pl.Float64, strict=False))
-    comma = _read(bare, _WITH_COMMA, "[. ']")
-    only_point = point.is_finite().fill_null(False) & comma.is_null()
-    only_comma = comma.is_not_null() & point.is_null()
+    bare, point, comma, only_point, only_comma = _both_readings(text)
     either = (point != comma).fill_null(False)
 
     def cite(mask: pl.Series) -> str:
@@ -44,8 +45,8 @@ def parse_numbers(column: Column) -> tuple[Floats, str | None]:
         doubt = (
             f"{cite(only_comma)} has a decimal comma, but {cite(only_point)} has a point. Use one throughout."
         )
-    elif either.any() and not (only_point.any() or only_comma.any()):
-        if separator == ";" and not bare.str.contains(".", literal=True).any():
+    elif either.any() and not (only_point.any() or only_comma.any() or POINT in known):
+        if COMMA in known or (separator == ";" and not bare.str.contains(".", literal=True).any()):
             only_comma = either
         else:
             row = first_row(either)
@@ -54,6 +55,8 @@ def parse_numbers(column: Column) -> tuple[Floats, str | None]:
                 " Save the numbers without thousands separators, or with more or fewer than three decimals."
             )
     numbers = comma.fill_null(point) if only_comma.any() else point
+    if either.any() or only_point.any() or only_comma.any():
+        note_answer("notation", column, [COMMA if only_comma.any() else POINT])
     percent = written.str.ends_with("%").fill_null(False) & numbers.is_not_null()
     if percent.any():
         unmarked = (~percent & (numbers != 0) & numbers.is_finite()).fill_null(False)
@@ -75,6 +78,21 @@ def unit_of(column: Column) -> str | None:
     """The percent sign or the currency that the first cells are written with."""
     text = text_of(column.take(np.arange(min(len(column), 100))))
     return next(iter(text.str.extract(f"{_CURRENCY}|%", 0).drop_nulls()), None)
+
+
+def notations_shown(column: Column) -> set[str]:
+    """The notations that some cell can only be in."""
+    *_, only_point, only_comma = _both_readings(text_of(column))
+    return {name for name, cells in ((POINT, only_point), (COMMA, only_comma)) if cells.any()}
+
+
+def _both_readings(text: pl.Series) -> tuple[pl.Series, ...]:
+    """The bare digits; the numbers with a point and with a comma; the cells that allow only each."""
+    bare = _without_marks(text.str.strip_chars())
+    point = _read(bare, _WITH_POINT, "[, ']").fill_null(text.cast(pl.Float64, strict=False))
+    comma = _read(bare, _WITH_COMMA, "[. ']")
+    only_point = point.is_finite().fill_null(False) & comma.is_null()
+    return bare, point, comma, only_point, comma.is_not_null() & point.is_null()
 
 
 def _without_marks(text: pl.Series) -> pl.Series:

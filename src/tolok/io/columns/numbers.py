@@ -20,6 +20,7 @@ from tolok.io.columns.cells import (
     spelled,
     text_of,
 )
+from tolok.io.columns.settling import Question, UnsettledError
 from tolok.io.readers.table import Column, Origin
 
 Kind = Literal["text", "whole", "fraction"]
@@ -48,7 +49,7 @@ def to_floats(column: Column, check: bool = True) -> Floats:
     parsed = _parse(column)
     _require_finite(column, parsed.numbers)
     if parsed.doubt:
-        raise InputError(parsed.doubt)
+        raise UnsettledError(parsed.doubt, Question.about("notation", column))
     return parsed.numbers
 
 
@@ -59,7 +60,7 @@ def floats_with_gaps(column: Column) -> Floats:
         return np.ascontiguousarray(values, np.float64)
     parsed = _parse(column)
     if parsed.doubt:
-        raise InputError(parsed.doubt)
+        raise UnsettledError(parsed.doubt, Question.about("notation", column))
     return parsed.numbers
 
 

@@ -128,6 +128,11 @@ class Table:
         self.load([name])
         return self._loaded[name]
 
+    @property
+    def loaded(self) -> list[str]:
+        """The names of the columns that have been read."""
+        return list(self._loaded)
+
     def load(self, names: Iterable[str]) -> None:
         """Read these columns in one pass."""
         wanted = sorted({self._position(name) for name in names if name not in self._loaded})

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.core.task import Columns
-from tolok.engine.record import Record
+from tolok.core.family import Columns
 from tolok.report import tables
 from tolok.report.charts import counts, curves
 from tolok.report.charts.vega import Chart
+from tolok.report.tables import Details
 from tolok.report.thresholds import trade_off
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Recipe(NamedTuple):
-    draw: Callable[[Columns, Record], Chart | None]
+    draw: Callable[[Columns, Details], Chart | None]
     tables: tuple[str, ...]  # it is drawn from the first of these that the task offers
 
 
@@ -43,34 +43,40 @@ RECIPES = {
 }
 
 
-class ChartMaker:
-    """Draws one model's charts, and makes each table behind them once."""
+class ChartMaker(Details):
+    """Draws one model's charts."""
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.table = cache(self._table)
+    def source(self, name: str) -> Columns | None:
+        if name == "trade_off":
+            return self._trade_off
+        return self.if_available(name)
 
-    def _table(self, name: str) -> Columns | None:
-        return trade_off(self.record) if name == "trade_off" else tables.if_available(self.record, name)
+    @cached_property
+    def _trade_off(self) -> Columns | None:
+        return trade_off(self)
 
     def chart(self, name: str) -> Chart | None:
         """Nothing where the data does not allow it."""
         draw, sources = RECIPES[name]
-        table = next(filter(None, map(self.table, sources)), None)
-        return draw(table, self.record) if table and tables.length(table) else None
+        table = next(filter(None, map(self.source, sources)), None)
+        return draw(table, self) if table and tables.length(table) else None
 
     def offered(self) -> list[str]:
         return [name for name in RECIPES if self.chart(name) is not None]
 
 
-def to_altair(record: Record, name: str | None) -> altair.TopLevelMixin:
+def chart_names(details: Details) -> list[str]:
+    return ChartMaker(details.record, details.evidence).offered()
+
+
+def to_altair(details: Details, name: str | None) -> altair.TopLevelMixin:
     import altair
 
-    easel = ChartMaker(record)
-    name = next(iter(easel.offered()), "") if name is None else name
-    drawn = easel.chart(name) if name in RECIPES else None
+    maker = ChartMaker(details.record, details.evidence)
+    name = next(iter(maker.offered()), "") if name is None else name
+    drawn = maker.chart(name) if name in RECIPES else None
     if drawn is None:
-        names = easel.offered()
+        names = maker.offered()
         others = f"The charts are {listing(names, 20)}." if names else "It allows none."
         raise InputError(f"There is no chart {quoted(name)} for this data.{suggestion(name, names)} {others}")
     # Altair puts a chart's text into a <script> as it is. An invisible joiner keeps a label from ending that.

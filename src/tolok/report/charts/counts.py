@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from tolok.common.wording import count, number
-from tolok.core.task import Columns
-from tolok.engine.record import Record
+from tolok.core.family import Columns
 from tolok.report import figures, grids
 from tolok.report.charts.vega import (
     COLOURS,
@@ -23,7 +22,7 @@ from tolok.report.charts.vega import (
     layer,
     lines,
 )
-from tolok.report.tables import length, rows_of
+from tolok.report.tables import Details, length, rows_of
 
 BARS, BAR_HEIGHT = 15, 26
 HISTOGRAMS = 4
@@ -31,32 +30,32 @@ PAST_CHECKS = 30
 DENSITY = amount("cases", scale={"type": "sqrt", "range": [8, 70]}, legend=None)
 
 
-def _quantity(record: Record) -> str:
+def _quantity(details: Details) -> str:
     """Its column's name, which is all that is known of the target's unit."""
-    name = record.evidence.settings.truth_col
+    name = details.evidence and details.evidence.settings.truth_col
     return f" ({name})" if name else ""
 
 
-def _crowding(record: Record) -> str:
+def _crowding(details: Details) -> str:
     return " Larger dots hold more cases." + (
-        " The rarest extremes are drawn at the edge." if record.n >= 1000 else ""
+        " The rarest extremes are drawn at the edge." if details.record.n >= 1000 else ""
     )
 
 
-def predicted(table: Columns, record: Record) -> Chart:
+def predicted(table: Columns, details: Details) -> Chart:
     rows = rows_of(table)
     values = [row[name] for row in rows for name in ("actual", "predicted")]
     low, high = min(values), max(values)
-    x, y = (amount(name, name.capitalize() + _quantity(record), **FREE) for name in ("actual", "predicted"))
+    x, y = (amount(name, name.capitalize() + _quantity(details), **FREE) for name in ("actual", "predicted"))
     layers = [guide(x, y, (low, low), (high, high)), layer(rows, "circle", x=x, y=y, size=DENSITY)]
     return Chart(
-        "Predicted against actual", "A perfect model lies on the diagonal." + _crowding(record), layers
+        "Predicted against actual", "A perfect model lies on the diagonal." + _crowding(details), layers
     )
 
 
-def residuals(table: Columns, record: Record) -> Chart:
+def residuals(table: Columns, details: Details) -> Chart:
     x, y = (
-        amount("predicted", "Predicted" + _quantity(record), **FREE),
+        amount("predicted", "Predicted" + _quantity(details), **FREE),
         amount("error", "Predicted minus actual"),
     )
     layers = [
@@ -66,8 +65,8 @@ def residuals(table: Columns, record: Record) -> Chart:
     return Chart("Residuals", "A curve or a funnel shows where the model is biased, or less sure.", layers)
 
 
-def error_spread(table: Columns, record: Record) -> Chart:
-    x = amount("low", "Predicted minus actual" + _quantity(record), bin="binned", axis={"tickCount": 6})
+def error_spread(table: Columns, details: Details) -> Chart:
+    x = amount("low", "Predicted minus actual" + _quantity(details), bin="binned", axis={"tickCount": 6})
     layers = [
         layer(rows_of(table), "bar", x=x, x2={"field": "high"}, y=amount("cases", "Cases")),
         layer([{"low": 0}], "rule", {"color": INK}, x=amount("low", x["title"])),
@@ -75,9 +74,9 @@ def error_spread(table: Columns, record: Record) -> Chart:
     return Chart("Spread of the errors", "To the right of the line, the model predicted too much.", layers)
 
 
-def spread(table: Columns, record: Record) -> Chart:
+def spread(table: Columns, details: Details) -> Chart:
     """A histogram for each of the first few metrics."""
-    names, units = list(dict.fromkeys(table["metric"]))[:HISTOGRAMS], record.evidence.task.units
+    names, units = list(dict.fromkeys(table["metric"]))[:HISTOGRAMS], details.record.units
     y = amount("cases", axis={"tickCount": 2, "tickMinStep": 1})
     panels = [
         layer(
@@ -94,7 +93,7 @@ def spread(table: Columns, record: Record) -> Chart:
     return Chart(f"Spread over {units}", caption, panels, 200 // len(names), stacked=True)
 
 
-def classes(table: Columns, record: Record) -> Chart | None:
+def classes(table: Columns, details: Details) -> Chart | None:
     score = "ap" if "ap" in table else "f1"
     order = np.argsort(table[score], kind="stable")[: min(BARS, int(np.isfinite(table[score]).sum()))]
     rows = [
@@ -114,7 +113,7 @@ def classes(table: Columns, record: Record) -> Chart | None:
     )
 
 
-def errors(table: Columns, record: Record) -> Chart | None:
+def errors(table: Columns, details: Details) -> Chart | None:
     if not np.isfinite(table["map_cost"]).all():
         return None
     rows = [
@@ -129,7 +128,7 @@ def errors(table: Columns, record: Record) -> Chart | None:
     return Chart("What the errors cost", caption, bars(rows, "mAP lost"))
 
 
-def confusion(table: Columns, record: Record) -> Chart | None:
+def confusion(table: Columns, details: Details) -> Chart | None:
     if (whole := grids.square(table, 30)) is None:
         return None
     rows = [row | {"text": figures.cell("cases", row["cases"])} for row in rows_of(table)]
@@ -143,12 +142,12 @@ def confusion(table: Columns, record: Record) -> Chart | None:
     return Chart("Confusion matrix", "Right answers lie on the diagonal.", layers)
 
 
-def history(_: Columns, record: Record) -> Chart | None:
+def history(_: Columns, details: Details) -> Chart | None:
     """The first target's metric over the last checks."""
-    runs = record.audit.history
+    runs = details.record.history
     if len(runs) < 2:
         return None
-    target = record.targets[0].target
+    target = details.record.targets[0].target
     name = target.metric
     values = [(at + 1, run.values.get(name)) for at, run in enumerate(runs)][-PAST_CHECKS:]
     rows = [
@@ -156,8 +155,7 @@ def history(_: Columns, record: Record) -> Chart | None:
         for at, each in values
         if each is not None and each.value is not None and math.isfinite(each.value)
     ]
-    measure = record.metrics[name].measure
-    axis = {"format": "~%"} if measure and measure.metric.percent else {}
+    axis = {"format": "~%"} if details.record.metrics[name].percent else {}
     x = {
         "field": "check",
         "type": "ordinal",

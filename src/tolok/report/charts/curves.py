@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tolok.core.task import Columns
-from tolok.engine.record import Record
+from tolok.core.family import Columns
 from tolok.report.charts.vega import COLOURS, FREE, INK, SHARE, Chart, amount, guide, layer, lines
-from tolok.report.tables import length, rows_of
+from tolok.report.tables import Details, length, rows_of
 from tolok.report.thresholds import chosen_threshold
 
 POINTS = 400
@@ -25,12 +24,15 @@ def _thinned(table: Columns) -> list[dict[str, Any]]:
     return rows_of(table, (at for run in kept for at in run))
 
 
-def _which(rows: list[dict[str, Any]], record: Record) -> str:
-    shown, known = len({row["class"] for row in rows}), len(record.evidence.task.classes)
+def _which(rows: list[dict[str, Any]], details: Details) -> str:
+    shown, known = (
+        len({row["class"] for row in rows}),
+        len(details.evidence.task.classes) if details.evidence else 0,
+    )
     return f" The {shown} commonest of {known:,} classes are drawn." if shown == len(COLOURS) < known else ""
 
 
-def roc(table: Columns, record: Record) -> Chart:
+def roc(table: Columns, details: Details) -> Chart:
     rows = _thinned(table)
     origins = [{"class": name, "fpr": 0, "recall": 0} for name in dict.fromkeys(row["class"] for row in rows)]
     x, y = (
@@ -39,10 +41,10 @@ def roc(table: Columns, record: Record) -> Chart:
     )
     caption = "Each point is a threshold. The top left corner is perfect, and the diagonal is chance."
     layers = [guide(x, y, (0, 0), (1, 1)), lines(origins + rows, "class", x, y)]
-    return Chart("ROC curve", caption + _which(rows, record), layers)
+    return Chart("ROC curve", caption + _which(rows, details), layers)
 
 
-def precision_recall(table: Columns, record: Record) -> Chart:
+def precision_recall(table: Columns, details: Details) -> Chart:
     rows = _thinned(table)
     # A curve's first precision holds from a recall of 0.
     rows = [*{row["class"]: row | {"recall": 0} for row in reversed(rows)}.values()][::-1] + rows
@@ -54,10 +56,10 @@ def precision_recall(table: Columns, record: Record) -> Chart:
         caption += " Faint lines are raw; bold ones are interpolated, as AP counts them."
     else:
         layers = [lines(rows, "class", x, y, interpolate="step-before")]
-    return Chart("Precision against recall", caption + _which(rows, record), layers)
+    return Chart("Precision against recall", caption + _which(rows, details), layers)
 
 
-def calibration(table: Columns, record: Record) -> Chart:
+def calibration(table: Columns, details: Details) -> Chart:
     rows = rows_of(table)
     x, y = amount("stated", "Stated probability", **SHARE), amount("observed", "How often it was so", **SHARE)
     size = amount("cases", scale={"range": [20, 320]}, legend=None)
@@ -70,7 +72,7 @@ def calibration(table: Columns, record: Record) -> Chart:
     return Chart("Calibration", caption, layers)
 
 
-def thresholds(table: Columns, record: Record) -> Chart:
+def thresholds(table: Columns, details: Details) -> Chart:
     rows = [
         {"rate": name, "threshold": row["threshold"], "value": row[name]}
         for name in ("recall", "precision")
@@ -79,13 +81,13 @@ def thresholds(table: Columns, record: Record) -> Chart:
     x = amount("threshold", "Threshold", **FREE)
     layers = [lines(rows, "rate", x, amount("value", **SHARE))]
     caption = "A higher threshold flags fewer cases."
-    if (chosen := chosen_threshold(record)) is not None:
+    if (chosen := chosen_threshold(details)) is not None:
         layers.append(layer([{"threshold": chosen}], "rule", {"color": INK}, x=x))
         caption += f" The upright line is the one in use, {chosen:g}."
     return Chart("Recall and precision by threshold", caption, layers)
 
 
-def at_k(table: Columns, record: Record) -> Chart:
+def at_k(table: Columns, details: Details) -> Chart:
     rows = rows_of(table)
     drawn, ks = list(dict.fromkeys(table["metric"]))[: len(COLOURS)], sorted({row["k"] for row in rows})
     scale = {"type": "log" if ks[-1] > 30 else "linear", "nice": False, "zero": False}
@@ -94,7 +96,7 @@ def at_k(table: Columns, record: Record) -> Chart:
     return Chart("Each metric against K", "What a longer or a shorter list would score.", layers)
 
 
-def ap_by_iou(table: Columns, record: Record) -> Chart | None:
+def ap_by_iou(table: Columns, details: Details) -> Chart | None:
     if length(table) < 2:
         return None
     x = amount("iou", "Overlap (IoU) that a box must reach", scale={"zero": False, "nice": False})

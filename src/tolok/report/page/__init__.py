@@ -19,14 +19,16 @@ from tolok.report import charts, figures, grids, outline, tables
 from tolok.report.charts.vega import Chart
 from tolok.report.page import parts
 from tolok.report.page.gauges import against_zero, gauges
+from tolok.report.tables import Details
 
 LONGEST_TEXT = 2000
 ELSEWHERE = ("confusion", "history")  # charts that the page shows in another place or form
 
 
-def to_html(record: Record) -> str:
+def to_html(details: Details) -> str:
+    record, evidence = details.record, details.evidence
     script = _asset("slider.js")
-    models = parts.models(record)
+    models = parts.models(details)
     passes_over_the_rows: list[Callable[[], Any]] = [
         lambda: _charts(models),
         lambda: parts.methods(record, models),
@@ -38,40 +40,39 @@ def to_html(record: Record) -> str:
         .get_template("page.html")
         .render(
             record=record,
-            settings=record.evidence.settings,
+            errors=evidence and evidence.settings.errors,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             models=models,
             charts=drawn,
             methods=methods,
             matrices=matrices,
-            trend=charts.ChartMaker(record).chart("history"),
-            pictures=_pictures(record),
+            trend=charts.ChartMaker(record, evidence).chart("history"),
+            pictures=_pictures(details),
         )
     )
 
 
 def to_fragment(record: Record) -> str:
     """The top of the page and its metrics, for a notebook."""
-    return (
-        _environment().get_template("fragment.html").render(record=record, settings=record.evidence.settings)
-    )
+    return _environment().get_template("fragment.html").render(record=record)
 
 
 def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
     """Each kind of chart, by the name of the model that it shows."""
-    two_classes = len(next(iter(models.values())).record.evidence.task.classes) <= 2
+    classes = next(iter(models.values())).source("classes")
+    two_classes = classes is None or tables.length(classes) <= 2
     names = [
         name for name in charts.RECIPES if name not in ELSEWHERE and not (name == "classes" and two_classes)
     ]
     kinds = (
-        {model: chart for model, easel in models.items() if (chart := easel.chart(name))} for name in names
+        {model: chart for model, maker in models.items() if (chart := maker.chart(name))} for name in names
     )
     return list(filter(None, kinds))
 
 
-def _pictures(record: Record) -> list[dict[str, Any]]:
-    if (table := tables.if_available(record, "pictures")) is None:
+def _pictures(details: Details) -> list[dict[str, Any]]:
+    if (table := details.if_available("pictures")) is None:
         return []
     from tolok.report.page.pictures import pictures
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tolok.stats.estimate import Estimate
+from tolok.engine.record import MetricValue
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,15 @@ class Gauge:
     line: float | None
 
 
-def against_zero(estimate: Estimate) -> Gauge | None:
+def against_zero(estimate: MetricValue) -> Gauge | None:
     """A difference, with no change in the middle."""
     value, low, high = (each and -each for each in (estimate.value, estimate.high, estimate.low))
-    return gauges([estimate, Estimate(estimate.name, value, low, high)], 0)[0]
+    return gauges([estimate, MetricValue(value=value, low=low, high=high)], 0)[0]
 
 
-def gauges(estimates: Sequence[Estimate], line: float | None = None, margin: float = 6) -> list[Gauge | None]:
+def gauges(
+    estimates: Sequence[MetricValue], line: float | None = None, margin: float = 6
+) -> list[Gauge | None]:
     """On one scale, so that they can be read against each other. An undefined estimate has none."""
     marks = [line, *(mark for each in estimates for mark in (each.value, each.low, each.high))]
     finite = [mark for mark in marks if mark is not None and math.isfinite(mark)]
@@ -36,7 +38,7 @@ def gauges(estimates: Sequence[Estimate], line: float | None = None, margin: flo
             margin + (100 - 2 * margin) * ((mark - least) / (most - least) if most > least else 0.5), 1
         )
 
-    def gauge(value: float, estimate: Estimate) -> Gauge:
+    def gauge(value: float, estimate: MetricValue) -> Gauge:
         low, high = (value, value) if estimate.low is None else estimate.interval
         return Gauge(place(value), place(low), place(high), None if line is None else place(line))
 

@@ -6,18 +6,17 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from tolok.common.version import VERSION
 from tolok.common.wording import count, plural
-from tolok.engine.gate.judge import Judgement
+from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
 from tolok.engine.history.fingerprints import fingerprints
-from tolok.engine.record import Record, SliceResult
+from tolok.engine.record import MetricValue, Record, SliceResult, TargetResult
 from tolok.report import figures, grids, tables
 from tolok.report.charts import ChartMaker
 from tolok.report.grids import Grid
 from tolok.report.page.gauges import Gauge, gauges
+from tolok.report.tables import Details
 from tolok.report.thresholds import chosen_threshold
-from tolok.stats.estimate import Estimate
 
 MOST_ROWS = 40
 MOST_MODELS = 3
@@ -43,45 +42,44 @@ METHODS = {
 }
 
 
-def models(record: Record) -> dict[str, ChartMaker]:
+def models(details: Details) -> dict[str, ChartMaker]:
     """Whose details the page shows, by name. A model that stands alone needs none."""
-    evidence = record.evidence
-    if not evidence.rivals:
-        return {"": ChartMaker(record)}
+    record, evidence = details.record, details.evidence
+    if evidence is None or not evidence.rivals:
+        return {record.comparisons[0].first if record.rivals else "": ChartMaker(record, evidence)}
     tallies = [(record.comparisons[0].first, evidence.tally), *evidence.rivals.items()]
-    return {
-        name: ChartMaker(replace(record, evidence=replace(evidence, tally=tally)))
-        for name, tally in tallies[:MOST_MODELS]
-    }
+    return {name: ChartMaker(record, replace(evidence, tally=tally)) for name, tally in tallies[:MOST_MODELS]}
 
 
-def meaning(estimate: Estimate) -> str:
+def meaning(record: Record, name: str, estimate: MetricValue) -> str:
     """The metric in plain words, with this test set's own counts."""
-    if (measure := estimate.measure) is None:
+    asked = MetricName.parse(name)
+    if (found := asked.lookup(record.task)) is None:  # a team's own, in a result that was loaded
         return ""
-    sentences = [measure.metric.meaning, AVERAGES.get(measure.average or "")]
-    if measure.parameter is not None and measure.metric.parameter is not None:
-        meant = measure.metric.parameter.meaning
-        sentences.append(f"{meant[0].upper()}{meant[1:]}{',' * (',' in meant)} is {measure.parameter:,.10g}.")
-    if estimate.total is not None and (phrase := measure.metric.counted):
-        counted = counted_cases(phrase, measure.label) if isinstance(phrase, str) else measure.task.units
+    metric, average = found
+    sentences = [metric.meaning, AVERAGES.get(average or "")]
+    if asked.parameter is not None and metric.parameter is not None:
+        meant = metric.parameter.meaning
+        sentences.append(f"{meant[0].upper()}{meant[1:]}{',' * (',' in meant)} is {asked.parameter:,.10g}.")
+    if estimate.total is not None and (phrase := metric.counted):
+        label = asked.label or (record.positive if metric.per_class and average is None else None)
+        counted = counted_cases(phrase, label) if isinstance(phrase, str) else record.units
         sentences.append(f"Here, {estimate.hits:,} of {estimate.total:,} {counted}.")
     if estimate.reason:
         sentences.append(f"Undefined here: {estimate.reason}.")
     return " ".join(filter(None, sentences))
 
 
-def limit(judgement: Judgement) -> str:
+def limit(judgement: TargetResult) -> str:
     """The target's line, as its label reads."""
-    target, measure = judgement.target, judgement.deciding.estimate.measure
-    as_percent = target.percent or (measure is not None and measure.metric.percent)
-    value = f"{100 * target.limit:.10g}%" if as_percent else f"{target.limit:,.10g}"
+    target = judgement.target
+    value = f"{100 * target.limit:.10g}%" if target.percent or judgement.percent else f"{target.limit:,.10g}"
     return f"{target.relation} {value}"
 
 
 def matrix(model: ChartMaker) -> dict[str, Any] | None:
     """The confusion matrix, each cell with its share of its row."""
-    table = model.table("confusion")
+    table = model.source("confusion")
     if table is None or not tables.length(table):
         return None
     if (whole := grids.square(table, LARGEST_MATRIX)) is None:
@@ -91,7 +89,7 @@ def matrix(model: ChartMaker) -> dict[str, Any] | None:
 
 
 def class_table(model: ChartMaker) -> Grid | None:
-    table = model.table("classes")
+    table = model.source("classes")
     return None if table is None else grids.summary("classes", table, MOST_ROWS)
 
 
@@ -103,7 +101,7 @@ def slice_gauges(record: Record, slices: list[SliceResult], name: str) -> list[G
 
 def slider(model: ChartMaker) -> dict[str, Any] | None:
     """Each stop's figures are written here, so that the script only swaps text."""
-    if (table := model.table("trade_off")) is None:
+    if (table := model.source("trade_off")) is None:
         return None
     stops = []
     for row in tables.rows_of(table):
@@ -114,13 +112,13 @@ def slider(model: ChartMaker) -> dict[str, Any] | None:
         if math.isnan(row["tn"]):
             del stop["tn"]
         stops.append(stop)
-    chosen, cuts = chosen_threshold(model.record), list(table["threshold"])
+    chosen, cuts = chosen_threshold(model), list(table["threshold"])
     start = cuts.index(next(each for each in (chosen, 0.5, cuts[len(cuts) // 2]) if each in cuts))
     return {"stops": stops, "start": start, "chosen": chosen}
 
 
 def history(record: Record) -> Grid | None:
-    runs = record.audit.history
+    runs = record.history
     if len(runs) < 2:
         return None
     names = list(dict.fromkeys(each.target.metric for each in record.targets))[:3]
@@ -145,7 +143,7 @@ def history(record: Record) -> Grid | None:
 
 def methods(record: Record, models: dict[str, ChartMaker]) -> list[tuple[str, str]]:
     """How the figures were reached, and from what."""
-    settings = record.evidence.settings
+    evidence = {name: each.evidence for name, each in models.items() if each.evidence is not None}
     used: dict[str, list[str]] = {}
     for name, estimate in record.metrics.items():
         if estimate.method:
@@ -153,16 +151,15 @@ def methods(record: Record, models: dict[str, ChartMaker]) -> list[tuple[str, st
     for each in record.comparisons:
         if each.test and each.metric not in (names := used.setdefault(f"Paired test: {each.test}", [])):
             names.append(each.metric)
-    level = (
-        f"Two-sided, {100 * settings.confidence:g}%; seed {settings.seed}" if settings.intervals else "Off"
-    )
-    prints = {name: fingerprints(each.record.evidence.tally) for name, each in models.items()}
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "SciPy", "Polars"))
+    seed = "".join(f"; seed {each.settings.seed}" for each in list(evidence.values())[:1])
+    prints = {name: fingerprints(each.tally) for name, each in evidence.items()}
+    libraries = "".join(f", {name} {version(name)}" for name in ("NumPy", "SciPy", "Polars"))
+    python = f", Python {platform.python_version()}{libraries}" if evidence else ""
     lines = [
-        ("Intervals", level),
+        ("Intervals", f"Two-sided, {100 * record.confidence:g}%{seed}" if record.confidence else "Off"),
         *((method, ", ".join(names)) for method, names in used.items()),
-        ("Fingerprint of the test set", next(iter(prints.values())).test_set),
+        ("Fingerprint of the test set", next((each.test_set for each in prints.values()), None)),
         *((f"Fingerprint of {name or 'the predictions'}", each.predictions) for name, each in prints.items()),
-        ("Versions", f"Tolok {VERSION}, Python {platform.python_version()}, {libraries}"),
+        ("Versions", f"Tolok {record.version}{python}"),
     ]
     return [(name, value) for name, value in lines if value]

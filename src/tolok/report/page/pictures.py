@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
-from tolok.core.task import Columns
+from tolok.core.family import Columns
 from tolok.report.tables import rows_of
 
 LONGEST_SIDE = 640

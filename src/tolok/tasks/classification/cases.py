@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.indicators import alike, label_column, relabelled, row_sizes
+from tolok.core.cases import Content
 from tolok.core.states.calibration import Calibration, calibration_of
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
 from tolok.core.states.scores import SortedScores, sort_scores
 from tolok.core.states.sums import Sums, sums_of
+from tolok.core.tally import saved_as
+from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows.cases import RowCases
-
-if TYPE_CHECKING:
-    from tolok.tasks.classification.task import Classification
 
 TINY = float(np.finfo(np.float64).eps)  # where scikit-learn also stops a log loss from being infinite
 LOSS_TERMS = ("log_loss", "brier", "loss_if_wrong")
@@ -37,10 +39,26 @@ class Classified(RowCases):
 
     def truth_differs(self, other: Self) -> Bools:
         if self.truth.ndim == 2:
-            labels = {*self.task.classes, *other.task.classes}
-            return np.any([self.is_class(label) != other.is_class(label) for label in labels], axis=0)
+            index = {label: at for at, label in enumerate({*self.task.classes, *other.task.classes})}
+            ours, theirs = alike(
+                [
+                    relabelled(
+                        each.truth, np.array([index[label] for label in each.task.classes]), len(index)
+                    )
+                    for each in (self, other)
+                ]
+            )
+            return row_sizes(ours != theirs) > 0
         recode = np.array([other.task.index.get(label, -1) for label in self.task.classes])
         return recode[self.truth] != other.truth
+
+    def answers(self, order: Ints | slice) -> tuple[Content, Content]:
+        classes = self.task.classes
+        predicted = [] if self.pred is None else list(_by_name(self.pred[order], classes))
+        if self.score is not None:
+            score = self.score[order]
+            predicted.append(score if score.ndim == 1 else score[:, np.argsort(classes)])
+        return _by_name(self.truth[order], classes), predicted
 
     def is_class(self, label: str) -> Bools:
         index = self.task.index.get(label)
@@ -48,7 +66,7 @@ class Classified(RowCases):
             return np.zeros(len(self), bool)
         if index == 1 and len(self.task.classes) == 2 and self.truth.dtype == np.uint8:
             return self.truth.view(bool)
-        return self.truth[:, index] if self.truth.ndim == 2 else self.truth == index
+        return label_column(self.truth, index) if self.truth.ndim == 2 else self.truth == index
 
     def score_of(self, label: str) -> Floats:
         """Higher means more likely this class."""
@@ -63,6 +81,7 @@ class Classified(RowCases):
         return np.subtract(1, self.score, dtype=np.float64) if flipped else self.score_of(label)
 
 
+@saved_as("confusion counts")
 def confusion_counts(cases: Classified) -> ConfusionCounts:
     assert cases.pred is not None
     if cases.truth.ndim == 2:
@@ -70,15 +89,18 @@ def confusion_counts(cases: Classified) -> ConfusionCounts:
     return count_labels(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.group)
 
 
+@saved_as("class scores")
 def class_scores(cases: Classified, label: str) -> SortedScores:
     return sort_scores([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.group)
 
 
+@saved_as("scores by class")
 def scores_by_class(cases: Classified) -> SortedScores:
     columns = [(cases.is_class(label), cases.score_of(label)) for label in cases.task.classes]
     return sort_scores(columns, cases.weight, _rows_as_groups(cases))
 
 
+@saved_as("pooled scores")
 def pooled_scores(cases: Classified) -> SortedScores:
     """Every pair of a row and a class as one case."""
     labels = cases.task.classes
@@ -99,6 +121,7 @@ def _rows_as_groups(cases: Classified) -> Ints | None:
     return np.arange(len(cases)) if cases.group is None and cases.task.settings.intervals else cases.group
 
 
+@saved_as("losses")
 def losses(cases: Classified, label: str | None) -> Sums:
     """Log loss and Brier score of one class against the rest or, without a label, of all classes."""
     score, truth = cases.score, cases.truth
@@ -124,6 +147,7 @@ def loss_sums(truth: Array, score: Floats, weight: Floats | None, group: Ints | 
     return sums_of(LOSS_TERMS, terms, len(truth), weight, group, spread)
 
 
+@saved_as("calibration")
 def calibration(cases: Classified, label: str | None, bins: int) -> Calibration:
     """Of one class's probability or, without a label, of the probability of the most likely class."""
     weight, group = cases.weight, cases.group
@@ -141,3 +165,13 @@ def calibration(cases: Classified, label: str | None, bins: int) -> Calibration:
             None if each is None else each.repeat(width) for each in (weight, _rows_as_groups(cases))
         )
     return calibration_of(happened, probability, bins, weight, group)
+
+
+def _by_name(labels: Array, classes: tuple[str, ...]) -> Iterator[Any]:
+    """Numbered by the names that occur, since the other side's classes can shift the codes."""
+    seen = np.flatnonzero(labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels)).tolist()
+    seen.sort(key=classes.__getitem__)
+    yield [classes[at] for at in seen]
+    codes = np.zeros(len(classes), np.uint8 if len(seen) <= 256 else np.int32)
+    codes[seen] = np.arange(len(seen))
+    yield labels[:, seen] if labels.ndim == 2 else codes[labels]

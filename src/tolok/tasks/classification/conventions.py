@@ -44,29 +44,6 @@ def settle_labels(task: Classification, given: bool) -> None:
         task.require_positive("A single score")
 
 
-def conventions(task: Classification, given: bool) -> list[str]:
-    notes = []
-    if task.positive is not None and task.settings.positive is None:
-        notes.append(f"The positive class is {quoted(task.positive)}, by convention.")
-    if task.confidence and task.scored:
-        notes.append(
-            "The score is read as the confidence of the predicted label, so the probability of "
-            f"{quoted(task.positive)} is 1 minus the score wherever the other class is predicted."
-        )
-    elif task.confidence:
-        others = (
-            "--positive allows the others" if len(task.classes) <= 2 else "the others need a score per class"
-        )
-        notes.append(f"The score is read as the confidence of the predicted label. That gives ece; {others}.")
-    if task.threshold is not None:
-        notes.append(f"A score of {task.threshold:g} or more is positive.")
-    elif task.scored and given:
-        notes.append("Label metrics use the predicted labels; --threshold would use the scores.")
-    elif task.scored and task.labelled:
-        notes.append("The predicted class is the one with the highest score.")
-    return notes
-
-
 def _with_second_class(only: str, settings: Settings) -> tuple[str, ...]:
     """A sample with one class is still of a two-class problem."""
     positive = settings.positive and label_name(settings.positive)

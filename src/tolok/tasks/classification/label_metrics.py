@@ -15,17 +15,18 @@ from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
 from tolok.core.tally import Tally
 from tolok.tasks.classification.averaging import average, average_support, undefined_classes
+from tolok.tasks.classification.binding import OVER_ALL_CLASSES, TASKS, bind
 from tolok.tasks.classification.cases import confusion_counts
 from tolok.tasks.classification.label_spread import class_units, jackknife, side_units
-
-TASKS = ("binary", "multiclass", "multilabel")
-OVER_ALL_CLASSES = {"accuracy"}  # metrics that need no class to be named
 
 Formula = Callable[..., Any]
 
 
 def needs_counts(tally: Tally, measure: BoundMetric) -> ConfusionCounts:
     return tally.state(confusion_counts)
+
+
+ON_LABELS: dict[str, Any] = {"tasks": TASKS, "needs": needs_counts, "bind": bind, "on_decisions": True}
 
 
 def _index(measure: BoundMetric) -> int:
@@ -91,9 +92,8 @@ def counting(
         register(
             Metric(
                 name=name,
-                tasks=TASKS,
+                **ON_LABELS,
                 meaning=meaning_of(formula),
-                needs=needs_counts,
                 compute=compute,
                 support=support,
                 influence=influence,
@@ -174,7 +174,7 @@ AGREEMENT: dict[str, Any] = {
 }
 
 
-@metric("accuracy", tasks=TASKS, needs=needs_counts, percent=True, counted="cases", paired_test="mcnemar")
+@metric("accuracy", **ON_LABELS, percent=True, counted="cases", paired_test="mcnemar")
 def accuracy(state: ConfusionCounts, measure: BoundMetric) -> Ratio:
     """The share of cases that the model got right; with several labels per case, wholly right."""
     return Ratio(state.total(state.correct), state.total())
@@ -242,7 +242,7 @@ def f1(c: Counts) -> Any:
     return fbeta(c, 1.0)
 
 
-@counting("fbeta", parameter=Parameter("beta", 2, required=True, most=1000), **F_SCORE)
+@counting("fbeta", parameter=Parameter("beta", "beta", 2, required=True, most=1000), **F_SCORE)
 def fbeta(c: Counts, beta: float) -> Any:
     """Like F1, with recall counting beta times as much as precision."""
     return (1 + beta**2) * c.tp / (beta**2 * c.actual + c.predicted)
@@ -270,8 +270,7 @@ def kappa(c: Counts) -> Any:
 
 @metric(
     "cost",
-    tasks=TASKS,
-    needs=needs_counts,
+    **ON_LABELS,
     better="lower",
     range=(0.0, math.inf),
     per_class=True,

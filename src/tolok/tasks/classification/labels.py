@@ -3,7 +3,8 @@
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import first_row
-from tolok.io.columns.labels import Labels, encode_label_sets, encode_labels, label_name
+from tolok.io.columns.label_sets import encode_label_sets
+from tolok.io.columns.labels import Labels, encode_labels, label_name
 from tolok.io.columns.sequences import PADDING, PADS
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows.reading import Rows
@@ -15,7 +16,9 @@ def read_labels(rows: Rows, settings: Settings, multilabel: bool, like: Classifi
     named += like.classes if like else ()
     if multilabel:
         headers = [name for column in rows.scores for name in column.headers or [column.name]]
-        return encode_label_sets(*columns, named=[*named, *headers])
+        return encode_label_sets(
+            *columns, named=[*named, *headers], sparse=rows.pred is not None and not rows.scores
+        )
     labels = encode_labels(*columns, any_words=settings.task == "multiclass")
     for pad in sorted(PADS.intersection(labels.names).difference(named)):
         padded = labels.codes[0] == labels.names.index(pad)

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing
-from tolok.core.metric import MetricName
+from tolok.common.indicators import alike, relabelled
+from tolok.core.layout import Layout
+from tolok.core.merging import States
+from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
 from tolok.core.states.merging import outcomes_at
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
+from tolok.core.targets import asked_in
 from tolok.io.columns.labels import encode_labels, find_label, natural_order
 from tolok.io.readers.table import Column
-from tolok.tasks.classification.cases import LOSS_TERMS, calibration
-from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
+from tolok.tasks.classification.cases import calibration
+from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.probability_metrics import BINS
+from tolok.tasks.classification.review import tally_for_review
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.merging import States
-from tolok.tasks.rows.merging import RowMerger
+from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 
 SOURCE = "the truth"
 
@@ -30,7 +34,6 @@ SOURCE = "the truth"
 @dataclass(kw_only=True, eq=False)
 class ClassesSoFar(Classification):
     seen: tuple[str, ...]  # any other class is a stand-in for one that is yet to come
-    given: bool  # whether there were predicted labels
 
     @property
     def asked(self) -> str:
@@ -39,15 +42,12 @@ class ClassesSoFar(Classification):
     @property
     def answers(self) -> str:
         scores = "a score per class" if self.score_per_class else "one score"
-        return " and ".join(["labels"] * self.given + [scores] * bool(self.scored or self.confidence))
+        return " and ".join(["labels"] * self.has_decisions + [scores] * bool(self.scored or self.confidence))
 
 
 class ClassificationMerger(RowMerger):
-    stored: ClassVar = RowMerger.stored | {"classification": ClassesSoFar}
-    terms: ClassVar = RowMerger.terms | {"losses": LOSS_TERMS}
-
-    def task_of(self, cases: Any, asked: Sequence[str]) -> ClassesSoFar:
-        task, given = cases.task, cases.view.rows.pred is not None
+    def task_of(self, cases: Any) -> ClassesSoFar:
+        task = cases.task
         if task.settings.task is None and _are_amounts(task.classes):
             raise InputError(
                 f"{cases.view.rows.truth.label} holds fractions, and the first rows were read as classes. "
@@ -55,12 +55,18 @@ class ClassificationMerger(RowMerger):
             )
         doubtful = task.classes if len(task.classes) == 2 and task.name != "multilabel" else [task.positive]
         unseen = [name for name in doubtful if name and not task.score_per_class and not _occurs(name, cases)]
-        found = _so_far(task, tuple(name for name in task.classes if name not in unseen), given)
-        if task.name == "binary" and any(map(_needs_many_classes, asked)):
+        found = _so_far(task, tuple(name for name in task.classes if name not in unseen))
+        if task.name == "binary" and any(map(_needs_many_classes, asked_in(task.settings))):
             found.name = "multiclass"  # the others are yet to come
         return found
 
-    def build(self, tally: Tally, name: str) -> None:
+    def build(self, tally: Tally, names: Sequence[str]) -> None:
+        for name in names:
+            self._build(tally, name)
+        if len(tally.task.classes) > 1:
+            tally_for_review(tally, names)
+
+    def _build(self, tally: Tally, name: str) -> None:
         task: Any = tally.task
         metric_name = MetricName.parse(name)
         if metric_name.label is not None and find_label(metric_name.label, task.classes) is None:
@@ -69,9 +75,9 @@ class ClassificationMerger(RowMerger):
                 return
             name = f"{name.partition('[')[0]}[{others[0]}]"
         if len(task.classes) > 1 or ((found := metric_name.lookup(task.name)) and found[0].own):
-            super().build(tally, name)
+            super().build(tally, [name])
         if task.confidence and metric_name.word == "ece":  # a third class may yet turn up
-            tally.state(calibration, None, int(metric_name.measure(task).parameter or BINS))
+            tally.state(calibration, None, int(metric_name.bind(task).parameter or BINS))
 
     def merged(self, first: ClassesSoFar, second: ClassesSoFar) -> ClassesSoFar:
         if first.answers != second.answers:
@@ -85,15 +91,14 @@ class ClassificationMerger(RowMerger):
                 f"{listing(second.classes)}. List the class of each score column with classes=."
             )
         seen = first.seen if set(second.seen) <= set(first.seen) else _union(first, second)
-        task = _so_far(task_for(seen, first.settings, first.asked, SOURCE, partial=True), seen, first.given)
+        task = _so_far(task_for(seen, first.settings, first.asked, SOURCE, partial=True), seen)
         task.labelled, task.scored, task.score_per_class = first.labelled, first.scored, first.score_per_class
         task.probabilities = first.probabilities and second.probabilities
         task.left_out = first.left_out + second.left_out
         _read_alike(task, first, second)
         if task.scored:
-            settle_labels(task, task.given)
-        outdated = conventions(first, first.given)
-        task.notes = [note for note in first.notes if note not in outdated] + conventions(task, task.given)
+            settle_labels(task, first.has_decisions)
+        task.notes, task.has_decisions = first.notes, first.has_decisions
         return task
 
     def recoded(self, states: States, part: ClassesSoFar, whole: ClassesSoFar) -> States:
@@ -108,26 +113,26 @@ class ClassificationMerger(RowMerger):
         }
         return {key: state for key, state in found.items() if state is not None}
 
-    def is_sound_task(self, task: ClassesSoFar) -> bool:
-        return (
-            super().is_sound_task(task)
-            and bool(task.seen)
-            and {*task.seen, task.positive} <= {*task.classes, None}
-        )
-
-    def finish(self, tally: Tally) -> None:
-        task: Any = tally.task
+    def finish(self, task: ClassesSoFar) -> None:
         task_for(task.seen, task.settings, task.asked, SOURCE)
-        super().finish(tally)
 
 
 MERGER = ClassificationMerger()
 
+Layout(
+    "classification",
+    ClassesSoFar,
+    ROW_TASK
+    | dict.fromkeys(("classes", "seen", "score_columns"), tuple[str, ...])
+    | dict.fromkeys(("labelled", "scored", "score_per_class", "probabilities", "has_decisions"), bool)
+    | {"positive": str | None, "threshold": float | None}
+    | {"confidence": bool | None, "is_settled": bool, "graded": bool},
+    lambda task, extent: task.seen and {*task.seen, task.positive} <= {*task.classes, None},
+)
 
-def _so_far(task: Classification, seen: tuple[str, ...], given: bool) -> ClassesSoFar:
-    return ClassesSoFar(
-        **{each.name: getattr(task, each.name) for each in fields(task)}, seen=seen, given=given
-    )
+
+def _so_far(task: Classification, seen: tuple[str, ...]) -> ClassesSoFar:
+    return ClassesSoFar(**{each.name: getattr(task, each.name) for each in fields(task)}, seen=seen)
 
 
 def _read_alike(task: ClassesSoFar, first: ClassesSoFar, second: ClassesSoFar) -> None:
@@ -187,8 +192,7 @@ def _successor(name: str, part: ClassesSoFar, whole: ClassesSoFar) -> str | None
 
 def _recoded(state: Any, codes: Ints, classes: int) -> Any:
     if isinstance(state, LabelSetCounts):
-        truth, pred = np.zeros((2, len(state), classes), bool)
-        truth[:, codes], pred[:, codes] = state.truth, state.pred
+        truth, pred = alike([relabelled(each, codes, classes) for each in (state.truth, state.pred)])
         return replace(state, truth=truth, pred=pred, classes=classes)
     if isinstance(state, ConfusionCounts):
         return replace(state, truth=codes[state.truth], pred=codes[state.pred], classes=classes)

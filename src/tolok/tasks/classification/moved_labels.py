@@ -6,9 +6,11 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import quoted
+from tolok.common.indicators import dense
 from tolok.core.findings import Finding
-from tolok.core.review import rows_per_unit, some_of
+from tolok.core.review import rows_per_unit
 from tolok.core.tally import Tally
+from tolok.tasks.classification.cases import confusion_counts
 
 GLANCE = 2000  # rows
 MOST_LABELS = 100  # the commonest
@@ -19,19 +21,20 @@ SURE = 5  # standard errors, since any two labels could match
 
 def moved_labels(tally: Tally) -> list[Finding]:
     """Labels that are predicted as others, whose own cases go elsewhere in turn."""
-    cases = some_of(tally, GLANCE).rows()
-    if cases.pred is None:
-        return []
-    unit = max(rows_per_unit(tally), 1)
-    sizes = cases.truth.sum(axis=0)
+    state = tally.state(confusion_counts)
+    some = np.arange(0, len(state), len(state) // GLANCE + 1)
+    weight, unit = state.count[some], max(rows_per_unit(tally), 1)
+    truth, pred, rows = state.truth[some], state.pred[some], weight.sum()
+    sizes = weight @ truth
     common = np.argsort(-sizes, kind="stable")[:MOST_LABELS]
-    common = common[np.minimum(sizes, len(cases) - sizes)[common] >= FEWEST * unit]
+    common = common[np.minimum(sizes, rows - sizes)[common] >= FEWEST * unit]
     if len(common) < 2:
         return []
-    match = _standard(cases.truth[:, common]).T @ _standard(cases.pred[:, common]) / len(cases)
-    best, needed = match.argmax(axis=1), max(CLOSE, SURE * math.sqrt(unit / len(cases)))
+    true, said = (_standard(dense(each[:, common]), weight / rows) for each in (truth, pred))
+    match = true.T @ said
+    best, needed = match.argmax(axis=1), max(CLOSE, SURE * math.sqrt(unit / rows))
     is_moved = (match.max(axis=1) >= needed) & (match.max(axis=1) > 2 * match.diagonal())
-    names = [cases.task.classes[at] for at in common]
+    names = [tally.task.classes[at] for at in common]
     moved = {names[at]: names[best[at]] for at in np.flatnonzero(is_moved & is_moved[best])[:20]}
     if not moved:
         return []
@@ -47,5 +50,7 @@ def moved_labels(tally: Tally) -> list[Finding]:
     ]
 
 
-def _standard(columns: Bools) -> Floats:
-    return (columns - columns.mean(axis=0)) / columns.std(axis=0).clip(1e-9)
+def _standard(columns: Bools, shares: Floats) -> Floats:
+    """Scaled so that the product of two columns is their correlation."""
+    mean = shares @ columns
+    return (columns - mean) / np.sqrt((mean * (1 - mean)).clip(1e-18)) * np.sqrt(shares)[:, None]

@@ -10,8 +10,8 @@ from tolok.core.spread import Influence, squares_by, worst_unit
 from tolok.core.states.calibration import STEPS, Calibration
 from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
+from tolok.tasks.classification.binding import TASKS, bind
 from tolok.tasks.classification.cases import calibration, losses
-from tolok.tasks.classification.label_metrics import TASKS
 
 BINS = 10
 
@@ -29,6 +29,7 @@ def _if_probabilities(value: Any, measure: BoundMetric) -> Any:
 
 
 TRAITS: dict[str, Any] = {
+    "bind": bind,
     "better": "lower",
     "per_class": True,
     "undefined": "the scores are not probabilities, which lie from 0 to 1 and add up to 1 over the classes",
@@ -72,7 +73,7 @@ def _ece_influence(state: Calibration, measure: BoundMetric) -> Influence:
     "ece",
     tasks=TASKS,
     needs=needs_calibration,
-    parameter=Parameter("the number of bins", 15, whole=True, most=1000),
+    parameter=Parameter("bins", "the number of bins", 15, whole=True, most=1000),
     influence=_ece_influence,
     **TRAITS,
 )

@@ -13,8 +13,8 @@ from tolok.core.states.scores import Areas, SortedScores
 from tolok.core.tally import Tally
 from tolok.kernels.ranks import placements, precision_slopes
 from tolok.tasks.classification.averaging import average, average_support, shares, undefined_classes
+from tolok.tasks.classification.binding import TASKS, bind
 from tolok.tasks.classification.cases import class_scores, pooled_scores, scores_by_class
-from tolok.tasks.classification.label_metrics import TASKS
 
 Formula = Callable[[Areas], Floats]
 # Per class, the slopes in its negatives and positives are scale * (raw - offset). The last is its bias.
@@ -58,6 +58,7 @@ def ranking(
             Metric(
                 name=name,
                 tasks=TASKS,
+                bind=bind,
                 meaning=meaning_of(formula),
                 needs=needs_scores,
                 compute=compute,

@@ -7,8 +7,9 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, listing
+from tolok.common.indicators import dense, is_sparse, relabelled
 from tolok.common.settings import Settings
-from tolok.core.metric import MetricName
+from tolok.core.names import MetricName
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.floats import floats_as_given
 from tolok.io.columns.labels import label_name, natural_order
@@ -18,7 +19,7 @@ from tolok.io.readers.table import Column
 from tolok.tasks.classification.ambiguity import joined_labels, refuse_copy_of_truth, refuse_empty_rows
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.classification.confidence import read_confidence, refuse_copied_labels, with_spare_labels
-from tolok.tasks.classification.conventions import conventions, settle_labels, task_for
+from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.labels import read_labels
 from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
@@ -50,12 +51,14 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
     if len(names) > len(labels.names) and name != "multilabel":
         names = tuple(natural_order(names))  # so that a tie goes to the same class whichever ones occur
     task = task_for(names, settings, name, rows.truth.label, inputs.partial and not scored)
-    task.notes, task.left_out = notes, rows.left_out
+    task.notes, task.left_out, task.has_decisions = notes, rows.left_out, rows.pred is not None
     task.graded = (
         graded and not scored and bool(_wants_only_scores(settings) if like is None else like.graded)
     )
     task.score_columns = tuple(each.name for each in found)
     truth, *pred = (_recoded(codes, labels.names, task.classes) for codes in labels.codes)
+    if score is not None and name == "multilabel":  # the scores take more room anyway
+        truth, *pred = map(dense, (truth, *pred))
     cases = Classified(
         task=task,
         view=RowView(rows),
@@ -70,8 +73,6 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         if len(rows.tables) > 1:
             refuse_copy_of_truth(replace(cases, score=as_given.score))
         refuse_copied_labels(as_given)
-    notes += conventions(task, given=bool(pred))
-    notes += [] if inputs.partial else rows.left_out.notes(settings)
     return cases
 
 
@@ -177,8 +178,8 @@ def _shared_start(texts: list[str]) -> int:
 
 def _recoded(codes: Array, names: tuple[str, ...], classes: tuple[str, ...]) -> Array:
     if codes.ndim == 2:
-        codes = codes.view(bool)
-        return codes if names == classes else np.pad(codes, ((0, 0), (0, len(classes) - len(names))))
+        codes = codes if is_sparse(codes) else codes.view(bool)
+        return codes if names == classes else relabelled(codes, np.arange(len(names)), len(classes))
     if names == classes[: len(names)] and (len(classes) <= 256 or codes.dtype != np.uint8):
         return codes
     index = {name: at for at, name in enumerate(classes)}

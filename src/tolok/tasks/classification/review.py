@@ -13,7 +13,16 @@ from tolok.common.errors import quoted
 from tolok.common.wording import percent
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import FEW_OF_A_CLASS, Review, rows_per_unit, small_classes, some_of, too_few, too_good
+from tolok.core.names import MetricName
+from tolok.core.review import (
+    FEW_OF_A_CLASS,
+    Context,
+    Review,
+    rows_per_unit,
+    small_classes,
+    too_few,
+    too_good,
+)
 from tolok.core.states.calibration import Calibration
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
@@ -32,6 +41,7 @@ from tolok.tasks.classification.skill import (
     score_skill,
     unit_of,
 )
+from tolok.tasks.classification.task import Classification, classification_of
 from tolok.tasks.classification.trivial import constant_answers
 
 DOMINANT = 0.9  # one class's share of the cases
@@ -40,21 +50,21 @@ FLAWLESS_CASES = 100
 TWO_TRIES = 2.24  # standard errors, where either labels or scores may show skill
 NEAR_GUESS, GOOD_LABELS = 0.2, 0.5  # of the way from guessing to perfect
 MISCALIBRATED = 0.05
-GLANCE = 4000  # rows: enough to show a gap of that size
 BEATS_CONSTANT = "the model beats a constant answer"
 
 
-def review(task: Any, tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]) -> Review:
+def review(
+    tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
+) -> Review:
+    task = classification_of(tally)
     on_labels = any(each.metric.needs is needs_counts for each in shown)
     ordered = next((m for m in shown if m.metric.needs is needs_scores and m.average != "micro"), None)
-    has_cells = task.labelled and (
-        on_labels or tally.has(confusion_counts) or (ordered is None and tally.cases is not None)
-    )
+    has_cells = task.labelled and (on_labels or ordered is None) and tally.offers(confusion_counts)
     mix = ClassMix(tally.state(confusion_counts)) if has_cells else None
     order = None if ordered is None else ordered.state(tally)
     labels = None if mix is None else label_skill(mix)
     if order is None and not (labels and labels.is_real()):
-        order = _sorted_scores(task, tally, bool(judged))
+        order = _sorted_scores(task, tally)
     scores = None if order is None else score_skill(order)
 
     found = Review(constant_answers(task, mix if on_labels else None, shown, judged))
@@ -63,7 +73,7 @@ def review(task: Any, tally: Tally, shown: Sequence[BoundMetric], judged: Sequen
     is_open = is_open and {each.metric.needs for each in judged} != {needs_counts}
     inverted = _inverted(scores or (labels if task.threshold is not None else None), tally)
     misread = inverted or ([] if mix is None else relabelled(task.classes, mix, rows_per_unit(tally)))
-    if not misread and tally.cases is not None and _loses_labels(mix):
+    if not misread and _loses_labels(mix):
         misread = moved_labels(tally)
     found.findings += misread or (_unrelated(task, tally, scores) if ordered else [])
     if (labels or scores) and not is_open:
@@ -88,25 +98,34 @@ def _loses_labels(mix: ClassMix | None) -> bool:
     return mix is not None and mix.is_multilabel and int(np.count_nonzero(mix.recall < 0.5)) > 1
 
 
-def _calibration(task: Any, tally: Tally, shown: Sequence[BoundMetric]) -> Calibration | None:
-    """That of `ece`, or else of a few rows. Whoever turns intervals off wants no such extra work."""
+def tally_for_review(tally: Tally, names: Sequence[str]) -> None:
+    """Build what `review` may ask of a part whose rows will be dropped."""
+    task = classification_of(tally)
+    metrics = [found[0] for name in names if (found := MetricName.parse(name).lookup(task.name))]
+    on_scores = not all(each.on_decisions for each in metrics)
+    labels = label_skill(ClassMix(tally.state(confusion_counts))) if task.labelled else None
+    is_sorted = any(each.needs is needs_scores for each in metrics) and not task.score_per_class
+    if not is_sorted and (on_scores or (labels and labels.lead < CLEAR_LEAD)):
+        _sorted_scores(task, tally)
+    if task.probabilities and on_scores and task.settings.intervals:
+        tally.state(calibration, task.positive, BINS)
+
+
+def _calibration(task: Classification, tally: Tally, shown: Sequence[BoundMetric]) -> Calibration | None:
+    """That of `ece`, or else the usual one. Whoever turns intervals off wants no such extra work."""
     if asked := next((each for each in shown if each.metric.needs is needs_calibration), None):
         return asked.state(tally)
-    on_scores = any(each.metric.needs is not needs_counts for each in shown)
-    if tally.cases is None or not (on_scores and task.settings.intervals):
-        return None
-    glance = some_of(tally, GLANCE)
-    return glance.state(calibration, task.positive, BINS) if glance.size <= 2 * GLANCE else None
+    is_wanted = task.settings.intervals and not all(each.metric.on_decisions for each in shown)
+    wanted = calibration, task.positive, BINS
+    return tally.state(*wanted) if is_wanted and tally.offers(*wanted) else None
 
 
-def _sorted_scores(task: Any, tally: Tally, decides: bool) -> SortedScores | None:
-    """Scores may be of use where the labels are not. All are sorted only if a verdict hangs on it."""
-    if not task.scored or tally.cases is None:
+def _sorted_scores(task: Classification, tally: Tally) -> SortedScores | None:
+    """Scores may be of use where the labels are not."""
+    if not task.scored or not (task.score_per_class or task.positive is not None):
         return None
-    tally = tally if decides else some_of(tally)
-    if task.score_per_class:
-        return tally.state(scores_by_class)
-    return None if task.positive is None else tally.state(class_scores, task.positive)
+    wanted: tuple[Any, ...] = (scores_by_class,) if task.score_per_class else (class_scores, task.positive)
+    return tally.state(*wanted) if tally.offers(*wanted) else None
 
 
 def _stated(skill: Skill) -> str:
@@ -152,15 +171,11 @@ def _inverted(skill: Skill | None, tally: Tally) -> list[Finding]:
     ]
 
 
-def _unrelated(task: Any, tally: Tally, scores: Skill | None) -> list[Finding]:
+def _unrelated(task: Classification, tally: Tally, scores: Skill | None) -> list[Finding]:
     """Scores that are near a guess beside good labels did not give those labels."""
     if scores is None or scores.lead >= NEAR_GUESS or task.name != "binary" or task.score_per_class:
         return []
-    if (
-        not task.labelled
-        or task.threshold is not None
-        or (tally.cases is None and not tally.has(confusion_counts))
-    ):
+    if not task.labelled or task.threshold is not None or not tally.offers(confusion_counts):
         return []
     labels = label_skill(ClassMix(tally.state(confusion_counts)))
     if labels is None or labels.lead < GOOD_LABELS:
@@ -194,7 +209,7 @@ def _pools_classes(measure: BoundMetric) -> bool:
 
 
 def _imbalanced(
-    task: Any, mix: ClassMix, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
+    task: Classification, mix: ClassMix, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
 ) -> list[Finding]:
     pooled = next(filter(_pools_classes, shown), None)
     if pooled is None or len(mix.present) < 2:
@@ -226,7 +241,7 @@ def _imbalanced(
 
 
 def _small_ones(
-    task: Any, tally: Tally, mix: ClassMix | None, ordered: BoundMetric | None
+    task: Classification, tally: Tally, mix: ClassMix | None, ordered: BoundMetric | None
 ) -> dict[str, float]:
     """The classes of few rows. An absent class is left out, unless it is one of only two."""
     names, of_two = task.classes, len(task.classes) == 2 and task.name != "multilabel"
@@ -245,11 +260,11 @@ def _small_ones(
         if ordered.label is None:
             sizes = sizes[1::2]
         else:
-            names = (names[1 - task.index[ordered.label]] if of_two else None, ordered.label)
+            names = (names[1 - task.index[ordered.label]] if of_two else "", ordered.label)
     else:
         return {}
     small = (sizes < FEW_OF_A_CLASS).nonzero()[0].tolist()
-    return {names[at]: float(sizes[at]) for at in small if names[at] is not None and (sizes[at] or of_two)}
+    return {names[at]: float(sizes[at]) for at in small if names[at] and (sizes[at] or of_two)}
 
 
 def _miscalibrated(state: Calibration) -> list[Finding]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing
+from tolok.common.indicators import dense
 from tolok.common.settings import Settings
 from tolok.core.slices import split_request
 from tolok.io.columns.cells import holds_lists
@@ -27,7 +28,7 @@ AGREEMENT = 0.9  # of the predicted labels with the highest score, where the nam
 
 
 @dataclass(frozen=True)
-class Family:
+class ColumnFamily:
     """Columns whose names differ only in the class."""
 
     columns: dict[str, str]  # by the `class_key` of their class
@@ -122,13 +123,13 @@ def codes_in_order(headers: list[str], seen: Sequence[str]) -> tuple[str, ...]:
     return codes if set(seen) <= set(codes) and ("0" in seen or len(seen) == 1) else ()
 
 
-def _families(names: Sequence[str]) -> list[Family]:
+def _families(names: Sequence[str]) -> list[ColumnFamily]:
     found: dict[tuple[str, str, bool], dict[str, str]] = defaultdict(dict)
     for name in names:
         for match in as_class_score(name):
             start, end = match.span("label")
             found[name[:start], name[end:], "mark" in match.groupdict()][class_key(match["label"])] = name
-    return [Family(columns, is_marked) for (_, _, is_marked), columns in found.items()]
+    return [ColumnFamily(columns, is_marked) for (_, _, is_marked), columns in found.items()]
 
 
 def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> list[str]:
@@ -138,7 +139,7 @@ def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> li
         k: n for k, n in exact.items() if n in spare.names
     }
     found: dict[tuple[str, ...], bool] = {}  # and whether they are probabilities
-    for family in (Family(as_classes, is_bare=True), *_families(spare.names)):
+    for family in (ColumnFamily(as_classes, is_bare=True), *_families(spare.names)):
         members = list(family.columns.values())
         if all(key in family.columns for key in keys):
             known = [family.columns[key] for key in keys]
@@ -168,7 +169,7 @@ def _per_class(rows: Rows, labels: Labels, spare: Spare, notes: list[str]) -> li
 
 
 def _members(
-    family: Family, known: list[str], spare: Spare, multilabel: bool, is_answered: bool
+    family: ColumnFamily, known: list[str], spare: Spare, multilabel: bool, is_answered: bool
 ) -> list[str]:
     """The `known` columns, of the classes that occur, and those of the classes that no case has."""
     scores = spare.matrix(known)
@@ -221,7 +222,7 @@ def _refuse_one_hot_truth(known: list[str], rows: Rows, labels: Labels, spare: S
     truth, scores = labels.codes[0], spare.matrix(known)
     if rows.pred is not None or len(rows.tables) > 1 or scores is None or not _are_whole(scores):
         return
-    if (scores == (truth if truth.ndim == 2 else truth[:, None] == np.arange(len(known)))).all():
+    if (scores == (dense(truth) if truth.ndim == 2 else truth[:, None] == np.arange(len(known)))).all():
         raise InputError(
             f"In {spare.table.name}, {listing(known, 4)} are the truth again as 0 and 1, so every row would "
             "be right. Name the model's answer with --pred-col, or by repeating --score-col."
@@ -251,7 +252,7 @@ def _remainder(known: list[str], scores: Floats, spare: Spare, among: list[str] 
     return None if (np.abs(left) > _slack(len(known) + len(found))).any() else found
 
 
-def _is_class(name: str, family: Family) -> bool:
+def _is_class(name: str, family: ColumnFamily) -> bool:
     return not any(own == name and key in NOT_CLASSES for key, own in family.columns.items())
 
 
@@ -266,7 +267,9 @@ def _is_alike(name: str, scores: Floats, spare: Spare) -> bool:
     return not ((values < 2 * low - high) | (values > 2 * high - low)).any()
 
 
-def _are_the_scores(family: Family, scores: Floats, known: list[int], rows: Rows, labels: Labels) -> bool:
+def _are_the_scores(
+    family: ColumnFamily, scores: Floats, known: list[int], rows: Rows, labels: Labels
+) -> bool:
     """Whether the values bear the names out. `known` are the columns of the classes that occur."""
     if rows.scores:  # it gives way if it is just one of these, or the highest
         single = floats_with_gaps(rows.scores[0])
@@ -303,7 +306,7 @@ def _are_by_rank(scores: Floats, predicted: Ints) -> bool:
     return bool(scores.shape[1] > 2 and (np.diff(scores, axis=1) <= 0).all() and (predicted > 0).mean() > 0.1)
 
 
-def _is_telling(family: Family, scores: Floats) -> bool:
+def _is_telling(family: ColumnFamily, scores: Floats) -> bool:
     """pred_0 and pred_1 may be two models' answers, and score_0 a feature, where pred_cat cannot."""
     name = plain(next(iter(family.columns.values())))
     if "logit" in name or not _has_digit(*family.columns):

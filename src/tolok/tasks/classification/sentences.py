@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tolok.common.wording import count, plural
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import confusion_counts
-
-if TYPE_CHECKING:
-    from tolok.tasks.classification.task import Classification
+from tolok.tasks.classification.task import classification_of
 
 
 def case_noun(label: str | None) -> str:
@@ -21,7 +17,8 @@ def case_noun(label: str | None) -> str:
     )
 
 
-def story(task: Classification, tally: Tally) -> list[str]:
+def story(tally: Tally) -> list[str]:
+    task = classification_of(tally)
     if not task.labelled:
         return []
     state = _unweighted(tally)
@@ -36,10 +33,11 @@ def story(task: Classification, tally: Tally) -> list[str]:
     return [f"The model found {count(found.tp)} of {wanted} and raised {alarms}."]
 
 
-def changes(task: Classification, first: Tally, other: Tally) -> str | None:
-    if not (task.labelled and other.task.labelled):  # type: ignore[attr-defined]
+def changes(first: Tally, other: Tally) -> str | None:
+    task, others = classification_of(first), classification_of(other)
+    if not (task.labelled and others.labelled):
         return None
-    if task.one_sided and other.task.one_sided:  # type: ignore[attr-defined]
+    if task.one_sided and others.one_sided:
         old, new = _of_positive(first), _of_positive(other)
         missed = _more(new.fn - old.fn, case_noun(task.positive))
         return f"{missed} missed, {_more(new.fp - old.fp, 'false alarm')}"
@@ -59,4 +57,4 @@ def _unweighted(tally: Tally) -> ConfusionCounts:
 
 
 def _of_positive(tally: Tally) -> Counts:
-    return _unweighted(tally).of_class(tally.task.index[tally.task.positive])  # type: ignore[attr-defined]
+    return _unweighted(tally).of_class(classification_of(tally).index[str(tally.task.positive)])

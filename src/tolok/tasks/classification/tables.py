@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
+from tolok.common.indicators import row_sizes, set_cells
+from tolok.core.family import Columns, TableMaker
 from tolok.core.metric import quotient
 from tolok.core.states.confusion import Counts
 from tolok.core.states.outcomes import distinct
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
-from tolok.core.task import Columns, TableMaker
 from tolok.tasks.classification import label_metrics as formulas
 from tolok.tasks.classification.cases import Classified, calibration, class_scores, confusion_counts
 from tolok.tasks.classification.probability_metrics import BINS
-
-if TYPE_CHECKING:
-    from tolok.tasks.classification.task import Classification
+from tolok.tasks.classification.task import Classification
 
 CURVES = 6  # as many as one chart can hold apart
 POINTS = 150  # per class and side, in a curve that is to be drawn
@@ -139,7 +138,7 @@ def precision_recall(tally: Tally) -> Columns:
 
 
 def calibration_curve(tally: Tally) -> Columns:
-    weight, expected, seen = tally.state(calibration, tally.task.positive, BINS).by_bin()  # type: ignore[attr-defined]
+    weight, expected, seen = tally.state(calibration, tally.task.positive, BINS).by_bin()
     used = weight > 0
     return {
         "stated": expected[used] / weight[used],
@@ -153,7 +152,7 @@ def mistakes(tally: Tally) -> Columns:
     cases: Classified = tally.rows()
     severity, scores = _severity(cases)
     wrong = severity > 0 if cases.pred is None else cases.pred != cases.truth
-    at = np.flatnonzero(wrong.any(axis=1) if wrong.ndim == 2 else wrong)
+    at = np.flatnonzero(row_sizes(wrong) if wrong.ndim == 2 else wrong)
     at = at[np.argsort(-severity[at], kind="stable")]
     labels = {"truth": cases.truth, "predicted": cases.pred}
     return {
@@ -168,7 +167,7 @@ def _severity(cases: Classified) -> tuple[Floats, dict[str, Floats]]:
     task, everyone = cases.task, np.arange(len(cases))
     if cases.truth.ndim == 2:
         answer = cases.score if cases.score is not None and task.probabilities else cases.pred
-        return np.abs(cases.truth.astype(float) - answer).sum(axis=1), {}
+        return abs(cases.truth.astype(float) - answer).sum(axis=1), {}
     if cases.score is not None and task.one_sided:
         assert task.positive is not None
         score, positive = cases.score_of(task.positive), cases.is_class(task.positive)
@@ -214,4 +213,6 @@ def label_texts(cases: Classified, labels: Array, index: Ints) -> Array:
     names = np.array(cases.task.classes, object)
     if labels.ndim == 1:
         return names[labels[index]]
-    return np.array([";".join(sorted(names[row])) for row in labels[index]], object)
+    rows, found = set_cells(labels[index])
+    sets = np.split(names[found], np.searchsorted(rows, np.arange(1, len(index))))
+    return np.array([";".join(sorted(each)) for each in sets[: len(index)]], object)

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from tolok.common.arrays import Floats
+import numpy as np
+
+from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, listing, quoted
-from tolok.core.metric import BoundMetric
-from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
-from tolok.core.task import Columns, TableMaker
-from tolok.tasks.classification import sentences, tables
-from tolok.tasks.classification.auditor import ClassificationAuditor
-from tolok.tasks.classification.cases import class_scores
-from tolok.tasks.classification.label_metrics import OVER_ALL_CLASSES, needs_counts
-from tolok.tasks.classification.probability_metrics import needs_calibration
+from tolok.io.columns.labels import find_label, label_name
 from tolok.tasks.rows.cases import RowTask
 
 
 @dataclass(kw_only=True, eq=False)
 class Classification(RowTask):
-    options = RowTask.options | {"positive", "threshold", "classes", "score_col"}
+    has_classes = True
 
-    positive: str | None = None
-    threshold: float | None = None  # if the labels come from the scores
     labelled: bool = False
     scored: bool = False
     score_per_class: bool = False
@@ -78,92 +74,46 @@ class Classification(RowTask):
             )
         return self.positive
 
-    def bind(self, measure: BoundMetric) -> BoundMetric:
-        if measure.metric.own:
-            return super().bind(measure)
-        label = super().bind(measure).label
-        name, on_labels = measure.metric.name, measure.metric.needs is needs_counts
-        if on_labels and not self.labelled:
-            raise InputError(
-                f"{measure} needs labels, and these scores are not probabilities, so 0.5 is no natural "
-                "cut-off. Give --threshold, or ask for roc_auc or average_precision."
+    def conventions(self, cuts: dict[str, str]) -> list[str]:
+        notes = []
+        if self.positive is not None and self.settings.positive is None:
+            notes.append(f"The positive class is {quoted(self.positive)}, by convention.")
+        if self.confidence and self.scored:
+            notes.append(
+                "The score is read as the confidence of the predicted label, so the probability of "
+                f"{quoted(self.positive)} is 1 minus the score wherever the other class is predicted."
             )
-        if not on_labels and self.confidence and not self.scored:
-            return self._on_confidence(measure, label)
-        if not on_labels and not self.scored:
-            raise InputError(
-                f"{measure} needs scores, and there are only labels. Name them with --score-col."
+        elif self.confidence:
+            of_two = len(self.classes) <= 2
+            rest = "--positive allows the others" if of_two else "the others need a score per class"
+            notes.append(
+                f"The score is read as the confidence of the predicted label. That gives ece; {rest}."
             )
-        if name == "cost" and self.costs is None:
-            raise InputError(
-                "cost needs the cost of each error. In tolok.toml, under [errors], write "
-                "false-negative = { cost = 20 } and false-positive = { cost = 1 } with your own figures."
-            )
-        if label is None and measure.average is None and not self._answers_for_all(measure):
-            label = self._bare_class(measure)
-        if not on_labels and not self.score_per_class:
-            positive = self.require_positive(f"{measure} from one score")
-            if len(self.classes) > 2 and label != positive:
-                raise InputError(
-                    f"{measure} needs one score per class, and there is only {quoted(positive)}'s."
-                )
-        return replace(measure, label=label)
+        if self.threshold is not None:
+            notes.append(f"A score of {self.threshold:g} or more is positive.")
+        elif self.scored and self.has_decisions:
+            notes.append("Label metrics use the predicted labels; --threshold would use the scores.")
+        elif self.scored and self.labelled:
+            notes.append("The predicted class is the one with the highest score.")
+        return notes + super().conventions(cuts)
 
-    def _on_confidence(self, measure: BoundMetric, label: str | None) -> BoundMetric:
-        if measure.metric.needs is needs_calibration and label is None:
-            return measure
-        if len(self.classes) <= 2:
-            self.require_positive(f"{measure} from one score")
-        raise InputError(
-            f"{measure} needs one score per class, and the only score is the confidence of the predicted "
-            "label, which supports ece alone. Save every class's probability, and repeat --score-col."
-        )
+    def class_names(self, labels: Sequence[Any]) -> list[str]:
+        if self.name == "multilabel":  # a set of labels, in any order
+            sets = (set(map(label_name, re.split(r"[;,|]", label_name(each)))) for each in labels)
+            return [";".join(sorted(filter(None, each))) or "no label" for each in sets]
+        index, names = self.index, map(label_name, labels)
+        return [name if name in index or len(index) > 1000 else self._class_of(name) for name in names]
 
-    def _answers_for_all(self, measure: BoundMetric) -> bool:
-        if measure.metric.needs is needs_counts:
-            whole = measure.metric.name in OVER_ALL_CLASSES
-            return whole and (self.name != "multilabel" or measure.metric.name == "accuracy")
-        two_columns = self.score_per_class and len(self.classes) == 2 and self.name != "multilabel"
-        return not measure.metric.averages and self.score_per_class and not two_columns
+    def _class_of(self, name: str) -> str:
+        return find_label(name, self.classes) or name
 
-    def _bare_class(self, measure: BoundMetric) -> str:
-        if self.positive is not None:
-            return self.positive
-        if self.name == "binary" and not measure.metric.averages and self.score_per_class:
-            return self.classes[-1]  # these losses are the same for either class
-        if self.name == "binary":
-            return self.require_positive(str(measure))
-        averages = (
-            f"macro_{measure}, weighted_{measure}, micro_{measure}, " if measure.metric.averages else ""
-        )
-        raise InputError(
-            f"With the classes {listing(self.classes)}, {measure} has several meanings. "
-            f"Ask for {averages}{measure}[{self.classes[0]}], or name a class with --positive."
-        )
+    def decisions(self, score: Floats) -> Array | None:
+        if self.threshold is None or self.positive is None or not self.one_sided:
+            return None
+        at = self.index[self.positive]
+        return np.array([self.classes[1 - at], self.positive], object)[(score >= self.threshold).astype(int)]
 
-    def tables(self) -> dict[str, TableMaker]:
-        return tables.available(self)
 
-    def summary_tables(self) -> list[str]:
-        return [name for name in ("confusion", "classes") if name in self.tables()]
-
-    def auditor(self) -> ClassificationAuditor:
-        return ClassificationAuditor(self)
-
-    def story(self, tally: Tally) -> list[str]:
-        return sentences.story(self, tally)
-
-    def changes(self, first: Tally, other: Tally) -> str | None:
-        return sentences.changes(self, first, other)
-
-    def changed_cases(self, first: Tally, other: Tally, measure: BoundMetric) -> Columns:
-        return tables.changed_cases(first, other)
-
-    def sweep(self, tally: Tally) -> tuple[Floats, Counts]:
-        if not self.scored or self.name == "multilabel":
-            raise InputError(
-                "Choosing a threshold needs the positive class's score. Name it with --score-col."
-            )
-        state = tally.state(class_scores, self.require_positive("A threshold"))
-        thresholds = state.thresholds()
-        return thresholds, state.counts_at(thresholds)
+def classification_of(tally: Tally) -> Classification:
+    assert isinstance(tally.task, Classification)
+    return tally.task

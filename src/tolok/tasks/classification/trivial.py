@@ -10,11 +10,13 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import quoted
+from tolok.common.indicators import alike, is_sparse
 from tolok.core.metric import BoundMetric
 from tolok.core.review import Answer
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import Classified, class_scores, confusion_counts, scores_by_class
 from tolok.tasks.classification.skill import ClassMix
+from tolok.tasks.classification.task import classification_of
 
 
 def constant_answers(
@@ -28,7 +30,9 @@ def constant_answers(
         usual = mix.by_class > mix.total / 2
         name = "always the usual labels" if usual.any() else "always no label"
         every = Answer("always every label", partial(constant, np.ones_like(usual)), "micro_precision >= 80%")
-        return [Answer(name, partial(constant, usual), "micro_recall >= 80%"), every]
+        # Flagging every one of very many labels would meet no target, and take memory for them all.
+        others = [] if is_sparse(mix.state.truth) else [every]
+        return [Answer(name, partial(constant, usual), "micro_recall >= 80%"), *others]
     chosen = [int(mix.by_class.argmax())]
     if judged:
         named = [task.index[each.label] for each in judged if each.label is not None]
@@ -47,7 +51,7 @@ def _counter(task: Any, answer: int) -> str:
 
 def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
     """A weighted row for each truth stands for all, but a team's own metric may take no weights."""
-    task: Any = tally.task
+    task = classification_of(tally)
     truth, weight = true_classes(tally)
     if truth.ndim == 2:
         shares = weight @ truth / weight.sum()
@@ -60,8 +64,11 @@ def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
     if task.score_per_class:
         score = np.tile(shares, (len(truth), 1))
     elif task.scored:
-        score = np.full(len(truth), shares[task.index.get(task.positive, 0)])
-    pred = np.broadcast_to(answer, truth.shape).astype(truth.dtype)
+        score = np.full(len(truth), shares[task.index.get(task.positive or "", 0)])
+    if is_sparse(truth):
+        pred = alike([np.broadcast_to(answer, (1, truth.shape[1])), truth])[0][np.zeros(truth.shape[0], int)]
+    else:
+        pred = np.broadcast_to(answer, truth.shape).astype(truth.dtype)
     view: Any = None if rows is None else rows.view
     confidence = shares[pred] if task.confidence else None
     return Tally.of(
@@ -73,17 +80,17 @@ def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
 
 def true_classes(tally: Tally) -> tuple[Array, Floats]:
     """The classes, or sets of labels, that the truth holds, and what each weighs."""
-    task: Any = tally.task
+    task = classification_of(tally)
     if tally.has(confusion_counts):
         truth, weight = tally.state(confusion_counts).truth, tally.state(confusion_counts).weight
     elif task.name != "multilabel" and tally.has(scores_by_class):
         truth, weight = np.arange(len(task.classes)), tally.state(scores_by_class).areas.positives
     elif task.one_sided and tally.has(class_scores, task.positive):
-        areas, at = tally.state(class_scores, task.positive).areas, task.index[task.positive]
+        areas, at = tally.state(class_scores, task.positive).areas, task.index[str(task.positive)]
         truth, weight = np.array([at, 1 - at]), np.append(areas.positives, areas.negatives)
     else:
         truth, weight = tally.rows().truth, tally.rows().weight
     if truth.ndim == 2:
-        return truth, np.ones(len(truth)) if weight is None else np.ascontiguousarray(weight)
+        return truth, np.ones(truth.shape[0]) if weight is None else np.ascontiguousarray(weight)
     totals = np.bincount(truth, weight).astype(np.float64)
     return np.flatnonzero(totals), totals[totals > 0]

@@ -1,6 +1,5 @@
 """Object detection under the COCO and PASCAL VOC protocols."""
 
-from tolok.tasks.detection import metrics
-from tolok.tasks.detection.reading import claims, read
+from tolok.tasks.detection.formats.recognise import detect
 
-__all__ = ["claims", "metrics", "read"]
+__all__ = ["detect"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,17 +10,20 @@ import numpy as np
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.core.tally import Cases, Tally
+from tolok.core.cases import Cases, Content, TieOrder
+from tolok.core.tally import Tally
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, folded
 from tolok.tasks.detection.matcher import Matcher
-from tolok.tasks.detection.scene import Scene
+from tolok.tasks.detection.scene import Scene, Side
+from tolok.tasks.detection.task import Detection
 
 OBJECTS = "objects"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Images(Cases):
+    task: Detection
     matcher: Matcher
 
     @property
@@ -69,6 +73,29 @@ class Images(Cases):
             raise InputError("The two models have different truths. Score both against the same objects.")
         return paired
 
+    def arrays(self) -> list[Any]:
+        return [self.scene.truth.box, self.scene.found.box, self.scene.found.score]
+
+    def with_ties_broken(self, order: TieOrder) -> Self:
+        return replace(self, matcher=replace(self.matcher, tie_order=order))
+
+    def content(self) -> tuple[Content, Content]:
+        self.matcher.require_boxes()
+        scene = self.scene
+        order = np.argsort(scene.names, kind="stable")
+        names = [scene.names[at] for at in order.tolist()]
+        truth, found = (_boxes(scene, side, np.argsort(order)) for side in (scene.truth, scene.found))
+        return [names, *truth], found
+
+
+def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:
+    """By image, and with the classes that occur, since the other side's can shift the codes."""
+    seen = np.bincount(side.label, minlength=len(scene.classes)) > 0
+    yield [name for name, is_seen in zip(scene.classes, seen, strict=True) if is_seen]
+    image, label = place[side.image].astype(np.int64), np.cumsum(seen, dtype=np.int64)[side.label]
+    order = np.lexsort((side.box[:, 0], label, image))
+    yield from (each[order] for each in (image, label, side.box, side.score, side.flags) if len(each))
+
 
 def _objects_of(cases: Images, with_boxes: bool) -> list[Any]:
     truth = cases.matcher.objects().side
@@ -78,5 +105,4 @@ def _objects_of(cases: Images, with_boxes: bool) -> list[Any]:
 
 
 def matcher_of(tally: Tally) -> Matcher:
-    assert isinstance(tally.cases, Images)
-    return tally.cases.matcher
+    return tally.rows().matcher

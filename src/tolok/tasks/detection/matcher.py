@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
-from tolok.core.ties import TieOrder
+from tolok.core.cases import TieOrder
 from tolok.kernels import box_precision as kernel
 from tolok.tasks.detection import matching
 from tolok.tasks.detection.matching import Matches, Objects, RankedDetections, in_range

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from tolok.common.errors import InputError, RowsNotKept
+from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.metric import MetricName
+from tolok.core.layout import Extent, Layout
+from tolok.core.merging import Keeper
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Table, folded
 from tolok.tasks.detection.formats.tables import ROLES
-from tolok.tasks.detection.matcher import Matcher, remembered
-from tolok.tasks.detection.matching import Matches
-from tolok.tasks.detection.protocols import PROTOCOLS, USUAL_IOU
 from tolok.tasks.detection.reading import read
 from tolok.tasks.detection.scene import Scene, Side
-from tolok.tasks.merging import Keeper
+from tolok.tasks.detection.stored_matches import MatchedScene
 
 GROUP = "\0group"  # an attribute that no user's has the name of
 
@@ -29,40 +27,12 @@ GROUP = "\0group"  # an attribute that no user's has the name of
 class Pictures:
     scene: Scene
     notes: list[str]
-    thresholds: tuple[tuple[float, ...], ...] = ()  # if these are matched already, and have no coordinates
-
-
-@dataclass(frozen=True)
-class MatchedScene(Scene):
-    """A detection has its area, and as `flags` its place and, for each set of thresholds, its two masks."""
-
-    thresholds: tuple[tuple[float, ...], ...] = ()
-
-
-class StoredMatches(Matcher):
-    scene: MatchedScene
-
-    def require_boxes(self) -> None:
-        raise RowsNotKept("This needs the boxes, and the cluster sent only their matches.")
-
-    @remembered
-    def matches(self, thresholds: tuple[float, ...]) -> Matches:
-        if thresholds not in self.scene.thresholds:
-            self.require_boxes()
-        at, outcomes = 1 + 2 * self.scene.thresholds.index(thresholds), self.scene.found.flags
-        place, hit, met = (outcomes[self.ranking().rows, column] for column in (0, at, at + 1))
-        rank = np.flatnonzero(met)
-        return Matches(place.astype(np.int32), rank, hit[rank], met[rank], np.full(len(rank), -1))
-
-    @remembered
-    def _areas(self) -> Any:
-        return self.scene.found.area.take(self.ranking().rows)
+    thresholds: tuple[tuple[float, ...], ...] = ()  # if 0.1.0 saved matches, without coordinates
 
 
 class DetectionKeeper(Keeper):
     name = "detection"
     reads_folders = True
-    stored: ClassVar = {"pictures": Pictures, "scene": Scene, "boxes": Side}
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures:
         if "group" in inputs.arrays:
@@ -70,12 +40,11 @@ class DetectionKeeper(Keeper):
         images = read(inputs, settings, self.name)
         scene = images.scene
         attributes = {name: list(map(_plain, values)) for name, values in scene.attributes.items()}
-        # The caller may fill its arrays again. A note with a count in it holds for this part alone.
+        # The caller may fill its arrays again.
         sides: dict[str, Any] = {
             name: Side(*map(np.array, vars(getattr(scene, name)).values())) for name in ("truth", "found")
         }
-        notes = [note for note in images.task.notes if not any(map(str.isdigit, note))]
-        return Pictures(replace(scene, attributes=attributes, **sides), notes)
+        return Pictures(replace(scene, attributes=attributes, **sides), images.task.notes)
 
     def inputs_of(self, pieces: Sequence[Pictures], notes: list[str]) -> Inputs:
         if len({piece.thresholds for piece in pieces}) > 1:
@@ -86,34 +55,11 @@ class DetectionKeeper(Keeper):
         if pieces[0].thresholds:
             own = {each.name: getattr(scene, each.name) for each in fields(scene)}
             scene = MatchedScene(**own, thresholds=pieces[0].thresholds)
-        notes += pieces[0].notes
+        notes += [note for note in pieces[0].notes if all(note in each.notes for each in pieces)]
         arrays = (
             {"group": column_of(scene.attributes.pop(GROUP), "group")} if GROUP in scene.attributes else {}
         )
         return Inputs(Source(scene, "truth"), Source(scene, "pred"), arrays)
-
-    def is_sound(self, piece: Pictures) -> bool:
-        scene, matched = piece.scene, len(piece.thresholds)
-        objects, found, corners = len(scene.truth), len(scene.found), 0 if matched else 1
-        shapes = {
-            "truth": [(objects * corners, 4), (0,), (objects,), (objects,)],
-            "found": [
-                (found * corners, 4),
-                (found,),
-                (found * (not corners),),
-                (found, 1 + 2 * matched) if matched else (0,),
-            ],
-        }
-        return (
-            all(_is_sound(getattr(scene, name), scene, each) for name, each in shapes.items())
-            and all(len(each) == len(scene.ids) for each in (scene.names, *scene.attributes.values()))
-            and all(isinstance(name, str) for name in (*scene.attributes, *scene.classes))
-            and isinstance(piece.thresholds, tuple)
-            and scene.known.shape == (len(scene.classes),)
-            and len(set(scene.classes)) == len(scene.classes)
-            and scene.truth.flags.dtype == np.uint8
-            and (not matched or scene.found.flags.dtype == np.int64)
-        )
 
     def case_keys(self, table: Table, settings: Settings) -> Any:
         """One side may name an image by its path, and the other by its stem."""
@@ -128,28 +74,6 @@ class DetectionKeeper(Keeper):
             key_text(table[name]).str.normalize("NFC").str.to_lowercase().str.extract(r"([^/\\.]*)[^/\\]*$")
         )
         return stems.str.strip_chars_start("0")
-
-    def reduced(self, piece: Pictures, settings: Settings, names: Sequence[str]) -> Pictures:
-        scene, protocol = piece.scene, PROTOCOLS[settings.protocol or "coco"]
-        ious = [iou for name in names if (iou := MetricName.parse(name).parameter) and iou <= 1]
-        sets = tuple(sorted({protocol.locate(iou)[0] for iou in (None, USUAL_IOU, *ious)}))
-        matcher, outcomes = (
-            Matcher(scene, protocol),
-            np.zeros((len(scene.found), 1 + 2 * len(sets)), np.int64),
-        )
-        for at, thresholds in enumerate(sets):
-            matches, rows = matcher.matches(thresholds), matcher.ranking().rows
-            outcomes[rows, 0] = matches.place
-            outcomes[rows[matches.rank], 1 + 2 * at], outcomes[rows[matches.rank], 2 + 2 * at] = (
-                matches.hit,
-                matches.met,
-            )
-        nowhere, area = np.empty((0, 4)), scene.found.box[:, 2] * scene.found.box[:, 3]
-        truth, found = (
-            replace(scene.truth, box=nowhere),
-            replace(scene.found, box=nowhere, area=area, flags=outcomes),
-        )
-        return Pictures(replace(scene, truth=truth, found=found), piece.notes, sets)
 
 
 MERGER = DetectionKeeper()
@@ -172,3 +96,44 @@ def _is_sound(side: Side, scene: Scene, shapes: list[Any]) -> bool:
             own.dtype == np.float64 and np.isfinite(own).all() for own in (side.box, side.score, side.area)
         )
     )
+
+
+def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
+    scene, matched = piece.scene, len(piece.thresholds)
+    objects, found, corners = len(scene.truth), len(scene.found), 0 if matched else 1
+    shapes = {
+        "truth": [(objects * corners, 4), (0,), (objects,), (objects,)],
+        "found": [
+            (found * corners, 4),
+            (found,),
+            (found * (not corners),),
+            (found, 1 + 2 * matched) if matched else (0,),
+        ],
+    }
+    return (
+        all(_is_sound(getattr(scene, name), scene, each) for name, each in shapes.items())
+        and all(len(each) == len(scene.ids) for each in (scene.names, *scene.attributes.values()))
+        and all(isinstance(name, str) for name in (*scene.attributes, *scene.classes))
+        and isinstance(piece.thresholds, tuple)
+        and scene.known.shape == (len(scene.classes),)
+        and len(set(scene.classes)) == len(scene.classes)
+        and scene.truth.flags.dtype == np.uint8
+        and (not matched or scene.found.flags.dtype == np.int64)
+    )
+
+
+BOXES = Layout("boxes", Side, dict.fromkeys(("image", "label", "box", "score", "area", "flags"), np.ndarray))
+SCENE = Layout(
+    "scene",
+    Scene,
+    {"ids": list[int | str], "names": list[str], "classes": list[str], "known": np.ndarray}
+    | {"truth": BOXES, "found": BOXES, "attributes": dict[str, list[Any]], "hint": str}
+    | {"given_relative": bool | None, "class_ids": dict[str, int], "class_places": dict[str, int]}
+    | dict.fromkeys(("numbered", "in_pixels", "scored", "inferred_from_one"), bool),
+)
+Layout(
+    "pictures",
+    Pictures,
+    {"scene": SCENE, "notes": list[str], "thresholds": tuple[tuple[float, ...], ...]},
+    _is_sound_piece,
+)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.common.errors import quoted
+from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, metric, register
+from tolok.core.names import MetricName
 from tolok.core.spread import Influence, small_sample_margin
 from tolok.core.states.outcomes import Ratio
 from tolok.core.tally import Tally
@@ -17,15 +18,33 @@ from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
 from tolok.tasks.detection.states import ImageCounts, image_counts, precisions, recalls
+from tolok.tasks.detection.task import IOU
 
 TASKS = ("detection",)
-IOU = Parameter("the IoU threshold", 0.5, most=1)
-LIMIT = Parameter("the number of detections per image and class", 100, whole=True)
+LIMIT = Parameter("limit", "the number of detections per image and class", 100, whole=True)
 SIZE_WORDS = {
     "small": "under 32 x 32 pixels",
     "medium": "32 x 32 to 96 x 96 pixels",
     "large": "over 96 x 96 pixels",
 }
+
+
+def _require_class(measure: BoundMetric) -> BoundMetric:
+    """`ap` and `ar` are of one class."""
+    if measure.label is None and (word := MetricName.parse(measure.text).word).startswith("a"):
+        raise InputError(
+            f"{measure} is of one class. Ask for m{word}, the mean over classes, or for"
+            f" {measure}[NAME] with one of {listing(measure.task.classes)}."
+        )
+    return measure
+
+
+def _require_threshold(measure: BoundMetric) -> BoundMetric:
+    if measure.task.threshold is None:
+        raise InputError(
+            f"{measure} needs a cut-off, and these confidences are not from 0 to 1. Give --threshold."
+        )
+    return measure
 
 
 def _label(measure: BoundMetric) -> int | None:
@@ -80,6 +99,7 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
         )
 
     traits |= {"compute": compute, "support": support, "influence": influence, "undefined": reason}
+    traits |= {"bind": _require_class, "has_ties": lambda tally: matcher_of(tally).has_ties}
     register(Metric(name=name, tasks=TASKS, meaning=meaning, needs=needs, per_class=True, **traits))
 
 
@@ -117,11 +137,17 @@ for _size in SIZES:
 
 
 def needs_counts(tally: Tally, measure: BoundMetric) -> ImageCounts:
-    task: Any = tally.task
-    return tally.state(image_counts, measure.parameter or USUAL_IOU, task.threshold, _label(measure))
+    return tally.state(image_counts, measure.parameter or USUAL_IOU, tally.task.threshold, _label(measure))
 
 
-AT_THRESHOLD: dict[str, Any] = {"tasks": TASKS, "needs": needs_counts, "parameter": IOU, "per_class": True}
+AT_THRESHOLD: dict[str, Any] = {
+    "tasks": TASKS,
+    "needs": needs_counts,
+    "parameter": IOU,
+    "per_class": True,
+    "on_decisions": True,
+    "bind": _require_threshold,
+}
 
 
 @metric(

@@ -1,42 +1,19 @@
 """From what the user handed over to images that can be scored."""
 
-from collections.abc import Mapping
-from itertools import islice
-
 from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.io.columns.roles import header_hints
-from tolok.io.inputs import Inputs, Source
+from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
 from tolok.tasks.detection.cases import Images
 from tolok.tasks.detection.formats.shapes import BOXES_ONLY
-from tolok.tasks.detection.formats.sources import has_box_header, holds_boxes, read_scene
-from tolok.tasks.detection.formats.tables import HINTS, has_box_columns
+from tolok.tasks.detection.formats.sources import read_scene
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import PROTOCOLS, Protocol
 from tolok.tasks.detection.scene import DIFFICULT, Scene
 from tolok.tasks.detection.task import Detection
-
-BINARY_TABLES = (".parquet", ".arrow", ".feather", ".ipc", ".xlsx", ".xlsm", ".xls", ".ods")
-
-
-def claims(inputs: Inputs, settings: Settings) -> bool:
-    sources = inputs.sources
-    if settings.protocol or settings.box_format or any(holds_boxes(source.value) for source in sources):
-        return True
-    # Features may well be called x, y, width and height, but hardly in both of two tables.
-    return len(sources) == 2 and all(_is_box_table(source, settings) for source in reversed(sources))
-
-
-def _is_box_table(source: Source, settings: Settings) -> bool:
-    if source.path is not None and source.path.suffix.lower() not in BINARY_TABLES:
-        return source.path.is_file() and has_box_header(source.path)
-    if isinstance(source.value, Mapping):  # it need not be a table at all
-        return has_box_columns(key for key in islice(source.value, 1000) if isinstance(key, str))
-    return source.is_tabular and has_box_columns(source.table(header_hints(settings) | HINTS).names)
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Images:
@@ -75,6 +52,6 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
 def _matcher(scene: Scene, protocol: Protocol) -> Matcher:
     if type(scene) is Scene:
         return Matcher(scene, protocol)
-    from tolok.tasks.detection.merging import StoredMatches  # a cluster has matched the boxes already
+    from tolok.tasks.detection.stored_matches import StoredMatches
 
     return StoredMatches(scene, protocol)

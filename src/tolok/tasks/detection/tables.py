@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Array, Floats
+from tolok.core.family import Columns
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
-from tolok.core.task import Columns
 from tolok.tasks.detection import mistakes, states
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.formats.folders import pictures_in

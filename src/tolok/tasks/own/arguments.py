@@ -8,6 +8,7 @@ import numpy as np
 
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError
+from tolok.common.indicators import dense, label_column
 from tolok.core.metric import BoundMetric
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.labels import MOST_CLASSES, label_name
@@ -49,12 +50,12 @@ def arguments(cases: Any, own: Definition, label: str | None) -> tuple[Array, Ar
         return cases.is_class(label), score_of(label)
     assert cases.pred is not None
     at = cases.task.index[label]
-    return cases.is_class(label), cases.pred[:, at] if cases.pred.ndim == 2 else cases.pred == at
+    return cases.is_class(label), label_column(cases.pred, at) if cases.pred.ndim == 2 else cases.pred == at
 
 
 def _spelled(cases: Classified, codes: Any) -> Array:
     if codes.ndim == 2:
-        return codes
+        return dense(codes)
     if cases.task not in _LABELS:
         _LABELS[cases.task] = _labels(cases.task.classes, None if stands_in(cases) else cases.view.rows.truth)
     return _LABELS[cases.task][codes]

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric
 from tolok.core.spread import PseudoObservation, tail_inflation_of, worst_unit
 from tolok.core.states.sums import Sums, sums_of
-from tolok.core.tally import Cases, Tally
+from tolok.core.tally import Tally, saved_as
 from tolok.tasks.own.arguments import arguments, class_asked
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
@@ -28,6 +29,7 @@ def needs(tally: Tally, measure: BoundMetric, own: Definition) -> Sums:
     return tally.state(own_sums, own.name, class_asked(measure, own))
 
 
+@saved_as("own sums")
 def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
     own = DEFINITIONS[cases.task.name, name]
     values = own.of_rows(*arguments(cases, own, label))

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.core.tally import saved_as
 from tolok.tasks.own.definition import Definition
 from tolok.tasks.ranking.hits import Hits, Placed
-from tolok.tasks.ranking.metrics import ANY_K, k_of
+from tolok.tasks.ranking.metrics import ANY_K, has_ties, k_of
 from tolok.tasks.ranking.states import per_user
 
 
@@ -16,13 +17,14 @@ def traits(own: Definition) -> dict[str, Any]:
         pairs = zip(_lists(hits.ideal), _lists(hits.found.top(k)), strict=True)
         return np.array([own.of_all(ideal, listed) for ideal, listed in pairs])
 
-    formula.__name__ = own.name  # which is how a saved tally knows it
+    saved_as(f"own {own.name}")(formula)
     return {
         "needs": lambda tally, measure: tally.state(per_user, formula, k_of(measure)),
         "compute": lambda values, measure: values.mean(),
         "parameter": ANY_K,
         "undefined": "its function gave NaN or infinity, or divided by zero, for some {unit}",
         "paired_test": "t",
+        "has_ties": has_ties,
     }
 
 

@@ -5,8 +5,10 @@ import re
 from importlib import import_module
 
 from tolok.common.errors import InputError, quoted
-from tolok.core.metric import Metric, MetricName, register
-from tolok.tasks import FAMILIES, register_all
+from tolok.common.families import FOLDERS
+from tolok.core.metric import Metric, register
+from tolok.core.names import MetricName
+from tolok.tasks.catalogue import register_all
 from tolok.tasks.own import per_row, whole
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
@@ -14,7 +16,7 @@ from tolok.tasks.own.definition import DEFINITIONS, Definition
 def enter(own: Definition) -> None:
     """A name of the team's own may be defined again, as happens when a notebook's cell is run twice."""
     _check_name(own.name)
-    kind = FAMILIES[own.tasks[0]]
+    kind = FOLDERS[own.tasks[0]]
     if own.scores and kind != "classification":
         raise InputError(f"scores=True is for classifiers, and {own.name} is for {kind}.")
     if kind == "ranking" and (own.per_row or not all(map(math.isfinite, own.range))):
@@ -33,6 +35,7 @@ def enter(own: Definition) -> None:
             range=own.range,
             percent=own.percent,
             per_class=kind == "classification",
+            on_decisions=kind == "classification" and not own.scores,
             own=True,
             **form.traits(own),
         )
@@ -45,7 +48,7 @@ def _check_name(name: str) -> None:
             f"{quoted(name)} cannot name a metric. Give name= in small letters, digits and _, as in my_cost."
         )
     register_all()
-    for task in FAMILIES:
+    for task in FOLDERS:
         found = MetricName.parse(name).lookup(task)
         if found is not None and not found[0].own:
             raise InputError(f"{name} is a built-in metric, and cannot be replaced. Give another name=.")

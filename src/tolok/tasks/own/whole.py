@@ -7,9 +7,10 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
+from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric
 from tolok.core.states.outcomes import Outcomes, one_each
-from tolok.core.tally import Cases, Tally
+from tolok.core.tally import Tally
 from tolok.tasks.own.arguments import arguments, class_asked, stands_in
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.io.columns.cells import plain_values, text_of
-from tolok.io.columns.labels import encode_keys
+from tolok.io.columns.keys import encode_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.run import Run
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
-from tolok.core.tally import Cases, Tally
+from tolok.core.cases import Cases, Content, TieOrder
+from tolok.core.tally import Tally
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.attributes import Attributes
 from tolok.tasks.ranking.run import Run
+from tolok.tasks.ranking.task import Ranking
 
 
 @dataclass(frozen=True, kw_only=True)
 class Users(Cases):
     """Some users of a run. A slice copies none of its rows."""
 
+    task: Ranking
     run: Run
     attributes: Attributes
     numbers: Ints  # of these users in the run
@@ -57,6 +61,26 @@ class Users(Cases):
             f"The truth in {ours.sources[0].name} differs from that in {theirs.sources[0].name}. "
             "Models are compared on one test set: give it once, with --truth."
         )
+
+    def arrays(self) -> list[Any]:
+        sides = self.run.truth, self.run.lists
+        items = [each.items for each in sides if each.items.dtype.is_integer()]
+        return [*super().arrays(), *items, *(each.values for each in sides)]
+
+    def with_ties_broken(self, order: TieOrder) -> Self:
+        return replace(self, run=self.run.with_ties_broken(order))
+
+    def content(self) -> tuple[Content, Content]:
+        run, lists = self.run, self.run.lists
+        truth = run.judgements().select(pl.col("user", "item").cast(pl.String), "relevance")
+        # Only the order in each list matters, not the scores that gave it.
+        listed = pl.DataFrame({"user": run.ids.gather(lists.users), "place": -lists.sign * lists.values})
+        listed = listed.with_columns(item=lists.items.cast(pl.String)).sort("user", "place", "item")
+        return [_text(truth), truth["relevance"].to_numpy()], [_text(listed)]
+
+
+def _text(pairs: pl.DataFrame) -> list[str]:
+    return [pairs[name].str.join("\n").item() for name in ("user", "item")]
 
 
 def users_of(tally: Tally) -> Users:

@@ -1,10 +1,10 @@
-"""Ranking in parts. A user may span them, so the rows are kept unless a shuffle has brought them together."""
+"""Ranking in parts. A user may span them, and the audits need every list, so the rows are kept."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,23 +12,19 @@ import polars as pl
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.metric import MetricName
+from tolok.core.layout import Extent, Layout
+from tolok.core.merging import Keeper
 from tolok.core.states.merging import merged
-from tolok.core.states.values import Values, values_of
-from tolok.core.tally import Tally
-from tolok.core.ties import in_both_orders
 from tolok.io.columns.cells import plain_values, text_of
 from tolok.io.columns.joined import joined_column, joined_origin
 from tolok.io.columns.keys import comparable_keys, key_text
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Origin, Table, table_from_columns
-from tolok.tasks import measures
-from tolok.tasks.merging import Keeper
 from tolok.tasks.ranking.formats import from_tables
 from tolok.tasks.ranking.formats.recognise import loaded
+from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.formats.sources import truth_and_lists
-from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.states import Coverage
 from tolok.tasks.ranking.task import Ranking, Search
 
@@ -48,7 +44,7 @@ class StoredRows:
     names_items: bool
     columns: dict[str, pl.Series]
     notes: list[str]
-    origins: tuple[Origin, Origin] | None = field(default=None, metadata={"saved": False})
+    origins: tuple[Origin, Origin] | None = None
     are_distances: bool = False
 
 
@@ -62,14 +58,6 @@ class Lists:
 
 class RankingKeeper(Keeper):
     name = "ranking"
-    summarises = True
-    stored: ClassVar = {
-        "ranking": Ranking,
-        "search": Search,
-        "coverage": Coverage,
-        "lists": Lists,
-        "list rows": StoredRows,
-    }
 
     def waits_for_all(self, inputs: Inputs, settings: Settings) -> bool:
         """A few rows may not show whether a table has a row for each item or for each user."""
@@ -101,47 +89,14 @@ class RankingKeeper(Keeper):
         )
         return Inputs(Source(truth, "truth"), Source(_by_item(lists), "pred"), dict(arrays), dict(attributes))
 
-    def is_sound(self, piece: Lists) -> bool:
-        beside = [*piece.arrays.values(), *piece.attributes.values()]
-        aligned = all(len(each) == len(piece.truth.users) for each in beside)
-        return (
-            aligned
-            and all(isinstance(name, str) for name in (*piece.arrays, *piece.attributes))
-            and _is_sound(piece.truth)
-            and _is_sound(piece.lists)
-            and bool(np.isfinite(piece.truth.values).all())
-        )
-
     def case_keys(self, table: Table, settings: Settings) -> pl.Series:
         name = from_tables.user_column(table, settings) or table.find(settings.id_col or "id")
         if name is None:
             raise InputError(f"{table.name} has no column that looks like users. Name it with --query-col.")
         return key_text(table[name]).str.to_lowercase()  # so that look-alikes meet, and are refused
 
-    def build(self, tally: Tally, name: str) -> None:
-        super().build(tally, name)
-        for measure in in_both_orders(*measures(tally.task, [name])):  # another part may have ties
-            measure.state(tally)
-        tally.state(listed)
-
-    def finish(self, tally: Tally) -> None:
-        if not tally.state(listed).value.any():
-            raise InputError(
-                f"No {tally.task.unit} is in both inputs. Check that the columns are the right ones and "
-                "spell their ids alike."
-            )
-
-    def without_truth(self, settings: Settings, names: Sequence[str]) -> None:
-        if not settings.catalogue_size and any(MetricName.parse(name).word == "coverage" for name in names):
-            raise InputError("Coverage of these lists on a cluster needs --catalogue-size.")
-
 
 MERGER = RankingKeeper()
-
-
-def listed(users: Any) -> Values:
-    """Whether each user has a list."""
-    return values_of((users.own(users.run.lengths) > 0).astype(float), users.weight, users.group)
 
 
 @merged.register
@@ -268,3 +223,36 @@ def _is_sound(side: StoredRows) -> bool:
         and not np.isnan(side.values).any()
         and all(isinstance(name, str) and len(each) == len(side.users) for name, each in side.columns.items())
     )
+
+
+def _is_sound_piece(piece: Lists, extent: Extent) -> bool:
+    beside = [*piece.arrays.values(), *piece.attributes.values()]
+    aligned = all(len(each) == len(piece.truth.users) for each in beside)
+    return (
+        aligned
+        and all(isinstance(name, str) for name in (*piece.arrays, *piece.attributes))
+        and _is_sound(piece.truth)
+        and _is_sound(piece.lists)
+        and bool(np.isfinite(piece.truth.values).all())
+    )
+
+
+ROWS = Layout(
+    "item rows",
+    StoredRows,
+    {"name": str, "user_column": str, "notes": list[str], "columns": dict[str, pl.Series]}
+    | {"users": pl.Series, "sizes": np.ndarray | None, "items": pl.Series, "values": np.ndarray}
+    | dict.fromkeys(("are_ranks", "are_distances", "by_position", "names_items"), bool),
+)
+Layout(
+    "lists",
+    Lists,
+    {"truth": ROWS, "lists": ROWS, "arrays": dict[str, pl.Series], "attributes": dict[str, pl.Series]},
+    _is_sound_piece,
+)
+# A cluster of release 0.1.0 saved a ranking's states, and not its lists.
+Layout("ranking", Ranking, {"name": str, "notes": list[str], "names_items": bool})
+Layout("search", Search, {"name": str, "notes": list[str], "names_items": bool})
+Layout(
+    "coverage", Coverage, {"shown": pl.Series | None, "seen": pl.Series | None, "catalogue_size": int | None}
+)

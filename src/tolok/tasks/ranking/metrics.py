@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, register
+from tolok.core.names import MetricName
 from tolok.core.states.values import Values
-from tolok.core.tally import Tally
+from tolok.core.tally import Tally, saved_as
+from tolok.core.targets import shown_for
+from tolok.core.task import Task
 from tolok.tasks.ranking.states import Coverage, covered, per_user
 
 if TYPE_CHECKING:
     from tolok.tasks.ranking.hits import Hits, Placed
     from tolok.tasks.ranking.run import Formula
 
-K = Parameter("K, the length of the list", 10, required=True, whole=True)
-ANY_K = Parameter(K.meaning, K.example, whole=True)
+K = Parameter("k", "K, the length of the list", 10, required=True, whole=True)
+ANY_K = Parameter(K.key, K.meaning, K.example, whole=True)
 
 Asked = dict[str, tuple["Formula", int | None]]  # the formula and K of each metric in the output
 
@@ -29,6 +33,26 @@ def k_of(measure: BoundMetric) -> int | None:
     return None if measure.parameter is None else int(measure.parameter)
 
 
+def has_ties(tally: Tally) -> bool:
+    return tally.cases is None or tally.rows().run.hits.has_ties
+
+
+def formulas_shown(task: Task) -> Asked:
+    """The metrics of the result that have a value for each user."""
+    found = ((name, name.lookup(task.name)) for name in map(MetricName.parse, shown_for(task)))
+    return {
+        name.text: (FORMULAS[own[0].name], None if name.parameter is None else int(name.parameter))
+        for name, own in found
+        if own and own[0].name in FORMULAS
+    } or {f"ndcg@{K.example}": (FORMULAS["ndcg"], int(K.example))}
+
+
+def _require_items(measure: BoundMetric) -> BoundMetric:
+    if not getattr(measure.task, "names_items", True):
+        raise InputError(f"{measure} needs a column of items. Name it with --item-col.")
+    return measure
+
+
 def mean_over_users(name: str, parameter: Parameter | None, **traits: Any) -> Callable[[Any], Formula]:
     """Register a function of the hits and K that gives each user's value."""
 
@@ -36,7 +60,7 @@ def mean_over_users(name: str, parameter: Parameter | None, **traits: Any) -> Ca
         def values(tally: Tally, measure: BoundMetric) -> Values:
             return tally.state(per_user, formula, k_of(measure))
 
-        FORMULAS[name] = formula
+        FORMULAS[name] = saved_as(name)(formula)
         register(
             Metric(
                 name=name,
@@ -46,6 +70,7 @@ def mean_over_users(name: str, parameter: Parameter | None, **traits: Any) -> Ca
                 compute=lambda values, measure: values.mean(),
                 parameter=parameter,
                 paired_test="t",
+                has_ties=has_ties,
                 **traits,
             )
         )
@@ -131,6 +156,8 @@ def ndcg_exp(hits: Hits, k: int | None) -> Floats:
     parameter=K,
     percent=True,
     interval="maximum",  # further users can only add items
+    has_ties=lambda tally: True,  # also those among items that are not relevant
+    bind=_require_items,
 )
 def coverage(state: Coverage, measure: BoundMetric) -> float:
     """The share of the catalogue that is in the top K of at least one user."""

@@ -9,9 +9,9 @@ import polars as pl
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
 from tolok.io.columns.cells import plain_values
-from tolok.io.columns.labels import encode_keys
+from tolok.io.columns.keys import encode_keys
 from tolok.io.readers.table import Column
-from tolok.tasks.ranking.rows import ItemRows
+from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.spelling import Alike, alike_users
 
 

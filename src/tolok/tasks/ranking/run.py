@@ -13,14 +13,14 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.core.ties import TieOrder
+from tolok.core.cases import TieOrder
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
+from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.hits import Hits, hits_of, nth, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
-from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.spelling import Alike, alike_items
 
 MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers

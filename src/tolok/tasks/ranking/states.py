@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from tolok.core.states.values import Values, values_of
+from tolok.core.tally import saved_as
 
 if TYPE_CHECKING:
     import polars as pl
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from tolok.tasks.ranking.run import Formula
 
 
+@saved_as("per user")
 def per_user(users: Users, formula: Formula, k: int | None) -> Values:
     return values_of(users.own(users.run.values(formula, k)), users.weight, users.group)
 
@@ -25,6 +27,7 @@ class Coverage(NamedTuple):
     catalogue_size: int | None
 
 
+@saved_as("covered")
 def covered(users: Users, k: int) -> Coverage:
     run, size = users.run, users.task.settings.catalogue_size
     return Coverage(run.items_shown(users.numbers, k), None if size else run.items_seen, size)

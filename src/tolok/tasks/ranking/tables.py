@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tolok.core.family import Columns
 from tolok.core.tally import Tally
-from tolok.core.task import Columns
 from tolok.tasks.ranking.cases import users_of
 from tolok.tasks.ranking.metrics import FORMULAS, Asked
 from tolok.tasks.ranking.run import Formula

@@ -9,9 +9,9 @@ from tolok.common.arrays import Ints
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.cases import Users
+from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.hits import Placed, is_relevant, worth_finding
 from tolok.tasks.ranking.lists import falling
-from tolok.tasks.ranking.rows import ItemRows
 from tolok.tasks.ranking.run import Run
 
 TOP = 10

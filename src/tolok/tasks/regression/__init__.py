@@ -1,6 +1,1 @@
-"""Regression: one number predicted per row."""
-
-from tolok.tasks.regression import metrics
-from tolok.tasks.regression.task import read
-
-__all__ = ["metrics", "read"]
+"""Regression: one predicted number for each row."""

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.parallel import in_parallel, spans
+from tolok.core.cases import Content
+from tolok.core.states.sketch import Sketch
 from tolok.core.states.sums import NO_WEIGHT, Sums, sums_of
 from tolok.core.states.values import Values, sorted_values_of
+from tolok.core.tally import saved_as
 from tolok.kernels.moments import error_terms, error_totals
 from tolok.tasks.rows.cases import RowCases
 
 ERROR_TERMS = ("error", "absolute", "squared", "offset", "offset_squared")
+SKETCH_SPAN = 1 << 15  # rows, whose temporaries stay in the processor's cache
+JOINT_TERMS = ("x", "y", "xx", "yy", "xy", "x_size", "y_size", "x_log", "y_log", "x_nonzero", "y_nonzero")
 RELATIVE_TERMS = ("relative", "zero")
 
 
@@ -24,6 +30,9 @@ class Predicted(RowCases):
 
     def take(self, index: Ints) -> Self:
         return self._taken(index, view=self.view.take(index), truth=self.truth[index], pred=self.pred[index])
+
+    def answers(self, order: Ints | slice) -> tuple[Content, Content]:
+        return [self.truth[order]], [self.pred[order]]
 
     def truth_differs(self, other: Self) -> Bools:
         # One file may have passed through float32.
@@ -35,6 +44,11 @@ class ErrorSums(Sums):
     centre: float  # the truth is summed as offsets from one of its values, which keeps R² right near 1e9
 
 
+class JointMoments(Sums):
+    """Sums that only the audit reads, so they hold nothing for intervals."""
+
+
+@saved_as("errors")
 def errors(cases: Predicted) -> ErrorSums:
     return error_sums(cases.truth, cases.pred, cases.weight, cases.group, cases.task.settings.intervals)
 
@@ -74,6 +88,7 @@ def _totals_alone(truth: Floats, pred: Floats, weight: Floats | None, centre: fl
     return ErrorSums(names=ERROR_TERMS, totals=np.array(list(map(sum, totals))), peaks=peaks, centre=centre)
 
 
+@saved_as("relative errors")
 def relative_errors(cases: Predicted) -> Sums:
     def terms(rows: slice) -> Floats:
         truth, zero = cases.truth[rows].astype(np.float64), cases.truth[rows] == 0
@@ -85,6 +100,29 @@ def relative_errors(cases: Predicted) -> Sums:
     )
 
 
+@saved_as("absolute errors")
 def absolute_errors(cases: Predicted) -> Values:
     errors = np.subtract(cases.pred, cases.truth, dtype=np.float64)
     return sorted_values_of(np.abs(errors, out=errors), cases.weight, cases.group)
+
+
+@saved_as("truth sketch")
+def truth_sketch(cases: Predicted) -> Sketch:
+    def of_span(rows: slice) -> Sketch:
+        weight = None if cases.weight is None else cases.weight[rows]
+        return Sketch.of(sorted_values_of(cases.truth[rows].astype(np.float64), weight, None))
+
+    return reduce(Sketch.merged, in_parallel(of_span, spans(len(cases), SKETCH_SPAN)))
+
+
+@saved_as("joint moments")
+def joint_moments(cases: Predicted) -> JointMoments:
+    """Of the truth and the predictions, with their tails drawn in so that no single row decides."""
+
+    def terms(rows: slice) -> Floats:
+        true, said = (each[rows].astype(np.float64) for each in (cases.truth, cases.pred))
+        x, y = np.arcsinh(true), np.arcsinh(said)
+        sizes = np.abs([true, said])
+        return np.vstack([x, y, x * x, y * y, x * y, sizes, np.log(np.where(sizes, sizes, 1)), sizes > 0])
+
+    return JointMoments(**vars(sums_of(JOINT_TERMS, terms, len(cases), cases.weight, None, spread=False)))

@@ -1,23 +1,42 @@
 """Regression in parts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 
+from tolok.core.layout import Extent, Layout
+from tolok.core.states.layouts import SUMS, sound_sums
 from tolok.core.states.merging import merged, merged_sums
 from tolok.core.states.sums import Sums
-from tolok.tasks.regression.cases import ERROR_TERMS, RELATIVE_TERMS, ErrorSums
+from tolok.core.tally import Tally
+from tolok.tasks.regression.audits import tally_for_review
+from tolok.tasks.regression.cases import ERROR_TERMS, JOINT_TERMS, ErrorSums, JointMoments
 from tolok.tasks.regression.task import Regression
-from tolok.tasks.rows.merging import RowMerger
+from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 
 
 class RegressionMerger(RowMerger):
-    stored: ClassVar = RowMerger.stored | {"regression": Regression, "error sums": ErrorSums}
-    terms: ClassVar = RowMerger.terms | {"errors": ERROR_TERMS, "relative_errors": RELATIVE_TERMS}
+    def build(self, tally: Tally, names: Sequence[str]) -> None:
+        super().build(tally, names)
+        tally_for_review(tally)
 
 
 MERGER = RegressionMerger()
+
+Layout("regression", Regression, ROW_TASK)
+Layout(
+    "error sums",
+    ErrorSums,
+    SUMS | {"centre": float},
+    lambda state, extent: state.names == ERROR_TERMS and sound_sums(state, extent),
+)
+Layout(
+    "joint moments",
+    JointMoments,
+    SUMS,
+    lambda state, extent: state.names == JOINT_TERMS and sound_sums(state, Extent(intervals=False)),
+)
 
 
 @merged.register

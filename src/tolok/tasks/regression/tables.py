@@ -3,8 +3,8 @@
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
+from tolok.core.family import Columns, TableMaker
 from tolok.core.tally import Tally
-from tolok.core.task import Columns, TableMaker
 from tolok.tasks.regression.cases import Predicted
 
 SQUARES = 32  # along each axis: with more, the page of three models could pass 1.5 MB

@@ -1,5 +1,7 @@
 """The signs that a regressor's predictions are in another unit than the truth."""
 
+import math
+
 import numpy as np
 
 from tolok.common.arrays import Floats
@@ -7,11 +9,12 @@ from tolok.common.chance import FAR_BEYOND_CHANCE
 from tolok.common.errors import InputError
 from tolok.common.wording import number
 from tolok.core.findings import Finding
+from tolok.core.states.sums import Sums
 from tolok.io.columns.cells import holds_lists, plain_values
 from tolok.io.readers.table import Column
-from tolok.tasks.regression.cases import Predicted
+from tolok.tasks.regression.cases import JOINT_TERMS
 
-FOLLOWS = 0.6  # a rank correlation
+FOLLOWS = 0.6  # a correlation
 MIRRORS = -0.95  # an honest forecast of a trend that turns can be well below 0
 OTHER_SIZE = 1.5  # times as large, or as small
 LIKE_PERCENT = 20  # times as large as the shares that percentages stand for
@@ -52,33 +55,29 @@ def _written_unit(column: Column) -> str | None:
     return unit_of(column)
 
 
-def other_unit(cases: Predicted) -> list[Finding]:
+def other_unit(moments: Sums, units: float) -> list[Finding]:
     """For a model that does worse than the mean: whether it follows the truth, but on another scale."""
-    if len(cases) < 8 or not np.ptp(cases.pred):
+    x, y, xx, yy, xy, truth, pred, *logs = (float(moments.mean(name)) for name in JOINT_TERMS)
+    if units < 8 or not (xx - x * x > 1e-12 * xx and yy - y * y > 1e-12 * yy):
         return []
-    correlation = float(np.corrcoef(_ranks(cases.truth), _ranks(cases.pred))[0, 1])
-    if abs(correlation) < max(FOLLOWS, min(FAR_BEYOND_CHANCE / len(cases) ** 0.5, 0.95)):
+    correlation = (xy - x * y) / math.sqrt((xx - x * x) * (yy - y * y))
+    if abs(correlation) < max(FOLLOWS, min(FAR_BEYOND_CHANCE / units**0.5, 0.95)):
         return []
-    truth, pred = (float(np.linalg.norm(each)) / len(each) ** 0.5 for each in (cases.truth, cases.pred))
     if correlation < MIRRORS:
-        message = f"The predictions fall as the truth rises (rank correlation {correlation:.2f})."
+        message = f"The predictions fall as the truth rises (correlation {correlation:.2f})."
         advice = "Their sign is probably reversed. Give them in the truth's unit."
-        return [Finding("other_unit", message, advice, "invalid", {"rank_correlation": correlation})]
-    if correlation < 0 or max(truth, pred) < OTHER_SIZE * min(truth, pred):
+        return [Finding("other_unit", message, advice, "invalid", {"correlation": correlation})]
+    # One wild error moves the mean size, and many near 0 move the geometric mean. A unit moves both.
+    apart = math.log(pred / truth), logs[1] / logs[3] - logs[0] / logs[2]
+    if correlation < 0 or apart[0] * apart[1] < 0 or min(map(abs, apart)) < math.log(OTHER_SIZE):
         return []
     return [
         Finding(
             "other_unit",
-            f"The predictions rise and fall with the truth (rank correlation {correlation:.2f}), but their "
+            f"The predictions rise and fall with the truth (correlation {correlation:.2f}), but their "
             f"typical size is {number(pred)} where the truth's is {number(truth)}.",
             "They are probably logarithms, standardised or in another unit. Convert them to the truth's.",
             "invalid",
-            {"rank_correlation": correlation, "prediction_size": pred, "truth_size": truth},
+            {"correlation": correlation, "prediction_size": pred, "truth_size": truth},
         )
     ]
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Twice the rank of each value, which equal values share."""
-    ordered = np.sort(values)
-    return ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")

@@ -3,40 +3,54 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tolok.common.arrays import Array, Bools, Ints
+from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
-from tolok.core.tally import Cases
+from tolok.core.cases import Cases, Content
 from tolok.core.task import Task
+from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.rows.left_out import LeftOut
 from tolok.tasks.rows.reading import RowView
 
+ROW_OPTIONS = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled"})
 POSITION = "\0position"  # no user's column has this name
 
 
 @dataclass(kw_only=True, eq=False)
 class RowTask(Task):
-    options = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled"})
+    """A task whose cases are rows."""
+
+    has_classes: ClassVar[bool] = False
 
     left_out: LeftOut = field(default_factory=LeftOut)
 
-    def slice_notes(self, cuts: dict[str, str]) -> list[str]:
-        return self.left_out.slice_notes(cuts)
+    def conventions(self, cuts: dict[str, str]) -> list[str]:
+        return self.left_out.notes(self.settings) + self.left_out.slice_notes(cuts)
+
+    def class_names(self, labels: Sequence[Any]) -> list[str]:
+        """Labels as the task spells them, so that 1, 1.0 and TRUE are one class in every file."""
+        return list(map(str, labels))
+
+    def decisions(self, score: Floats) -> Array | None:
+        """The labels that these scores would give."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowCases(Cases):
+    task: RowTask
     view: RowView
     truth: Array
 
     def __len__(self) -> int:
-        return len(self.truth)
+        return self.truth.shape[0]
 
     def ids(self) -> Column | None:
         ids = self.view.rows.ids
@@ -88,6 +102,29 @@ class RowCases(Cases):
 
     @abstractmethod
     def truth_differs(self, other: Self) -> Bools: ...
+
+    @abstractmethod
+    def answers(self, order: Ints | slice) -> tuple[Content, Content]:
+        """The truth and the predictions of the rows in this order."""
+
+    def content(self) -> tuple[Content, Content]:
+        """Rows with ids go in the order of those, so that shuffling the file changes nothing."""
+        if (ids := self.ids()) is None:
+            return self.answers(slice(None))
+        names = key_text(ids)
+        order = names.arg_sort()
+        truth, predicted = self.answers(order.to_numpy())
+        return [[names.gather(order).str.join("\n").item()], *truth], predicted
+
+    def columns(self) -> dict[str, Any]:
+        """The options that would name the columns in use."""
+        rows = self.view.rows
+        scores = [each.name for each in rows.scores]
+        return {
+            "truth_col": rows.truth.name,
+            "pred_col": rows.pred and rows.pred.name,
+            "score_col": scores or None,
+        }
 
     def _keys(self, by_id: bool, shared: list[str]) -> Table:
         ids, tables = self.ids(), self.view.rows.tables

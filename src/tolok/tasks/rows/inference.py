@@ -9,7 +9,7 @@ from tolok.common.settings import Settings
 from tolok.io.columns.amounts import refuse_amounts_in_lists, refuse_amounts_in_text
 from tolok.io.columns.cells import first_row, missing_error
 from tolok.io.columns.gaps import missing_rows
-from tolok.io.columns.labels import holds_label_sets
+from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.sequences import PADDING
 from tolok.io.inputs import Inputs

@@ -16,7 +16,9 @@ from tolok.core.slices import MISSING, MOST_SLICES, categories, split_request
 from tolok.io.columns.cells import MISSING as MISSING_MARKS
 from tolok.io.columns.cells import OFTEN_MISSING, holds_lists, plain_values, text_of
 from tolok.io.columns.gaps import missing_rows
-from tolok.io.columns.labels import encode_keys, holds_label_sets, label_name
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.label_sets import holds_label_sets
+from tolok.io.columns.labels import label_name
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 

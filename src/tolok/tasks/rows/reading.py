@@ -12,7 +12,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import mark_as_truth
-from tolok.io.columns.labels import holds_label_sets
+from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.columns.roles import RECORDS, Tool, column_listing, header_hints
 from tolok.io.inputs import Inputs, Source

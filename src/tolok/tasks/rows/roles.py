@@ -11,7 +11,7 @@ import numpy as np
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import holds_lists
-from tolok.io.columns.labels import encode_keys
+from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.roles import (
     MLJAR_SCORE,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tolok.common.settings import Settings
 from tolok.core.task import Task
-from tolok.io.columns.labels import holds_label_sets
+from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.wrappers import bare, only_values
 from tolok.io.readers.table import Column

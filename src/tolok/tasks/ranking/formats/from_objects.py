@@ -18,8 +18,8 @@ from tolok.io.readers.table import Column, Origin
 from tolok.tasks.ranking.formats.cells import Split, is_bracketed, split
 from tolok.tasks.ranking.formats.from_records import rows_of_records
 from tolok.tasks.ranking.formats.record_lists import record_lists
+from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
 from tolok.tasks.ranking.hits import nth
-from tolok.tasks.ranking.rows import ItemRows, numbers_of, rows_of_cells
 
 
 class _Keyed(Origin):

@@ -20,7 +20,7 @@ from tolok.tasks.ranking.formats.cells import Split
 from tolok.tasks.ranking.formats.order_column import order_column
 from tolok.tasks.ranking.formats.record_lists import record_lists
 from tolok.tasks.ranking.formats.relevance import relevance_column, relevance_of, require_all_relevant
-from tolok.tasks.ranking.rows import ItemRows, numbers_of, rows_of_cells
+from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
 
 _LISTS = (list, tuple, np.ndarray)
 _RECORDS = re.compile(r"""\s*\[\s*\{\s*['"]""")

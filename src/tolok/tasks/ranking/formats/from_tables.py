@@ -19,7 +19,7 @@ from tolok.tasks.ranking.formats.from_records import holds_records, rows_of_reco
 from tolok.tasks.ranking.formats.order_column import Role, order_column
 from tolok.tasks.ranking.formats.recognise import LIST_NAMES, RECORD_NAMES, RELEVANT_NAMES
 from tolok.tasks.ranking.formats.relevance import relevance_column, relevance_of, require_all_relevant
-from tolok.tasks.ranking.rows import ItemRows, numbers_of, rows_of_cells
+from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
 
 _GLANCE = 10_000
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")

@@ -9,7 +9,7 @@ import msgspec
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.metric import MetricName
+from tolok.core.names import MetricName
 from tolok.io.columns.cells import text_of
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.roles import NAMES, header_hints, plain
@@ -27,7 +27,7 @@ COLUMN_NAMES = LIST_COLUMNS.union(*NAMES.values())
 _JSON_OBJECT = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*[\[{]')
 
 
-def claims(inputs: Inputs, settings: Settings) -> bool:
+def detect(inputs: Inputs, settings: Settings) -> bool:
     """Whether the inputs or the options leave no doubt that these are ranked lists."""
     if settings.query_col or settings.item_col or settings.rank_col or settings.min_relevance is not None:
         return True

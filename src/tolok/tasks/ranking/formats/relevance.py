@@ -12,7 +12,7 @@ from tolok.io.columns.cells import text_of
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.roles import NAMES, conventional_column, named_column, plain
 from tolok.io.readers.table import Column, Table
-from tolok.tasks.ranking.rows import numbers_of
+from tolok.tasks.ranking.formats.rows import numbers_of
 
 _WORDS = dict.fromkeys(("false", "no", "n", "f"), 0.0) | dict.fromkeys(("true", "yes", "y", "t"), 1.0)
 _HIGHEST_GRADE = 10

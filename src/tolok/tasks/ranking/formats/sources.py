@@ -22,8 +22,8 @@ from tolok.tasks.ranking.formats.from_objects import (
 )
 from tolok.tasks.ranking.formats.from_records import are_record_lists
 from tolok.tasks.ranking.formats.recognise import loaded
-from tolok.tasks.ranking.rows import ItemRows
-from tolok.tasks.ranking.single_rows import require_lists
+from tolok.tasks.ranking.formats.rows import ItemRows
+from tolok.tasks.ranking.formats.single_rows import require_lists
 
 
 def truth_and_lists(inputs: Inputs, settings: Settings) -> tuple[ItemRows, ItemRows]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,27 +13,32 @@ from msgspec.structs import replace
 
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError
+from tolok.common.settings import Settings
 from tolok.core.findings import Finding
 from tolok.core.review import SAMPLE, Context, Performance
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
-from tolok.tasks import read_cases
 from tolok.tasks.rows.audits import copies, leaks
-from tolok.tasks.rows.audits.auditor import RowAuditor
 from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among
 from tolok.tasks.rows.audits.sources import CounterpartRoles, RandomRows, batches
 from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, outcome_form, read_as
 from tolok.tasks.rows.audits.variables import describe, holds_dates
-from tolok.tasks.rows.cases import RowCases
+from tolok.tasks.rows.cases import RowCases, RowTask
 
 KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
 
 
+Reader = Callable[[Inputs, Settings, str], Any]
+Scorer = Callable[[Any], Performance | None]
+
+
 def context_of(
-    auditor: RowAuditor, cases: RowCases, source: Source, inputs: Inputs, is_training: bool
+    cases: RowCases, source: Source, inputs: Inputs, is_training: bool, read: Reader, performance: Scorer
 ) -> Context:
-    found, parts = Context(), batches(auditor, source, cases)
+    """`read` and `performance` are the task's own, to score the model on its training rows."""
+    task = cases.task
+    found, parts = Context(), batches(task, source, cases)
     first = next(parts)
     if not len(first):
         raise InputError(f"{source.name} (--{source.role}) has no rows.")
@@ -45,13 +52,11 @@ def context_of(
         for column in own
         if (name := first.find(column.name)) in roles.features and (form := form_of(column, first[name]))
     ]
-    content = [each for each in shared if _tells_rows_apart(auditor, each, first[each.name])]
-    content = _without_fresh_keys(auditor, content, first)
-    if auditor.has_classes and len(content) == 1 and holds_dates(content[0].ours):
+    content = [each for each in shared if _tells_rows_apart(task, each, first[each.name])]
+    content = _without_fresh_keys(task, content, first)
+    if task.has_classes and len(content) == 1 and holds_dates(content[0].ours):
         content = []  # two sites each have a row for every day
-    search = OverlapSearch(
-        auditor, content, _keys(auditor, cases, inputs, roles, first), cases.view.rows.truth
-    )
+    search = OverlapSearch(task, content, _keys(task, cases, inputs, roles, first), cases.view.rows.truth)
 
     random, size, latest = RandomRows(), 0, []
     for batch in chain([first], parts):
@@ -66,10 +71,11 @@ def context_of(
 
     search.report(found, sample, is_training)
     if not content:
-        found.findings += _own_duplicates(auditor, _alone(own), cases.view.rows.truth)
-    describe(found, auditor, cases, sample, roles, shared or _alone(own))
+        found.findings += _own_duplicates(task, _alone(own), cases.view.rows.truth)
+    describe(found, task, cases, sample, roles, shared or _alone(own))
     if is_training:
-        _training_only(found, auditor, cases, sample, roles, latest)
+        _leaks(found, cases, sample, roles, latest)
+        _overfitting(found, cases, sample, roles, read, performance)
     return found
 
 
@@ -84,9 +90,9 @@ def _own_features(cases: RowCases) -> list[Column]:
     return [column for column in columns if len(column) == len(cases)]
 
 
-def _tells_rows_apart(auditor: RowAuditor, shared: Shared, theirs: Column) -> bool:
+def _tells_rows_apart(task: RowTask, shared: Shared, theirs: Column) -> bool:
     """Row numbers, marks such as split = "train", and a category coded otherwise would hide every copy."""
-    sides = [read_as(column, shared.form, auditor) for column in (shared.ours, theirs)]
+    sides = [read_as(column, shared.form, task) for column in (shared.ours, theirs)]
     if any(map(counts_rows, sides)):
         return False
     here, there = hashed(sides[0][:: len(sides[0]) // SAMPLE + 1]), hashed(sides[1])
@@ -96,28 +102,28 @@ def _tells_rows_apart(auditor: RowAuditor, shared: Shared, theirs: Column) -> bo
     return kinds > len(here) / 4 or copies.among(here, there).mean() > 0.5
 
 
-def _without_fresh_keys(auditor: RowAuditor, features: list[Shared], first: Table) -> list[Shared]:
+def _without_fresh_keys(task: RowTask, features: list[Shared], first: Table) -> list[Shared]:
     """A copy under a new claim_no is still a copy, if the other columns tell the rows apart."""
 
     def is_fresh(each: Shared) -> bool:
-        return not copies.among(each.hashes(auditor, each.ours), each.hashes(auditor, first[each.name])).any()
+        return not copies.among(each.hashes(task, each.ours), each.hashes(task, first[each.name])).any()
 
     rest = [each for each in features if not (KEY.fullmatch(each.name) and is_fresh(each))]
     if len(rest) in (0, len(features)):
         return features
-    hashes = pl.Series(_row_hashes(auditor, rest))
+    hashes = pl.Series(_row_hashes(task, rest))
     return rest if hashes.n_unique() > 0.9 * len(hashes) else features
 
 
-def _row_hashes(auditor: RowAuditor, features: list[Shared]) -> Array:
-    return combined((each.hashes(auditor, each.ours) for each in features), len(features[0].ours))
+def _row_hashes(task: RowTask, features: list[Shared]) -> Array:
+    return combined((each.hashes(task, each.ours) for each in features), len(features[0].ours))
 
 
 def _keys(
-    auditor: RowAuditor, cases: RowCases, inputs: Inputs, roles: CounterpartRoles, first: Table
+    task: RowTask, cases: RowCases, inputs: Inputs, roles: CounterpartRoles, first: Table
 ) -> dict[str, Shared]:
     keys, truth, group = {}, cases.view.rows.truth, cases.task.settings.group_col
-    if roles.truth and (form := outcome_form(auditor, truth, first[roles.truth])):
+    if roles.truth and (form := outcome_form(task, truth, first[roles.truth])):
         keys["truth"] = Shared(truth, roles.truth, form)
     if roles.id and (ids := cases.ids()) is not None:
         keys["id"] = Shared(ids, roles.id)
@@ -136,48 +142,47 @@ def _alone(columns: list[Column]) -> list[Shared]:
     return [Shared(column, "", form) for column in columns if (form := form_of(column))]
 
 
-def _own_duplicates(auditor: RowAuditor, features: list[Shared], rows: Column) -> list[Finding]:
-    features = [each for each in features if _tells_rows_apart(auditor, each, each.ours)]
+def _own_duplicates(task: RowTask, features: list[Shared], rows: Column) -> list[Finding]:
+    features = [each for each in features if _tells_rows_apart(task, each, each.ours)]
     if not features:
         return []
-    hashes = _row_hashes(auditor, features)
-    rarity = rarity_among(auditor, features, [each.ours for each in features])
+    hashes = _row_hashes(task, features)
+    rarity = rarity_among(task, features, [each.ours for each in features])
     return duplicates(copies.twins_of(hashes, hashes[:0]), rarity, rows)
 
 
-def _training_only(
-    found: Context,
-    auditor: RowAuditor,
-    cases: RowCases,
-    sample: Table,
-    roles: CounterpartRoles,
-    latest: list[Array],
+def _leaks(
+    found: Context, cases: RowCases, sample: Table, roles: CounterpartRoles, latest: list[Array]
 ) -> None:
-    assert found.test and found.other
     if cases.group is not None and roles.group is None:
         found.not_checked.append(f"shared groups ({sample.name} has no column of them)")
     if time := cases.task.settings.time_col:
         leaks.from_the_past(found, leaks.times_of(cases.attribute(time, "--time-col")), latest, sample.name)
+
+
+def _overfitting(
+    found: Context, cases: RowCases, sample: Table, roles: CounterpartRoles, read: Reader, performance: Scorer
+) -> None:
+    assert found.test and found.other
     if not roles.truth or not (roles.pred or roles.scores):
         found.not_checked.append(f"overfitting ({sample.name} needs both truth and predictions)")
         return
     try:
-        found.other.performance = _performance(auditor, sample, roles)
+        found.other.performance = performance(_training_cases(cases.task, sample, roles, read))
     except InputError as error:
         found.not_checked.append(f"overfitting ({str(error).rstrip('.')})")
     else:
-        found.test.performance = auditor.performance(cases)
+        found.test.performance = performance(cases)
 
 
-def _performance(auditor: RowAuditor, sample: Table, roles: CounterpartRoles) -> Performance | None:
-    task = auditor.task
+def _training_cases(task: RowTask, sample: Table, roles: CounterpartRoles, read: Reader) -> RowCases:
     columns = {name: sample[name] for name in (roles.truth, roles.pred, *roles.scores) if name}
     settings = replace(
         task.settings,
         truth_col=roles.truth,
         pred_col=roles.pred,
         score_col=roles.scores,
-        positive=getattr(task, "positive", None),
+        positive=task.positive,
         threshold=task.settings.threshold if roles.scores else None,
         id_col=None,
         group_col=None,
@@ -185,4 +190,5 @@ def _performance(auditor: RowAuditor, sample: Table, roles: CounterpartRoles) ->
         by=(),
     )
     table = Source(table_from_columns(sample.name, columns), "train")
-    return auditor.performance(read_cases(Inputs(pred=table), settings, like=task))
+    name = "classification" if task.name in ("binary", "multiclass") else task.name
+    return read(Inputs(pred=table), settings, name)

@@ -16,9 +16,9 @@ from tolok.core.review import FEW_CASES, Context, overlap
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import copies
-from tolok.tasks.rows.audits.auditor import RowAuditor
 from tolok.tasks.rows.audits.ids import Numbering, names_the_same_rows
 from tolok.tasks.rows.audits.values import Form, combined, hashed, read_as
+from tolok.tasks.rows.cases import RowTask
 
 LONG_TEXT = 40  # characters, from where two texts are not equal by luck
 
@@ -30,19 +30,17 @@ class Shared(NamedTuple):
     name: str
     form: Form = "text"
 
-    def hashes(self, auditor: RowAuditor, column: Column) -> Array:
+    def hashes(self, task: RowTask, column: Column) -> Array:
         """Of either side's column."""
-        return hashed(read_as(column, self.form, auditor))
+        return hashed(read_as(column, self.form, task))
 
 
 class OverlapSearch:
     """Takes the other table in batches, and keeps eight bytes of each row for each kind of key."""
 
-    def __init__(
-        self, auditor: RowAuditor, features: list[Shared], keys: dict[str, Shared], rows: Column
-    ) -> None:
+    def __init__(self, task: RowTask, features: list[Shared], keys: dict[str, Shared], rows: Column) -> None:
         """`keys` holds those of truth, id and group that both sides have. `rows` tells where a row is."""
-        self.auditor, self.features, self.keys, self.rows = auditor, features, keys, rows
+        self.task, self.features, self.keys, self.rows = task, features, keys, rows
         self.numbering = Numbering.of(keys["id"].ours) if "id" in keys else None
         self.ours = self._hashes([each.ours for each in self._columns], len(rows))
         self._parts: dict[str, list[Array]] = defaultdict(list)
@@ -53,11 +51,11 @@ class OverlapSearch:
 
     def _hashes(self, columns: list[Column], rows: int) -> dict[str, Array]:
         pairs = zip(self.features, columns, strict=False)
-        each = (shared.hashes(self.auditor, column) for shared, column in pairs)
+        each = (shared.hashes(self.task, column) for shared, column in pairs)
         found = {"features": combined(each, rows)}
         for (role, shared), column in zip(self.keys.items(), columns[len(self.features) :], strict=True):
             if role == "truth":
-                found["row"] = combined([found["features"], shared.hashes(self.auditor, column)], rows)
+                found["row"] = combined([found["features"], shared.hashes(self.task, column)], rows)
             else:
                 found[role] = hashed(key_text(column, ""))
         return found
@@ -135,17 +133,17 @@ class OverlapSearch:
         return [replace(finding, advice=advice, severity="warning")]
 
     def rarity(self, sample: Table) -> copies.Rarity:
-        return rarity_among(self.auditor, self.features, [sample[each.name] for each in self.features])
+        return rarity_among(self.task, self.features, [sample[each.name] for each in self.features])
 
 
-def rarity_among(auditor: RowAuditor, features: list[Shared], sample: list[Column]) -> copies.Rarity:
+def rarity_among(task: RowTask, features: list[Shared], sample: list[Column]) -> copies.Rarity:
     """As if the columns were independent, with each value as common as it is in the sample."""
 
     def rarity(rows: Ints, bold: bool) -> Floats:
         total = np.zeros(len(rows))
         for shared, column in zip(features, sample, strict=True):
-            values = read_as(shared.ours, shared.form, auditor)[rows]
-            wanted, seen = hashed(values), np.sort(shared.hashes(auditor, column))
+            values = read_as(shared.ours, shared.form, task)[rows]
+            wanted, seen = hashed(values), np.sort(shared.hashes(task, column))
             count = seen.searchsorted(wanted, "right") - seen.searchsorted(wanted)
             times = np.unique(seen, return_counts=True)[1]
             # A value seen once is as common as Good and Turing (1953) say: rare, if few were seen twice.

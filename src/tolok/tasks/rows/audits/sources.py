@@ -19,8 +19,7 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.files import read_batches
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns, unnamed
-from tolok.tasks.rows.audits.auditor import RowAuditor
-from tolok.tasks.rows.cases import RowCases
+from tolok.tasks.rows.cases import RowCases, RowTask
 
 BATCH = 1 << 18
 
@@ -66,26 +65,26 @@ class CounterpartRoles:
         )
 
 
-def batches(auditor: RowAuditor, source: Source, cases: RowCases) -> Iterator[Table]:
+def batches(task: RowTask, source: Source, cases: RowCases) -> Iterator[Table]:
     """A file is never in memory as a whole."""
     hints = header_hints(cases.task.settings) | {name.casefold() for name in cases.attribute_names()}
     if source.path is not None:
         for table in read_batches(source.value, hints=hints, rows=BATCH):
             is_list = not table.has_header and len(table.names) == 1 and len(table)
-            yield _of_arrays(auditor, source, cases, [table[table.names[0]]]) if is_list else table
+            yield _of_arrays(task, source, cases, [table[table.names[0]]]) if is_list else table
     elif source.is_tabular:
         yield source.table(hints)
     else:
         value = source.value
         several = isinstance(value, tuple) and value and all(_is_array(each) for each in value)
-        yield _of_arrays(auditor, source, cases, list(value) if several else [value])
+        yield _of_arrays(task, source, cases, list(value) if several else [value])
 
 
 def _is_array(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str)
 
 
-def _of_arrays(auditor: RowAuditor, source: Source, cases: RowCases, arrays: list[Any]) -> Table:
+def _of_arrays(task: RowTask, source: Source, cases: RowCases, arrays: list[Any]) -> Table:
     """A matrix holds features. Flat arrays are the truth and then the predictions."""
     columns: dict[str, Column] = {}
     rows = cases.view.rows
@@ -101,26 +100,26 @@ def _of_arrays(auditor: RowAuditor, source: Source, cases: RowCases, arrays: lis
             names = names if len(names) == width else [f"x{at}" for at in range(width)]
             columns |= {name: Column(name, column.values[:, at]) for at, name in enumerate(names)}
         else:
-            columns[_role_of(auditor, source, cases, column, rows.truth.name in columns)] = column
+            columns[_role_of(task, source, cases, column, rows.truth.name in columns)] = column
     check_aligned(*columns.values())
     return table_from_columns(source.name, columns)
 
 
-def _role_of(auditor: RowAuditor, source: Source, cases: RowCases, column: Column, after_truth: bool) -> str:
+def _role_of(task: RowTask, source: Source, cases: RowCases, column: Column, after_truth: bool) -> str:
     rows, kind = cases.view.rows, kind_of(column)
-    if auditor.has_classes and kind == "fraction" and len(rows.scores) == 1:
+    if task.has_classes and kind == "fraction" and len(rows.scores) == 1:
         return rows.scores[0].name
     if after_truth:
         return "pred"
-    if auditor.has_classes:
+    if task.has_classes:
         codes, values = distinct(column, 2 * len(cases.task.classes) + 100)
-        known = np.isin(auditor.class_names(values), cases.task.classes)
+        known = np.isin(task.class_names(values), cases.task.classes)
         is_truth = codes is not None and known[codes].mean() > 0.9
     else:
         is_truth = kind == "fraction" or (kind == "whole" and rows.ids is None)
     if is_truth:
         return rows.truth.name
-    if rows.ids is not None and (auditor.has_classes or kind == "text"):
+    if rows.ids is not None and (task.has_classes or kind == "text"):
         return rows.ids.name
     raise InputError(
         f"It is not clear what the values in {source.name} are. Give them under their column's name, "

@@ -15,7 +15,7 @@ from tolok.core.review import DENSE
 from tolok.io.columns.cells import MISSING, distinct, holds_lists, text_of
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
-from tolok.tasks.rows.audits.auditor import RowAuditor
+from tolok.tasks.rows.cases import RowTask
 
 Form = Literal["number", "text", "class"]
 
@@ -35,10 +35,10 @@ def form_of(*columns: Column) -> Form | None:
         return "text"
 
 
-def outcome_form(auditor: RowAuditor, *columns: Column) -> Form | None:
+def outcome_form(task: RowTask, *columns: Column) -> Form | None:
     """As `form_of`, for truths and predictions."""
     form = form_of(*columns)
-    if auditor.has_classes:
+    if task.has_classes:
         return form and "class"
     return form if form == "number" else None
 
@@ -48,12 +48,12 @@ def _holds_times(column: Column) -> bool:
     return kind.kind in "Mm" if isinstance(kind, np.dtype) else kind.is_temporal()
 
 
-def read_as(column: Column, form: Form, auditor: RowAuditor) -> Floats | pl.Series:
+def read_as(column: Column, form: Form, task: RowTask) -> Floats | pl.Series:
     """Numbers with NaN for gaps, or text with ""."""
     if form == "number":
         return floats_with_gaps(column)
     if form == "class" and (found := distinct(column, 100_000))[0] is not None:
-        return pl.Series(auditor.class_names(found[1]), dtype=pl.String).gather(found[0])
+        return pl.Series(task.class_names(found[1]), dtype=pl.String).gather(found[0])
     text = text_of(column)
     if text.str.len_bytes().sum() > text.str.len_chars().sum():  # an accent can be typed in two ways
         text = text.str.normalize("NFC")

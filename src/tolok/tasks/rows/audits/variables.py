@@ -13,11 +13,10 @@ from tolok.core.review import SAMPLE, Context, Sample, Variable
 from tolok.io.columns.dates import to_dates
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import leaks
-from tolok.tasks.rows.audits.auditor import RowAuditor
 from tolok.tasks.rows.audits.overlap import Shared
 from tolok.tasks.rows.audits.sources import CounterpartRoles
 from tolok.tasks.rows.audits.values import Form, as_array, counts_rows, form_of, outcome_form, read_as
-from tolok.tasks.rows.cases import RowCases
+from tolok.tasks.rows.cases import RowCases, RowTask
 
 # Columns that are meant to differ between two sets.
 BOOKKEEPING = re.compile(r"(.*[\W_])?(id|index|row|split|set|subset|fold|partition)|.*[a-z](?-i:I[dD])", re.I)
@@ -25,7 +24,7 @@ BOOKKEEPING = re.compile(r"(.*[\W_])?(id|index|row|split|set|subset|fold|partiti
 
 def describe(
     found: Context,
-    auditor: RowAuditor,
+    task: RowTask,
     cases: RowCases,
     sample: Table,
     roles: CounterpartRoles,
@@ -35,16 +34,14 @@ def describe(
     rows, size = cases.view.rows, len(cases)
     chosen = np.random.default_rng(0).choice(size, SAMPLE, replace=False) if size > SAMPLE else slice(None)
     pred = rows.pred and rows.pred.take(chosen)
-    ours = list(
-        _outcomes(auditor, rows.truth.take(chosen), pred, [each.take(chosen) for each in rows.scores])
-    )
+    ours = list(_outcomes(task, rows.truth.take(chosen), pred, [each.take(chosen) for each in rows.scores]))
     truth, pred = (sample[name] if name else None for name in (roles.truth, roles.pred))
-    theirs = list(_outcomes(auditor, truth, pred, [sample[name] for name in roles.scores]))
+    theirs = list(_outcomes(task, truth, pred, [sample[name] for name in roles.scores]))
     truths = [next((each.values for each in side if each.role == "truth"), None) for side in (ours, theirs)]
 
     forms = {each.name: each.form for each in own}
-    here = {each.name or each.ours.name: _feature(auditor, each.ours.take(chosen), each.form) for each in own}
-    there = {name: _feature(auditor, sample[name], forms.get(name)) for name in roles.features}
+    here = {each.name or each.ours.name: _feature(task, each.ours.take(chosen), each.form) for each in own}
+    there = {name: _feature(task, sample[name], forms.get(name)) for name in roles.features}
     for name in filter(None, forms):
         test, other = here[name], there[name]
         if test is None or other is None or _is_bookkeeping(name, test, other):
@@ -64,11 +61,11 @@ def describe(
     leaks.telling_features(found, list(zip(truths, sides, strict=True)))
 
 
-def _feature(auditor: RowAuditor, column: Column, form: Form | None) -> Array | None:
+def _feature(task: RowTask, column: Column, form: Form | None) -> Array | None:
     """None for names and free text, of which no statistic can be taken."""
     if (form := form or form_of(column)) is None:
         return None
-    values = read_as(column, form, auditor)
+    values = read_as(column, form, task)
     is_free = not isinstance(values, np.ndarray) and values.n_unique() > max(len(values) / 2, 20)
     return None if is_free else as_array(values)
 
@@ -87,13 +84,13 @@ def holds_dates(column: Column) -> bool:
 
 
 def _outcomes(
-    auditor: RowAuditor, truth: Column | None, pred: Column | None, scores: Sequence[Column]
+    task: RowTask, truth: Column | None, pred: Column | None, scores: Sequence[Column]
 ) -> Iterator[Variable]:
-    if truth is not None and (form := outcome_form(auditor, truth)):
-        yield Variable("truth", as_array(read_as(truth, form, auditor)), "truth")
-    numbers = [as_array(read_as(each, "number", auditor)) for each in scores if form_of(each) == "number"]
-    if len(numbers) == 1 and (decided := auditor.decisions(numbers[0])) is not None:
+    if truth is not None and (form := outcome_form(task, truth)):
+        yield Variable("truth", as_array(read_as(truth, form, task)), "truth")
+    numbers = [as_array(read_as(each, "number", task)) for each in scores if form_of(each) == "number"]
+    if len(numbers) == 1 and (decided := task.decisions(numbers[0])) is not None:
         yield Variable("prediction", decided, "prediction")
-    elif pred is not None and (form := outcome_form(auditor, pred)):
-        yield Variable("prediction", as_array(read_as(pred, form, auditor)), "prediction")
+    elif pred is not None and (form := outcome_form(task, pred)):
+        yield Variable("prediction", as_array(read_as(pred, form, task)), "prediction")
     yield from (Variable(f"score {at}", values, "score") for at, values in enumerate(numbers))

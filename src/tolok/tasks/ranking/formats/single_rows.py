@@ -9,7 +9,6 @@ from tolok.io.readers.table import Column, Table
 from tolok.tasks.ranking.formats import from_tables
 from tolok.tasks.ranking.formats.cells import is_bracketed
 from tolok.tasks.ranking.formats.recognise import LIST_COLUMNS
-from tolok.tasks.ranking.run import Run
 
 FEWEST_ROWS = 10  # with fewer, real lists may look like labels
 GLANCE = 1000
@@ -29,20 +28,12 @@ def require_lists(table: Table, truth: Table, settings: Settings) -> None:
         return
     if pred is None:
         if score is not None and not from_tables.numbered_columns(table, None):
-            raise _no_lists(table.name)
+            raise no_lists(table.name)
         return
     is_binary = labels is not None and len(labels) >= FEWEST_ROWS and text_of(labels).n_unique() <= 2
     is_single = kind_of(pred) != "text" or not text_of(pred).str.contains(r"[\s|;,]").any()
     if is_binary or (is_single and (settings.task != "ranking" or kind_of(pred) == "fraction")):
-        raise _no_lists(table.name)
-
-
-def require_rivals(run: Run) -> None:
-    """Where each user has one scored row, labelled relevant or not, the scores put nothing in order."""
-    truth, lists = run.sources
-    is_single = len(truth.values) == len(lists.values) == len(run) >= FEWEST_ROWS
-    if is_single and not lists.are_ranks and run.lengths.max() == 1 and truth.values.min() <= 0:
-        raise _no_lists(lists.name)
+        raise no_lists(table.name)
 
 
 def _head(table: Table, chosen: str | None, role: str) -> Column | None:
@@ -51,7 +42,7 @@ def _head(table: Table, chosen: str | None, role: str) -> Column | None:
     return None if name is None else table[name].take(slice(GLANCE))
 
 
-def _no_lists(name: str) -> InputError:
+def no_lists(name: str) -> InputError:
     return InputError(
         f"{name} has one row for each case and no list of items, so it looks like a classifier's table. A "
         "metric such as precision@K ranks the items of each user, not the rows of a table. For the precision "

@@ -6,26 +6,26 @@ from datetime import UTC, datetime
 from tolok.audits.acceptance import accepted
 from tolok.common.version import VERSION
 from tolok.core.findings import Finding
+from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Judgement
 from tolok.engine.history.changes import eased, tries
 from tolok.engine.history.fingerprints import fingerprints
 from tolok.engine.history.runs import Goal, PastCheck, Value, append_run, read_runs
-from tolok.engine.record import Record
 from tolok.stats.estimate import Estimate
 
 
-def remember(record: Record) -> None:
-    settings, audit = record.evidence.settings, record.audit
+def remember(assessment: Assessment) -> None:
+    settings, audit = assessment.evidence.settings, assessment.audit
     assert settings.history
-    past, run = read_runs(settings.history), _run(record)
+    past, run = read_runs(settings.history), _run(assessment)
     append_run(settings.history, run)
-    audit.history = [*past.runs, run]
+    assessment.history = [*past.runs, run]
     found = list(eased(past.runs[-1], run)) if past.runs else []
     if past.runs and not found:
         audit.checked.append("no target was loosened since the last run")
     if run.test_set is None:
         audit.not_checked.append("how many models this test set has judged (the rows were not kept)")
-    elif repeated := tries(audit.history):
+    elif repeated := tries(assessment.history):
         found += repeated
     else:
         audit.checked.append("this test set has judged only 1 model")
@@ -38,22 +38,22 @@ def remember(record: Record) -> None:
     audit.findings = accepted([*audit.findings, *found], settings)
 
 
-def _run(record: Record) -> PastCheck:
-    evidence, marks = record.evidence, fingerprints(record.evidence.tally)
+def _run(assessment: Assessment) -> PastCheck:
+    evidence, marks = assessment.evidence, fingerprints(assessment.evidence.tally)
     source = evidence.inputs.pred
     return PastCheck(
         time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         version=VERSION,
         model=evidence.settings.model or (source and source.path and source.path.name) or "unnamed",
-        task=record.task,
-        n=int(record.n),
+        task=evidence.task.name,
+        n=evidence.tally.size,
         test_set=marks.test_set,
         predictions=marks.predictions,
         confidence=evidence.settings.confidence,
-        targets=[_goal(each, record.metrics[each.target.metric]) for each in record.targets],
-        values={name: _value(each) for name, each in record.metrics.items()},
-        verdict=str(record.verdict),
-        accepted=sorted({each.code for each in record.findings if each.accepted}),
+        targets=[_goal(each, assessment.metrics[each.target.metric]) for each in assessment.targets],
+        values={name: _value(each) for name, each in assessment.metrics.items()},
+        verdict=str(assessment.verdict),
+        accepted=sorted({each.code for each in assessment.findings if each.accepted}),
     )
 
 

@@ -1,0 +1,59 @@
+"""The check for leaks on a test set of which only the ids and the groups are left."""
+
+import polars as pl
+
+from tolok.common.errors import InputError
+from tolok.core.evidence import Evidence
+from tolok.core.review import Context, overlap
+from tolok.io.columns.keys import key_text
+from tolok.io.columns.roles import header_hints
+from tolok.io.inputs import Source
+from tolok.io.readers.files import read_batches
+from tolok.io.readers.table import Column
+from tolok.tasks.rows.audits.ids import Numbering
+
+INSTEAD = "Check it on the rows themselves, in one call, or leave the option out."
+
+
+def refuse_without_rows(option: str, why: str = "") -> InputError:
+    return InputError(f"{option} cannot be checked: the test rows were tallied, and not kept{why}. {INSTEAD}")
+
+
+def shared_keys(evidence: Evidence, train: Source) -> Context:
+    settings = evidence.settings
+    if settings.time_col:
+        raise refuse_without_rows("--time-col")
+    ours = {role: Column(role, keys) for role, keys in evidence.keys.items() if keys is not None}
+    numbering = Numbering.of(ours["id"]) if "id" in ours else None
+    texts = {role: key_text(column) for role, column in ours.items()}
+    shared: dict[str, list[pl.Series]] = {}
+    names = {"id": settings.id_col or "id", "group": settings.group_col or "group"}
+    if train.path is not None:
+        tables = read_batches(train.value, hints=header_hints(settings))
+    elif train.is_tabular:
+        tables = iter([train.table(header_hints(settings))])
+    else:
+        raise refuse_without_rows("--train", ", and the training data has no column of ids or groups")
+    for table in tables:
+        for role in ours:
+            if name := table.find(names[role]) or table.find(role):
+                theirs = key_text(table[name], "")
+                shared.setdefault(role, []).append(theirs.filter(theirs.is_in(texts[role].implode())))
+                if role == "id" and numbering is not None:
+                    numbering.add(table[name])
+    if numbering is not None and numbering.restarts:  # row numbers name no case
+        shared.pop("id", None)
+    if not shared or ("group" in ours and "group" not in shared):
+        raise refuse_without_rows("--train", f", and {train.name} lacks ids or groups to compare with theirs")
+    found = Context(
+        not_checked=["copies of training rows under other ids, and overfitting (no rows were kept)"]
+    )
+    for role, parts in shared.items():
+        if count := pl.concat(parts).n_unique():
+            found.findings.append(overlap(train.name, count, len(ours[role]), f"{role}s"))
+    found.apart = not found.findings
+    if found.apart:
+        found.checked.append(
+            f"no test case is in the training data (by {', '.join(f'{each}s' for each in shared)})"
+        )
+    return found

@@ -1,0 +1,69 @@
+"""The rows, users or images of a test set, with one model's answers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from tolok.common.arrays import Array, Floats, Ints
+from tolok.core.task import Task
+from tolok.io.readers.table import Column
+
+TieOrder = Literal["worst", "best"]
+Content = Iterable[Array | list[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cases(ABC):
+    """The cases of a test set, checked and encoded."""
+
+    task: Task
+    weight: Floats | None = None
+    group: Ints | None = None  # whole numbers from 0; cases of one group are not independent
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, index: Ints) -> Self:
+        """These cases, in this order. Subclasses pass their own fields to `_taken`."""
+
+    @abstractmethod
+    def ids(self) -> Column | None:
+        """What names each case, if anything does."""
+
+    @abstractmethod
+    def attribute_names(self) -> list[str]:
+        """The columns that describe a case and play no other role."""
+
+    @abstractmethod
+    def attribute(self, name: str, option: str) -> Column:
+        """One value per case, to slice or group by. An unknown name is an error that mentions `option`."""
+
+    def per_case(self, column: Column, option: str) -> Column:
+        """An array that was passed beside the truth, as one value per case."""
+        return column
+
+    @abstractmethod
+    def paired_with(self, first: Self) -> Self:
+        """These cases in the order of another model's. Other cases or another truth are an error."""
+
+    @abstractmethod
+    def content(self) -> tuple[Content, Content]:
+        """The truth and the predictions, in a form that no file format or release changes."""
+
+    def arrays(self) -> list[Any]:
+        """The arrays of numbers that may still be the caller's own."""
+        return [each for each in vars(self).values() if isinstance(each, np.ndarray)]
+
+    def with_ties_broken(self, order: TieOrder) -> Self:
+        """These cases if every tie between scores fell against the model, or in its favour."""
+        return self
+
+    def _taken(self, index: Ints, **fields: Any) -> Self:
+        weight, group = (None if values is None else values[index] for values in (self.weight, self.group))
+        return replace(self, weight=weight, group=group, **fields)

@@ -1,0 +1,42 @@
+"""Everything that a verdict rests on: the tally, its slices, and what it is set against."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tolok.common.settings import Settings
+from tolok.core.slices import Slice
+from tolok.core.tally import Tally
+from tolok.core.targets import Target
+from tolok.core.task import Task
+from tolok.io.inputs import Inputs
+
+
+@dataclass
+class Evidence:
+    tally: Tally
+    targets: list[Target]
+    inputs: Inputs
+    slices: list[Slice] = field(default_factory=list)
+    baseline: Tally | None = None  # on the same cases, in the same order
+    rivals: dict[str, Tally] = field(default_factory=dict)  # likewise: the other models of `compare`
+    compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
+    keys: dict[str, Any] = field(default_factory=dict)  # the ids and groups of rows that were not kept
+    notes: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)  # what reading in parts could not check
+
+    @property
+    def task(self) -> Task:
+        return self.tally.task
+
+    @property
+    def settings(self) -> Settings:
+        return self.task.settings
+
+    @property
+    def other_models(self) -> dict[str, Tally]:
+        """The baseline or the compared models, by name."""
+        if self.baseline is not None and self.inputs.baseline is not None:
+            return {self.inputs.baseline.name: self.baseline}
+        return self.rivals

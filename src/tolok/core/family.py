@@ -1,0 +1,49 @@
+"""All that the rest of Tolok asks of a task. Nothing outside `tasks` branches on which one it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tolok.common.arrays import Floats
+from tolok.common.settings import Settings
+from tolok.core.cases import Cases
+from tolok.core.findings import Finding
+from tolok.core.guide import Guide
+from tolok.core.metric import BoundMetric
+from tolok.core.review import Context, Profile, Review, too_few
+from tolok.core.states.confusion import Counts
+from tolok.core.tally import Tally
+from tolok.io.inputs import Inputs, Source
+
+Columns = Mapping[str, Any]  # a table, as lists or arrays of one length by name
+TableMaker = Callable[[Tally], Columns]
+Measures = Sequence[BoundMetric]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """The functions of one folder of `tasks`. Only the first three fields are required."""
+
+    read: Callable[[Inputs, Settings, str], Cases]  # given the name of the task
+    options: frozenset[str]  # the task-specific settings that it honours
+    guides: Mapping[str, Guide]  # for `tolok init` and the checklist, by task
+
+    # For the reader.
+    story: Callable[[Tally], list[str]] = lambda tally: []  # what the model did, in a sentence or two
+    tables: Callable[[Any], dict[str, TableMaker]] = lambda task: {}  # each is made only when asked for
+    summaries: tuple[str, ...] = ()  # the small tables that are shown unasked; they hold no raw rows
+    sweep: Callable[[Tally], tuple[Floats, Counts]] | None = None  # each threshold, highest first
+    profile: Callable[[Tally], Profile] = lambda tally: Profile({})  # what the truth is like
+
+    # For the audits. `review` gets the metrics that are shown, those that are judged, and the training data.
+    review: Callable[[Tally, Measures, Measures, Context], Review] = lambda tally, *_: Review(
+        [], too_few(tally)
+    )
+    beside: Callable[[Tally, Source, Inputs, bool], Context] | None = None  # reads training data if true
+
+    # For comparisons. Each takes the first model's tally, and another's on the same cases.
+    changes: Callable[[Tally, Tally], str | None] = lambda first, other: None  # '1 more cat missed'
+    changed_cases: Callable[[Tally, Tally, BoundMetric], Columns] | None = None
+    handicaps: Callable[[Tally, Tally, Measures], list[Finding]] = lambda *_: []  # what the first one lacks

@@ -1,0 +1,103 @@
+"""The one spelling that asks for a metric: `macro_name@parameter[class]`, or `name@key=value`."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tolok.common.errors import InputError, quoted
+from tolok.core.metric import AVERAGES, METRICS, BoundMetric, Metric
+from tolok.core.misspellings import ELSEWHERE, meant
+from tolok.core.task import Task
+
+SPELLING = re.compile(
+    r"(\w+)\s*(?:@\s*(?:([a-z]+)\s*=\s*)?(\d+\.?\d*|\.\d+)\s*(%?))?\s*(?:\[(.+)\])?",
+    re.DOTALL | re.ASCII | re.IGNORECASE,
+)
+TOP_K = ("precision", "recall")  # a classifier's metrics that are also asked of its highest scores
+
+
+@dataclass(frozen=True)
+class MetricName:
+    """A metric's name taken apart, before a task gives it meaning."""
+
+    text: str
+    word: str
+    parameter: float | None
+    label: str | None
+    key: str | None = None  # the parameter's, if it was named
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def parse(text: str) -> MetricName:
+        text = text.strip()
+        match = SPELLING.fullmatch(text) if len(text) < 1000 else None
+        if match is None:
+            if re.fullmatch(r"(?i)m?ap\W*0?\.?50?[-:].*95\W*", text[:100]):
+                raise InputError(
+                    f"{quoted(text)} is written map, which under the coco protocol is over IoU 0.50 to 0.95."
+                )
+            raise InputError(
+                f"{quoted(text)} is not a metric's name.{_without_punctuation(text)} "
+                "Write it like recall, precision@10 or recall[cat]; `tolok metrics` lists them."
+            )
+        word, key, parameter, percent, label = match.groups()
+        if parameter is None and (short := re.fullmatch(r"(?i)m?ap_?(50|75)", word)):  # as detectors print it
+            word, parameter = "map", f"0.{short[1]}"
+        value = None if parameter is None else float(parameter + "e-2" * bool(percent))
+        return MetricName(text, word.lower(), value, label and label.strip(), key and key.lower())
+
+    def lookup(self, task: str) -> tuple[Metric, str | None] | None:
+        """The task's metric of this name, and the average that the name chooses."""
+        if found := self._registered(task, self.word):
+            return found, None
+        average, _, rest = self.word.partition("_")
+        found = self._registered(task, rest)
+        return (found, average) if found and found.averages and average in AVERAGES else None
+
+    def _registered(self, task: str, word: str) -> Metric | None:
+        return (METRICS.get((task, f"{word}@{self.key}")) if self.key else None) or METRICS.get((task, word))
+
+    def fits(self, task: str) -> bool:
+        found = self.lookup(task)
+        return found is not None and self._misfit(*found) is None
+
+    def bind(self, task: Task) -> BoundMetric:
+        """The metric as it applies to this task's data, which must be able to answer it."""
+        found = self.lookup(task.name)
+        assert found is not None
+        if problem := self._misfit(*found):
+            raise InputError(f"{quoted(self.text)}: {problem}.")
+        (metric, average), label = found, self.label and task.find_class(self.label)
+        measure = BoundMetric(self.text, metric, task, average, self.parameter, label)
+        return metric.bind(measure) if metric.bind else measure
+
+    def _misfit(self, metric: Metric, average: str | None) -> str | None:
+        wanted, given = metric.parameter, self.parameter
+        if self.label is not None and (average or not metric.per_class):
+            return f"{self.word} is over all classes, so it takes no [class]"
+        if wanted is None and given and given >= 1 and self.word in TOP_K and "binary" in metric.tasks:
+            return (
+                "after @ comes the length of each user's list, and this data has no lists. For the "
+                f"{given:g} highest scores, ask for {self.word} with the lowest of them as --threshold"
+            )
+        if wanted is None:
+            return None if given is None else f"{self.word} takes nothing after @"
+        example = f"as in {self.word}@{wanted.example:g}"
+        if self.key not in (None, wanted.key):
+            return f"{self.word} has no parameter {self.key}; {wanted.meaning} is {wanted.key}, {example}"
+        if given is None:
+            return f"give {wanted.meaning} after @, {example}" if wanted.required else None
+        if not 0 < given <= wanted.most or (wanted.whole and given != math.floor(given)):
+            kind = "whole number" if wanted.whole else "number"
+            return f"{wanted.meaning} is a {kind} above 0 and at most {wanted.most:,.0f}, {example}"
+        return None
+
+
+def _without_punctuation(text: str) -> str:
+    """The suggestion for a name as reports print it: ROC-AUC, F1 score."""
+    word = re.sub(r"[\s-]+", "_", text[:100].lower())
+    found = meant(word, {*ELSEWHERE, *(name for _, name in METRICS)})
+    return f" Did you mean {found!r}?" if found and word.isidentifier() else ""

@@ -1,0 +1,137 @@
+"""What a saved tally holds. This layout is a stored format: add to it, never change it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tolok.common.families import TaskName
+from tolok.common.settings import Settings, settings_from
+from tolok.core.layout import Extent, from_fields, to_fields
+from tolok.core.states import layouts  # noqa: F401 (it declares the shared kinds)
+from tolok.core.states.merging import can_merge
+from tolok.core.task import Task
+from tolok.io.columns.settling import Question, Topic
+from tolok.scale.bins import MOST_DIGITS
+from tolok.scale.ids import Ids
+from tolok.scale.mergers import merger_of
+from tolok.scale.parts import Kept, Part
+from tolok.scale.shards import Shard, stored_options
+from tolok.scale.summary import SliceBins, Summary
+from tolok.scale.totals import Totals
+from tolok.scale.unlabelled import Unlabelled
+from tolok.tasks.rows import merging  # noqa: F401 (it declares the rows that were left out)
+
+Fields = dict[str, Any]  # under a kind of `core.layout`
+
+
+class SavedTotals(Struct):
+    size: Annotated[int, Meta(gt=0)]
+    states: list[tuple[tuple[str | int | None, ...], Fields]]  # by the builder's key and its arguments
+
+
+class SavedSlicing(Struct):
+    column: str
+    slices: dict[str, SavedTotals]
+    digits: Annotated[int, Meta(ge=1, le=MOST_DIGITS)] | None = None
+
+
+class Manifest(Struct, omit_defaults=True):
+    """It has `pieces`, or a `reading` with its `whole`, or only the rows that were `left_out`."""
+
+    settings: dict[str, Any]
+    marks: list[str]
+    task: TaskName | None = None
+    pieces: list[Fields] = []
+    reading: Fields | None = None
+    whole: SavedTotals | None = None
+    slicings: dict[str, SavedSlicing] = {}
+    groups: Any = None
+    group_source: str = ""
+    ids: list[Any] = []
+    ids_unchecked: bool = False
+    answers: list[tuple[Topic, str, str, list[str]]] = []
+    left_out: Fields | None = None
+
+
+def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
+    """`shorten` takes this machine's folders out of the names of the inputs."""
+    part, found = shard.part, Manifest(stored_options(shard.settings), sorted(shard.marks))
+    if isinstance(part, Unlabelled):
+        found.left_out = to_fields(part.left_out)
+    elif isinstance(part, Kept):
+        found.task, found.pieces = part.task, [_named(to_fields(each), shorten) for each in part.pieces]
+    else:
+        found.task, found.reading = part.task.name, _named(to_fields(part.task), shorten)
+        found.whole, found.groups = _saved(part.whole), part.groups
+        found.slicings = {
+            by: SavedSlicing(
+                cut.column, {name: _saved(each) for name, each in cut.slices.items()}, cut.digits
+            )
+            for by, cut in part.cuts.items()
+        }
+        found.group_source = shorten(part.group_source)
+        found.ids, found.ids_unchecked = list(part.ids.parts), part.ids.unchecked
+        found.answers = [(*question, sorted(answer)) for question, answer in part.answers.items()]
+    return found
+
+
+def shard_of(content: dict[str, Any], path: str) -> Shard:
+    saved = msgspec.convert(content, Manifest)
+    settings = settings_from(stored_options(settings_from(saved.settings)))  # and no others
+    return Shard(_part(saved, settings), settings, dict.fromkeys(saved.marks, path))
+
+
+def _part(saved: Manifest, settings: Settings) -> Part:
+    if saved.task is None:
+        return Unlabelled(from_fields({**(saved.left_out or {}), "kind": "left out"}, Extent()))
+    merger_of(saved.task)  # which declares the task's kinds
+    if saved.pieces:
+        return Kept(saved.task, tuple(from_fields(each, Extent()) for each in saved.pieces))
+    if saved.reading is None or saved.whole is None:
+        raise ValueError("no states")
+    task = from_fields(saved.reading, Extent(), settings=settings)
+    sizes = [sum(each.size for each in cut.slices.values()) for cut in saved.slicings.values()]
+    if not isinstance(task, Task) or task.name != saved.task or set(sizes) - {saved.whole.size}:
+        raise ValueError("parts that disagree")
+    groups = None if saved.groups is None else saved.groups.len()
+    extent = Extent(len(task.classes), groups, intervals=settings.intervals)
+    cuts = {
+        by: SliceBins(
+            cut.column, {name: _totals(each, extent) for name, each in cut.slices.items()}, cut.digits
+        )
+        for by, cut in saved.slicings.items()
+    }
+    if any(each.null_count() for each in saved.ids):
+        raise ValueError("a missing id")
+    ids = Ids(tuple(saved.ids), saved.ids_unchecked)
+    answers = {Question(topic, column, mark): frozenset(own) for topic, column, mark, own in saved.answers}
+    return Summary(task, _totals(saved.whole, extent), cuts, saved.groups, ids, saved.group_source, answers)
+
+
+def _saved(totals: Totals) -> SavedTotals:
+    states: list[Any] = [(key, to_fields(state)) for key, state in totals.states.items()]
+    return SavedTotals(totals.size, states)
+
+
+def _totals(saved: SavedTotals, extent: Extent) -> Totals:
+    states: dict[Any, Any] = {
+        key: from_fields(each, extent._replace(size=saved.size)) for key, each in saved.states
+    }
+    if not all(map(can_merge, states.values())):
+        raise ValueError("no state")
+    return Totals(saved.size, states)
+
+
+def _named(fields: Fields, shorten: Callable[[str], str]) -> Fields:
+    """A later report prints these names and notes, and cannot know which folders were this machine's."""
+    nested = {name: each for name, each in fields.items() if isinstance(each, dict)}
+    found: Fields = {
+        name: _named(each, shorten) for name, each in nested.items() if isinstance(each.get("kind"), str)
+    }
+    found |= {"name": shorten(fields["name"])} if "name" in fields else {}
+    found |= {"notes": list(map(shorten, fields["notes"]))} if "notes" in fields else {}
+    return fields | found

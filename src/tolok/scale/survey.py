@@ -1,0 +1,37 @@
+"""Settle a question about a column once for all its parts, by a pass that is made only if one comes up."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from tolok.io.columns.cells import distinct
+from tolok.io.columns.dates import date_orders_shown
+from tolok.io.columns.label_checks import telling_labels
+from tolok.io.columns.labels import label_name
+from tolok.io.columns.notation import notations_shown
+from tolok.io.columns.settling import Answers, Question, UnsettledError
+from tolok.io.readers.table import Column, Table
+
+Tallied = TypeVar("Tallied")
+
+
+def settled(tally: Callable[[Answers], Tallied], survey: Callable[[Question], frozenset[str]]) -> Tallied:
+    """`tally` the parts, and again with the answer to each question that stops it."""
+    known: dict[Question, frozenset[str]] = {}
+    while True:
+        try:
+            return tally(dict(known))
+        except UnsettledError as error:
+            if error.question in known:
+                raise
+            known[error.question] = survey(error.question)
+
+
+def answers_in(tables: Iterable[Table], question: Question) -> frozenset[str]:
+    look = {"notation": notations_shown, "dates": date_orders_shown, "labels": _labels_shown}[question.topic]
+    columns = (table[name] for table in tables if (name := table.find(question.column)))
+    asked = (each for each in columns if Question.about(question.topic, each).separator == question.separator)
+    return frozenset().union(*map(look, asked))
+
+
+def _labels_shown(column: Column) -> set[str]:
+    return set(telling_labels([label_name(each) for each in distinct(column, len(column))[1]]))

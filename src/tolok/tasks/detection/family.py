@@ -1,0 +1,130 @@
+"""Detection, as the rest of Tolok sees it."""
+
+import numpy as np
+
+from tolok.common.arrays import Floats
+from tolok.common.errors import InputError
+from tolok.common.wording import plural
+from tolok.core.family import Columns, Family, TableMaker
+from tolok.core.guide import Advice, Guide
+from tolok.core.metric import BoundMetric
+from tolok.core.states.confusion import Counts
+from tolok.core.tally import Tally
+from tolok.tasks.detection import audits, metrics, states, tables  # noqa: F401 (it registers the metrics)
+from tolok.tasks.detection.cases import matcher_of
+from tolok.tasks.detection.reading import read
+from tolok.tasks.detection.task import Detection, detection_of
+
+
+def available(task: Detection) -> dict[str, TableMaker]:
+    makers: dict[str, TableMaker] = {"classes": tables.classes, "mistakes": tables.worst}
+    if task.threshold is not None:
+        makers["confusion"] = tables.confusion
+    if task.settings.images:
+        makers["pictures"] = tables.pictures
+    if task.scored:
+        makers |= {"pr": tables.precision_recall, "ap_by_iou": tables.ap_by_iou, "errors": tables.errors}
+        makers |= {"thresholds": tables.thresholds, "detections": tables.detections}
+    return makers
+
+
+def story(tally: Tally) -> list[str]:
+    task, told = detection_of(tally), []
+    if task.threshold is not None:
+        counts = _counts(task, tally)
+        tp, fp, fn = (int(each.sum()) for each in (counts.tp, counts.fp, counts.fn))
+        at = f"confidence {task.threshold:g} and " if task.scored else ""
+        told.append(
+            f"At {at}IoU {task.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
+            f" {plural(fp, 'false alarm')}."
+        )
+    cuts, swept = states.sweep(matcher_of(tally), task.iou, at_hits=True)
+    if task.scored and len(cuts):
+        f1 = tables.rates(swept)["f1"]
+        best = f"from a confidence of about {cuts[f1.argmax()]:.3g}"
+        told.append(f"On these images F1 is best ({f1.max():.3f}) {best}.")
+    return told
+
+
+def changes(first: Tally, other: Tally) -> str | None:
+    task = detection_of(first)
+    if task.threshold is None:
+        return None
+    old, new = _counts(task, first), _counts(task, other)
+    parts = []
+    for change, one, several in (
+        (int(new.fn.sum() - old.fn.sum()), "object missed", "objects missed"),
+        (int(new.fp.sum() - old.fp.sum()), "false alarm", "false alarms"),
+    ):
+        way = "more" if change > 0 else "fewer"
+        parts.append(
+            plural(abs(change), f"{way} {one}", f"{way} {several}") if change else f"as many {several}"
+        )
+    is_shared = task.scored and _threshold_of(task, first) == _threshold_of(task, other)
+    return ", ".join(parts) + (f" at confidence {_threshold_of(task, first):g}" if is_shared else "")
+
+
+def changed_cases(first: Tally, other: Tally, measure: BoundMetric) -> Columns:
+    task = detection_of(first)
+    if task.threshold is None:
+        raise InputError("Listing the images that changed needs a cut-off. Give --threshold.")
+    old, new = _counts(task, first), _counts(task, other)
+    at = np.flatnonzero((old.fn != new.fn) | (old.fp != new.fp))
+    return {
+        "image": np.array(matcher_of(first).scene.names, object)[at],
+        "missed_before": old.fn[at],
+        "missed_after": new.fn[at],
+        "false_alarms_before": old.fp[at],
+        "false_alarms_after": new.fp[at],
+    }
+
+
+def sweep(tally: Tally) -> tuple[Floats, Counts]:
+    task = detection_of(tally)
+    if not task.scored:
+        raise InputError("Choosing a threshold needs confidences, and the detections have none.")
+    return states.sweep(matcher_of(tally), task.iou)
+
+
+def _threshold_of(task: Detection, tally: Tally) -> float | None:
+    """A compared model may have a threshold of its own."""
+    return task.threshold if tally.task.threshold is None else tally.task.threshold
+
+
+def _counts(task: Detection, tally: Tally) -> states.ImageCounts:
+    return tally.state(states.image_counts, task.iou, _threshold_of(task, tally), None)
+
+
+WHY_MAP = "It rewards finding each object with a tight box and few false ones, and every class counts alike"
+GUIDE = Guide(
+    predicts="boxes around objects in images",
+    false_negative="an object is missed",
+    false_positive="a box holds nothing",
+    worries=(),
+    layout="COCO results, or a folder of YOLO or VOC files",
+    recommend=lambda problem: [Advice("map", ">=", "0.4", WHY_MAP)],
+    alternatives=lambda problem: (
+        "map@0.5 forgives loose boxes; recall[CLASS] guards a class that must not be missed."
+    ),
+    truth_apart=True,
+    file="detections.json",
+)
+
+FAMILY = Family(
+    read=read,
+    options=frozenset(
+        {"protocol", "box_format", "truth_box_format", "names", "images", "max_detections", "iou_type"}
+        | {"threshold", "baseline_threshold", "pred_col", "score_col", "first_class_id", "split"}
+    ),
+    guides={"detection": GUIDE},
+    story=story,
+    tables=available,
+    summaries=("classes",),
+    sweep=sweep,
+    profile=audits.profile,
+    review=audits.review,
+    beside=audits.beside,
+    changes=changes,
+    changed_cases=changed_cases,
+    handicaps=audits.handicaps,
+)

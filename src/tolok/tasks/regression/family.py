@@ -1,0 +1,46 @@
+"""Regression, as the rest of Tolok sees it."""
+
+from tolok.common.wording import number
+from tolok.core.family import Family
+from tolok.core.guide import Advice, Guide, Problem
+from tolok.core.tally import Tally
+from tolok.tasks.regression import audits, metrics, tables  # noqa: F401 (it registers the metrics)
+from tolok.tasks.regression.cases import errors
+from tolok.tasks.regression.reading import read
+from tolok.tasks.rows.cases import ROW_OPTIONS
+
+
+def story(tally: Tally) -> list[str]:
+    sums = tally.state(errors)
+    typical, worst = number(float(sums.mean("absolute")), 3), number(sums.peak("absolute"), 3)
+    return [f"Predictions are off by {typical} on average, and by {worst} at worst."]
+
+
+def recommend(problem: Problem) -> list[Advice]:
+    mae, rmse = (number(each / 2, 2).replace(",", "") if each else None for each in problem.spread or (0, 0))
+    if problem.costly == "large-errors":
+        return [Advice("rmse", "<=", rmse, "Large errors hurt more, and RMSE weighs them the most")]
+    return [Advice("mae", "<=", mae, "MAE is the typical error, in the target's own unit")]
+
+
+GUIDE = Guide(
+    predicts="a number, such as a price",
+    false_negative="a prediction is too low",
+    false_positive="a prediction is too high",
+    worries=("large-errors",),
+    layout="a row per test case, with the columns truth and pred",
+    recommend=recommend,
+    alternatives=lambda problem: "mae is the typical error; rmse is for when large errors hurt more.",
+)
+
+FAMILY = Family(
+    read=read,
+    options=ROW_OPTIONS,
+    guides={"regression": GUIDE},
+    story=story,
+    tables=lambda task: tables.available(),
+    profile=audits.profile,
+    review=audits.review,
+    beside=audits.beside,
+    changed_cases=lambda first, other, measure: tables.changed_cases(first, other),
+)
