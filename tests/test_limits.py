@@ -38,7 +38,6 @@ CASES = {
         "20,000",
     ),
     "columns": ("p.csv", {"p.csv": lambda: ("truth,pred" + ",c" * 300_000 + "\n") * 3}, "100,000"),
-    "label sets": ("p.csv --task multilabel", {"p.csv": lambda: ids_as_labels(90_000)}, "limit"),
     "decompressed size": (
         "p.csv.gz",
         {"p.csv.gz": lambda: gzip.compress(b"1,1\n" * (1 << 22), mtime=0) * 320},
@@ -102,4 +101,9 @@ def test_many_classes_within_the_limit_build_no_square_matrix(tmp_path):
     done = capped_eval(
         "p.csv --output r.html --output r.json", {"p.csv": lambda: ids_as_labels(90_000)}, tmp_path
     )
+    assert done.returncode == 0, done.stderr[-500:]
+
+
+def test_many_labels_build_no_dense_matrix(tmp_path):
+    done = capped_eval("p.csv --task multilabel", {"p.csv": lambda: ids_as_labels(90_000)}, tmp_path)
     assert done.returncode == 0, done.stderr[-500:]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -36,9 +38,15 @@ class Slice:
     by: str  # as it was asked for: age:18,65
     column: str
     value: str
-    tally: Tally
+    size: int
+    make_tally: Callable[[], Tally]
     unit: str | None = None  # "bin" or a period, if it pools several values
     cut: str = "each"  # the request that puts other rows into the same slices
+    rows: Ints | None = None  # absent if only tallies were kept
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.make_tally()
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,7 @@ def slices_of(cases: Cases, by: str) -> tuple[list[Slice], str | None]:
     """The slices, and a note if Tolok chose how to cut."""
     name, members, note, coded = members_of(cases, by)
     slices = [
-        Slice(by, name, value, slice_of(cases, rows), coded.unit, coded.cut)
+        Slice(by, name, value, len(rows), partial(slice_of, cases, rows), coded.unit, coded.cut, rows)
         for value, rows in members.items()
     ]
     return slices, note

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
-from tolok.core.states.outcomes import Outcomes
+from tolok.common.elementwise import PerSlice, column, larger, smaller, where
+from tolok.core.states.outcomes import Outcomes, is_one_each, sum_by
+from tolok.core.states.scores import SlicedScores
 from tolok.core.states.sums import Sums
 
 # Set by simulation (docs/error-rates.md): enough for errors as heavy-tailed as Student's t with 3 degrees.
@@ -20,14 +22,14 @@ OfState = TypeVar("OfState", bound=Callable[..., Any])
 
 class Influence(NamedTuple):
     slope: Floats | None  # of the metric in each outcome's weight; without it, the metric is resampled
-    bias: float = 0.0  # by how much a test set of this size overstates the metric
+    bias: PerSlice = 0.0  # by how much a test set of this size overstates the metric
 
 
 class PseudoObservation(NamedTuple):
     """The value if every unit were as low, or as high, as the sample suggests that one can be."""
 
-    low: float
-    high: float
+    low: PerSlice
+    high: PerSlice
 
 
 def once_per_state(function: OfState) -> OfState:
@@ -46,12 +48,19 @@ def once_per_state(function: OfState) -> OfState:
 def per_unit(state: Outcomes, values: Floats) -> Floats:
     """Weighted values per group or, without groups, such that their squares add up as the rows' would."""
     if state.group is None:
-        return values * np.sqrt(state.square)
+        return values if is_one_each(state.square) else values * np.sqrt(state.square)
     return np.bincount(state.group, values * state.weight)
 
 
 def sum_of_squares(values: Floats) -> float:
     return float(np.einsum("i,i", values, values))  # not BLAS, whose order depends on the number of cores
+
+
+def variance_of(state: Outcomes | Sums, deviations: Floats) -> PerSlice:
+    """The sum of the squared deviations, within each slice if the state has several."""
+    if isinstance(state, SlicedScores):
+        return state.summed(deviations * deviations)
+    return np.einsum("...i,...i", deviations, deviations)
 
 
 def is_plain(state: Outcomes) -> bool:
@@ -62,7 +71,7 @@ def is_plain(state: Outcomes) -> bool:
 def squares_by(state: Outcomes, values: Floats | float, kind: Array, kinds: int, at: Ints | slice) -> Floats:
     """For the outcomes `at`, each of a `kind`: the sum over units of their weighted values, squared."""
     if state.group is None:
-        return np.bincount(kind, state.square[at] * np.square(values), kinds)
+        return sum_by(kind, state.square[..., at] * np.square(values), kinds)
     keys = state.group[at].astype(np.int64) * kinds + kind
     if len(keys) and keys.max() < 8 * len(keys):
         found = np.arange(keys.max() + 1)
@@ -73,71 +82,71 @@ def squares_by(state: Outcomes, values: Floats | float, kind: Array, kinds: int,
 
 def unit_weights(state: Outcomes, kind: Array, kinds: int, at: Ints | slice = slice(None)) -> Floats:
     """What one independent unit weighs among each kind of outcome. Their weight over this is their size."""
-    weight = np.bincount(kind, state.weight[at], kinds)
+    weight = sum_by(kind, state.weight[..., at], kinds)
     return np.divide(
-        squares_by(state, 1.0, kind, kinds, at), weight, out=np.full(kinds, 1e-300), where=weight > 0
+        squares_by(state, 1.0, kind, kinds, at), weight, out=np.full(weight.shape, 1e-300), where=weight > 0
     )
 
 
 @once_per_state
-def size_of(state: Outcomes | Sums) -> float:
+def size_of(state: Outcomes | Sums) -> PerSlice:
     """How many independent units of equal weight all the cases are worth (Kish, 1965)."""
     if isinstance(state, Sums):
-        return float(state.weight**2 / summed_squares(state, np.eye(len(state.totals))[0]))
+        return state.weight**2 / summed_squares(state, np.eye(len(state.names) + 1)[0])
     if state.group is None:
-        return float(state.weight.sum() ** 2 / state.square.sum())
-    return float(state.weight.sum() ** 2 / sum_of_squares(np.bincount(state.group, state.weight)))
+        return state.summed(state.weight) ** 2 / state.summed(state.square)
+    return state.weight.sum() ** 2 / sum_of_squares(np.bincount(state.group, state.weight))
 
 
-def summed_squares(sums: Sums, blend: Floats) -> float:
+def summed_squares(sums: Sums, blend: Floats) -> PerSlice:
     """The sum over units of the square of a blend of their terms."""
-    used = np.flatnonzero(blend)  # a term that is not needed may have overflowed
+    used = np.flatnonzero(np.atleast_2d(blend).any(axis=0))  # a term that is not needed may have overflowed
+    blend = blend[..., used]
     if sums.by_group is not None:
-        return sum_of_squares(np.einsum("ij,j", sums.by_group[:, used], blend[used]))
+        return sum_of_squares(np.einsum("ij,j", sums.by_group[:, used], blend))
     assert sums.products is not None
-    return max(0.0, float(np.einsum("i,ij,j", blend[used], sums.products[used][:, used], blend[used])))
+    return larger(0.0, np.einsum("...i,...ij,...j", blend, sums.products[..., used[:, None], used], blend))
 
 
 def about_mean(sums: Sums, name: str) -> Floats:
     """The blend that gives a term's distance from its mean."""
-    blend = np.zeros(len(sums.totals))
-    blend[0], blend[1 + sums.names.index(name)] = -sums.mean(name), 1
+    blend = np.zeros(sums.totals.shape)
+    blend[..., 0], blend[..., 1 + sums.names.index(name)] = -sums.mean(name), 1
     return blend
 
 
-def small_sample_margin(size: float) -> float:
+def small_sample_margin(size: PerSlice) -> PerSlice:
     """1 for a sample too small to show how extreme a unit can be. It fades quickly in a larger one."""
-    return min(1.0, SMALL / size) ** 2
+    return smaller(1.0, SMALL / size) ** 2
 
 
-def tail_inflation(share: float, unevenness: float, size: float) -> float:
+def tail_inflation(share: PerSlice, unevenness: PerSlice, size: PerSlice) -> PerSlice:
     """How many times the worst unit an unseen one is taken to be.
 
     `share` is the worst unit's part of the total, and `unevenness` the units' mean square over their
     squared mean. Both are large when the tail is heavy.
     """
-    return min(
-        FURTHEST, max(1.0, STRETCH * share * unevenness * max(unevenness, NORMAL) + small_sample_margin(size))
-    )
+    factor = STRETCH * share * unevenness * larger(unevenness, NORMAL) + small_sample_margin(size)
+    return smaller(FURTHEST, larger(1.0, factor))
 
 
-def worst_unit(sums: Sums, name: str) -> float:
+def worst_unit(sums: Sums, name: str) -> PerSlice:
     """The highest row or group in a term."""
     if sums.by_group is None:
         return sums.peak(name)
     excess = np.einsum("ij,j", np.nan_to_num(sums.by_group), about_mean(sums, name)).max()
-    return float(sums.mean(name) + excess * size_of(sums) / sums.weight)
+    return sums.mean(name) + excess * size_of(sums) / sums.weight
 
 
-def tail_inflation_of(sums: Sums, name: str) -> float:
+@once_per_state
+def tail_inflation_of(sums: Sums, name: str) -> PerSlice:
     """For a term that is never negative."""
-    mean, size = float(sums.mean(name)), size_of(sums)
-    if not mean > 0:
-        return 1.0
-    unevenness = 1 + size * summed_squares(sums, about_mean(sums, name) / sums.total(name))
-    trusted = size if sums.by_group is None else SMALL  # an unseen group may be larger as well as worse
-    return tail_inflation(worst_unit(sums, name) / mean / size, unevenness, trusted)
+    mean, size = sums.mean(name), size_of(sums)
+    with np.errstate(all="ignore"):
+        unevenness = 1 + size * summed_squares(sums, about_mean(sums, name) / column(sums.total(name)))
+        trusted = size if sums.by_group is None else SMALL  # an unseen group may be larger as well as worse
+        return where(mean > 0, tail_inflation(worst_unit(sums, name) / mean / size, unevenness, trusted), 1.0)
 
 
-def furthest(sums: Sums, name: str) -> float:
+def furthest(sums: Sums, name: str) -> PerSlice:
     return worst_unit(sums, name) * tail_inflation_of(sums, name)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from tolok.common.arrays import Ints
 from tolok.common.errors import RowsNotKept
 from tolok.core.cases import Cases
 from tolok.core.task import Task
@@ -17,11 +18,15 @@ Key = tuple[Hashable, ...]
 BUILDERS: dict[Hashable, Callable[..., Any]] = {}
 
 
-def saved_as(key: str) -> Callable[[Builder], Builder]:
-    """Name a function's states in saved tallies, so that the function itself can be renamed."""
+def saved_as(key: str, by_slice: bool = False) -> Callable[[Builder], Builder]:
+    """Name a function's states in saved tallies, so that the function itself can be renamed.
+
+    With `by_slice` it also takes `starts`, and then builds the state of many slices: see `SlicedTally`.
+    """
 
     def decorate(build: Builder) -> Builder:
-        BUILDERS[key], vars(build)["key"] = build, key
+        BUILDERS[key] = build
+        vars(build).update(key=key, by_slice=by_slice)
         return build
 
     return decorate
@@ -53,8 +58,11 @@ class Tally:
         """`build(cases, *arguments)`, computed once."""
         key = _key(build, *arguments)
         if key not in self.states:
-            self.states[key] = build(self.rows(), *arguments)
+            self.states[key] = self._built(build, *arguments)
         return self.states[key]
+
+    def _built(self, build: Callable[..., State], *arguments: Hashable) -> State:
+        return build(self.rows(), *arguments)
 
     def has(self, build: Callable[..., Any], *arguments: Hashable) -> bool:
         """Whether a state is already built, and so costs nothing."""
@@ -63,6 +71,22 @@ class Tally:
     def offers(self, build: Callable[..., Any], *arguments: Hashable) -> bool:
         """Whether a state is built or can be."""
         return self.cases is not None or self.has(build, *arguments)
+
+
+class OneAtATime(Exception):
+    """This state cannot hold several slices, so each is to be estimated by itself."""
+
+
+@dataclass(kw_only=True)
+class SlicedTally(Tally):
+    """Independent cases, sorted by slice. Its states have the slices on their first axis."""
+
+    starts: Ints  # the first case of each slice
+
+    def _built(self, build: Callable[..., State], *arguments: Hashable) -> State:
+        if not getattr(build, "by_slice", False):
+            raise OneAtATime
+        return build(self.rows(), *arguments, starts=self.starts)
 
 
 def _key(*parts: Hashable) -> Key:

@@ -26,7 +26,7 @@ def has_changed(evidence: Evidence, seen: list[Any]) -> bool:
 
 
 def drop_rows(evidence: Evidence) -> None:
-    for tally in (*_models(evidence), *(each.tally for each in evidence.slices)):
+    for tally in _models(evidence):
         tally.cases = None
 
 

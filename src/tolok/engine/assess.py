@@ -1,11 +1,10 @@
 """Estimate, judge, audit."""
 
-from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 from tolok.audits.run import run_audits
 from tolok.common.errors import InputError, quoted
-from tolok.common.progress import steps
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
 from tolok.core.targets import Target, shown_for
@@ -16,6 +15,7 @@ from tolok.engine.gate.sizing import size_from_pilot
 from tolok.engine.record import SliceResult, value_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all
+from tolok.stats.slices import estimate_slices
 from tolok.tasks.catalogue import measures
 
 
@@ -60,11 +60,10 @@ def _check(target: Target, measure: BoundMetric, evidence: Evidence) -> None:
 
 
 def _sliced(evidence: Evidence, asked: list[BoundMetric]) -> list[dict[str, Estimate]]:
-    siblings, found = Counter(each.by for each in evidence.slices), []
-    with steps("Slices", len(evidence.slices)) as advance:
-        for each in evidence.slices:
-            found.append(estimate_all(each.tally, asked, siblings[each.by]))
-            advance()
+    found = []
+    for by, slices in groupby(evidence.slices, lambda each: each.by):
+        judged = {target.metric for target in evidence.targets if target.per == by}
+        found += estimate_slices(evidence.tally, list(slices), asked, judged)
     return found
 
 
@@ -74,7 +73,7 @@ def _slice_results(evidence: Evidence, estimates: list[dict[str, Estimate]]) -> 
         SliceResult(
             each.column,
             each.value,
-            each.tally.size,
+            each.size,
             {name: value_of(estimate) for name, estimate in own.items()},
             for_target=each.by not in by,
         )

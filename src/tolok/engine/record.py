@@ -109,7 +109,9 @@ class Comparison(Interval, kw_only=True):
     @property
     def estimate(self) -> MetricValue:
         """The difference with its interval."""
-        return MetricValue(value=self.difference, **{name: getattr(self, name) for name in INTERVAL})
+        return MetricValue(
+            value=self.difference, **{name: getattr(self, name) for name in Interval.__struct_fields__}
+        )
 
 
 class Trivial(Struct):
@@ -176,14 +178,22 @@ class Record(Struct, kw_only=True):
         return list(dict.fromkeys(each.model for each in self.comparisons)) if is_comparison else []
 
 
-INTERVAL = Interval.__struct_fields__
-
-
 def interval_of(estimate: Estimate) -> dict[str, Any]:
     """The fields of an `Interval`."""
     assert estimate.measure is not None
     metric = estimate.measure.metric
-    return {name: getattr(metric if name in ("percent", "better") else estimate, name) for name in INTERVAL}
+    return {
+        "low": estimate.low,
+        "high": estimate.high,
+        "method": estimate.method,
+        "reason": estimate.reason,
+        "caution": estimate.caution,
+        "hits": estimate.hits,
+        "total": estimate.total,
+        "error": estimate.error,
+        "percent": metric.percent,
+        "better": metric.better,
+    }
 
 
 def value_of(estimate: Estimate) -> MetricValue:

@@ -126,8 +126,8 @@ class Summary:
         evidence.notes += [note] if note else []
         for value, fine in members.items():
             pooled = _pooled([cut.slices[each] for each in fine], self.groups is not None)
-            tally = pooled.tally(evidence.task, evidence.tally.groups)
-            evidence.slices.append(Slice(by, cut.column, value, tally, coded.unit, coded.cut))
+            tally = partial(pooled.tally, evidence.task, evidence.tally.groups)
+            evidence.slices.append(Slice(by, cut.column, value, pooled.size, tally, coded.unit, coded.cut))
 
     def _each(self, change: Any, **fields: Any) -> Summary:
         found = {by: cut.each(change) for by, cut in self.cuts.items()}

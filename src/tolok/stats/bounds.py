@@ -11,6 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
+
+from tolok.common.elementwise import PerSlice, larger, smaller, where
 from tolok.core.states.values import Values
 
 
@@ -20,9 +23,9 @@ class Uncertainty(Protocol):
 
 @dataclass(frozen=True)
 class Moments:
-    value: float
-    variance: float
-    size: float  # effective number of units
+    value: PerSlice
+    variance: PerSlice
+    size: PerSlice  # effective number of units
     range: tuple[float, float] = (0.0, 1.0)
     extremes: tuple[float, float] = (0.0, 1.0)  # the value if every unit were as low, or high, as one can be
     power: int = 1  # 2 if the value is the square root of a mean
@@ -31,14 +34,17 @@ class Moments:
 
     def bounds(self, confidence: float) -> tuple[float, float]:
         (floor, ceiling), tail = self.range, (1 - confidence) / 2
-        if self.power != 1:
-            low, high = map(math.sqrt, self.squared().bounds(confidence))
-        else:
-            low = self._bound(self.extremes[0], tail) - self.bias[0]
-            high = self._bound(self.extremes[1], 1 - tail) + self.bias[1]
-        if not low < high:  # no spread and no scale, so nothing is known
-            return self.range
-        return min(max(floor, low), self.value), max(min(ceiling, high), self.value)
+        with np.errstate(all="ignore"):
+            if self.power != 1:
+                low, high = np.sqrt(self.squared().bounds(confidence))
+            else:
+                low = self._bound(self.extremes[0], tail) - self.bias[0]
+                high = self._bound(self.extremes[1], 1 - tail) + self.bias[1]
+        is_known = low < high  # otherwise there is no spread and no scale
+        return (
+            where(is_known, smaller(larger(floor, low), self.value), floor),
+            where(is_known, larger(smaller(ceiling, high), self.value), ceiling),
+        )
 
     def grown(self, factor: float, value: float) -> Moments:
         """As it would be for a test set `factor` times the size that gave `value`."""
@@ -56,55 +62,50 @@ class Moments:
         variance = 4 * value * value * self.variance
         return Moments(value * value, variance, self.size, self.range, (low * low, high * high))
 
-    def _bound(self, extreme: float, tail: float) -> float:
-        from scipy import special
-
-        (floor, ceiling), size, value = self.range, self.size, self.value
+    def _bound(self, extreme: PerSlice, tail: float) -> PerSlice:
+        (floor, ceiling), size, value = self.range, np.float64(self.size), self.value
         jump = (extreme - value) / (size + 1)
         mean, variance = value + jump, size / (size + 2) * (size / (size + 1) * self.variance + jump * jump)
-        if not math.isfinite(variance):
-            return floor if tail < 0.5 else ceiling
-        if variance <= 0 or not floor < mean < ceiling:
-            return mean
-        deviation = math.sqrt(variance)
+        deviation, end = np.sqrt(variance), floor if tail < 0.5 else ceiling
         if self.third is not None or (math.isinf(floor) and math.isinf(ceiling)):
             third = (self.third or 0.0) / deviation / variance + (jump / deviation) ** 3
-            skew = 2 * third * size / (size + 3)
+            bound = mean + deviation * _gamma_quantile(2 * third * size / (size + 3), tail)
         elif math.isinf(floor) or math.isinf(ceiling):
             skew = 2 * deviation / (mean - (ceiling if math.isinf(floor) else floor))
+            bound = mean + deviation * _gamma_quantile(skew, tail)
         else:
-            width = ceiling - floor
-            mass = (mean - floor) * (ceiling - mean) / variance - 1
-            if mass <= 0:
-                return floor if tail < 0.5 else ceiling
+            from scipy.special import betaincinv
+
+            width, mass = ceiling - floor, (mean - floor) * (ceiling - mean) / variance - 1
             shapes = (mean - floor) / width * mass, (ceiling - mean) / width * mass
-            return floor + width * float(special.betaincinv(*shapes, tail))
-        return mean + deviation * _skewed_quantile(skew, tail)
+            bound = where(mass <= 0, end, floor + width * betaincinv(*shapes, tail))
+        has_spread = (variance > 0) & (floor < mean) & (mean < ceiling)
+        return where(variance < math.inf, where(has_spread, bound, mean), end)
 
 
-def _skewed_quantile(skew: float, tail: float) -> float:
+def _gamma_quantile(skew: PerSlice, tail: float) -> PerSlice:
     """Of a gamma distribution with mean 0 and variance 1."""
-    from scipy import special
+    from scipy.special import gammaincinv, ndtri
 
-    if abs(skew) < 1e-5:
-        return float(special.ndtri(tail))
-    shape = 4 / skew**2
-    return (float(special.gammaincinv(shape, tail if skew > 0 else 1 - tail)) - shape) * skew / 2
+    is_normal = abs(skew) < 1e-5
+    shape = where(is_normal, 1.0, 4 / skew**2)
+    skewed = (gammaincinv(shape, where(skew > 0, tail, 1 - tail)) - shape) * skew / 2
+    return where(is_normal, ndtri(tail), skewed)
 
 
 @dataclass(frozen=True)
 class Proportion:
     """Clopper-Pearson. Under weights the counts are effective ones, and need not be whole."""
 
-    hits: float
-    size: float
+    hits: PerSlice
+    size: PerSlice
 
     def bounds(self, confidence: float) -> tuple[float, float]:
         from scipy.special import betaincinv
 
         tail, misses = (1 - confidence) / 2, self.size - self.hits
-        low = float(betaincinv(self.hits, misses + 1, tail)) if self.hits > 0 else 0.0
-        return low, float(betaincinv(self.hits + 1, misses, 1 - tail)) if misses > 0 else 1.0
+        low, high = betaincinv(self.hits, misses + 1, tail), betaincinv(self.hits + 1, misses, 1 - tail)
+        return where(self.hits > 0, low, 0.0), where(misses > 0, high, 1.0)
 
 
 @dataclass(frozen=True)

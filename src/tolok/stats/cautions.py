@@ -1,11 +1,16 @@
 """Why an interval is wide or open. Each is a clause that follows "because"."""
 
-import math
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from tolok.common.elementwise import PerSlice, larger, where
 from tolok.common.wording import plural
 from tolok.core.metric import Metric
 from tolok.core.tally import Tally
 from tolok.stats.bounds import Moments
+
+Caution: TypeAlias = Any  # a text or None, or an array with one per slice
 
 FEW_GROUPS = 30
 NOTABLE_JUMP = 0.7  # standard deviations; the bound is then nearly twice as far out as a textbook's
@@ -22,8 +27,12 @@ FEW_CHANGES = "the models differ little, so one case on which they differ widely
 FLATTERED = "a test set with so few cases per class tends to flatter it"
 
 
-def too_few(tally: Tally, size: float, fewest: float = FEW_GROUPS) -> str | None:
+def too_few(tally: Tally, size: PerSlice, fewest: float = FEW_GROUPS) -> Caution:
     """If the cases come in few groups, or weigh so unequally that they are worth few."""
+    if np.ndim(size):
+        found, few = np.full(len(size), None), size < fewest
+        found[few] = [too_few(tally, each, fewest) for each in size[few].tolist()]
+        return found
     if size >= fewest:
         return None
     cases, worth = tally.cases, max(1, round(size))
@@ -34,19 +43,15 @@ def too_few(tally: Tally, size: float, fewest: float = FEW_GROUPS) -> str | None
     return None
 
 
-def of_moments(moments: Moments, tally: Tally, metric: Metric, usual: str) -> str | None:
+def of_moments(moments: Moments, tally: Tally, metric: Metric, usual: str) -> Caution:
     """`usual` is the reason to give if the assumed unit, and not the sample's spread, sets a bound."""
-    if few := too_few(tally, moments.size):
-        return few
     moments = moments if moments.power == 1 else moments.squared()
     value, size, (low, high) = moments.value, moments.size, moments.extremes
-    jump, deviation = max(value - low, high - value) / (size + 1), math.sqrt(moments.variance)
+    jump, deviation = larger(value - low, high - value) / (size + 1), np.sqrt(moments.variance)
     lower_is_better = metric.better == "lower"
-    if moments.bias[lower_is_better] > max(jump, deviation, NOTABLE_BIAS):
-        return FLATTERED
-    if jump <= NOTABLE_JUMP * deviation:
-        return None
-    if size < FEW_GROUPS:
-        return FEW_CASES
-    many_errors = abs(value - moments.range[not lower_is_better]) > 10 * jump
-    return ONE_COUNTS if usual == FEW_ERRORS and many_errors else usual
+    is_flattered = moments.bias[lower_is_better] > larger(larger(jump, deviation), NOTABLE_BIAS)
+    many_errors = usual == FEW_ERRORS and abs(value - moments.range[not lower_is_better]) > 10 * jump
+    of_jump = where(size < FEW_GROUPS, FEW_CASES, where(many_errors, ONE_COUNTS, usual))
+    other = where(is_flattered, FLATTERED, where(jump <= NOTABLE_JUMP * deviation, None, of_jump))
+    few = too_few(tally, size)
+    return where(np.equal(few, None), other, few)  # type: ignore[call-overload]

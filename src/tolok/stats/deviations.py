@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.common.elementwise import PerSlice, column, smaller
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import once_per_state, per_unit, size_of, sum_of_squares
+from tolok.core.spread import once_per_state, per_unit, size_of, variance_of
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.states.sums import Sums
 
@@ -18,9 +19,9 @@ NUDGE = 1e-4
 
 class Spread(NamedTuple):
     deviations: Floats
-    size: float  # how many independent units of equal weight the value is worth
-    bias: float = 0.0
-    binary: bool = False  # every unit is a hit or a miss
+    size: PerSlice  # how many independent units of equal weight the value is worth
+    bias: PerSlice = 0.0
+    binary: PerSlice = False  # every unit is a hit or a miss
     resampled: bool = False  # the deviations are of resamples, not of units
     drift: float = 0.0  # the part of the bias that resamples show, which is beyond doubt
 
@@ -29,14 +30,14 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
     """One deviation per unit, if the metric's slope is known. Otherwise it must be resampled."""
     if isinstance(state, Sums):
         up, down = measure.value(_nudged(state))
-        change = (up - down) / (2 * NUDGE)
+        change = (up - down).T / (2 * NUDGE)
         return Spread(np.where(np.isfinite(change), change, 0.0), size_of(state))
     if isinstance(raw, Ratio):
         part, whole = per_outcome(measure, state)
         return Spread(
-            per_unit(state, (part - raw.part / raw.whole * whole) / raw.whole),
-            1 / sum_of_squares(per_unit(state, whole / raw.whole)),
-            binary=state.group is None and bool(((part == 0) | (part == whole)).all()),
+            per_unit(state, (part - column(raw.part / raw.whole) * whole) / column(raw.whole)),
+            1 / variance_of(state, per_unit(state, whole / column(raw.whole))),
+            binary=state.group is None and ((part == 0) | (part == whole) | (state.count == 0)).all(axis=-1),
         )
     influence = measure.metric.influence and measure.metric.influence(state, measure)
     if influence is None or influence.slope is None:
@@ -69,6 +70,6 @@ def per_outcome(measure: BoundMetric, state: Outcomes) -> Ratio:
     return measure.raw(state.under(np.ones(len(state))).itemise())
 
 
-def effective_size(measure: BoundMetric, state: Outcomes) -> float:
+def effective_size(measure: BoundMetric, state: Outcomes) -> PerSlice:
     support, size = measure.metric.support, size_of(state)
-    return size if support is None else min(float(support(state, measure)), size)
+    return size if support is None else smaller(support(state, measure), size)

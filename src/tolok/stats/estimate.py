@@ -8,7 +8,7 @@ from tolok.core.metric import BoundMetric
 from tolok.stats.bounds import Uncertainty
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would make thousands of slices slow
 class Estimate:
     """`value` is None where the metric is undefined, and `reason` says why. A bound may be infinite."""
 

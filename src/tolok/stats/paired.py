@@ -20,7 +20,8 @@ from tolok.stats import cautions, deviations, ties
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate
-from tolok.stats.intervals import FEWEST, estimate_all, extremes, point_estimate
+from tolok.stats.intervals import estimate_all, point_estimate
+from tolok.stats.methods import FEWEST, extremes
 from tolok.stats.resampling import resample, resamples_for
 
 BLOCKS = 4096  # beyond five times this, units are resampled in random blocks, which vary just as much

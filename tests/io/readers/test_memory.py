@@ -185,10 +185,10 @@ def test_numpy_input_loads_no_frame_library():
     script = """
 import sys, numpy as np
 from tolok.io.readers.memory import column_of
-from tolok.io.columns import labels, numbers
+from tolok.io.columns import keys, labels, numbers
 for values in (np.arange(3), ["a", "b"], np.array(["a", "b"]), [0.5, 1]):
     column = column_of(values, "x")
-    labels.encode_labels(column), labels.encode_keys(column), numbers.kind_of(column)
+    labels.encode_labels(column), keys.encode_keys(column), numbers.kind_of(column)
 print({"polars", "pandas", "chardet"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -9,7 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.parallel import in_parallel, spans
-from tolok.core.states.outcomes import Outcomes, distinct, sum_by
+from tolok.core.states.outcomes import Outcomes, distinct, powers, sum_by, sum_by_slice, totalled
 
 STEPS = 5  # outcomes per bin, so that resampling also sees how probabilities vary inside a bin
 BLOCK = 1 << 15  # rows, whose temporaries stay in the processor's cache
@@ -35,7 +35,12 @@ class Calibration(Outcomes):
 
 
 def calibration_of(
-    happened: Bools, probability: Floats, bins: int, weight: Floats | None, group: Ints | None
+    happened: Bools,
+    probability: Floats,
+    bins: int,
+    weight: Floats | None,
+    group: Ints | None,
+    starts: Ints | None = None,
 ) -> Calibration:
     """A bin holds its upper edge; the first also holds 0."""
     size = 2 * bins * STEPS
@@ -47,18 +52,24 @@ def calibration_of(
 
     def sums_of(rows: slice) -> list[Array]:
         keys, stated = keys_of(rows)
-        weighed = () if weight is None else (weight[rows], weight[rows] ** 2)
-        return [np.bincount(keys, each, size) for each in (stated, None, *weighed)]
+        return [
+            np.bincount(keys, each, size)
+            for each in (stated, *powers(None if weight is None else weight[rows]))
+        ]
 
     fields: dict[str, Any]
     if group is None:
-        sums = np.add.reduce(in_parallel(sums_of, spans(len(probability), BLOCK)))
-        keys = np.flatnonzero(sums[1])
-        expected, count, *weighed = (each[keys] for each in sums)
-        fields = dict(zip(("count", "weight", "square"), (count, *(weighed or [count, count])), strict=True))
+        if starts is None:
+            sums = np.add.reduce(in_parallel(sums_of, spans(len(probability), BLOCK)))
+        else:
+            keys, stated = keys_of(slice(None))
+            sums = sum_by_slice(keys, size, starts, stated, *powers(weight))
+        keys = np.flatnonzero(np.atleast_2d(sums[1]).any(axis=0))
+        expected, *counted = (each[..., keys] for each in sums)
+        fields = totalled(*counted)
     else:
         keys, stated = keys_of(slice(None))
         keys, outcome, fields = distinct(keys, size, weight, group)
         expected = np.bincount(outcome, stated)
-    mean = np.divide(expected, fields["weight"], out=np.zeros(len(keys)), where=fields["weight"] > 0)
+    mean = np.divide(expected, fields["weight"], out=np.zeros(expected.shape), where=fields["weight"] > 0)
     return Calibration(bins=bins, band=keys // 2, happened=keys % 2 == 1, probability=mean, **fields)

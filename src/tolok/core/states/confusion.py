@@ -12,7 +12,7 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import is_sparse, label_column, row_sizes, set_cells
 from tolok.common.parallel import SPAN, in_parallel, spans
-from tolok.core.states.outcomes import Outcomes, distinct, one_each, sum_by
+from tolok.core.states.outcomes import Outcomes, distinct, one_each, powers, sum_by, sum_by_slice, totalled
 from tolok.kernels.counts import count_pairs, weigh_pairs
 
 DENSE_CELLS = 1 << 20
@@ -149,13 +149,21 @@ def count_labels(
     elif weight is None:
         dense = _added(lambda rows: _counted(truth[rows], pred[rows], classes), spans(len(truth), 8 * SPAN))
         keys = dense.nonzero()[0]
-        count = dense[keys].astype(np.float64)
-        fields = {"count": count, "weight": count, "square": count}
+        fields = totalled(dense[keys].astype(np.float64))
     else:
         runs = spans(len(truth), max(SPAN, 2 * size))
         dense = _added(lambda rows: _weighed(truth[rows], pred[rows], weight[rows], classes), runs)
         keys = dense[:, 0].nonzero()[0]
-        fields = dict(zip(("count", "weight", "square"), dense[keys].T.copy(), strict=True))
+        fields = totalled(*dense[keys].T.copy())
+    return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
+
+
+def count_labels_by_slice(
+    truth: Ints, pred: Ints, classes: int, weight: Floats | None, starts: Ints
+) -> ConfusionCounts:
+    dense = sum_by_slice(truth.astype(np.int64) * classes + pred, classes * classes, starts, *powers(weight))
+    keys = np.flatnonzero(dense[0].any(axis=0))
+    fields = totalled(*(each[:, keys] for each in dense))
     return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
 
 
@@ -191,7 +199,7 @@ def count_label_sets(truth: Bools, pred: Bools, weight: Floats | None, group: In
     fields: dict[str, Any]
     if weight is None and group is None:
         keys, count = np.unique(packed, return_counts=True)
-        fields = dict.fromkeys(("count", "weight", "square"), count.astype(np.float64))
+        fields = totalled(count.astype(np.float64))
     else:
         keys, _, fields = distinct(packed, 1 << 2 * classes, weight, group)
     truth, pred = (

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.elementwise import PerSlice
 from tolok.kernels.counts import add_by
 
 _ONE = np.ones(1)
@@ -23,7 +25,7 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes:
-    """Under resampling `weight` has one row per resample, so metrics keep outcomes on the last axis."""
+    """Resamples and slices are leading axes of the weights, so metrics keep outcomes on the last one."""
 
     count: Floats
     weight: Floats
@@ -32,7 +34,7 @@ class Outcomes:
     itemised: bool = False
 
     def __len__(self) -> int:
-        return len(self.count)
+        return self.count.shape[-1]
 
     @property
     def effort(self) -> int:
@@ -40,10 +42,18 @@ class Outcomes:
         return len(self)
 
     @property
-    def unit_weight(self) -> float:
+    def is_resampled(self) -> bool:
+        return self.weight.ndim > self.count.ndim
+
+    @property
+    def unit_weight(self) -> PerSlice:
         """What one independent unit weighs: 1 for plain rows. The total over this is the effective size."""
         squares = self.square if self.group is None else np.bincount(self.group, self.weight) ** 2
-        return float(squares.sum() / self.weight.sum())
+        return self.summed(squares) / self.summed(self.weight)
+
+    def summed(self, values: Floats) -> PerSlice:
+        """The plain sum of one value per outcome or unit."""
+        return values.sum(axis=-1)
 
     def under(self, weight: Floats) -> Self:
         return replace(self, weight=weight)
@@ -69,6 +79,11 @@ class Outcomes:
 def ones(length: int) -> Floats:
     """Ones that take no memory."""
     return np.ndarray((length,), np.float64, _ONE, strides=(0,))
+
+
+def is_one_each(values: Floats) -> bool:
+    """Whether these came from `ones`."""
+    return values.base is _ONE
 
 
 def one_each(length: int, weight: Floats | None = None, group: Ints | None = None) -> dict[str, Any]:
@@ -105,6 +120,23 @@ def sum_by(index: Ints, values: Floats, size: int) -> Floats:
     """Sum the last axis of `values` into `size` bins."""
     if values.ndim == 1:
         return np.bincount(index, values, size).astype(np.float64, copy=False)
-    sums = np.zeros((len(values), size))
-    add_by(index.astype(np.int64, copy=False), np.ascontiguousarray(values), sums)
-    return sums
+    lines = np.ascontiguousarray(values).reshape(math.prod(values.shape[:-1]), -1 if values.size else 0)
+    sums = np.zeros((len(lines), size))
+    add_by(index.astype(np.int64, copy=False), lines, sums)
+    return sums.reshape(*values.shape[:-1], size)
+
+
+def powers(weight: Floats | None) -> list[Floats | None]:
+    """What to add up for `totalled`. None counts the rows."""
+    return [None] if weight is None else [None, weight, weight * weight]
+
+
+def totalled(count: Floats, *weighed: Floats) -> dict[str, Any]:
+    """The fields of `Outcomes`, from the sums of `powers`."""
+    return dict(zip(("count", "weight", "square"), (count, *(weighed or [count, count])), strict=True))
+
+
+def sum_by_slice(keys: Ints, size: int, starts: Ints, *values: Floats | None) -> list[Floats]:
+    """For each of `values`, a line per slice with its sums by a key below `size`. None counts the rows."""
+    keys = keys + np.repeat(np.arange(len(starts)) * size, np.diff(starts, append=len(keys)))
+    return [np.bincount(keys, each, len(starts) * size).reshape(-1, size).astype(float) for each in values]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.elementwise import PerSlice
 from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.core.states.confusion import Counts
 from tolok.core.states.outcomes import Outcomes, one_each
@@ -33,16 +34,16 @@ class SortedScores(Outcomes):
     segments: Ints  # per class: where it starts, where its positives start, where it ends
 
     @property
-    def unit_weight(self) -> float:
+    def unit_weight(self) -> PerSlice:
         # A row is in every class's segment, and must count once.
         return super().unit_weight / (1 if self.group is None else len(self.segments))
 
     @cached_property
     def areas(self) -> Areas:
         weight = np.atleast_2d(self.weight)
-        out = np.empty((4, len(weight), len(self.segments)))
-        sweep(self.score, weight, self.segments, out)
-        return Areas(*(out if self.weight.ndim == 2 else out[:, 0]))
+        out = np.empty((4, len(weight), self.segments.size // 3))
+        sweep(self.score, weight, self.segments.reshape(-1, 3), out)
+        return Areas(*out.reshape(4, *self.weight.shape[:-1], *self.segments.shape[:-1]))
 
     def sides(self, segment: int = 0) -> tuple[slice, slice]:
         """Where a class's negatives and its positives are."""
@@ -63,6 +64,37 @@ class SortedScores(Outcomes):
         cuts = np.append(thresholds, -np.inf)
         fp, tp = (self.weight_from(side, cuts) for side in self.sides(segment))
         return Counts(tp[:-1], fp[:-1], tp[-1] - tp[:-1], fp[-1] - fp[:-1])
+
+
+class SlicedScores(SortedScores):
+    """One class's scores in many slices, which follow one another. `segments` has a first axis for them."""
+
+    def summed(self, values: Floats) -> Floats:
+        if values is self.count:
+            return (self.segments[:, 0, 2] - self.segments[:, 0, 0]).astype(float)
+        return np.add.reduceat(values, self.segments[:, 0, 0])
+
+
+def sort_scores_by_slice(
+    positive: Bools, scores: Floats, weight: Floats | None, starts: Ints
+) -> SlicedScores:
+    ends = np.append(starts[1:], len(scores))
+    splits = ends - np.add.reduceat(positive, starts, dtype=np.int64)
+    segments = np.column_stack([starts, splits, ends]).astype(np.longlong)
+    if weight is not None:
+        order = np.empty(len(scores), np.int64)
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            rising = start + scores[start:end].argsort()
+            order[start:end] = rising[positive[rising].argsort(kind="stable")]
+        fields = one_each(len(scores), weight[order])
+        return SlicedScores(score=scores[order].astype(np.float64), segments=segments[:, None], **fields)
+    score, flags = np.empty(len(scores)), np.ascontiguousarray(positive).view(np.uint8)
+    scores = np.ascontiguousarray(scores, np.float64)
+    for start, split, end in segments.tolist():
+        split_scores(flags[start:end], scores[start:end], start, split, score)
+        score[start:split].sort()
+        score[split:end].sort()
+    return SlicedScores(score=score, segments=segments[:, None], **one_each(len(score)))
 
 
 def sort_scores(

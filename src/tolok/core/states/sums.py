@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
+from tolok.common.elementwise import PerSlice
 from tolok.common.parallel import in_parallel, spans
 from tolok.kernels.moments import add_products, add_terms
 
@@ -23,7 +24,7 @@ class Sums:
     """Term 0 is the constant 1, so its total is the weight. Its size does not grow with the rows."""
 
     names: tuple[str, ...]
-    totals: Floats  # terms on the last axis
+    totals: Floats  # terms on the last axis; the axes before it are slices or resamples
     peaks: Floats  # the largest value of each term in any row
     products: Floats | None = None  # the sum over rows of (weight * terms) times itself, for intervals
     by_group: Floats | None = None  # or, for grouped rows, each group's totals
@@ -38,8 +39,8 @@ class Sums:
     def mean(self, name: str) -> Any:
         return self.total(name) / self.weight
 
-    def peak(self, name: str) -> float:
-        return float(self.peaks[1 + self.names.index(name)])
+    def peak(self, name: str) -> PerSlice:
+        return self.peaks.T[1 + self.names.index(name)]
 
     def with_totals(self, totals: Floats) -> Sums:
         return replace(self, totals=totals)
@@ -49,12 +50,12 @@ class Sums:
         if self.by_group is not None:
             return self.by_group
         assert self.products is not None
-        scale = np.sqrt(self.products.diagonal())
+        scale = np.sqrt(self.products.diagonal(axis1=-2, axis2=-1))[..., None, :]
         usable = (scale > 0) & np.isfinite(scale)
         scale = np.where(usable, scale, 1.0)
-        correlations = np.where(np.outer(usable, usable), self.products, 0.0) / np.outer(scale, scale)
-        variances, directions = np.linalg.eigh(correlations)
-        return np.sqrt(variances.clip(0))[:, None] * directions.T * scale
+        products = np.where(usable & usable.swapaxes(-1, -2), self.products, 0.0)
+        variances, directions = np.linalg.eigh(products / (scale * scale.swapaxes(-1, -2)))
+        return (np.sqrt(variances.clip(0))[..., None] * directions.swapaxes(-1, -2) * scale).swapaxes(0, -2)
 
 
 def sums_of(
@@ -82,6 +83,17 @@ def sums_of(
         products=np.add.reduce(products) if with_products else None,
         by_group=_by_group(terms, width, weight, group) if spread and group is not None else None,
     )
+
+
+def sums_by_slice(names: Sequence[str], values: Floats, weight: Floats | None, starts: Ints) -> Sums:
+    """`values` has a line per name, and a column per row."""
+    terms = np.vstack([np.ones(values.shape[1]), values])
+    weighted = terms if weight is None else terms * weight
+    products = np.empty((len(starts), len(terms), len(terms)))
+    for at, term in enumerate(weighted):
+        products[:, at, at:] = products[:, at:, at] = np.add.reduceat(term * weighted[at:], starts, 1).T
+    totals, peaks = np.add.reduceat(weighted, starts, 1).T, np.maximum.reduceat(terms, starts, 1).T
+    return Sums(names=tuple(names), totals=totals, peaks=peaks, products=products)
 
 
 def _by_group(terms: Terms, width: int, weight: Floats | None, group: Ints) -> Floats:

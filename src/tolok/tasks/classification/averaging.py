@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats
+from tolok.common.elementwise import PerSlice, where
 from tolok.common.errors import listing
 from tolok.core.metric import BoundMetric
 
 
-def average(values: Floats, actual: Floats, measure: BoundMetric) -> Any:
+def average(values: Floats, actual: Floats, measure: BoundMetric, is_resampled: bool) -> Any:
     """An undefined class with no true cases is left out. One with true cases makes the average undefined."""
     defined = ~np.isnan(values)
     weights = defined * (actual if measure.average == "weighted" else 1.0)
     mean = (np.where(defined, values, 0.0) * weights).sum(axis=-1) / weights.sum(axis=-1)
     # A resample may well lose a rare class's predictions; only the test set itself is held to the rule.
-    return np.nan if values.ndim == 1 and (actual[~defined] > 0).any() else mean
+    return mean if is_resampled else where(((actual > 0) & ~defined).any(axis=-1), np.nan, mean)
 
 
 def undefined_classes(values: Floats, actual: Floats, measure: BoundMetric) -> str:
@@ -26,12 +27,11 @@ def undefined_classes(values: Floats, actual: Floats, measure: BoundMetric) -> s
 def shares(counted: Bools, actual: Floats, measure: BoundMetric) -> Floats:
     """Each class's part in the average."""
     weights = counted * (actual if measure.average == "weighted" else 1.0)
-    return weights / weights.sum()
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def average_support(sizes: Floats, actual: Floats, measure: BoundMetric) -> float:
+def average_support(sizes: Floats, actual: Floats, measure: BoundMetric) -> PerSlice:
     """One more case moves an average most where a class's part in it is large for its size."""
     counted = (actual > 0) & (sizes > 0)
-    if not counted.any():
-        return 1.0
-    return float((sizes[counted] / shares(counted, actual, measure)[counted]).min())
+    least = (sizes / shares(counted, actual, measure)).min(axis=-1, where=counted, initial=np.inf)
+    return where(counted.any(axis=-1), least, 1.0)

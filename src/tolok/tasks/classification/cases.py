@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +13,15 @@ from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import alike, label_column, relabelled, row_sizes
 from tolok.core.cases import Content
 from tolok.core.states.calibration import Calibration, calibration_of
-from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
-from tolok.core.states.scores import SortedScores, sort_scores
-from tolok.core.states.sums import Sums, sums_of
-from tolok.core.tally import saved_as
+from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels, count_labels_by_slice
+from tolok.core.states.scores import SortedScores, sort_scores, sort_scores_by_slice
+from tolok.core.states.sums import Sums, sums_by_slice, sums_of
+from tolok.core.tally import OneAtATime, saved_as
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows.cases import RowCases
 
 TINY = float(np.finfo(np.float64).eps)  # where scikit-learn also stops a log loss from being infinite
+FEW_CLASSES = 10  # with more, most cells of a slice are empty and cost more than they save
 LOSS_TERMS = ("log_loss", "brier", "loss_if_wrong")
 
 
@@ -81,16 +83,22 @@ class Classified(RowCases):
         return np.subtract(1, self.score, dtype=np.float64) if flipped else self.score_of(label)
 
 
-@saved_as("confusion counts")
-def confusion_counts(cases: Classified) -> ConfusionCounts:
+@saved_as("confusion counts", by_slice=True)
+def confusion_counts(cases: Classified, starts: Ints | None = None) -> ConfusionCounts:
     assert cases.pred is not None
+    if starts is not None:
+        if cases.truth.ndim == 2 or len(cases.task.classes) > FEW_CLASSES:
+            raise OneAtATime
+        return count_labels_by_slice(cases.truth, cases.pred, len(cases.task.classes), cases.weight, starts)
     if cases.truth.ndim == 2:
         return count_label_sets(cases.truth, cases.pred, cases.weight, cases.group)
     return count_labels(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.group)
 
 
-@saved_as("class scores")
-def class_scores(cases: Classified, label: str) -> SortedScores:
+@saved_as("class scores", by_slice=True)
+def class_scores(cases: Classified, label: str, starts: Ints | None = None) -> SortedScores:
+    if starts is not None:
+        return sort_scores_by_slice(cases.is_class(label), cases.score_of(label), cases.weight, starts)
     return sort_scores([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.group)
 
 
@@ -121,50 +129,55 @@ def _rows_as_groups(cases: Classified) -> Ints | None:
     return np.arange(len(cases)) if cases.group is None and cases.task.settings.intervals else cases.group
 
 
-@saved_as("losses")
-def losses(cases: Classified, label: str | None) -> Sums:
+@saved_as("losses", by_slice=True)
+def losses(cases: Classified, label: str | None, starts: Ints | None = None) -> Sums:
     """Log loss and Brier score of one class against the rest or, without a label, of all classes."""
     score, truth = cases.score, cases.truth
     assert score is not None
     if label is not None:
         score, truth = cases.probability_of(label), cases.is_class(label)
+    if starts is not None:
+        return sums_by_slice(LOSS_TERMS, _loss_terms(truth, score, slice(None)), cases.weight, starts)
     return loss_sums(truth, score, cases.weight, cases.group, cases.task.settings.intervals)
 
 
 def loss_sums(truth: Array, score: Floats, weight: Floats | None, group: Ints | None, spread: bool) -> Sums:
-    def terms(rows: slice) -> Floats:
-        stated = score[rows].astype(np.float64, copy=False)
-        if score.ndim == truth.ndim:
-            given = np.where(truth[rows], stated, 1 - stated).reshape(len(stated), -1)
-            brier, doubt = ((1 - given) ** 2).mean(axis=1), np.minimum(given, 1 - given).mean(axis=1)
-        else:
-            given = np.take_along_axis(stated, truth[rows, None], axis=1)
-            brier = np.einsum("ij,ij->i", stated, stated) - 2 * given[:, 0] + 1
-            doubt = 1 - stated.max(axis=1)
-        log_loss = -np.log(given.clip(TINY, 1 - TINY)).mean(axis=1)
-        return np.stack([log_loss, brier.clip(0), -np.log(doubt.clip(TINY, 1))])
-
-    return sums_of(LOSS_TERMS, terms, len(truth), weight, group, spread)
+    return sums_of(LOSS_TERMS, partial(_loss_terms, truth, score), len(truth), weight, group, spread)
 
 
-@saved_as("calibration")
-def calibration(cases: Classified, label: str | None, bins: int) -> Calibration:
+def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:
+    stated = score[rows].astype(np.float64, copy=False)
+    if score.ndim == truth.ndim:
+        given = np.where(truth[rows], stated, 1 - stated).reshape(len(stated), -1)
+        brier, doubt = ((1 - given) ** 2).mean(axis=1), np.minimum(given, 1 - given).mean(axis=1)
+    else:
+        given = np.take_along_axis(stated, truth[rows, None], axis=1)
+        brier = np.einsum("ij,ij->i", stated, stated) - 2 * given[:, 0] + 1
+        doubt = 1 - stated.max(axis=1)
+    log_loss = -np.log(given.clip(TINY, 1 - TINY)).mean(axis=1)
+    return np.stack([log_loss, brier.clip(0), -np.log(doubt.clip(TINY, 1))])
+
+
+@saved_as("calibration", by_slice=True)
+def calibration(cases: Classified, label: str | None, bins: int, starts: Ints | None = None) -> Calibration:
     """Of one class's probability or, without a label, of the probability of the most likely class."""
     weight, group = cases.weight, cases.group
     if cases.confidence is not None and (label is None or cases.score is None):
-        return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, group)
+        return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, group, starts)
     assert cases.score is not None
     if label is not None:
         happened, probability = cases.is_class(label), cases.probability_of(label)
     elif cases.truth.ndim == 1:
         happened, probability = cases.score.argmax(axis=1) == cases.truth, cases.score.max(axis=1)
+    elif starts is not None:
+        raise OneAtATime
     else:
         happened, probability = cases.truth.ravel(), cases.score.ravel()
         width = cases.truth.shape[1]
         weight, group = (
             None if each is None else each.repeat(width) for each in (weight, _rows_as_groups(cases))
         )
-    return calibration_of(happened, probability, bins, weight, group)
+    return calibration_of(happened, probability, bins, weight, group, starts)
 
 
 def _by_name(labels: Array, classes: tuple[str, ...]) -> Iterator[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.elementwise import PerSlice, column, larger, smaller
 from tolok.common.errors import quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, quotient, register
 from tolok.core.spread import Influence, once_per_state
@@ -71,9 +72,10 @@ def counting(
                 return of_class(state.pooled(), measure)
             if measure.average is None:
                 return formula(state.by_class)
-            return average(quotient(of_class(state.by_class, measure)), state.by_class.actual, measure)
+            values = quotient(of_class(state.by_class, measure))
+            return average(values, state.by_class.actual, measure, state.is_resampled)
 
-        def support(state: ConfusionCounts, measure: BoundMetric) -> float:
+        def support(state: ConfusionCounts, measure: BoundMetric) -> PerSlice:
             return _support(state, measure, size)
 
         def influence(state: ConfusionCounts, measure: BoundMetric) -> Influence | None:
@@ -108,20 +110,22 @@ def counting(
     return decorate
 
 
-def _support(state: ConfusionCounts, measure: BoundMetric, size: Formula) -> float:
+def _support(state: ConfusionCounts, measure: BoundMetric, size: Formula) -> PerSlice:
     """How many independent units a metric rests on, from the weight that it rests on."""
     arguments = _arguments(measure)
     if measure.label is not None:
         counts, units = class_counts(state, measure), side_units(state, _index(measure))
         if size is positives:  # balanced accuracy, which is the mean of the two sides' recalls
-            return float(2 * min(negatives(counts) / units[0], positives(counts) / units[1]))
-        return float(size(counts, *arguments) / units.max())
+            return 2 * smaller(negatives(counts) / units[0], positives(counts) / units[1])
+        return size(counts, *arguments) / units.max(axis=0)
     if measure.average == "micro":
-        return float(size(state.pooled(), *arguments) / state.unit_weight)
+        return size(state.pooled(), *arguments) / state.unit_weight
     counts, units = state.by_class, class_units(state)
     if measure.average is None and size is both_sides:
-        return float(size(counts).sum() / 2 / state.unit_weight)
-    sizes = size(counts, *arguments) / (units if size is positives else np.maximum(units, state.unit_weight))
+        return size(counts).sum(axis=-1) / 2 / state.unit_weight
+    sizes = size(counts, *arguments) / (
+        units if size is positives else np.maximum(units, column(state.unit_weight))
+    )
     # One mistake is a miss for one class and a false alarm for another, and F-scores count both.
     return average_support(sizes / (2 if size is flagged_or_true else 1), counts.actual, measure)
 
@@ -143,10 +147,10 @@ def both_sides(c: Counts) -> Any:
     return (c.actual * (c.tn + c.fn) + c.predicted * negatives(c)) / c.total
 
 
-def _two_sided_extremes(state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
+def _two_sided_extremes(state: ConfusionCounts, measure: BoundMetric) -> tuple[PerSlice, PerSlice]:
     """These rest on the true cases and on the flagged ones. A hit is both, so it counts twice."""
-    value = float(measure.value(state))
-    return max(value - 1, measure.metric.range[0]), 2 - value
+    value = measure.value(state)
+    return larger(value - 1, measure.metric.range[0]), 2 - value
 
 
 OF_POSITIVES: dict[str, Any] = {

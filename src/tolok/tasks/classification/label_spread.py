@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.common.elementwise import column
 from tolok.core.metric import BoundMetric, OfState, quotient
-from tolok.core.spread import Influence, is_plain, unit_weights
+from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
 from tolok.core.states.confusion import ConfusionCounts
 
 MOST_CELLS = 1000  # beyond this, resampling is the cheaper way
@@ -19,7 +20,7 @@ def side_units(state: ConfusionCounts, index: int) -> Floats:
         return np.ones(3)
     actual = state.holds(state.truth, index)
     wrong = actual != state.holds(state.pred, index)
-    return np.append(unit_weights(state, actual, 2), unit_weights(state, wrong, 2)[1])
+    return np.array([*unit_weights(state, actual, 2).T, unit_weights(state, wrong, 2).T[1]])
 
 
 def class_units(state: ConfusionCounts) -> Floats:
@@ -50,14 +51,23 @@ def jackknife(
         state = replace(state, truth=state.truth[first], pred=state.pred[first], group=None, **sums)
     if len(state) > MOST_CELLS or len(state) * state.effort > 10 * MOST_CELLS**2:
         return None
-    row = state.square / state.weight
-    # The last line leaves nothing out. Rounding must not leave a trace of a cell's only row.
-    weights = np.vstack([state.weight - np.diag(np.where(row > 0, row, 0.0)), state.weight])
-    values = quotient(compute(state.under(np.where(weights > 1e-12 * state.weight, weights, 0.0)), measure))
-    slope = (values[-1] - values[:-1]) / row
+    row, less = _without_each(state)
+    values = quotient(compute(less, measure))
+    slope = (values[-1] - values[:-1]).T / row
     slope = np.where(np.isfinite(slope), slope, 0.0)
-    drift = float((slope * state.weight).sum())
-    return Influence((slope - drift / state.weight.sum())[cell] * inflation, -drift)
+    drift = state.total(slope)
+    return Influence((slope - column(drift / state.total()))[..., cell] * inflation, -drift)
+
+
+@once_per_state
+def _without_each(state: ConfusionCounts) -> tuple[Floats, ConfusionCounts]:
+    """What a row of each cell weighs, and a resample without it. The last resample leaves nothing out."""
+    row, cells = state.square / state.weight, np.arange(len(state))
+    weights = np.repeat(state.weight[None], len(state) + 1, axis=0)
+    left = state.weight - np.where(row > 0, row, 0.0)
+    # Rounding must not leave a trace of a cell's only row.
+    weights[cells, ..., cells] = np.where(left > 1e-12 * state.weight, left, 0.0).T
+    return row, state.under(weights)
 
 
 def _inflation(state: ConfusionCounts, index: int | None) -> Floats | float:
@@ -66,7 +76,7 @@ def _inflation(state: ConfusionCounts, index: int | None) -> Floats | float:
         return 1.0
     truth, pred = (each if index is None else state.holds(each, index) for each in (state.truth, state.pred))
     kind = truth.astype(np.int64)
-    usual = unit_weights(state, kind, state.classes + 1)[kind]
+    usual = unit_weights(state, kind, state.classes + 1)[..., kind]
     return np.sqrt(
         np.where((truth != pred) & (state.square > 0), usual * state.weight / state.square, 1).clip(1)
     )

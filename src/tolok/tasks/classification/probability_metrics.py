@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.elementwise import column, larger
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.spread import Influence, squares_by, worst_unit
 from tolok.core.states.calibration import STEPS, Calibration
+from tolok.core.states.outcomes import sum_by
 from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
 from tolok.tasks.classification.binding import TASKS, bind
@@ -41,7 +43,7 @@ TRAITS: dict[str, Any] = {
     tasks=TASKS,
     needs=needs_losses,
     range=(0.0, math.inf),
-    extreme=lambda sums, measure: (0.0, max(worst_unit(sums, "log_loss"), sums.mean("loss_if_wrong"))),
+    extreme=lambda sums, measure: (0.0, larger(worst_unit(sums, "log_loss"), sums.mean("loss_if_wrong"))),
     paired_test="t",
     **TRAITS,
 )
@@ -59,14 +61,14 @@ def brier(sums: Sums, measure: BoundMetric) -> Any:
 
 def _ece_influence(state: Calibration, measure: BoundMetric) -> Influence:
     """Noise alone opens a gap in every bin, so a small test set overstates the error."""
-    where, miss, weight = state.band // STEPS, state.probability - state.happened, state.weight.sum()
-    gap = np.bincount(where, state.weight * miss, state.bins)
-    promised = np.bincount(where, state.square * state.probability * (1 - state.probability), state.bins)
+    where, miss, weight = state.band // STEPS, state.probability - state.happened, state.total()
+    gap = sum_by(where, state.weight * miss, state.bins)
+    promised = sum_by(where, state.square * state.probability * (1 - state.probability), state.bins)
     noise = np.maximum(squares_by(state, miss, where, state.bins, slice(None)), promised)
     # On average this is the whole gap of a calibrated bin, and it fades as the gap outgrows the noise.
     by_chance = np.sqrt(4 / np.pi * noise) * np.exp(-(gap**2) / (2 * noise + 1e-300))
-    slope = np.where(gap[where] < 0, -miss, miss) - np.abs(gap).sum() / weight
-    return Influence(slope / weight, by_chance.sum() / weight)
+    slope = np.where(gap[..., where] < 0, -miss, miss) - column(np.abs(gap).sum(axis=-1) / weight)
+    return Influence(slope / column(weight), by_chance.sum(axis=-1) / weight)
 
 
 @metric(

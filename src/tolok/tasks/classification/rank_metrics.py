@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Array, Floats
+from tolok.common.elementwise import PerSlice
 from tolok.common.errors import quoted
 from tolok.core.metric import BoundMetric, Metric, meaning_of, register
 from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
+from tolok.core.states.outcomes import is_one_each
 from tolok.core.states.scores import Areas, SortedScores
 from tolok.core.tally import Tally
 from tolok.kernels.ranks import placements, precision_slopes
@@ -38,11 +40,15 @@ def ranking(
     def decorate(formula: Formula) -> Formula:
         def compute(state: SortedScores, measure: BoundMetric) -> Any:
             values = formula(state.areas).clip(0, 1)
-            return average(values, state.areas.positives, measure) if _averaged(measure) else values[..., 0]
+            if not _averaged(measure):
+                return values[..., 0]
+            return average(values, state.areas.positives, measure, state.is_resampled)
 
-        def support(state: SortedScores, measure: BoundMetric) -> float:
+        def support(state: SortedScores, measure: BoundMetric) -> PerSlice:
             sizes = size(state.areas, _unit_weights(state))
-            return average_support(sizes, state.areas.positives, measure) if _averaged(measure) else sizes[0]
+            return (
+                average_support(sizes, state.areas.positives, measure) if _averaged(measure) else sizes.T[0]
+            )
 
         def influence(state: SortedScores, measure: BoundMetric) -> Influence:
             return _influence(state, measure, formula(state.areas), slopes)
@@ -87,18 +93,20 @@ def _lengths(state: SortedScores) -> Array:
 @once_per_state
 def _rows(state: SortedScores) -> Floats:
     """How many negatives, and how many positives, each class has."""
+    if is_one_each(state.count):
+        return np.moveaxis(np.diff(state.segments), -1, 0)
     classes = range(len(state.segments))
     return np.array([[state.count[side].sum() for side in state.sides(at)] for at in classes]).T
 
 
 def _by_side(state: SortedScores, values: Array) -> Array:
     """From a row for the negatives and one for the positives, with a column per class, to each outcome."""
-    return values.T.ravel().repeat(_lengths(state))
+    return np.moveaxis(values, 0, -1).ravel().repeat(_lengths(state))
 
 
 @once_per_state
 def _unit_weights(state: SortedScores) -> Floats:
-    sides = np.arange(2 * len(state.segments)).reshape(-1, 2).T
+    sides = np.moveaxis(np.arange(len(_lengths(state))).reshape(*state.segments.shape[:-1], 2), -1, 0)
     if is_plain(state):
         return np.ones(sides.shape)
     return unit_weights(state, _by_side(state, sides), sides.size)[sides]
@@ -117,21 +125,23 @@ def _influence(state: SortedScores, measure: BoundMetric, values: Floats, slopes
         shift[1] += np.where(defined & ((rows[1] == 1) | (measure.average == "weighted")), lead, 0.0)
     raw *= _by_side(state, scale)
     raw += _by_side(state, shift)
-    return Influence(raw, float(np.where(defined, share * bias, 0.0).sum()))
+    return Influence(raw, np.where(defined, share * bias, 0.0).sum(axis=-1))
 
 
 def _auc_slopes(state: SortedScores, auc: Floats) -> tuple[Floats, Floats, Floats, float]:
     """How far each outcome's placement among the other side is from the AUC (DeLong et al., 1988)."""
     raw, (_, _, positives, negatives) = np.empty(len(state)), state.areas
-    placements(state.score, state.weight[None], state.segments, raw)
+    placements(state.score, state.weight[None], state.segments.reshape(-1, 3), raw)
     return raw, 1 / (positives * negatives), auc * np.array([positives, negatives]), 0.0
 
 
 def _precision_slopes(state: SortedScores, value: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Each positive counts itself in the precision at its own score, which flatters a small class."""
     raw, own, positives = np.empty(len(state)), np.zeros(len(state)), state.areas.positives
-    precision_slopes(state.score, state.weight[None], state.segments, raw, own)
-    bias = np.add.reduceat(own * state.square, state.segments[:, 0]) / positives
+    precision_slopes(state.score, state.weight[None], state.segments.reshape(-1, 3), raw, own)
+    bias = (
+        np.add.reduceat(own * state.square, state.segments[..., 0].ravel()).reshape(value.shape) / positives
+    )
     return raw, 1 / positives, np.array([0 * value, value]), bias
 
 

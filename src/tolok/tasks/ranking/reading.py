@@ -15,7 +15,7 @@ from tolok.io.readers.memory import column_of
 from tolok.tasks.ranking.attributes import Attributes
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.formats.rows import ItemRows
-from tolok.tasks.ranking.formats.single_rows import no_lists
+from tolok.tasks.ranking.formats.single_rows import FEWEST_ROWS, no_lists
 from tolok.tasks.ranking.formats.sources import truth_and_lists
 from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.task import Ranking, Search

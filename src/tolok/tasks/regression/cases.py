@@ -12,7 +12,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.parallel import in_parallel, spans
 from tolok.core.cases import Content
 from tolok.core.states.sketch import Sketch
-from tolok.core.states.sums import NO_WEIGHT, Sums, sums_of
+from tolok.core.states.sums import NO_WEIGHT, Sums, sums_by_slice, sums_of
 from tolok.core.states.values import Values, sorted_values_of
 from tolok.core.tally import saved_as
 from tolok.kernels.moments import error_terms, error_totals
@@ -48,8 +48,15 @@ class JointMoments(Sums):
     """Sums that only the audit reads, so they hold nothing for intervals."""
 
 
-@saved_as("errors")
-def errors(cases: Predicted) -> ErrorSums:
+@saved_as("errors", by_slice=True)
+def errors(cases: Predicted, starts: Ints | None = None) -> ErrorSums:
+    if starts is not None:
+        values = np.empty((len(ERROR_TERMS), len(cases)))
+        error_terms(*_alike(cases.truth, cases.pred), 0.0, values)
+        centres = values[-2, starts]
+        values[-2] -= centres.repeat(np.diff(starts, append=len(cases)))
+        values[-1] = values[-2] ** 2
+        return ErrorSums(centre=centres, **vars(sums_by_slice(ERROR_TERMS, values, cases.weight, starts)))
     return error_sums(cases.truth, cases.pred, cases.weight, cases.group, cases.task.settings.intervals)
 
 
@@ -88,13 +95,15 @@ def _totals_alone(truth: Floats, pred: Floats, weight: Floats | None, centre: fl
     return ErrorSums(names=ERROR_TERMS, totals=np.array(list(map(sum, totals))), peaks=peaks, centre=centre)
 
 
-@saved_as("relative errors")
-def relative_errors(cases: Predicted) -> Sums:
+@saved_as("relative errors", by_slice=True)
+def relative_errors(cases: Predicted, starts: Ints | None = None) -> Sums:
     def terms(rows: slice) -> Floats:
         truth, zero = cases.truth[rows].astype(np.float64), cases.truth[rows] == 0
         with np.errstate(over="ignore"):
             return np.stack([np.abs((cases.pred[rows] - truth) / np.where(zero, 1, truth)), zero])
 
+    if starts is not None:
+        return sums_by_slice(RELATIVE_TERMS, terms(slice(None)), cases.weight, starts)
     return sums_of(
         RELATIVE_TERMS, terms, len(cases), cases.weight, cases.group, cases.task.settings.intervals
     )
@@ -112,7 +121,11 @@ def truth_sketch(cases: Predicted) -> Sketch:
         weight = None if cases.weight is None else cases.weight[rows]
         return Sketch.of(sorted_values_of(cases.truth[rows].astype(np.float64), weight, None))
 
-    return reduce(Sketch.merged, in_parallel(of_span, spans(len(cases), SKETCH_SPAN)))
+    def of_run(run: list[slice]) -> Sketch:
+        return reduce(Sketch.merged, map(of_span, run))
+
+    cut = spans(len(cases), SKETCH_SPAN)
+    return reduce(Sketch.merged, in_parallel(of_run, [cut[run] for run in spans(len(cut), 16)]))
 
 
 @saved_as("joint moments")
@@ -120,9 +133,14 @@ def joint_moments(cases: Predicted) -> JointMoments:
     """Of the truth and the predictions, with their tails drawn in so that no single row decides."""
 
     def terms(rows: slice) -> Floats:
-        true, said = (each[rows].astype(np.float64) for each in (cases.truth, cases.pred))
-        x, y = np.arcsinh(true), np.arcsinh(said)
-        sizes = np.abs([true, said])
-        return np.vstack([x, y, x * x, y * y, x * y, sizes, np.log(np.where(sizes, sizes, 1)), sizes > 0])
+        values, both = (
+            np.empty((len(JOINT_TERMS), rows.stop - rows.start)),
+            (cases.truth[rows], cases.pred[rows]),
+        )
+        x, y = np.arcsinh(both, out=values[:2], dtype=np.float64)
+        values[2], values[3], values[4] = x * x, y * y, x * y
+        sizes = np.abs(both, out=values[5:7])
+        values[7:9], values[9:] = np.log(np.where(sizes, sizes, 1)), sizes > 0
+        return values
 
     return JointMoments(**vars(sums_of(JOINT_TERMS, terms, len(cases), cases.weight, None, spread=False)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.elementwise import PerSlice, column, larger, where
 from tolok.common.wording import plural
 from tolok.core.metric import BoundMetric, metric
 from tolok.core.spread import (
@@ -29,13 +30,17 @@ LOSS: dict[str, Any] = {
 MEAN_LOSS = LOSS | {"paired_test": "t"}
 
 
-def worst_error(sums: Sums, measure: BoundMetric) -> float:
+def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
     return sums.peak("absolute")
 
 
-def unseen_error(sums: Sums, term: str, power: float) -> float:
+def unseen_error(sums: Sums, term: str, power: float) -> PerSlice:
     """If no case has any error, one is taken to be as far off as always saying the mean."""
-    return furthest(sums, term) or float(np.nan_to_num(truth_variance(sums))) ** (power / 2)
+    return _or(furthest(sums, term), larger(0.0, truth_variance(sums)) ** (power / 2))
+
+
+def _or(value: PerSlice, if_zero: PerSlice) -> PerSlice:
+    return where(value == 0, if_zero, value)
 
 
 @metric(
@@ -67,14 +72,14 @@ def rmse(sums: Sums, measure: BoundMetric) -> Any:
 
 def truth_variance(sums: Sums) -> Any:
     variance = sums.mean("offset_squared") - sums.mean("offset") ** 2
-    return np.where(variance > 1e-15 * sums.mean("offset_squared"), variance, np.nan)
+    return where(variance > 1e-15 * sums.mean("offset_squared"), variance, np.nan)
 
 
 def _r2_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """An unseen error lowers R², and an unseen outlier of the truth that is predicted well raises it."""
-    variance, size, value = float(truth_variance(sums)), size_of(sums), float(r2(sums, measure))
-    blend = about_mean(sums, "offset_squared") - 2 * sums.mean("offset") * about_mean(sums, "offset")
-    kurtosis = 1 + size * summed_squares(sums, blend / (variance * sums.weight))
+    variance, size, value = truth_variance(sums), size_of(sums), r2(sums, measure)
+    blend = about_mean(sums, "offset_squared") - 2 * column(sums.mean("offset")) * about_mean(sums, "offset")
+    kurtosis = 1 + size * summed_squares(sums, blend / column(variance * sums.weight))
     outlier = kurtosis**2  # about the largest squared distance from the mean, in variances
     high = value + (1 - value) * outlier * (size + 1) / (size + outlier)
     return PseudoObservation(1 - unseen_error(sums, "squared", 2) / variance, high)
@@ -101,7 +106,7 @@ def _why_no_mape(sums: Sums, measure: BoundMetric) -> str:
 @metric(
     "mape",
     percent=True,
-    extreme=lambda sums, measure: PseudoObservation(0, furthest(sums, "relative") or 1.0),
+    extreme=lambda sums, measure: PseudoObservation(0, _or(furthest(sums, "relative"), 1.0)),
     **MEAN_LOSS | {"needs": lambda tally, measure: tally.state(relative_errors), "undefined": _why_no_mape},
 )
 def mape(sums: Sums, measure: BoundMetric) -> Any:
@@ -125,19 +130,17 @@ def max_error(sums: Sums, measure: BoundMetric) -> Any:
 
 def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """As far to either side as the errors reach to one."""
-    mean, above, largest = float(sums.mean("error")), sums.peak("error"), sums.peak("absolute")
+    mean, above, largest = sums.mean("error"), sums.peak("error"), sums.peak("absolute")
     if sums.by_group is None:
-        reach = max(above - mean, largest + mean if largest > above else 0)
+        reach = larger(above - mean, where(largest > above, largest + mean, 0))
     else:
         reach = (
             np.abs((sums.by_group * about_mean(sums, "error")).sum(axis=1)).max()
             * size_of(sums)
             / sums.weight
         )
-    reach = (
-        reach * tail_inflation_of(sums, "absolute")
-        if reach > 1e-9 * largest
-        else unseen_error(sums, "absolute", 1)
+    reach = where(
+        reach > 1e-9 * largest, reach * tail_inflation_of(sums, "absolute"), unseen_error(sums, "absolute", 1)
     )
     return PseudoObservation(mean - reach, mean + reach)
 
