@@ -21,18 +21,30 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Don
     items = list(items)
     if len(items) < 2 or CORES < 2 or getattr(_worker, "busy", False):
         return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(min(CORES, len(items)), initializer=_mark_busy)
+    pool = ThreadPoolExecutor(min(CORES, len(items)) - 1, initializer=_mark_busy)
+    futures = [pool.submit(work, item) for item in items]
+    _mark_busy()
     try:
-        return list(pool.map(work, items))
+        # This thread takes what no other has begun, since a further thread would cost as much as a short job.
+        for at, future in enumerate(futures):
+            if future.cancel():
+                own = futures[at] = Future[Done]()
+                try:
+                    own.set_result(work(items[at]))
+                except Exception as error:  # an earlier item's error comes first
+                    own.set_exception(error)
+                    break
+        return [each.result() for each in futures]
     finally:
+        _mark_busy(False)
         pool.shutdown(cancel_futures=True)
 
 
-def _mark_busy() -> None:
+def _mark_busy(busy: bool = True) -> None:
     """Work that a worker starts stays on its thread."""
-    _worker.busy = True
+    _worker.busy = busy
 
 
 def spans(length: int, size: int = SPAN) -> list[slice]:
