@@ -1,6 +1,7 @@
 """The metric in the architecture page, pasted into its one source file, gets everything else for nothing."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from sklearn.metrics import jaccard_score
 import tolok
 from tests.conftest import ROOT
 from tests.samples import sample, spellings
-from tolok.core.metric import METRICS
+from tolok.core import metric
+from tolok.core.metric import METRICS, Parameter
 from tolok.tasks.classification import label_metrics
 
 
@@ -41,3 +43,20 @@ def test_it_compares_merges_is_listed_and_is_under_the_invariant_suite(cli):
     assert running.result()["jaccard"].value == pytest.approx(jaccard_score(truth, old))
     assert "The overlap between" in cli("metrics").out
     assert "weighted_jaccard" in spellings("multiclass")
+
+
+def test_a_named_parameter_tells_two_metrics_of_one_name_apart(monkeypatch):
+    at_fpr = replace(
+        METRICS["binary", "accuracy"],
+        name="recall",
+        parameter=Parameter("fpr", "the share of false alarms", 0.01, required=True, selects=True),
+        compute=lambda state, measure: measure.parameter,
+    )
+    monkeypatch.setattr(metric, "METRICS", added := {})
+    metric.register(at_fpr)
+    monkeypatch.undo()
+    for key, each in added.items():
+        monkeypatch.setitem(METRICS, key, each)
+    result = tolok.evaluate([0, 1, 1, 1], [0, 1, 1, 0], metrics=["recall", "recall@fpr=1%"], intervals=False)
+    assert float(result["recall@fpr=1%"]) == 0.01
+    assert float(result["recall"]) == pytest.approx(2 / 3)

@@ -58,7 +58,7 @@ class Metric:
     interval: Literal["moments", "median", "maximum"] = "moments"
     influence: OfState | None = None  # an `Influence`: the slope in each outcome's weight, and any bias
     support: OfState | None = None  # how many independent units it rests on, if not all of them
-    extreme: OfState | None = None  # (low, high): its value if every unit were that extreme; see `Seen`
+    extreme: OfState | None = None  # (low, high), its value if every unit were that extreme
     power: int = 1  # the metric is this root of a mean
     paired_test: Literal["mcnemar", "delong", "t"] | None = None
 

@@ -1,6 +1,6 @@
 """The outcomes of detections if tied confidences put every false alarm before the hits, or after them.
 
-Each detection keeps the outcome that matching gave it, so this needs no boxes and holds on a cluster too.
+Each detection keeps the outcome that matching gave it, so this needs no boxes.
 """
 
 import numpy as np
