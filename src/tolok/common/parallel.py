@@ -3,7 +3,9 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,25 +23,34 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Don
     items = list(items)
     if len(items) < 2 or CORES < 2 or getattr(_worker, "busy", False):
         return [work(item) for item in items]
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(min(CORES, len(items)) - 1, initializer=_mark_busy)
-    futures = [pool.submit(work, item) for item in items]
-    _mark_busy()
-    try:
-        # This thread takes what no other has begun, since a further thread would cost as much as a short job.
-        for at, future in enumerate(futures):
-            if future.cancel():
-                own = futures[at] = Future[Done]()
+    waiting, done = deque(enumerate(items)), {}
+    errors: dict[int, BaseException] = {}
+
+    def serve() -> None:
+        with suppress(IndexError):  # nothing is left
+            while not errors:
+                at, item = waiting.popleft()
                 try:
-                    own.set_result(work(items[at]))
-                except Exception as error:  # an earlier item's error comes first
-                    own.set_exception(error)
-                    break
-        return [each.result() for each in futures]
-    finally:
-        _mark_busy(False)
-        pool.shutdown(cancel_futures=True)
+                    done[at] = work(item)
+                except BaseException as error:  # a panic in Rust is no Exception
+                    errors[at] = error
+
+    # One job per thread, this one included: a future for each item would cost a tenth of a quick pass.
+    helpers = min(CORES, len(items)) - 1
+    with ThreadPoolExecutor(helpers, initializer=_mark_busy) as pool:
+        for _ in range(helpers):
+            pool.submit(serve)
+        _mark_busy()
+        try:
+            serve()
+        finally:
+            waiting.clear()
+            _mark_busy(False)
+    if errors:
+        raise errors[min(errors)]
+    return [done[at] for at in range(len(items))]
 
 
 def _mark_busy(busy: bool = True) -> None:
