@@ -1,5 +1,7 @@
 """What must hold for every metric. A new one is covered as soon as it is registered."""
 
+from threading import Thread
+
 import numpy as np
 import pytest
 
@@ -144,7 +146,7 @@ def test_the_number_of_cores_changes_nothing(task, monkeypatch):
         rows = np.tile(np.arange(200), 2 * parallel.SPAN // 200 + 1)
         data, given = data.take(rows), {}
     threads = []
-    monkeypatch.setattr(parallel, "_mark_busy", lambda mark=parallel._mark_busy: threads.append(mark()))
+    monkeypatch.setattr(Thread, "start", lambda thread, start=Thread.start: threads.append(start(thread)))
     monkeypatch.setattr(parallel, "CORES", 1)
     alone = data.evaluate(**given).to_dict()
     assert not threads

@@ -156,7 +156,7 @@ def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
         ("binary", "positive", "x"),
         ("binary", "seen", []),
         ("multilabel", "classes", ["a"]),
-        ("regression", "by_group", None),
+        ("regression", "by_unit", None),
         ("regression", "names", list("abcde")),
         ("detection", "thresholds", [[0.5]]),
     ],

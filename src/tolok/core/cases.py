@@ -24,6 +24,12 @@ class Cases(ABC):
     task: Task
     weight: Floats | None = None
     group: Ints | None = None  # whole numbers from 0; cases of one group are not independent
+    pairing: Ints | None = None  # while two models are compared: the units that their states keep apart
+
+    @property
+    def unit(self) -> Ints | None:
+        """The independent unit of each case. None if each is its own, and may be pooled with its like."""
+        return self.group if self.pairing is None else self.pairing
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -65,5 +71,6 @@ class Cases(ABC):
         return self
 
     def _taken(self, index: Ints, **fields: Any) -> Self:
-        weight, group = (None if values is None else values[index] for values in (self.weight, self.group))
-        return replace(self, weight=weight, group=group, **fields)
+        own = self.weight, self.group, self.pairing
+        weight, group, pairing = (None if each is None else each[index] for each in own)
+        return replace(self, weight=weight, group=group, pairing=pairing, **fields)

@@ -47,9 +47,9 @@ def once_per_state(function: OfState) -> OfState:
 
 def per_unit(state: Outcomes, values: Floats) -> Floats:
     """Weighted values per group or, without groups, such that their squares add up as the rows' would."""
-    if state.group is None:
+    if state.unit is None:
         return values if is_one_each(state.square) else values * np.sqrt(state.square)
-    return np.bincount(state.group, values * state.weight)
+    return np.bincount(state.unit, values * state.weight)
 
 
 def sum_of_squares(values: Floats) -> float:
@@ -65,14 +65,14 @@ def variance_of(state: Outcomes | Sums, deviations: Floats) -> PerSlice:
 
 def is_plain(state: Outcomes) -> bool:
     """Whether the weights are counts of independent rows."""
-    return state.group is None and (state.weight is state.count or np.array_equal(state.weight, state.count))
+    return state.unit is None and (state.weight is state.count or np.array_equal(state.weight, state.count))
 
 
 def squares_by(state: Outcomes, values: Floats | float, kind: Array, kinds: int, at: Ints | slice) -> Floats:
     """For the outcomes `at`, each of a `kind`: the sum over units of their weighted values, squared."""
-    if state.group is None:
+    if state.unit is None:
         return sum_by(kind, state.square[..., at] * np.square(values), kinds)
-    keys = state.group[at].astype(np.int64) * kinds + kind
+    keys = state.unit[at].astype(np.int64) * kinds + kind
     if len(keys) and keys.max() < 8 * len(keys):
         found = np.arange(keys.max() + 1)
     else:
@@ -93,17 +93,17 @@ def size_of(state: Outcomes | Sums) -> PerSlice:
     """How many independent units of equal weight all the cases are worth (Kish, 1965)."""
     if isinstance(state, Sums):
         return state.weight**2 / summed_squares(state, np.eye(len(state.names) + 1)[0])
-    if state.group is None:
+    if state.unit is None:
         return state.summed(state.weight) ** 2 / state.summed(state.square)
-    return state.weight.sum() ** 2 / sum_of_squares(np.bincount(state.group, state.weight))
+    return state.weight.sum() ** 2 / sum_of_squares(np.bincount(state.unit, state.weight))
 
 
 def summed_squares(sums: Sums, blend: Floats) -> PerSlice:
     """The sum over units of the square of a blend of their terms."""
     used = np.flatnonzero(np.atleast_2d(blend).any(axis=0))  # a term that is not needed may have overflowed
     blend = blend[..., used]
-    if sums.by_group is not None:
-        return sum_of_squares(np.einsum("ij,j", sums.by_group[:, used], blend))
+    if sums.by_unit is not None:
+        return sum_of_squares(np.einsum("ij,j", sums.by_unit[:, used], blend))
     assert sums.products is not None
     return larger(0.0, np.einsum("...i,...ij,...j", blend, sums.products[..., used[:, None], used], blend))
 
@@ -132,9 +132,9 @@ def tail_inflation(share: PerSlice, unevenness: PerSlice, size: PerSlice) -> Per
 
 def worst_unit(sums: Sums, name: str) -> PerSlice:
     """The highest row or group in a term."""
-    if sums.by_group is None:
+    if sums.by_unit is None:
         return sums.peak(name)
-    excess = np.einsum("ij,j", np.nan_to_num(sums.by_group), about_mean(sums, name)).max()
+    excess = np.einsum("ij,j", np.nan_to_num(sums.by_unit), about_mean(sums, name)).max()
     return sums.mean(name) + excess * size_of(sums) / sums.weight
 
 
@@ -144,7 +144,7 @@ def tail_inflation_of(sums: Sums, name: str) -> PerSlice:
     mean, size = sums.mean(name), size_of(sums)
     with np.errstate(all="ignore"):
         unevenness = 1 + size * summed_squares(sums, about_mean(sums, name) / column(sums.total(name)))
-        trusted = size if sums.by_group is None else SMALL  # an unseen group may be larger as well as worse
+        trusted = size if sums.by_unit is None else SMALL  # an unseen group may be larger as well as worse
         return where(mean > 0, tail_inflation(worst_unit(sums, name) / mean / size, unevenness, trusted), 1.0)
 
 

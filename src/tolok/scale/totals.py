@@ -49,7 +49,7 @@ class Totals:
         for key in (key for key in self.states if key in other.states):
             first, second = self.states[key], other.states[key]
             if not grouped and _links_rows(first) and _links_rows(second):
-                second = replace(second, group=second.group + self.size)
+                second = replace(second, unit=second.unit + self.size)
             elif not grouped:
                 first, second = _unlinked(first), _unlinked(second)
             states[key] = merging.merged(first, second)
@@ -76,11 +76,11 @@ class Totals:
 
 def _links_rows(state: Any) -> bool:
     """Ungrouped rows serve as groups in a state that holds each of them once per class."""
-    return isinstance(state, Outcomes) and state.group is not None
+    return isinstance(state, Outcomes) and state.unit is not None
 
 
 def _unlinked(state: Any) -> Any:
-    return merging.merged(replace(state, group=None)) if _links_rows(state) else state
+    return merging.merged(replace(state, unit=None)) if _links_rows(state) else state
 
 
 def _bounded(state: Any) -> Any:
@@ -102,6 +102,6 @@ def _room(state: Any) -> int:
 
 def _cautious(state: Any, rows: int) -> Any:
     """Once a row's outcomes are no longer tied together, assume that they all move as one."""
-    if not isinstance(state, Outcomes) or state.group is not None or (times := state.count.sum() / rows) < 2:
+    if not isinstance(state, Outcomes) or state.unit is not None or (times := state.count.sum() / rows) < 2:
         return state
     return replace(state, square=np.minimum(times * state.square, state.weight**2))

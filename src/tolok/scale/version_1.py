@@ -17,6 +17,7 @@ KEYS = {
     "ranked_by_class": "scores by class",
     "ranked_together": "pooled scores",
 }
+FIELDS = {"group": "unit", "by_group": "by_unit"}
 FORMULAS = {"mean_average_precision": "map"}
 BUILT_IN = [
     "precision",
@@ -90,5 +91,5 @@ def _plain(value: Any) -> Any:
         case "map":
             return dict(_plain(value["items"]))
         case kind:
-            fields = {name: _plain(each) for name, each in value.get("fields", {}).items()}
+            fields = {FIELDS.get(name, name): _plain(each) for name, each in value.get("fields", {}).items()}
             return fields | {"kind": KINDS.get(kind, kind)}

@@ -37,7 +37,7 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
         return Spread(
             per_unit(state, (part - column(raw.part / raw.whole) * whole) / column(raw.whole)),
             1 / variance_of(state, per_unit(state, whole / column(raw.whole))),
-            binary=state.group is None and ((part == 0) | (part == whole) | (state.count == 0)).all(axis=-1),
+            binary=state.unit is None and ((part == 0) | (part == whole) | (state.count == 0)).all(axis=-1),
         )
     influence = measure.metric.influence and measure.metric.influence(state, measure)
     if influence is None or influence.slope is None:

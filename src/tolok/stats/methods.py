@@ -43,7 +43,7 @@ def without_resampling(
 ) -> Method | None:
     """None if the metric must be resampled."""
     metric = measure.metric
-    is_simple = isinstance(state, ConfusionCounts) and state.group is None and measure.average is None
+    is_simple = isinstance(state, ConfusionCounts) and state.unit is None and measure.average is None
     if is_simple and is_counted(measure, state, raw):  # the usual case, without the detour
         return Method(Proportion(raw.part, raw.whole), "clopper-pearson")
     if metric.interval == "maximum":
@@ -68,7 +68,7 @@ def without_resampling(
 def _by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
     """Under groups or weights, the size is that which the share of values below the median is worth."""
     size = size_of(state)
-    if state.group is not None or not _counts_rows(state):
+    if state.unit is not None or not _counts_rows(state):
         side = np.sign(state.value - value) + (state.value == value)
         spread = sum_of_squares(per_unit(state, side / state.weight.sum()))
         size = (size + 1) ** 2 / (size**2 * spread + 4) - 1  # with one more unit, wholly on one side
@@ -86,7 +86,7 @@ def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, 
         ends = PseudoObservation(
             *(end if math.isfinite(end) else value + np.copysign(reach, end) for end in ends)
         )
-    elif isinstance(state, Outcomes) and state.group is not None and not spread.resampled:
+    elif isinstance(state, Outcomes) and state.unit is not None and not spread.resampled:
         # Groups differ in size, and the assumed one is to count no less than any that was seen.
         seen = value + size * spread.deviations
         ends = min(ends[0], seen.min()), max(ends[1], seen.max())

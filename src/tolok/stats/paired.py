@@ -116,7 +116,7 @@ def holm(p_values: list[float]) -> list[float]:
 
 def by_unit(cases: Cases) -> Tally:
     """A tally that keeps each unit apart, so that another model's can be laid beside it."""
-    return Tally.of(replace(cases, group=np.arange(len(cases)) if cases.group is None else cases.group))
+    return Tally.of(replace(cases, pairing=np.arange(len(cases)) if cases.group is None else cases.group))
 
 
 def by_block(cases: Cases) -> Tally:
@@ -124,7 +124,7 @@ def by_block(cases: Cases) -> Tally:
     count = int(units.max()) + 1
     if count > 5 * BLOCKS:
         units = np.random.default_rng(cases.task.settings.seed).integers(0, BLOCKS, count)[units]
-    return Tally.of(replace(cases, group=units))
+    return Tally.of(replace(cases, pairing=units))
 
 
 def _mostly_tied(model: Model) -> bool:
@@ -225,7 +225,7 @@ def _discordant(*models: Model) -> tuple[int, int] | None:
         state = measure.state(tally.state(by_unit))
         if not isinstance(measure.raw(state), Ratio):
             return None
-        hits.append(np.bincount(state.group, deviations.per_outcome(measure, state).part))
+        hits.append(np.bincount(state.unit, deviations.per_outcome(measure, state).part))
     if max(each.max() for each in hits) > 1:
         return None
     return int((hits[0] > hits[1]).sum()), int((hits[1] > hits[0]).sum())

@@ -28,11 +28,11 @@ def resamples_for(effort: float) -> int:
 def resample(state: Outcomes, measures: Sequence[BoundMetric], resamples: int, seed: int) -> Floats:
     """A row of values per measure, a column per resample; NaN where a resample leaves one undefined."""
     weight = np.ascontiguousarray(state.weight)
-    if state.group is None:
+    if state.unit is None:
         # Many rows with one outcome are drawn at once, with the spread that their own draws would add up to.
         unit, step = np.arange(len(state)), np.sqrt(state.square)
     else:
-        unit, step = state.group.astype(np.int64), weight
+        unit, step = state.unit.astype(np.int64), weight
     chunks = spans(resamples, max(1, min(CHUNK // max(len(state), 1), CHUNK_STEPS // max(state.effort, 1))))
 
     with steps("Resampling", len(chunks)) as advance:

@@ -39,7 +39,7 @@ def calibration_of(
     probability: Floats,
     bins: int,
     weight: Floats | None,
-    group: Ints | None,
+    unit: Ints | None,
     starts: Ints | None = None,
 ) -> Calibration:
     """A bin holds its upper edge; the first also holds 0."""
@@ -58,7 +58,7 @@ def calibration_of(
         ]
 
     fields: dict[str, Any]
-    if group is None:
+    if unit is None:
         if starts is None:
             sums = np.add.reduce(in_parallel(sums_of, spans(len(probability), BLOCK)))
         else:
@@ -69,7 +69,7 @@ def calibration_of(
         fields = totalled(*counted)
     else:
         keys, stated = keys_of(slice(None))
-        keys, outcome, fields = distinct(keys, size, weight, group)
+        keys, outcome, fields = distinct(keys, size, weight, unit)
         expected = np.bincount(outcome, stated)
     mean = np.divide(expected, fields["weight"], out=np.zeros(expected.shape), where=fields["weight"] > 0)
     return Calibration(bins=bins, band=keys // 2, happened=keys % 2 == 1, probability=mean, **fields)

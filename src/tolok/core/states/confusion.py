@@ -139,13 +139,13 @@ class LabelSetCounts(ConfusionCounts):
 
 
 def count_labels(
-    truth: Ints, pred: Ints, classes: int, weight: Floats | None, group: Ints | None
+    truth: Ints, pred: Ints, classes: int, weight: Floats | None, unit: Ints | None
 ) -> ConfusionCounts:
     """`truth` and `pred` are contiguous codes of one type, all below `classes`."""
     size = classes * classes
     fields: dict[str, Any]
-    if group is not None or size > min(DENSE_CELLS, 16 * len(truth)):
-        keys, _, fields = distinct(truth.astype(np.int64) * classes + pred, size, weight, group)
+    if unit is not None or size > min(DENSE_CELLS, 16 * len(truth)):
+        keys, _, fields = distinct(truth.astype(np.int64) * classes + pred, size, weight, unit)
     elif weight is None:
         dense = _added(lambda rows: _counted(truth[rows], pred[rows], classes), spans(len(truth), 8 * SPAN))
         keys = dense.nonzero()[0]
@@ -189,19 +189,19 @@ def _weighed(truth: Ints, pred: Ints, weight: Floats, classes: int) -> Floats:
     return cells
 
 
-def count_label_sets(truth: Bools, pred: Bools, weight: Floats | None, group: Ints | None) -> LabelSetCounts:
+def count_label_sets(truth: Bools, pred: Bools, weight: Floats | None, unit: Ints | None) -> LabelSetCounts:
     rows, classes = truth.shape
     if classes > 15:  # wider sets seldom repeat, and would not fit in a key
-        return LabelSetCounts(truth=truth, pred=pred, classes=classes, **one_each(rows, weight, group))
+        return LabelSetCounts(truth=truth, pred=pred, classes=classes, **one_each(rows, weight, unit))
     bits = 1 << np.arange(2 * classes, dtype=np.int32)
     packed = np.einsum("ij,j->i", truth, bits[:classes])
     packed += np.einsum("ij,j->i", pred, bits[classes:])
     fields: dict[str, Any]
-    if weight is None and group is None:
+    if weight is None and unit is None:
         keys, count = np.unique(packed, return_counts=True)
         fields = totalled(count.astype(np.float64))
     else:
-        keys, _, fields = distinct(packed, 1 << 2 * classes, weight, group)
+        keys, _, fields = distinct(packed, 1 << 2 * classes, weight, unit)
     truth, pred = (
         np.unpackbits(side.astype("<u4")[:, None].view(np.uint8), 1, classes, "little").view(bool)
         for side in (keys, keys >> classes)

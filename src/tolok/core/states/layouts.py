@@ -21,7 +21,7 @@ def sound_sums(state: Sums, extent: Extent) -> bool:
     width = len(state.names) + 1
     if not all(has_shape(each, np.float64, width) for each in (state.totals, state.peaks)):
         return False
-    spread, unused = (state.products, state.by_group)[:: 1 if extent.groups is None else -1]
+    spread, unused = (state.products, state.by_unit)[:: 1 if extent.groups is None else -1]
     if unused is not None or not 0 <= state.weight < np.inf:
         return False
     if spread is None:
@@ -40,10 +40,10 @@ def _sound_outcomes(state: Outcomes, extent: Extent) -> bool:
         state.dropped in range(1, DIGITS + 1) and has_shape(state.moved, np.bool_, len(state))
     ):
         return False
-    if state.group is None:
+    if state.unit is None:
         return extent.groups is None
     # Rows stand in for groups only while each has an outcome of its own.
-    return are_below(state.group, extent.groups or min(extent.size, len(state)), len(state))
+    return are_below(state.unit, extent.groups or min(extent.size, len(state)), len(state))
 
 
 def _sound_counts(state: ConfusionCounts, extent: Extent) -> bool:
@@ -82,13 +82,13 @@ def _sound_values(state: Values, extent: Extent) -> bool:
     return _sound_outcomes(state, extent) and has_shape(state.value, np.float64, len(state))
 
 
-OUTCOMES: dict[str, object] = {"count": Array, "weight": Array, "square": Array, "group": Array | None}
+OUTCOMES: dict[str, object] = {"count": Array, "weight": Array, "square": Array, "unit": Array | None}
 COUNTS = OUTCOMES | {"truth": Array, "pred": Array, "classes": int}
 SCORES = OUTCOMES | {"score": Array, "segments": Array}
 ROUNDED = {"dropped": int, "moved": Array}
 BANDS = {"bins": int, "band": Array, "happened": Array, "probability": Array}
 SUMS: dict[str, object] = {"names": tuple[str, ...], "totals": Array, "peaks": Array}
-SUMS |= {"products": Array | None, "by_group": Array | None}
+SUMS |= {"products": Array | None, "by_unit": Array | None}
 
 Layout("confusion counts", ConfusionCounts, COUNTS, _sound_counts)
 Layout("label set counts", LabelSetCounts, COUNTS | {"truth": Indicators, "pred": Indicators}, _sound_counts)

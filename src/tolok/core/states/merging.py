@@ -38,12 +38,12 @@ def can_merge(state: Any) -> bool:
 
 def regrouped(state: Any, numbers: Ints, groups: int) -> Any:
     """With group `g` as `numbers[g]`, out of so many."""
-    if isinstance(state, Sums) and state.by_group is not None:
-        by_group = np.zeros((groups, state.by_group.shape[1]))
-        by_group[numbers[: len(state.by_group)]] = state.by_group
-        return replace(state, by_group=by_group)
-    if isinstance(state, Outcomes) and state.group is not None:
-        return replace(state, group=numbers[state.group])
+    if isinstance(state, Sums) and state.by_unit is not None:
+        by_unit = np.zeros((groups, state.by_unit.shape[1]))
+        by_unit[numbers[: len(state.by_unit)]] = state.by_unit
+        return replace(state, by_unit=by_unit)
+    if isinstance(state, Outcomes) and state.unit is not None:
+        return replace(state, unit=numbers[state.unit])
     return state
 
 
@@ -54,7 +54,7 @@ def merged_sums(first: Sums, *second: Sums) -> Sums:
         return None if any(each is None for each in parts) else np.add.reduce(parts)
 
     peaks = np.maximum.reduce([state.peaks for state in (first, *second)])
-    return replace(first, peaks=peaks, **{name: added(name) for name in ("totals", "products", "by_group")})
+    return replace(first, peaks=peaks, **{name: added(name) for name in ("totals", "products", "by_unit")})
 
 
 @merged.register
@@ -90,10 +90,10 @@ def _stacked(states: Sequence[LabelSetCounts]) -> LabelSetCounts:
 
     sides = alike([side for state in states for side in (state.truth, state.pred)])
     places = _of_each(states, np.arange(size := sum(map(len, states))))
-    group = None if states[0].group is None else np.concatenate([state.group for state in states])
+    unit = None if states[0].unit is None else np.concatenate([state.unit for state in states])
     truth, pred = (vstack(sides[at::2], "csr") for at in (0, 1))
     return LabelSetCounts(
-        truth=truth, pred=pred, classes=states[0].classes, group=group, **_summed(states, places, size)
+        truth=truth, pred=pred, classes=states[0].classes, unit=unit, **_summed(states, places, size)
     )
 
 
@@ -144,8 +144,8 @@ def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
     count = state.count[index]
     weight, square = (count, count) if _is_unweighted(state) else (state.weight[index], state.square[index])
     fields = {"moved": state.moved[index]} if isinstance(state, RoundedScores | RoundedValues) else {}
-    group = None if state.group is None else state.group[index]
-    return {"count": count, "weight": weight, "square": square, "group": group, **fields}
+    unit = None if state.unit is None else state.unit[index]
+    return {"count": count, "weight": weight, "square": square, "unit": unit, **fields}
 
 
 def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
@@ -155,11 +155,11 @@ def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
         for each, own in zip(states, exact, strict=True)
     ]
     values, edges, places = _distinct_values(rounded, ends)
-    group = None
-    if states[0].group is not None:
-        at, group, places = _apart_by_group(states, places)
+    unit = None
+    if states[0].unit is not None:
+        at, unit, places = _apart_by_unit(states, places)
         values, edges = values[at], np.searchsorted(at, edges)
-    fields: dict[str, Any] = {**_summed(states, places, len(values)), "group": group}
+    fields: dict[str, Any] = {**_summed(states, places, len(values)), "unit": unit}
     if dropped:
         fields |= {"dropped": dropped, "moved": np.zeros(len(values), bool)}
         for state, place, before, after in zip(states, places, exact, rounded, strict=True):
@@ -186,15 +186,15 @@ def _distinct_values(values: Sequence[Floats], ends: Sequence[Ints]) -> tuple[Fl
     return out, np.array(edges), places
 
 
-def _apart_by_group(states: Sequence[Outcomes], places: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
+def _apart_by_unit(states: Sequence[Outcomes], places: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
     """One outcome for each value in each group: its value's place, its group, and where the old ones went."""
-    place, group = np.concatenate(places), np.concatenate([state.group for state in states])
-    keys = place * (int(group.max()) + 1) + group
+    place, unit = np.concatenate(places), np.concatenate([state.unit for state in states])
+    keys = place * (int(unit.max()) + 1) + unit
     order = np.argsort(keys, kind="stable")  # quick, since they are nearly in two rising runs
     is_new = np.diff(keys[order], prepend=-1) > 0
     outcome, firsts = np.empty(len(keys), np.int64), order[is_new]
     outcome[order] = np.cumsum(is_new) - 1
-    return place[firsts], group[firsts], _of_each(states, outcome)
+    return place[firsts], unit[firsts], _of_each(states, outcome)
 
 
 def _of_each(states: Sequence[Outcomes], values: Array) -> list[Array]:
@@ -219,8 +219,8 @@ def _rounded(values: Floats, dropped: int) -> Floats:
 
 
 def _by_key(states: Sequence[Outcomes], keys: Ints, size: int) -> tuple[Ints, Ints, dict[str, Any]]:
-    group = None if states[0].group is None else np.concatenate([state.group for state in states])
-    keys, outcome, fields = distinct(keys, size, None, group)
+    unit = None if states[0].unit is None else np.concatenate([state.unit for state in states])
+    keys, outcome, fields = distinct(keys, size, None, unit)
     return keys, outcome, fields | _summed(states, _of_each(states, outcome), len(keys))
 
 

@@ -30,7 +30,7 @@ class Outcomes:
     count: Floats
     weight: Floats
     square: Floats  # the sum of squared weights, which gives the effective sample size
-    group: Ints | None = None  # outcomes of one group are drawn together
+    unit: Ints | None = None  # outcomes of one unit are drawn together; None if each row is its own
     itemised: bool = False
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class Outcomes:
     @property
     def unit_weight(self) -> PerSlice:
         """What one independent unit weighs: 1 for plain rows. The total over this is the effective size."""
-        squares = self.square if self.group is None else np.bincount(self.group, self.weight) ** 2
+        squares = self.square if self.unit is None else np.bincount(self.unit, self.weight) ** 2
         return self.summed(squares) / self.summed(self.weight)
 
     def summed(self, values: Floats) -> PerSlice:
@@ -86,21 +86,21 @@ def is_one_each(values: Floats) -> bool:
     return values.base is _ONE
 
 
-def one_each(length: int, weight: Floats | None = None, group: Ints | None = None) -> dict[str, Any]:
+def one_each(length: int, weight: Floats | None = None, unit: Ints | None = None) -> dict[str, Any]:
     """The fields of `Outcomes` where every row is an outcome of its own."""
     count = ones(length)
     if weight is None:
-        return {"count": count, "weight": count, "square": count, "group": group}
-    return {"count": count, "weight": weight, "square": weight * weight, "group": group}
+        return {"count": count, "weight": count, "square": count, "unit": unit}
+    return {"count": count, "weight": weight, "square": weight * weight, "unit": unit}
 
 
 def distinct(
-    keys: Ints, size: int, weight: Floats | None, group: Ints | None
+    keys: Ints, size: int, weight: Floats | None, unit: Ints | None
 ) -> tuple[Ints, Ints, dict[str, Any]]:
-    """Pool rows by a key below `size`, within groups: the outcomes' keys, the rows' outcomes, the fields."""
+    """Pool rows by a key below `size`, within units: the outcomes' keys, the rows' outcomes, the fields."""
     keys = keys.astype(np.int64, copy=False)
-    if group is not None:
-        keys = group.astype(np.int64) * size + keys
+    if unit is not None:
+        keys = unit.astype(np.int64) * size + keys
     if len(keys) and keys.max() < 4 * len(keys):
         present = np.bincount(keys) > 0
         found, outcome = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
@@ -111,7 +111,7 @@ def distinct(
         "count": count,
         "weight": count if weight is None else np.bincount(outcome, weight),
         "square": count if weight is None else np.bincount(outcome, weight * weight),
-        "group": None if group is None else found // size,
+        "unit": None if unit is None else found // size,
     }
     return found % size, outcome, fields
 

@@ -36,7 +36,7 @@ class SortedScores(Outcomes):
     @property
     def unit_weight(self) -> PerSlice:
         # A row is in every class's segment, and must count once.
-        return super().unit_weight / (1 if self.group is None else len(self.segments))
+        return super().unit_weight / (1 if self.unit is None else len(self.segments))
 
     @cached_property
     def areas(self) -> Areas:
@@ -98,7 +98,7 @@ def sort_scores_by_slice(
 
 
 def sort_scores(
-    columns: Sequence[tuple[Bools, Floats]], weight: Floats | None, group: Ints | None
+    columns: Sequence[tuple[Bools, Floats]], weight: Floats | None, unit: Ints | None
 ) -> SortedScores:
     """One segment per column of (is positive, finite score)."""
     rows = len(columns[0][1])
@@ -107,7 +107,7 @@ def sort_scores(
     splits = starts + [rows - np.count_nonzero(positive) for positive, _ in columns]
     segments = np.column_stack([starts, splits, starts + rows]).astype(np.longlong)
     run = in_parallel if len(score) > SPAN // 4 else lambda work, items: list(map(work, items))
-    if weight is None and group is None:
+    if weight is None and unit is None:
         for (positive, scores), start, split in zip(columns, starts, splits, strict=True):
             _split(positive, scores, int(start), int(split), score)
         run(_sort, [part for a, b, c in segments for part in (score[a:b], score[b:c])])
@@ -124,7 +124,7 @@ def sort_scores(
     order = np.concatenate(
         run(order_side, [(i, side) for i in range(len(columns)) for side in (False, True)])
     )
-    carried = [None if values is None else values[order] for values in (weight, group)]
+    carried = [None if values is None else values[order] for values in (weight, unit)]
     return SortedScores(score=score, segments=segments, **one_each(len(score), *carried))
 
 

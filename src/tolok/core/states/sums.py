@@ -27,7 +27,7 @@ class Sums:
     totals: Floats  # terms on the last axis; the axes before it are slices or resamples
     peaks: Floats  # the largest value of each term in any row
     products: Floats | None = None  # the sum over rows of (weight * terms) times itself, for intervals
-    by_group: Floats | None = None  # or, for grouped rows, each group's totals
+    by_unit: Floats | None = None  # or, for grouped or paired rows, each unit's totals
 
     @property
     def weight(self) -> Any:
@@ -47,8 +47,8 @@ class Sums:
 
     def units(self) -> Floats:
         """Each group's totals or, without groups, a few stand-in rows that vary just as real ones do."""
-        if self.by_group is not None:
-            return self.by_group
+        if self.by_unit is not None:
+            return self.by_unit
         assert self.products is not None
         scale = np.sqrt(self.products.diagonal(axis1=-2, axis2=-1))[..., None, :]
         usable = (scale > 0) & np.isfinite(scale)
@@ -59,11 +59,11 @@ class Sums:
 
 
 def sums_of(
-    names: Sequence[str], terms: Terms, rows: int, weight: Floats | None, group: Ints | None, spread: bool
+    names: Sequence[str], terms: Terms, rows: int, weight: Floats | None, unit: Ints | None, spread: bool
 ) -> Sums:
     """`terms` gives a names-by-rows array for a run of rows. `spread` also gathers what intervals need."""
     width = len(names) + 1
-    with_products = spread and group is None
+    with_products = spread and unit is None
 
     def sum_span(span: slice) -> tuple[Floats, Floats, Floats]:
         totals, peaks, products = np.zeros(width), np.full(width, -np.inf), np.zeros((width, width))
@@ -81,7 +81,7 @@ def sums_of(
         totals=np.add.reduce(totals),
         peaks=np.maximum.reduce(peaks),
         products=np.add.reduce(products) if with_products else None,
-        by_group=_by_group(terms, width, weight, group) if spread and group is not None else None,
+        by_unit=_by_unit(terms, width, weight, unit) if spread and unit is not None else None,
     )
 
 
@@ -96,10 +96,10 @@ def sums_by_slice(names: Sequence[str], values: Floats, weight: Floats | None, s
     return Sums(names=tuple(names), totals=totals, peaks=peaks, products=products)
 
 
-def _by_group(terms: Terms, width: int, weight: Floats | None, group: Ints) -> Floats:
-    sums = np.zeros((width, int(group.max()) + 1))
-    for rows in spans(len(group)):
+def _by_unit(terms: Terms, width: int, weight: Floats | None, unit: Ints) -> Floats:
+    sums = np.zeros((width, int(unit.max()) + 1))
+    for rows in spans(len(unit)):
         weights = np.ones(rows.stop - rows.start) if weight is None else weight[rows]
         for total, values in zip(sums, (1.0, *terms(rows)), strict=True):
-            np.add.at(total, group[rows], weights * values)
+            np.add.at(total, unit[rows], weights * values)
     return sums.T

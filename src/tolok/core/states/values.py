@@ -36,13 +36,13 @@ class Values(Outcomes):
         return np.where(self._reached[..., -1] > 0, middle, np.nan)
 
 
-def values_of(value: Floats, weight: Floats | None, group: Ints | None) -> Values:
-    return Values(value=value, **one_each(len(value), weight, group))
+def values_of(value: Floats, weight: Floats | None, unit: Ints | None) -> Values:
+    return Values(value=value, **one_each(len(value), weight, unit))
 
 
-def sorted_values_of(value: Floats, weight: Floats | None, group: Ints | None) -> Values:
-    if weight is None and group is None:
+def sorted_values_of(value: Floats, weight: Floats | None, unit: Ints | None) -> Values:
+    if weight is None and unit is None:
         return values_of(np.sort(value), None, None)
     order = np.argsort(value)
-    weight, group = (None if column is None else column[order] for column in (weight, group))
-    return values_of(value[order], weight, group)
+    weight, unit = (None if column is None else column[order] for column in (weight, unit))
+    return values_of(value[order], weight, unit)

@@ -13,7 +13,7 @@ import polars as pl
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.frames import polars_errors
-from tolok.io.readers.layout import NO_SEPARATOR, SAMPLE_ROWS, Layout, refuse_totals, sample_rows, sniff
+from tolok.io.readers.layout import NO_SEPARATOR, SAMPLE_ROWS, Heading, refuse_totals, sample_rows, sniff
 from tolok.io.readers.table import Column, Origin, Table
 from tolok.io.readers.text import (
     Content,
@@ -35,7 +35,7 @@ _SEPARATORS = {"\t": "tabs", " ": "spaces", "\x01": "Ctrl-A"}
 class Dialect(NamedTuple):
     name: str
     separator: str
-    layout: Layout
+    layout: Heading
     notes: list[str]
 
 

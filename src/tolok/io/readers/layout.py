@@ -28,14 +28,14 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Layout(NamedTuple):
+class Heading(NamedTuple):
     names: list[str]
     header_line: int | None
     lines_before_data: int
     has_title: bool = False
 
 
-def sniff(text: str, hints: Collection[str], name: str) -> tuple[str, Layout]:
+def sniff(text: str, hints: Collection[str], name: str) -> tuple[str, Heading]:
     """The separator and layout of a file that begins with this text."""
     hints = {folded(hint) for hint in hints}
     if declared := _DECLARED.match(text):
@@ -59,7 +59,7 @@ def sniff(text: str, hints: Collection[str], name: str) -> tuple[str, Layout]:
     return NO_SEPARATOR, layout_of(sample_rows(text, NO_SEPARATOR), hints, name, text)
 
 
-def layout_of(rows: list[Row], hints: Collection[str], name: str, text: str = "") -> Layout:
+def layout_of(rows: list[Row], hints: Collection[str], name: str, text: str = "") -> Heading:
     """The layout of a table that begins with these rows, none of them empty."""
     if not rows:
         raise InputError(f"{name} is empty.")
@@ -71,12 +71,12 @@ def layout_of(rows: list[Row], hints: Collection[str], name: str, text: str = ""
         at = _first_full_row(rows)
         if _is_data(rows[at:]):
             names = [f"column {number + 1}" for number in range(len(rows[at].cells))]
-            return Layout(names, None, rows[at].line - 1, at > 0)
+            return Heading(names, None, rows[at].line - 1, at > 0)
     header, body = rows[at], rows[at + 1 :]
     names = [header.cells[0].removeprefix("# "), *header.cells[1:]]  # NumPy writes its header as a comment
     if _has_row_names(header, body, text):
         names.insert(0, "")
-    return Layout(names, header.line, header.last_line, at > 0)
+    return Heading(names, header.line, header.last_line, at > 0)
 
 
 def refuse_totals(last_rows: list[list[str]], where: str) -> None:
@@ -214,7 +214,7 @@ def _has_row_names(header: Row, body: list[Row], text: str) -> bool:
     return len(set(names)) == len(names) and (counting or in_quotes)
 
 
-def _single_column(rows: list[Row], hints: Collection[str], name: str) -> Layout:
+def _single_column(rows: list[Row], hints: Collection[str], name: str) -> Heading:
     values = [row.cells[0] for row in rows]
     counts = Counter(values)
     numbers = [bool(_NUMBER.fullmatch(value)) for value in values]
@@ -225,10 +225,10 @@ def _single_column(rows: list[Row], hints: Collection[str], name: str) -> Layout
             at == 0 and len(rows) > 1 and all(numbers[1:]) and values[0].casefold() not in _NOT_NAMES
         )
         if tops_numbers or _matches(row, hints):
-            return Layout([values[at].removeprefix("# ")], row.line, row.last_line, at > 0)
+            return Heading([values[at].removeprefix("# ")], row.line, row.last_line, at > 0)
     if len(rows) > 20 and counts[values[0]] == 1 and not numbers[0] and sorted(counts.values())[1] >= 5:
         raise InputError(
             f"{name}, line {rows[0].line}: {quoted(values[0])} may be a header or a rare label. If it is a"
             " header, name it with --truth-col or --pred-col. If not, put the line 'label' above it."
         )
-    return Layout(["value"], None, 0)
+    return Heading(["value"], None, 0)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tolok.common.errors import InputError, listing
-from tolok.io.readers.layout import SAMPLE_ROWS, Layout, Row, layout_of, refuse_totals
+from tolok.io.readers.layout import SAMPLE_ROWS, Heading, Row, layout_of, refuse_totals
 from tolok.io.readers.sheet_xml import prepared
 from tolok.io.readers.table import Column, Origin, Table, folded
 
@@ -21,7 +21,7 @@ class _Sheet(NamedTuple):
     name: str
     cells: pl.DataFrame  # as text, from the sheet's first row
     filled: np.ndarray
-    layout: Layout
+    layout: Heading
 
 
 def read_workbook(data: bytes, name: str, hints: Collection[str]) -> Table:

@@ -91,21 +91,21 @@ def confusion_counts(cases: Classified, starts: Ints | None = None) -> Confusion
             raise OneAtATime
         return count_labels_by_slice(cases.truth, cases.pred, len(cases.task.classes), cases.weight, starts)
     if cases.truth.ndim == 2:
-        return count_label_sets(cases.truth, cases.pred, cases.weight, cases.group)
-    return count_labels(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.group)
+        return count_label_sets(cases.truth, cases.pred, cases.weight, cases.unit)
+    return count_labels(cases.truth, cases.pred, len(cases.task.classes), cases.weight, cases.unit)
 
 
 @saved_as("class scores", by_slice=True)
 def class_scores(cases: Classified, label: str, starts: Ints | None = None) -> SortedScores:
     if starts is not None:
         return sort_scores_by_slice(cases.is_class(label), cases.score_of(label), cases.weight, starts)
-    return sort_scores([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.group)
+    return sort_scores([(cases.is_class(label), cases.score_of(label))], cases.weight, cases.unit)
 
 
 @saved_as("scores by class")
 def scores_by_class(cases: Classified) -> SortedScores:
     columns = [(cases.is_class(label), cases.score_of(label)) for label in cases.task.classes]
-    return sort_scores(columns, cases.weight, _rows_as_groups(cases))
+    return sort_scores(columns, cases.weight, _row_units(cases))
 
 
 @saved_as("pooled scores")
@@ -117,16 +117,15 @@ def pooled_scores(cases: Classified) -> SortedScores:
         np.concatenate([cases.is_class(each) for each in labels]),
         np.concatenate(list(map(score_of, labels))),
     )
-    weight, group = (
-        None if each is None else np.tile(each, len(labels))
-        for each in (cases.weight, _rows_as_groups(cases))
+    weight, unit = (
+        None if each is None else np.tile(each, len(labels)) for each in (cases.weight, _row_units(cases))
     )
-    return sort_scores([column], weight, group)
+    return sort_scores([column], weight, unit)
 
 
-def _rows_as_groups(cases: Classified) -> Ints | None:
+def _row_units(cases: Classified) -> Ints | None:
     """A row's outcomes for different classes must be resampled together."""
-    return np.arange(len(cases)) if cases.group is None and cases.task.settings.intervals else cases.group
+    return np.arange(len(cases)) if cases.unit is None and cases.task.settings.intervals else cases.unit
 
 
 @saved_as("losses", by_slice=True)
@@ -138,11 +137,11 @@ def losses(cases: Classified, label: str | None, starts: Ints | None = None) -> 
         score, truth = cases.probability_of(label), cases.is_class(label)
     if starts is not None:
         return sums_by_slice(LOSS_TERMS, _loss_terms(truth, score, slice(None)), cases.weight, starts)
-    return loss_sums(truth, score, cases.weight, cases.group, cases.task.settings.intervals)
+    return loss_sums(truth, score, cases.weight, cases.unit, cases.task.settings.intervals)
 
 
-def loss_sums(truth: Array, score: Floats, weight: Floats | None, group: Ints | None, spread: bool) -> Sums:
-    return sums_of(LOSS_TERMS, partial(_loss_terms, truth, score), len(truth), weight, group, spread)
+def loss_sums(truth: Array, score: Floats, weight: Floats | None, unit: Ints | None, spread: bool) -> Sums:
+    return sums_of(LOSS_TERMS, partial(_loss_terms, truth, score), len(truth), weight, unit, spread)
 
 
 def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:
@@ -161,9 +160,9 @@ def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:
 @saved_as("calibration", by_slice=True)
 def calibration(cases: Classified, label: str | None, bins: int, starts: Ints | None = None) -> Calibration:
     """Of one class's probability or, without a label, of the probability of the most likely class."""
-    weight, group = cases.weight, cases.group
+    weight, unit = cases.weight, cases.unit
     if cases.confidence is not None and (label is None or cases.score is None):
-        return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, group, starts)
+        return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, unit, starts)
     assert cases.score is not None
     if label is not None:
         happened, probability = cases.is_class(label), cases.probability_of(label)
@@ -174,10 +173,8 @@ def calibration(cases: Classified, label: str | None, bins: int, starts: Ints | 
     else:
         happened, probability = cases.truth.ravel(), cases.score.ravel()
         width = cases.truth.shape[1]
-        weight, group = (
-            None if each is None else each.repeat(width) for each in (weight, _rows_as_groups(cases))
-        )
-    return calibration_of(happened, probability, bins, weight, group, starts)
+        weight, unit = (None if each is None else each.repeat(width) for each in (weight, _row_units(cases)))
+    return calibration_of(happened, probability, bins, weight, unit, starts)
 
 
 def _by_name(labels: Array, classes: tuple[str, ...]) -> Iterator[Any]:

@@ -37,7 +37,7 @@ def jackknife(
 ) -> Influence | None:
     """Leave out one row of each cell in turn. `index` is the class, if the metric is about one."""
     cell, inflation = np.arange(len(state)), _inflation(state, index)
-    if state.group is not None or (index is not None and len(state) > MOST_CELLS):
+    if state.unit is not None or (index is not None and len(state) > MOST_CELLS):
         if index is not None:
             key = state.holds(state.truth, index) * 2 + state.holds(state.pred, index)
         elif state.truth.ndim == 1:
@@ -48,7 +48,7 @@ def jackknife(
         sums: dict[str, Any] = {
             name: np.bincount(cell, getattr(state, name)) for name in ("count", "weight", "square")
         }
-        state = replace(state, truth=state.truth[first], pred=state.pred[first], group=None, **sums)
+        state = replace(state, truth=state.truth[first], pred=state.pred[first], unit=None, **sums)
     if len(state) > MOST_CELLS or len(state) * state.effort > 10 * MOST_CELLS**2:
         return None
     row, less = _without_each(state)
@@ -72,7 +72,7 @@ def _without_each(state: ConfusionCounts) -> tuple[Floats, ConfusionCounts]:
 
 def _inflation(state: ConfusionCounts, index: int | None) -> Floats | float:
     """Mistakes that happened to fall on light rows are not taken as a sign that they always will."""
-    if state.group is not None or is_plain(state) or (index is None and state.truth.ndim == 2):
+    if state.unit is not None or is_plain(state) or (index is None and state.truth.ndim == 2):
         return 1.0
     truth, pred = (each if index is None else state.holds(each, index) for each in (state.truth, state.pred))
     kind = truth.astype(np.int64)

@@ -95,7 +95,7 @@ class ImageCounts(Outcomes):
 
 
 def _images(cases: Images) -> dict[str, Any]:
-    return one_each(len(cases), None, cases.group)
+    return one_each(len(cases), None, cases.unit)
 
 
 def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Precisions:

@@ -39,7 +39,7 @@ def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
         return np.stack([values[rows], -values[rows], np.abs(values[rows] - origin)])
 
     spread = cases.task.settings.intervals
-    return sums_of(("value", "negated", "size"), terms, len(cases), cases.weight, cases.group, spread)
+    return sums_of(("value", "negated", "size"), terms, len(cases), cases.weight, cases.unit, spread)
 
 
 def extreme(sums: Sums, measure: BoundMetric) -> PseudoObservation:

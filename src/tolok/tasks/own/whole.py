@@ -48,7 +48,7 @@ def own_sample(cases: Cases, name: str, label: str | None) -> OwnRows:
             )
         given = None  # these weights count rows
     truth, pred = arguments(cases, own, label)
-    fields = one_each(len(cases), cases.weight, cases.group)
+    fields = one_each(len(cases), cases.weight, cases.unit)
     return OwnRows(truth=truth, pred=pred, given_weight=given, **fields)
 
 

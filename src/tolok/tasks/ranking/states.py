@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @saved_as("per user")
 def per_user(users: Users, formula: Formula, k: int | None) -> Values:
-    return values_of(users.own(users.run.values(formula, k)), users.weight, users.group)
+    return values_of(users.own(users.run.values(formula, k)), users.weight, users.unit)
 
 
 class Coverage(NamedTuple):

@@ -57,11 +57,11 @@ def errors(cases: Predicted, starts: Ints | None = None) -> ErrorSums:
         values[-2] -= centres.repeat(np.diff(starts, append=len(cases)))
         values[-1] = values[-2] ** 2
         return ErrorSums(centre=centres, **vars(sums_by_slice(ERROR_TERMS, values, cases.weight, starts)))
-    return error_sums(cases.truth, cases.pred, cases.weight, cases.group, cases.task.settings.intervals)
+    return error_sums(cases.truth, cases.pred, cases.weight, cases.unit, cases.task.settings.intervals)
 
 
 def error_sums(
-    truth: Floats, pred: Floats, weight: Floats | None, group: Ints | None, spread: bool
+    truth: Floats, pred: Floats, weight: Floats | None, unit: Ints | None, spread: bool
 ) -> ErrorSums:
     """`truth` and `pred` are numbers of any type, and of one length."""
     centre = float(truth[0 if weight is None else weight.argmax()])
@@ -73,7 +73,7 @@ def error_sums(
         error_terms(*_alike(truth[rows], pred[rows]), centre, values)
         return values
 
-    return ErrorSums(centre=centre, **vars(sums_of(ERROR_TERMS, terms, len(truth), weight, group, spread)))
+    return ErrorSums(centre=centre, **vars(sums_of(ERROR_TERMS, terms, len(truth), weight, unit, spread)))
 
 
 def _alike(truth: Floats, pred: Floats) -> tuple[Floats, Floats]:
@@ -104,15 +104,13 @@ def relative_errors(cases: Predicted, starts: Ints | None = None) -> Sums:
 
     if starts is not None:
         return sums_by_slice(RELATIVE_TERMS, terms(slice(None)), cases.weight, starts)
-    return sums_of(
-        RELATIVE_TERMS, terms, len(cases), cases.weight, cases.group, cases.task.settings.intervals
-    )
+    return sums_of(RELATIVE_TERMS, terms, len(cases), cases.weight, cases.unit, cases.task.settings.intervals)
 
 
 @saved_as("absolute errors")
 def absolute_errors(cases: Predicted) -> Values:
     errors = np.subtract(cases.pred, cases.truth, dtype=np.float64)
-    return sorted_values_of(np.abs(errors, out=errors), cases.weight, cases.group)
+    return sorted_values_of(np.abs(errors, out=errors), cases.weight, cases.unit)
 
 
 @saved_as("truth sketch")

@@ -66,5 +66,5 @@ def _about(sums: ErrorSums, centre: float) -> ErrorSums:
             peaks=peaks,
             totals=moved(sums.totals),
             products=None if sums.products is None else moved(moved(sums.products).T),
-            by_group=None if sums.by_group is None else moved(sums.by_group),
+            by_unit=None if sums.by_unit is None else moved(sums.by_unit),
         )

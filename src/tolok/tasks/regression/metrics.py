@@ -131,13 +131,11 @@ def max_error(sums: Sums, measure: BoundMetric) -> Any:
 def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """As far to either side as the errors reach to one."""
     mean, above, largest = sums.mean("error"), sums.peak("error"), sums.peak("absolute")
-    if sums.by_group is None:
+    if sums.by_unit is None:
         reach = larger(above - mean, where(largest > above, largest + mean, 0))
     else:
         reach = (
-            np.abs((sums.by_group * about_mean(sums, "error")).sum(axis=1)).max()
-            * size_of(sums)
-            / sums.weight
+            np.abs((sums.by_unit * about_mean(sums, "error")).sum(axis=1)).max() * size_of(sums) / sums.weight
         )
     reach = where(
         reach > 1e-9 * largest, reach * tail_inflation_of(sums, "absolute"), unseen_error(sums, "absolute", 1)
