@@ -240,3 +240,39 @@ def test_every_missing_role_and_the_last_columns_are_named(cli):
     assert all(word in err for word in ("--truth-col", "--pred-col", "'ill', 'guess'"))
     err = " ".join(cli("eval p.csv --truth-col sick --pred-col answer").err.split())
     assert all(word in err for word in ("'sick'", "'answer'", "'guess'"))
+
+
+def two_logits():
+    """The truth, the log-odds, and logits that also share an offset in each row."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    odds, offset = rng.normal(2 * truth - 1), rng.normal(0, 2, 400)
+    return truth, odds, np.column_stack([offset - odds / 2, offset + odds / 2])
+
+
+@pytest.mark.parametrize("shift", [0, 20, -20])
+def test_two_logits_rank_the_cases_as_their_softmax_does(shift):
+    truth, odds, logits = two_logits()
+    data = {"truth": truth, "half": np.arange(400) // 200} | columns("logit_{}", (0, 1), logits + shift)
+    result = tolok.evaluate(data=data, threshold=0.5, by="half", metrics=["roc_auc", "recall"])
+    assert result["roc_auc"].value == pytest.approx(sk.roc_auc_score(truth, odds))
+    assert result["macro_roc_auc"].value == pytest.approx(sk.roc_auc_score(truth, odds))
+    assert result["recall"].value == pytest.approx(sk.recall_score(truth, odds >= 0.5))
+    assert any("read as logits" in note for note in result.notes)
+
+
+def test_two_logits_in_batches_and_in_a_baseline():
+    truth, odds, logits = two_logits()
+    evaluator = tolok.Evaluator(metrics="roc_auc")
+    for rows in np.array_split(np.arange(400), 100):
+        evaluator.update(truth[rows], score=logits[rows])
+    assert evaluator.result()["roc_auc"].value == pytest.approx(sk.roc_auc_score(truth, odds))
+    (compared,) = tolok.evaluate(truth, score=odds, baseline=logits, metrics="roc_auc").comparisons
+    assert compared.before == pytest.approx(compared.after)
+
+
+@pytest.mark.parametrize("scaled", [np.log, lambda share: 100 * share], ids=["logarithms", "percentages"])
+def test_a_threshold_cuts_the_positive_column_of_scaled_probabilities(scaled):
+    truth, _, proba = model((0, 1))
+    result = tolok.evaluate(truth, score=scaled(proba), threshold=float(scaled(0.3)))
+    assert result["recall"].value == pytest.approx(sk.recall_score(truth, proba[:, 1] >= 0.3))

@@ -74,7 +74,10 @@ class Classified(RowCases):
         """Higher means more likely this class."""
         assert self.score is not None
         if self.score.ndim == 2:
-            return self.score[:, self.task.index[label]]
+            at = self.task.index[label]
+            if self.task.by_margin:
+                return np.subtract(self.score[:, at], self.score[:, 1 - at], dtype=np.float64)
+            return self.score[:, at]
         return self.score if label == self.task.positive else -self.score
 
     def probability_of(self, label: str) -> Floats:

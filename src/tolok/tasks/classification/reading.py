@@ -220,12 +220,24 @@ def _decided(cases: Classified) -> Classified:
         task.probabilities &= bool(
             np.abs(score.sum(axis=1, dtype=np.float64) - 1).max() <= min(0.1, 0.005 * score.shape[1] + 1e-9)
         )
+        if score.shape[1] == 2 and _are_raw(score, lowest, highest):
+            task.by_margin = True
+            task.notes.append(
+                "The two scores are read as logits, so a class's score is its own minus the other's."
+            )
     settle_labels(task, given=cases.pred is not None)
     if task.threshold is not None:
         return replace(cases, pred=_cut(cases, task.threshold))
     if task.labelled and cases.pred is None:
         return replace(cases, pred=score.argmax(axis=1).astype(cases.truth.dtype))
     return cases
+
+
+def _are_raw(pair: Floats, lowest: float, highest: float) -> bool:
+    """Whether two scores are logits. A probability, its logarithm or a count of votes stands alone."""
+    if lowest >= 0:
+        return bool(highest > 1 and np.ptp(pair.sum(axis=1, dtype=np.float64)) > 0.02 * highest)
+    return bool(highest > 0 or np.abs(np.exp(pair).sum(axis=1) - 1).max() > 0.01)
 
 
 def _cut(cases: Classified, threshold: float) -> Array:

@@ -29,6 +29,7 @@ class Classification(RowTask):
     confidence: bool | None = None  # whether the one score is the predicted label's; None if it cannot matter
     is_settled: bool = False  # whether these rows prove that it is not, whatever other rows hold
     graded: bool = False  # whether whole numbers among the predictions are the scores
+    by_margin: bool = False  # whether two classes have raw scores, of which only the difference counts
     score_columns: tuple[str, ...] = ()  # those that were found by their names and values
 
     @cached_property
