@@ -4,11 +4,12 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import and_
 
 import numpy as np
+import polars as pl
 
 from tolok.common.errors import InputError
 from tolok.io.readers.folders import DataFile
@@ -19,6 +20,12 @@ TRAINING = {"train", "training", "latih"}
 HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "holdout", "uji"}
 _RUN = re.compile(
     r"(?<![a-z])(model|epoch|seed|run|checkpoint|ckpt|step|version|v|baseline|old|new|best|last|final)(?![a-z])",
+    re.IGNORECASE,
+)
+_KIND_OF_MODEL = re.compile(
+    r"forest|boost|regress|classifier|logistic|bayes|ensemble|lightgbm|bert|lstm|transformer"
+    r"|(res|dense|mobile|efficient)net|(?<![a-z])(linear|logreg|ridge|lasso|tree|rf|lr|dt|xgb|lgbm?|gbm|sv[mcr]"
+    r"|knn|mlp|[cr]?nn|gru|vgg|vit|gpt|llama|arima|prophet)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -39,9 +46,11 @@ def refuse_mixed_splits(files: Sequence[DataFile]) -> None:
 
 
 def are_named_like_runs(files: Sequence[DataFile]) -> bool:
-    """Without such a name, parts may share their truth by design, as translations of one test set do."""
+    """Whether the names speak of runs, or of several kinds of model."""
     root = os.path.commonpath([os.path.abspath(file.path) for file in files])
-    return any(_RUN.search(os.path.relpath(file.path, root)) for file in files)
+    names = [os.path.relpath(file.path, root) for file in files]
+    kinds = {tuple(match[0] for match in _KIND_OF_MODEL.finditer(name.lower())) for name in names}
+    return len(kinds) > 1 or any(map(_RUN.search, names))
 
 
 def order_of_truth(truth: Column, form: Form) -> int | None:
@@ -52,8 +61,15 @@ def order_of_truth(truth: Column, form: Form) -> int | None:
     return zlib.crc32(values.hash().to_numpy().tobytes()) if is_irregular else None
 
 
-def refuse_repeated_truth(orders: Mapping[DataFile, int | None]) -> None:
-    first: dict[int, DataFile] = {}
+def checksum_of_features(features: Iterable[tuple[Column, Form]]) -> int | None:
+    """A checksum of the first rows' features in their order, if they tell the cases apart."""
+    rows = pl.DataFrame({each.name: comparable(each.take(slice(GLANCE)), form) for each, form in features})
+    hashes = rows.hash_rows()
+    return zlib.crc32(hashes.to_numpy().tobytes()) if hashes.n_unique() > len(hashes) / 2 else None
+
+
+def refuse_repeated_truth(orders: Mapping[DataFile, Hashable | None]) -> None:
+    first: dict[Hashable, DataFile] = {}
     for file, order in orders.items():
         if order is not None and first.setdefault(order, file) != file:
             raise InputError(

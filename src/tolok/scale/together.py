@@ -10,7 +10,7 @@ from typing import Any
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
-from tolok.io.columns.roles import NAMES, header_hints, plain
+from tolok.io.columns.roles import CONFIDENCE, NAMES, as_class_score, header_hints, plain
 from tolok.io.readers.folders import ONLY_THE_RIGHT_FILES, DataFile
 from tolok.io.readers.table import Table, folded
 from tolok.scale import copies, fingerprints, mixtures
@@ -49,9 +49,14 @@ def check_together(
         orders = {file: tuple(map(folded, names[file][0])) for file in suspects}
         copies.refuse_copies(dict(zip(suspects, samples, strict=True)), orders)
     truth = _truth_of_nameless_cases(columns, settings)
-    if truth in forms and mixtures.are_named_like_runs(suspects):
-        truths = each(partial(_order_of_truth, read, truth, forms[truth]), suspects)
-        mixtures.refuse_repeated_truth(dict(zip(suspects, truths, strict=True)))
+    # Parts may share their truth by design, as translations do. So their names or features must tell too.
+    are_runs = mixtures.are_named_like_runs(suspects)
+    features = (
+        [] if are_runs else [name for name in forms if name != truth and not _is_answer(name, settings)]
+    )
+    if truth in forms and (are_runs or features):
+        cases = each(partial(_order_of_cases, read, truth, features, forms), suspects)
+        mixtures.refuse_repeated_truth(dict(zip(suspects, cases, strict=True)))
 
 
 Read = Callable[[DataFile, int], Iterable[Table]]
@@ -79,9 +84,25 @@ def _sample(
     return fingerprints.sample_of(read(file, BATCH_ROWS), forms, most)
 
 
-def _order_of_truth(read: Read, name: str, form: fingerprints.Form, file: DataFile) -> int | None:
+def _order_of_cases(
+    read: Read, truth: str, features: Sequence[str], forms: Mapping[str, fingerprints.Form], file: DataFile
+) -> tuple[int, int] | None:
+    """Checksums of the first rows' truth and features, unless honest parts may share them."""
     table = next(iter(read(file, GLANCE)))
-    return mixtures.order_of_truth(table[table.find(name) or name], form)
+    found = {name: table.find(name) or name for name in (truth, *features)}
+    table.load(found.values())
+    order = mixtures.order_of_truth(table[found[truth]], forms[truth])
+    columns = [(table[found[name]], forms[name]) for name in features]
+    checksum = mixtures.checksum_of_features(columns) if columns else 0
+    return None if order is None or checksum is None else (order, checksum)
+
+
+def _is_answer(name: str, settings: Settings) -> bool:
+    """Whether a column holds what a model said, by its name or by an option."""
+    named = map(plain, filter(None, (settings.pred_col, *settings.score_col)))
+    if plain(name) in {*NAMES["pred"], *NAMES["score"], *CONFIDENCE, *named}:
+        return True
+    return any("mark" in match.groupdict() for match in as_class_score(name))
 
 
 def _truth_of_nameless_cases(columns: Sequence[str], settings: Settings) -> str:
