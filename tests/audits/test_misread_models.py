@@ -127,3 +127,18 @@ def test_a_detector_keeps_its_threshold_to_itself():
     with pytest.raises(tolok.InputError, match="--baseline-threshold"):
         tolok.evaluate(truth, new, **given)
     assert tolok.evaluate(truth, new, baseline_threshold=0.25, **given).comparisons[0].before == 1
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_baseline_that_was_sorted_without_its_truth_is_not_beaten(step):
+    order = np.argsort(SCORE)[::step]
+    given = {"baseline": SCORE[order], "require": "roc_auc >= baseline - 0.01"}
+    result = tolok.evaluate(TRUTH, score=SCORE, **given)
+    assert (result.verdict, result.findings[0].code) == ("invalid", "unrelated_scores")
+    assert tolok.evaluate(TRUTH[order], score=SCORE[order], **given).verdict != "invalid"
+
+
+def test_a_guessing_baseline_may_have_its_rows_in_another_order():
+    result = tolok.evaluate(TRUTH, score=SCORE, baseline=np.roll(SCORE, 7), require="roc_auc >= baseline")
+    (finding,) = (each for each in result.findings if each.code == "no_better_than_trivial")
+    assert finding.severity == "warning" and "paired by position" in finding.advice

@@ -10,6 +10,10 @@ from tolok.core.tally import Tally
 from tolok.tasks.catalogue import family, measures
 
 OF_THE_TEST_SET = {"too_few", "imbalanced", "class_without_truth", "empty_boxes", "no_relevant_items"}
+PAIRING = (
+    "Any model beats it. Unless it is meant to guess, check that its answers belong to these cases: without"
+    " ids, rows are paired by position."
+)
 
 
 def findings_of_others(evidence: Evidence, own: Sequence[Finding]) -> Iterator[Finding]:
@@ -22,6 +26,7 @@ def findings_of_others(evidence: Evidence, own: Sequence[Finding]) -> Iterator[F
                 yield replace(
                     each,
                     message=f"In {called}: {each.message}",
+                    advice=PAIRING if each.code == "no_better_than_trivial" else each.advice,
                     # A constant answer is an honest baseline, if an easy one.
                     severity="invalid" if each.means_misread or _codes_otherwise(each, own) else "warning",
                     evidence=each.evidence | {"model": name},

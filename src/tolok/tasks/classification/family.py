@@ -8,6 +8,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.classification import context, sentences, tables
 from tolok.tasks.classification.cases import class_scores
 from tolok.tasks.classification.guide import GUIDES
+from tolok.tasks.classification.handicaps import handicapped
 from tolok.tasks.classification.reading import read
 from tolok.tasks.classification.review import review
 from tolok.tasks.classification.task import classification_of
@@ -35,5 +36,6 @@ FAMILY = Family(
     review=review,
     beside=context.beside,
     changes=sentences.changes,
+    handicaps=handicapped,
     changed_cases=lambda first, other, measure: tables.changed_cases(first, other),
 )
