@@ -70,12 +70,17 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
             given["baseline"] = table[name]
     for role in CONTEXT:
         if role in given and not isinstance(given[role], str | os.PathLike):
-            setattr(inputs, role, Source(given.pop(role), role))
+            setattr(inputs, role, Source(_computed(given.pop(role)), role))
     if not isinstance(given.get("names", ""), str | os.PathLike):
         inputs.arrays["names"] = given.pop("names")
     if "by" in given:
         given["by"] = _slicings(given["by"], inputs)
     return inputs
+
+
+def _computed(value: Any) -> Any:
+    """A Dask collection in memory. Only the test set can be read a partition at a time."""
+    return value.compute() if hasattr(type(value), "__dask_graph__") else value
 
 
 def _has_columns(source: Source) -> bool:

@@ -112,6 +112,11 @@ class Feed:
         are_used = bool(self._marks and other._marks)
         ours, theirs = (each._settings if are_used else each._given for each in (self, other))
         require_alike(ours, theirs, ("this Evaluator", "the other"))
+        for role in "train", "reference":
+            if getattr(other._context, role) and not getattr(self._context, role):
+                raise InputError(
+                    f"Only the other Evaluator has {role}=, so its check would be lost. Give both."
+                )
         if self._form and other._form and self._form[1] != other._form[1]:
             raise InputError("The two Evaluators were updated with different arguments. Give both the same.")
         marks, running = dict(self._marks), Accumulator(list(self._running.parts))

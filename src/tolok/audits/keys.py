@@ -34,20 +34,23 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
         tables = iter([train.table(header_hints(settings))])
     else:
         raise refuse_without_rows("--train", ", and the training data has no column of ids or groups")
-    for table in tables:
+    for table in filter(len, tables):
         for role in ours:
             if name := table.find(names[role]) or table.find(role):
                 theirs = key_text(table[name], "")
                 shared.setdefault(role, []).append(theirs.filter(theirs.is_in(texts[role].implode())))
                 if role == "id" and numbering is not None:
                     numbering.add(table[name])
-    if numbering is not None and numbering.restarts:  # row numbers name no case
-        shared.pop("id", None)
-    if not shared or ("group" in ours and "group" not in shared):
-        raise refuse_without_rows("--train", f", and {train.name} lacks ids or groups to compare with theirs")
     found = Context(
         not_checked=["copies of training rows under other ids, and overfitting (no rows were kept)"]
     )
+    if "id" in shared and numbering is not None and numbering.restarts:  # row numbers name no case
+        del shared["id"]
+        if not shared:
+            raise refuse_without_rows("--train", ", and in both sets the ids may be only row numbers")
+        found.not_checked.append("shared ids (in both sets they are row numbers)")
+    if not shared or ("group" in ours and "group" not in shared):
+        raise refuse_without_rows("--train", f", and {train.name} lacks ids or groups to compare with theirs")
     for role, parts in shared.items():
         if count := pl.concat(parts).n_unique():
             found.findings.append(overlap(train.name, count, len(ours[role]), f"{role}s"))

@@ -1,5 +1,6 @@
 """Notice that the caller has changed the arrays that a result still reads, without having copied them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,21 @@ import numpy as np
 from tolok.core.evidence import Evidence
 from tolok.core.tally import BUILDERS, Tally
 
-GLANCE = 64  # values of each array
+GLANCE = 4096  # values of each array
+FEWEST_ROWS = 64  # however wide they are
 
 
 def glance(evidence: Evidence) -> list[Any]:
-    """A few values of every array of every model's cases."""
+    """A few values of every array of every model's cases, and a few of their ids."""
     arrays = (each for tally in _models(evidence) if tally.cases is not None for each in tally.cases.arrays())
-    return [np.asarray(each[:: len(each) // GLANCE + 1]).tobytes() for each in arrays]
+    seen: list[Any] = [np.asarray(each[:: _step(each.shape)]).tobytes() for each in arrays]
+    if (cases := evidence.tally.cases) is not None and (ids := cases.ids()) is not None:
+        seen.append(list(map(str, ids.values[:: len(ids) // FEWEST_ROWS + 1])))
+    return seen
+
+
+def _step(shape: tuple[int, ...]) -> int:
+    return min(shape[0] // FEWEST_ROWS, math.prod(shape) // GLANCE) + 1
 
 
 def has_changed(evidence: Evidence, seen: list[Any]) -> bool:

@@ -67,7 +67,8 @@ def describe(record: Record, evidence: Evidence, audit: Audit) -> None:
     with suppress(RowsNotKept):
         record.story = own.story(tally)
     if audit.trivial is not None:
-        record.trivial = Trivial(audit.trivial.answer, audit.trivial.work_out())
+        lost_rows = tally.cases is None and not record.tallied  # the audit counted on them
+        record.trivial = Trivial(audit.trivial.answer, {} if lost_rows else audit.trivial.work_out())
     record.checklist = checklist(evidence, record.findings, audit.apart)
     makers = own.tables(tally.task)
     for name in (name for name in own.summaries if name in makers):

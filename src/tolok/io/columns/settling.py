@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.table import Column
 
-Topic = Literal["notation", "dates", "labels"]
+Topic = Literal["notation", "dates", "labels", "percent", "currency"]
 RIVALS = {"notation": ("a decimal point", "a decimal comma"), "dates": ("the day first", "the month first")}
+UNITS = ("percent", "currency")  # every part shows its own, so no other part can settle these
 
 
 class Question(NamedTuple):
@@ -79,5 +80,11 @@ def combined(first: Answers, second: Answers) -> Answers:
                 f"The column {quoted(question.column)} is read with {one} in one part of the test set, and "
                 f"with {other} in another. Write it in one way throughout.",
                 question,
+            )
+        if question.topic in UNITS and len(answer) > 1:
+            one, other, *_ = sorted(answer)
+            raise InputError(
+                f"The column {quoted(question.column)} has {one} in one part of the test set, and {other} in "
+                "another. Write it in one unit throughout."
             )
     return both

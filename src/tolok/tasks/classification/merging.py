@@ -21,6 +21,7 @@ from tolok.core.tally import Tally
 from tolok.core.targets import asked_in
 from tolok.io.columns.labels import encode_labels, find_label, natural_order
 from tolok.io.readers.table import Column
+from tolok.tasks.classification.ambiguity import joined_labels
 from tolok.tasks.classification.cases import calibration
 from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.probability_metrics import BINS
@@ -115,6 +116,8 @@ class ClassificationMerger(RowMerger):
 
     def finish(self, task: ClassesSoFar) -> None:
         task_for(task.seen, task.settings, task.asked, SOURCE)
+        if task.asked == "classification" and task.settings.task is None:
+            joined_labels(task.seen, SOURCE)
 
 
 MERGER = ClassificationMerger()
@@ -127,7 +130,9 @@ Layout(
     | dict.fromkeys(("labelled", "scored", "score_per_class", "probabilities", "has_decisions"), bool)
     | {"positive": str | None, "threshold": float | None}
     | {"confidence": bool | None, "is_settled": bool, "graded": bool},
-    lambda task, extent: task.seen and {*task.seen, task.positive} <= {*task.classes, None},
+    lambda task, extent: (
+        (task.seen or task.name == "multilabel") and {*task.seen, task.positive} <= {*task.classes, None}
+    ),
 )
 
 

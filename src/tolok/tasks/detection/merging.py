@@ -21,6 +21,7 @@ from tolok.tasks.detection.scene import Scene, Side
 from tolok.tasks.detection.stored_matches import MatchedScene
 
 GROUP = "\0group"  # an attribute that no user's has the name of
+ALWAYS_KEPT = (GROUP, "width", "height")  # the audits compare the boxes with the image's size
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,12 @@ class DetectionKeeper(Keeper):
             inputs = replace(inputs, attributes={**inputs.attributes, GROUP: inputs.arrays["group"]})
         images = read(inputs, settings, self.name)
         scene = images.scene
-        attributes = {name: list(map(_plain, values)) for name, values in scene.attributes.items()}
+        used = set(map(folded, (*columns, *ALWAYS_KEPT)))
+        attributes = {
+            name: list(map(_plain, values))
+            for name, values in scene.attributes.items()
+            if folded(name) in used
+        }
         # The caller may fill its arrays again.
         sides: dict[str, Any] = {
             name: Side(*map(np.array, vars(getattr(scene, name)).values())) for name in ("truth", "found")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from tolok.core.states.layouts import SUMS, sound_sums
 from tolok.core.states.merging import merged, merged_sums
 from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
+from tolok.io.columns.notation import unit_of
+from tolok.io.columns.settling import note_answer
+from tolok.io.readers.table import Column
 from tolok.tasks.regression.audits import tally_for_review
 from tolok.tasks.regression.cases import ERROR_TERMS, JOINT_TERMS, ErrorSums, JointMoments
 from tolok.tasks.regression.task import Regression
@@ -17,9 +21,22 @@ from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 
 
 class RegressionMerger(RowMerger):
+    def task_of(self, cases: Any) -> Any:
+        if (nonzero := cases.truth != 0).any():  # 0 needs no unit
+            _note_unit(cases.view.rows.truth.take([nonzero.argmax()]))
+        return super().task_of(cases)
+
     def build(self, tally: Tally, names: Sequence[str]) -> None:
         super().build(tally, names)
         tally_for_review(tally)
+
+
+def _note_unit(cell: Column) -> None:
+    """Note the unit of this part's truth, so that it does not merge with a part in another."""
+    unit = None if isinstance(cell.values, np.ndarray) and cell.values.dtype.kind in "biuf" else unit_of(cell)
+    note_answer("percent", cell, ["a percent sign" if unit == "%" else "no percent sign"])
+    if unit not in (None, "%"):
+        note_answer("currency", cell, [f"amounts in {unit}"])
 
 
 MERGER = RegressionMerger()
