@@ -6,6 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -113,7 +114,26 @@ def find_files(given: Sequence[str]) -> FileSet:
             else:
                 _refuse_set_aside(path, entry, root)
                 found.files.append(DataFile(path, _partition(path, root)))
+    _refuse_logs_of_rows(found)
     return found
+
+
+def _refuse_logs_of_rows(found: FileSet) -> None:
+    """Refuse a .log file that begins as the tables do, since predictions are logged too."""
+    logs = [path for path in found.no_tables if path.lower().endswith(".log") and os.path.isfile(path)]
+    for path in logs if found.files else ():
+        if _opening(path) == _opening(found.paths[0]) != b"":
+            raise InputError(
+                f"{path} begins like {found.paths[0]}, so it may hold rows. Give it that file's suffix if it"
+                f" belongs to the test set. If not, {ONLY_THE_RIGHT_FILES}"
+            )
+
+
+def _opening(path: str) -> bytes:
+    """A file's header line or, in JSON, its first key."""
+    with suppress(OSError), open(path, "rb") as file:
+        return file.readline(4096).partition(b'":')[0].strip()
+    return b""
 
 
 def _refuse_set_aside(path: str, entry: str, root: str) -> None:
