@@ -96,3 +96,23 @@ def test_a_change_that_moves_no_count_is_noticed(changed):
         score[1] = score[1].round()
     with pytest.raises(tolok.InputError, match="have changed"):
         result.worst_errors()
+
+
+def test_the_separator_of_labels_is_settled_once(tmp_path):
+    cells = ["a,b"] * 40 + ["a,b;c"] * 20
+    table = pl.DataFrame({"truth": cells, "pred": cells[:50] + ["c"] * 10})
+    whole = tolok.evaluate(data=table, task="multilabel")
+    assert float(whole["micro_recall"]) == pytest.approx(70 / 80)
+    frame = dd.from_pandas(table.to_pandas(), npartitions=3)
+    assert tolok.evaluate(data=frame, task="multilabel").metrics == whole.metrics
+    with pytest.raises(tolok.InputError, match="one separator throughout"):
+        tolok.evaluate(data=saved(tmp_path, table[:40], table[40:], task="multilabel"))
+
+
+def test_logits_and_probabilities_do_not_merge(tmp_path):
+    tables = (
+        pl.DataFrame({"truth": [0, 1, 1], "s0": own, "s1": other})
+        for own, other in (([2.0, -1, 3], [-1.0, 2, 5]), ([0.8, 0.3, 0.4], [0.2, 0.7, 0.6]))
+    )
+    with pytest.raises(tolok.InputError, match="read as logits in one part"):
+        tolok.evaluate(data=saved(tmp_path, *tables, score_col=["s0", "s1"], metrics="roc_auc"))

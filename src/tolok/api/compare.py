@@ -59,7 +59,10 @@ def compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], **options: An
 
 
 def threshold_for_all(given: dict[str, Any]) -> dict[str, Any]:
-    """A threshold given to a comparison is every model's, unlike the one in tolok.toml."""
+    """Pass a comparison's threshold on to every model.
+
+    A threshold given to a comparison is every model's, unlike the one in tolok.toml.
+    """
     if given.get("threshold") is None or given.get("baseline_threshold") is not None:
         return given
     return given | {"baseline_threshold": given["threshold"]}

@@ -72,7 +72,10 @@ def check(
 
 
 def run(inputs: Inputs, settings: Settings, notes: list[str], judged: bool = True) -> Result:
-    """Unless `judged`, the targets only tell what a saved tally must keep."""
+    """Gather the evidence and assess it.
+
+    Unless `judged`, the targets only tell what a saved tally must keep.
+    """
     require_predictions(inputs)
     if settings.baseline_threshold is not None and inputs.baseline is None:
         raise InputError(
@@ -113,7 +116,7 @@ def require_predictions(inputs: Inputs) -> None:
 
 
 def refuse_bad_outputs(inputs: Inputs, settings: Settings) -> None:
-    """Before the work, so that none is wasted."""
+    """Refuse output files that cannot be written, before any work is done."""
     if settings.output or settings.export:
         from tolok.report.files import check_outputs
 

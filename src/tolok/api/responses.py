@@ -55,7 +55,10 @@ def scores_of(estimator: Any, X: Any, classes: int) -> Array | None:
 
 
 def _scores_pairs(estimator: Any) -> bool:
-    """A support vector machine can give a margin for each pair of classes, and three classes make three."""
+    """Whether the estimator scores pairs of classes, and not classes.
+
+    A support vector machine can give a margin for each pair of classes, and three classes make three.
+    """
     parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
     shapes = [value for name, value in parameters.items() if name.endswith("decision_function_shape")]
     return "ovo" in shapes and len(estimator.classes_) > 2

@@ -59,7 +59,7 @@ class Result:
         return Result, (self.record,)
 
     def reduce_whole(self) -> tuple[Any, ...]:
-        """For the way between a forked process and the interpreter that does its work."""
+        """Pickle the evidence too, between a forked process and the interpreter that does its work."""
         return Result, (self.record, self._evidence)
 
     @property

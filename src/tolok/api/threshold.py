@@ -36,7 +36,10 @@ from tolok.tasks.catalogue import measures, read_cases, sweep
 
 @dataclass(frozen=True)
 class Choice:
-    """`threshold` is None if no cut-off passes the targets. `result` is the evaluation at it."""
+    """A chosen threshold.
+
+    `threshold` is None if no cut-off passes the targets. `result` is the evaluation at it.
+    """
 
     threshold: float | None
     verdict: Verdict

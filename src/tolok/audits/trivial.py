@@ -47,7 +47,7 @@ def _value(measure: BoundMetric, trivial: Tally) -> float:
 def weak_targets(
     evidence: Evidence, answers: Sequence[Answer], judged: Sequence[BoundMetric]
 ) -> list[Finding]:
-    """`judged` holds the metric of each target."""
+    """Find targets that a trivial answer would meet. `judged` holds the metric of each target."""
     targets = evidence.targets
     if any(target.factor is not None for target in targets):
         return []
@@ -82,7 +82,10 @@ def _meets_slices(evidence: Evidence, answer: Answer, judged: Sequence[BoundMetr
 
 
 def backwards_targets(targets: Sequence[Target], judged: Sequence[BoundMetric]) -> Iterator[Finding]:
-    """A limit on the good side is let through as the other end of a band."""
+    """Find targets whose sign points the wrong way.
+
+    A limit on the good side is let through as the other end of a band.
+    """
     sides = {(target.metric, target.at_least) for target in targets}
     for target, measure in zip(targets, judged, strict=True):
         better = measure.metric.better

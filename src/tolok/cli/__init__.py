@@ -55,7 +55,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _misplaced(typed: str, command: str) -> str | None:
-    """A real option given to the wrong command is no typing mistake."""
+    """The message for an option that belongs to another command, if it does.
+
+    A real option given to the wrong command is no typing mistake.
+    """
     from tolok.common.settings import options
 
     flag = typed.partition("=")[0]

@@ -18,7 +18,7 @@ class Prompts:
         return self._answer(default, check)
 
     def choose(self, question: str, choices: dict[Any, str], default: Any = ...) -> Any:
-        """By number, or by the start of a choice's words."""
+        """Ask for one of the choices, by its number or by the start of its words."""
         keys = list(choices)
 
         def chosen(text: str) -> int:

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 
 def say(text: str) -> None:
-    """A closed pipe must not change the exit status, which is the verdict."""
+    """Print the text. A closed pipe must not change the exit status, which is the verdict."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()

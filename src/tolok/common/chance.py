@@ -8,7 +8,10 @@ FAR_BEYOND_CHANCE = 3.1  # one time in 1,000
 
 
 def surprise(trials: float, seen: float, expected: float) -> float:
-    """A share this far from the expected one has a chance of at most exp(-surprise), by Chernoff's bound."""
+    """How unlikely a share is, in nats.
+
+    A share this far from the expected one has a chance of at most exp(-surprise), by Chernoff's bound.
+    """
     expected = min(max(expected, 1e-12), 1 - 1e-12)
     pairs = ((seen, expected), (1 - seen, 1 - expected))
     return trials * sum(share * math.log(share / usual) for share, usual in pairs if share > 0)

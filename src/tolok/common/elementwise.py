@@ -27,5 +27,5 @@ def smaller(one: PerSlice, other: PerSlice) -> PerSlice:
 
 
 def column(values: PerSlice) -> PerSlice:
-    """With a last axis of length 1, to go with arrays that have an outcome or a term on theirs."""
+    """Add a last axis of length 1, to go with arrays that have an outcome or a term on theirs."""
     return values[..., None] if isinstance(values, np.ndarray) else values

@@ -12,7 +12,7 @@ class RowsNotKept(InputError):
 
 
 def refuse_unreadable(error: OSError) -> None:
-    """For `os.walk`, which would otherwise skip a folder in silence."""
+    """Raise the error that `os.walk` met, which would otherwise skip a folder in silence."""
     raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
 

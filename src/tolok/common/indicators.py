@@ -52,7 +52,7 @@ def row_sizes(matrix: Indicators) -> Ints:
 
 
 def relabelled(matrix: Indicators, labels: Ints, width: int) -> Indicators:
-    """With column `j` as column `labels[j]` of so many."""
+    """Move column `j` to column `labels[j]` of a matrix of this width."""
     rows, old = set_cells(matrix)
     shape = matrix.shape[0], width
     return indicators(rows, labels[old], shape, is_sparse(matrix) or is_mostly_empty(shape, len(rows)))

@@ -18,7 +18,7 @@ def many(noun: str) -> str:
 
 
 def percent(share: float, digits: int = 1) -> str:
-    """Never rounds to 0% or 100% a share that is neither."""
+    """Write a share as a percentage. It never rounds to 0% or 100% a share that is neither."""
     is_whole = abs(share) in (0, 1)
     while digits < 6 and not is_whole and abs(round(100 * share, digits)) in (0, 100):
         digits += 1

@@ -63,7 +63,7 @@ class Cases(ABC):
         """The truth and the predictions, in a form that no file format or release changes."""
 
     def arrays(self) -> list[Any]:
-        """The arrays of numbers that may still be the caller's own."""
+        """The arrays that may still be the caller's own."""
         return [each for each in vars(self).values() if isinstance(each, np.ndarray)]
 
     def with_ties_broken(self, order: TieOrder) -> Self:

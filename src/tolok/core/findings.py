@@ -44,7 +44,10 @@ CODES = {
 
 @dataclass(frozen=True)
 class Finding:
-    """`message` gives the evidence in words, `evidence` in numbers, and `advice` says what to do."""
+    """A sign of a classic mistake.
+
+    `message` gives the evidence in words, `evidence` in numbers, and `advice` says what to do.
+    """
 
     code: str
     message: str

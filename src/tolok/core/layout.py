@@ -30,7 +30,10 @@ class Extent(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`fields` gives the type of each, or its own layout. Kernels trust their indexes, hence `validate`."""
+    """The saved form of one type.
+
+    `fields` gives the type of each, or its own layout. Kernels trust their indexes, hence `validate`.
+    """
 
     kind: str
     type: type
@@ -52,7 +55,10 @@ def to_fields(value: Any) -> dict[str, Any]:
 
 
 def from_fields(stored: Mapping[str, Any], extent: Extent, **given: Any) -> Any:
-    """Raises `ValueError`, `TypeError` or `LookupError` for anything that is not sound."""
+    """Rebuild a value from its saved fields.
+
+    Raises `ValueError`, `TypeError` or `LookupError` for anything that is not sound.
+    """
     layout, found = LAYOUTS[stored["kind"]], {}
     for name, own in layout.fields.items():
         if name in stored and isinstance(own, Layout):

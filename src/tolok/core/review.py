@@ -129,7 +129,10 @@ def too_good(what: str, **evidence: Any) -> Finding:
 
 
 def overlap(source: str, shared: int, total: int, kind: str, first: str | None = None) -> Finding:
-    """`kind` is what is shared, in the plural. `first` is a place, never an id: reports hold no raw rows."""
+    """The finding that test cases are in the training data.
+
+    `kind` is what is shared, in the plural. `first` is a place, never an id: reports hold no raw rows.
+    """
     verb, example = "is" if shared == 1 else "are", f", such as the one at {first}" if first else ""
     advice = f"Take these {kind} out of the training data and train again, or test on others."
     if kind == "groups":

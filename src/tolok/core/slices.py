@@ -90,7 +90,10 @@ def slices_of(cases: Cases, by: str) -> tuple[list[Slice], str | None]:
 
 
 def slice_of(cases: Cases, rows: Ints) -> Tally:
-    """Its groups are numbered afresh, so that sums by group cost only what the slice holds."""
+    """The tally of some rows.
+
+    Its groups are numbered afresh, so that sums by group cost only what the slice holds.
+    """
     taken = cases.take(rows)
     if taken.group is not None:
         taken = replace(taken, group=np.unique(taken.group, return_inverse=True)[1])
@@ -198,7 +201,7 @@ def _bins(numbers: Floats, cut: str, counts: Ints | None) -> Categories:
 
 
 def _rounded(edges: Floats) -> list[float]:
-    """With the fewest digits, from three, that keep them apart."""
+    """Round the edges to the fewest digits, from three, that keep them apart."""
     for digits in range(3, 13):
         rounded = sorted({float(f"{edge:.{digits}g}") for edge in edges})
         if len(rounded) == len(set(edges)):

@@ -33,7 +33,7 @@ class PseudoObservation(NamedTuple):
 
 
 def once_per_state(function: OfState) -> OfState:
-    """Kept on the state, as a cached property is, since several metrics ask for it in every slice."""
+    """Cache a function's value on the state, since several metrics ask for it in every slice."""
 
     @wraps(function)
     def kept(state: Any, *arguments: Any) -> Any:
@@ -140,7 +140,7 @@ def worst_unit(sums: Sums, name: str) -> PerSlice:
 
 @once_per_state
 def tail_inflation_of(sums: Sums, name: str) -> PerSlice:
-    """For a term that is never negative."""
+    """The `tail_inflation` of a term that is never negative."""
     mean, size = sums.mean(name), size_of(sums)
     with np.errstate(all="ignore"):
         unevenness = 1 + size * summed_squares(sums, about_mean(sums, name) / column(sums.total(name)))

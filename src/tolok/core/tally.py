@@ -34,7 +34,10 @@ def saved_as(key: str, by_slice: bool = False) -> Callable[[Builder], Builder]:
 
 @dataclass
 class Tally:
-    """Builds a state when a metric first asks for it, so accuracy never pays for a sort."""
+    """Cases, and the states built from them.
+
+    Builds a state when a metric first asks for it, so accuracy never pays for a sort.
+    """
 
     task: Task
     size: int

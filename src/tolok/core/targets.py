@@ -55,7 +55,7 @@ class Target:
         return {">=": "at least", "<=": "at most", ">": "above", "<": "below"}[self.sign]
 
     def met_by(self, value: Any) -> Any:
-        """For a number, or for each of an array."""
+        """Whether the target is met by a number, or by each of an array."""
         margin = value - self.limit if self.at_least else self.limit - value
         slack = SLACK * (abs(self.limit) if self.factor is None else max(abs(self.limit), 1e-3))
         return margin >= -slack if self.sign.endswith("=") else margin > slack

@@ -13,12 +13,9 @@ FEWEST_ROWS = 64  # however wide they are
 
 
 def glance(evidence: Evidence) -> list[Any]:
-    """A few values of every array of every model's cases, and a few of their ids."""
+    """A few values of every array of every model's cases."""
     arrays = (each for tally in _models(evidence) if tally.cases is not None for each in tally.cases.arrays())
-    seen: list[Any] = [np.asarray(each[:: _step(each.shape)]).tobytes() for each in arrays]
-    if (cases := evidence.tally.cases) is not None and (ids := cases.ids()) is not None:
-        seen.append(list(map(str, ids.values[:: len(ids) // FEWEST_ROWS + 1])))
-    return seen
+    return [np.asarray(each[:: _step(each.shape)]).tobytes() for each in arrays]
 
 
 def _step(shape: tuple[int, ...]) -> int:

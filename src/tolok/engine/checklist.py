@@ -31,7 +31,7 @@ def checklist(evidence: Evidence, findings: list[Finding], is_apart: bool | None
 def questions(
     settings: Settings, balance: str | None = None, apart: str | None = None
 ) -> list[ChecklistItem]:
-    """`balance` and `apart` are what only data can tell."""
+    """The checklist's items. `balance` and `apart` are what only data can tell."""
     targets, words = targets_of(settings), guide(settings.task or "binary")
     metrics = ", ".join(dict.fromkeys(each.metric for each in targets))
     reasons = " ".join(f"{each.metric}: {_sentence(each.why)}" for each in targets if _sentence(each.why))

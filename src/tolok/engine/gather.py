@@ -72,7 +72,10 @@ def for_baseline(settings: Settings) -> Settings:
 
 
 def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str]) -> None:
-    """Where the new model's threshold was chosen, no default may stand in for the baseline's."""
+    """Refuse to cut the baseline's scores at a threshold that nobody chose.
+
+    Where the new model's threshold was chosen, no default may stand in for the baseline's.
+    """
     settings, task = model.task.settings, baseline.task
     given = settings.baseline_threshold
     if given is not None:

@@ -49,7 +49,7 @@ def shortener(paths: list[str]) -> Callable[[str], str] | None:
 
 
 def shorten_paths(record: Record, evidence: Evidence) -> None:
-    """In every sentence and name that the record holds."""
+    """Shorten the paths in every sentence and name that the record holds."""
     paths = named_paths(evidence.inputs, evidence.settings)
     # An input may name others, as a data.yaml does, and those are found from the current folder.
     if (short := shortener([*paths, os.path.join(evidence.inputs.folder, "*")] if paths else [])) is None:

@@ -23,7 +23,10 @@ Status = Literal["pass", "inconclusive", "fail", "skipped"]
 
 
 class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
-    """In JSON a bound is null if it is infinite, or was not computed."""
+    """The bounds of a value, and how they were found.
+
+    In JSON a bound is null if it is infinite, or was not computed.
+    """
 
     low: float | None
     high: float | None
@@ -43,7 +46,10 @@ class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 class MetricValue(Interval, kw_only=True):
-    """`value` is null where the metric is undefined, and `reason` says why."""
+    """A metric's value with its interval.
+
+    `value` is null where the metric is undefined, and `reason` says why.
+    """
 
     value: float | None
 
@@ -61,7 +67,10 @@ class SliceStatus(MetricValue, kw_only=True):
 
 
 class TargetResult(MetricValue, kw_only=True):
-    """With `per`, the figures are the deciding slice's; against a baseline, those of the difference."""
+    """A target with its verdict.
+
+    With `per`, the figures are the deciding slice's; against a baseline, those of the difference.
+    """
 
     require: str
     status: Verdict
@@ -91,7 +100,10 @@ class SliceResult(Struct, omit_defaults=True):
 
 
 class Comparison(Interval, kw_only=True):
-    """`difference` is `model` minus `first`. `p_value` is Holm-corrected across the models."""
+    """Two models on one metric.
+
+    `difference` is `model` minus `first`. `p_value` is Holm-corrected across the models.
+    """
 
     model: str
     first: str

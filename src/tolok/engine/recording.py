@@ -23,7 +23,7 @@ from tolok.tasks.catalogue import family
 
 
 def record_of(assessment: Assessment) -> Record:
-    """Without what `describe` adds, which only a reader needs."""
+    """The assessment as plain data, without what `describe` adds, which only a reader needs."""
     evidence, audit = assessment.evidence, assessment.audit
     task, settings = evidence.task, evidence.settings
     record = Record(

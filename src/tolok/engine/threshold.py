@@ -33,7 +33,10 @@ class ThresholdSearch:
 def search(
     evidence: Evidence, targets: list[Target], evaluate_at: Callable[[float, list[Target]], Assessment]
 ) -> ThresholdSearch:
-    """`evaluate_at` has the last word, so that groups, weights and slices count as they will in `check`."""
+    """Find a threshold that passes the targets.
+
+    `evaluate_at` has the last word, so that groups, weights and slices count as they will in `check`.
+    """
     cutoffs = Cutoffs.of(evidence.tally)
     targets = [
         target for target in targets if target.factor is None and cutoffs.depends_on_threshold(target.metric)

@@ -11,7 +11,10 @@ def count_pairs(truth: Codes, pred: Codes, classes: Index, cells: IntsOut) -> No
 
 
 def weigh_pairs(truth: Codes, pred: Codes, weight: Floats, classes: Index, cells: FloatRowsOut) -> None:
-    """A row of `cells` is a pair's count, its weight and its squared weight."""
+    """Add each row to the cell of its two classes.
+
+    A row of `cells` is a pair's count, its weight and its squared weight.
+    """
     with cython.nogil:
         for row in range(truth.shape[0]):
             cell: Index = truth[row] * classes + pred[row]

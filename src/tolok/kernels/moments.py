@@ -24,7 +24,7 @@ def _write_terms(
 
 
 def error_terms(truth: Reals, pred: Reals, centre: Float, terms: FloatRowsOut) -> None:
-    """`terms` has five rows, each as long as the truth."""
+    """Write each row's terms of the error sums. `terms` has five rows, each as long as the truth."""
     with cython.nogil:
         for row in range(truth.shape[0]):
             _write_terms(truth[row], pred[row], centre, cython.address(terms[0, row]), terms.shape[1])

@@ -76,7 +76,7 @@ def auc(x: Any, y: Any) -> float:
 
 
 def _coordinates(column: Column) -> Floats:
-    """An undefined curve is NaN, and so is its area."""
+    """One axis of a curve, as floats. An undefined curve is NaN, and so is its area."""
     numbers = np.asarray(column.values, np.float64)
     return numbers if numbers.ndim == 1 else flat_numbers(column)
 

@@ -78,7 +78,10 @@ class Counted(NamedTuple):
 
 
 def counted(state: ConfusionCounts, places: Ints | None, average: Average) -> Counted:
-    """`places` picks classes by position; -1 is one that the data does not hold."""
+    """The counts of the chosen classes.
+
+    `places` picks classes by position; -1 is one that the data does not hold.
+    """
     if average == "samples":
         return Counted(_by_row(state.truth, state.pred, places), average, state.weight)
     counts = state.by_class

@@ -44,7 +44,7 @@ def _column(values: Any, name: str) -> Column:
 
 
 def _compact(sparse: Any) -> Any:
-    """Indicators take a byte each once they are dense."""
+    """Make sparse indicators dense, at a byte each."""
     return sparse.astype(bool) if np.isin(sparse.data, (0, 1)).all() else sparse
 
 
@@ -98,7 +98,10 @@ class Targets(NamedTuple):
             raise InputError(f"{self.kind} is not supported here; the labels must be {' or '.join(kinds)}.")
 
     def require_class(self, pos_label: Any) -> None:
-        """A sample with one class may well lack the positive one."""
+        """Refuse a `pos_label` that is not a class.
+
+        A sample with one class may well lack the positive one.
+        """
         if len(self.classes) > 1 and pos_label not in self.classes:
             raise InputError(
                 f"pos_label={pos_label!r} is not a valid label. The classes are {listing(self.classes)}."
@@ -238,6 +241,6 @@ def column_codes(targets: Targets, labels: Sequence[Any] | None, score: Column) 
 
 
 def counts_like(counts: Floats, sample_weight: Any) -> Array:
-    """Counts are whole numbers unless the weights are floats."""
+    """Give counts scikit-learn's type: whole numbers, unless the weights are floats."""
     whole = sample_weight is None or np.asarray(sample_weight).dtype.kind in "biu"
     return counts.astype(np.int64) if whole else counts

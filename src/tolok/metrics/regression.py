@@ -41,7 +41,10 @@ class Outputs(NamedTuple):
 
 
 def _outputs(y_true: Any, y_pred: Any, sample_weight: Any, mean_of: Any = None) -> Outputs:
-    """`mean_of` is `multioutput`, for a mean over rows: the plain mean of those is that of all cells."""
+    """Read the truth and the predictions of each output.
+
+    `mean_of` is `multioutput`, for a mean over rows: the plain mean of those is that of all cells.
+    """
     columns = columns_of(y_true=y_true, y_pred=y_pred)
     truth, pred = map(_numbers, columns)
     if truth.shape != pred.shape:

@@ -60,7 +60,10 @@ def classification_report(
 
 
 def _as_in_truth(classes: Sequence[Any], truth: Column, state: ConfusionCounts) -> Sequence[Any]:
-    """Class 1 is named 1, 1.0 or True as the truth has it, unless the predictions add a class."""
+    """Spell the classes as the truth does.
+
+    Class 1 is named 1, 1.0 or True as the truth has it, unless the predictions add a class.
+    """
     values = plain_values(truth)
     numeric = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"
     if numeric and np.bincount(state.truth, minlength=state.classes).all():

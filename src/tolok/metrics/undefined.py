@@ -18,7 +18,10 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def warn_undefined(message: str) -> None:
-    """A program can only filter on scikit-learn's class if it has imported it, so there is no need to."""
+    """Warn that a metric is undefined.
+
+    A program can only filter on scikit-learn's class if it has imported it, so there is no need to.
+    """
     theirs = getattr(sys.modules.get("sklearn.exceptions"), "UndefinedMetricWarning", None)
     warn(message, UndefinedMetricWarning if theirs is None else _also(theirs))
 

@@ -49,7 +49,7 @@ def read_record(path: str | os.PathLike[str]) -> Record:
 
 
 def plain(value: Any) -> Any:
-    """With Python's own types, and null for what is not finite."""
+    """Convert a value to Python's own types, with null for what is not finite."""
     if isinstance(value, str):  # a file's name may hold bytes that are no text
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
     if isinstance(value, dict):

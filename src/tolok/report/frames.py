@@ -13,7 +13,7 @@ NUMBER = r"^[-+]?[0-9]*\.?[0-9]+$"
 
 
 def frame_of(table: Columns) -> pl.DataFrame:
-    """An undefined value is null."""
+    """Convert a table to a Polars frame. An undefined value is null."""
     return pl.DataFrame([_series(name, values) for name, values in table.items()])
 
 

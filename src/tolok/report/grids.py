@@ -118,7 +118,7 @@ def trivial(record: Record, name: str) -> str:
 
 
 def weighting(record: Record) -> list[str]:
-    """For a table of counts, which would otherwise seem to contradict the sentences."""
+    """The note on weights under a table of counts, which would otherwise seem to contradict the sentences."""
     return ["Each case counts by its weight here."] if record.weighted else []
 
 
@@ -174,7 +174,7 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
 
 
 def by_column(record: Record) -> list[list[SliceResult]]:
-    """Without the slices that exist only for a target, which shows them already."""
+    """Group the slices by column, without those that exist only for a target, which shows them already."""
     columns: dict[str, list[SliceResult]] = {}
     for each in record.slices:
         if not each.for_target:

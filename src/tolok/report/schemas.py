@@ -21,7 +21,10 @@ def result_schema() -> Schema:
 
 
 def config_schema() -> Schema:
-    """An option stands at the top or under [data]. One value may stand for a list, and "95%" for 0.95."""
+    """The JSON Schema of tolok.toml.
+
+    An option stands at the top or under [data]. One value may stand for a list, and "95%" for 0.95.
+    """
     definitions = msgspec.json.schema(Settings)["$defs"]
     settings = definitions.pop("Settings")
     keys = settings["properties"]

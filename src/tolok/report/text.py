@@ -40,7 +40,7 @@ class Screen:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
     def toned(self, text: str, style: str = "") -> str:
-        """With its first word in the colour of the status that it names."""
+        """Colour the first word as the status that it names."""
 
         def paint(word: re.Match[str]) -> str:
             return self.styled(word[0], ";".join(filter(None, [style, TONES.get(word[0].lower())])))
@@ -130,7 +130,7 @@ def _listed(header: list[str], rows: list[list[str]], screen: Screen) -> str:
 
 
 def _packed(facts: list[str], width: int) -> list[str]:
-    """As many to a line as fit whole."""
+    """Put as many facts on a line as fit whole."""
     lines = facts[:1]
     for fact in facts[1:]:
         joined = lines[-1] + GAP + fact

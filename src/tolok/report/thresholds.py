@@ -67,7 +67,7 @@ def trade_off(details: Details) -> dict[str, Any] | None:
 
 
 def _stops(scores: Floats, chosen: float | None) -> Floats:
-    """Even steps, and more where the scores crowd together."""
+    """The slider's stops: even steps, and more where the scores crowd together."""
     low, high = scores.min(initial=np.inf), scores.max(initial=-np.inf)
     if low > high:
         return np.empty(0)

@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 
 
 def held(inputs: Inputs, number: int, by_row: bool, gaps: bool = False) -> Batch:
-    """A copy, since the caller may fill its arrays again. What is cheap to refuse is refused now.
+    """Copy a batch, since the caller may fill its arrays again. What is cheap to refuse is refused now.
 
     With `gaps`, some rows will be left out, and what they hold does not matter.
     """

@@ -86,7 +86,10 @@ def require_few(name: str, slices: int) -> None:
 
 
 def _days(days: Array, period: str) -> tuple[Ints, Sequence[str]]:
-    """Weeks straddle months, so days are kept until the dates span enough to rule weeks out."""
+    """Cut dates into days or months.
+
+    Weeks straddle months, so days are kept until the dates span enough to rule weeks out.
+    """
     known = days[~np.isnat(days)]
     unit = {"month": "M", "quarter": "M", "year": "Y"}.get(period or fitting_period(known))
     if unit and len(known):  # the first and the last day stay, since their distance chooses the period
@@ -116,7 +119,7 @@ def _are_too_many(column: Column, cut: str, distinct: int, judged: bool) -> bool
 
 
 def _rounded_down(numbers: Floats, most: int) -> tuple[Ints, Sequence[str], int]:
-    """To the most significant digits that leave few values, which no order of merging changes.
+    """Round down to the most significant digits that leave few values, which no order of merging changes.
 
     Any edge with so few digits has all the numbers of one rounded value on one side, so the bins are exact.
     """

@@ -42,7 +42,7 @@ def is_dask(source: Source) -> bool:
 
 
 def is_parquet(path: str) -> bool:
-    """By its first bytes, since Hive gives it no suffix and pandas users write .parquet.gzip."""
+    """Tell Parquet by its first bytes, since Hive gives it no suffix and pandas users write .parquet.gzip."""
     if not os.path.isfile(path):
         return False
     with opened(path) as file:

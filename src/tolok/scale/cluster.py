@@ -133,7 +133,10 @@ def _shuffled(sides: Sequence[Sequence[Any]], job: Any, plan: workers.Layouts) -
 
 @contextmanager
 def _connected(address: str | None) -> Iterator[Any]:
-    """Without an address, Dask's current scheduler does the work, as for any other computation."""
+    """Connect to a scheduler.
+
+    Without an address, Dask's current scheduler does the work, as for any other computation.
+    """
     try:
         from distributed import Client
 

@@ -62,7 +62,10 @@ def suspects(files: Sequence[DataFile]) -> list[DataFile]:
 
 
 def _parquet_rows(file: DataFile) -> int:
-    """Labels in Parquet take so few bytes that its size says little of the work."""
+    """Count a Parquet file's rows.
+
+    Labels in Parquet take so few bytes that its size says little of the work.
+    """
     return len(file.table(())) if is_parquet(file.path) else 0
 
 
@@ -78,7 +81,7 @@ def _footer(file: DataFile) -> bytes:
 def refuse_copies(
     samples: Mapping[DataFile, HashSample], columns: Mapping[DataFile, tuple[str, ...]]
 ) -> None:
-    """`columns` has each file's names in their order."""
+    """Refuse files that hold the same rows. `columns` has each file's names in their order."""
     cut = min((each.rows[HASH][-1] for each in samples.values() if not each.is_whole), default=2**64 - 1)
     rows = {file: each.rows.filter(pl.col(HASH) <= pl.lit(cut, pl.UInt64)) for file, each in samples.items()}
     sums = {
@@ -125,7 +128,7 @@ def _pairs(equal: Sequence[Files]) -> Iterator[tuple[Files, Files]]:
 
 
 def _refuse_excerpts(rows: Mapping[DataFile, pl.DataFrame]) -> None:
-    """A file whose rows are all elsewhere too. Chance would put few of them there exactly once."""
+    """Refuse a file whose rows are all elsewhere too. Chance would put few of them there exactly once."""
     counts = pl.concat(own.select(HASH, COUNT, file=pl.lit(at)) for at, own in enumerate(rows.values()))
     counts = counts.with_columns(elsewhere=pl.sum(COUNT).over(HASH) - pl.col(COUNT))
     elsewhere = pl.col("elsewhere")

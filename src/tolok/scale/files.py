@@ -72,7 +72,10 @@ def _streamed(files: Sequence[DataFile], settings: Settings, known: Answers) -> 
 def tallied(
     tables: Iterable[Table], settings: Settings, known: Answers, like: Task | None = None, at_once: int = 1
 ) -> Part | None:
-    """None if there are no rows. Some batches are read `at_once`, while those before them are merged."""
+    """Tally tables and merge them.
+
+    None if there are no rows. Some batches are read `at_once`, while those before them are merged.
+    """
     running, left = Accumulator(), filter(len, tables)
     read: list[Any] = []
     while wave := list(islice(left, at_once if like else 1)):

@@ -100,7 +100,7 @@ def _form_of(column: Column) -> Form | None:
 
 
 def _cells(column: Column) -> pl.Series:
-    """As text, with a list's first value for the list."""
+    """The cells as text, with a list's first value for the list."""
     values = column.values
     if holds_lists(column):
         if not isinstance(values, np.ndarray) and values.dtype.base_type() not in (pl.List, pl.Array):

@@ -25,7 +25,10 @@ MOST_ROWS_LOADED = 10_000_000  # about; more are streamed
 
 
 def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Evidence:
-    """`saving` also has the targets that are not judged now, for which a saved tally must provide."""
+    """Gather the evidence, from whole inputs or from parts.
+
+    `saving` also has the targets that are not judged now, for which a saved tally must provide.
+    """
     truth_files, pred_files = files_of(inputs.truth), files_of(inputs.pred)
     truth, pred = (files.paths if files else None for files in (truth_files, pred_files))
     inputs.also_read += [*(truth or ()), *(pred or ())]
@@ -72,7 +75,7 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
 
 
 def with_context(evidence: Evidence) -> Evidence:
-    """With the training and the production rows as one table each, where the audits will read them."""
+    """Read the training and the production rows as one table each, where the audits will need them."""
     inputs = evidence.inputs = replace(evidence.inputs)
     if inputs.train or inputs.reference:
         from tolok.scale.mergers import merger_of

@@ -40,7 +40,10 @@ class SavedSlicing(Struct):
 
 
 class Manifest(Struct, omit_defaults=True):
-    """It has `pieces`, or a `reading` with its `whole`, or only the rows that were `left_out`."""
+    """What a saved tally holds.
+
+    It has `pieces`, or a `reading` with its `whole`, or only the rows that were `left_out`.
+    """
 
     settings: dict[str, Any]
     marks: list[str]
@@ -58,7 +61,7 @@ class Manifest(Struct, omit_defaults=True):
 
 
 def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
-    """`shorten` takes this machine's folders out of the names of the inputs."""
+    """Describe a shard for saving. `shorten` takes this machine's folders out of the names of the inputs."""
     part, found = shard.part, Manifest(stored_options(shard.settings), sorted(shard.marks))
     if isinstance(part, Unlabelled):
         found.left_out = to_fields(part.left_out)
@@ -127,7 +130,10 @@ def _totals(saved: SavedTotals, extent: Extent) -> Totals:
 
 
 def _named(fields: Fields, shorten: Callable[[str], str]) -> Fields:
-    """A later report prints these names and notes, and cannot know which folders were this machine's."""
+    """Shorten the paths in names and notes.
+
+    A later report prints these names and notes, and cannot know which folders were this machine's.
+    """
     nested = {name: each for name, each in fields.items() if isinstance(each, dict)}
     found: Fields = {
         name: _named(each, shorten) for name, each in nested.items() if isinstance(each.get("kind"), str)

@@ -29,7 +29,7 @@ def are_alike(first: Task, second: Task) -> bool:
 
 
 def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keeper | None:
-    """None where a case is a row."""
+    """The keeper of the task that these inputs are of. None where a case is a row."""
     name: str | None = settings.task
     if name is None and any(getattr(source.value, "ndim", None) != 1 for source in inputs.sources):
         name = detected(inputs, settings)

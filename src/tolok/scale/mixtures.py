@@ -31,7 +31,10 @@ _KIND_OF_MODEL = re.compile(
 
 
 def refuse_mixed_splits(files: Sequence[DataFile]) -> None:
-    """Only the words in which the paths differ count, so `train_run/test-1.csv` is a test file."""
+    """Refuse files that are named as different splits.
+
+    Only the words in which the paths differ count, so `train_run/test-1.csv` is a test file.
+    """
     words = {file.path: Counter(re.findall(r"[a-z]+", file.path.lower())) for file in files}
     shared = reduce(and_, words.values())
     own = {path: set(each - shared) for path, each in words.items()}

@@ -85,7 +85,10 @@ def described_by(settings: Settings) -> list[str]:
 
 @dataclass
 class Accumulator:
-    """Parts wait for others of like bulk, so that a small one never pays for a pass over a large one."""
+    """Merges parts as they arrive.
+
+    Parts wait for others of like bulk, so that a small one never pays for a pass over a large one.
+    """
 
     parts: list[Part] = field(default_factory=list)
 
@@ -99,7 +102,7 @@ class Accumulator:
         return reduce(combined, (each.answers for each in self.parts if isinstance(each, Summary)), {})
 
     def add(self, part: Part) -> None:
-        """After an error, it is as it was."""
+        """Take in a part. After an error, the accumulator is as it was."""
         waiting = len(self.parts)
         while waiting and 4 * part.bulk >= self.parts[waiting - 1].bulk:
             waiting -= 1

@@ -20,7 +20,10 @@ FILES_GLANCED_AT = 5
 
 
 def files_of(source: Source | None) -> FileSet | None:
-    """None for what is in memory, for a pipe, and for a folder of something other than tables."""
+    """The data files that a source names.
+
+    None for what is in memory, for a pipe, and for a folder of something other than tables.
+    """
     if source is not None and several_paths(source):
         return _required(find_files(list(map(os.fspath, source.value))))
     if source is None or source.path is None:

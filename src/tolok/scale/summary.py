@@ -93,7 +93,7 @@ class Summary:
         )._bounded()
 
     def checked(self) -> Summary:
-        """Without its ids, once they are known to be distinct."""
+        """Refuse repeated ids, and drop the ids."""
         self.ids.distinct()
         return replace(self, ids=ids.Ids(unchecked=self.ids.unchecked))
 
@@ -188,7 +188,7 @@ def _with_states(cases: Cases) -> Tally:
 
 
 def _pooled(parts: list[Totals], grouped: bool) -> Totals:
-    """In pairs, so that no outcome is merged more than a few times."""
+    """Merge totals in pairs, so that no outcome is merged more than a few times."""
     while len(parts) > 1:
         parts = [*parts[2:], parts[0].merged(parts[1], grouped)]
     return parts[0]

@@ -6,9 +6,10 @@ from typing import TypeVar
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.dates import date_orders_shown
 from tolok.io.columns.label_checks import telling_labels
+from tolok.io.columns.label_sets import separators_shown
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.notation import notations_shown
-from tolok.io.columns.settling import Answers, Question, UnsettledError
+from tolok.io.columns.settling import Answers, Question, Topic, UnsettledError
 from tolok.io.readers.table import Column, Table
 
 Tallied = TypeVar("Tallied")
@@ -27,11 +28,18 @@ def settled(tally: Callable[[Answers], Tallied], survey: Callable[[Question], fr
 
 
 def answers_in(tables: Iterable[Table], question: Question) -> frozenset[str]:
-    look = {"notation": notations_shown, "dates": date_orders_shown, "labels": _labels_shown}[question.topic]
     columns = (table[name] for table in tables if (name := table.find(question.column)))
     asked = (each for each in columns if Question.about(question.topic, each).separator == question.separator)
-    return frozenset().union(*map(look, asked))
+    return frozenset().union(*map(LOOKS[question.topic], asked))
 
 
 def _labels_shown(column: Column) -> set[str]:
     return set(telling_labels([label_name(each) for each in distinct(column, len(column))[1]]))
+
+
+LOOKS: dict[Topic, Callable[[Column], Iterable[str]]] = {
+    "notation": notations_shown,
+    "dates": date_orders_shown,
+    "labels": _labels_shown,
+    "separator": separators_shown,
+}

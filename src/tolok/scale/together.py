@@ -27,7 +27,10 @@ def check_together(
     tables: Mapping[DataFile, Table] | None = None,
     each: Mapper = map,
 ) -> None:
-    """`tables` has the files that are read already. `each` maps work over files, where they can be read."""
+    """Refuse files that are not parts of one test set.
+
+    `tables` has the files that are read already. `each` maps work over files, where they can be read.
+    """
     if not tables:  # a pipe can be read only once
         files = [file for file in files if os.path.isfile(file.path)]
     if len(files) < 2:
@@ -115,7 +118,7 @@ def _truth_of_nameless_cases(columns: Sequence[str], settings: Settings) -> str:
 
 
 def _refuse_strangers(names: Mapping[DataFile, tuple[tuple[str, ...], bool]]) -> None:
-    """A file of something else, or without its header, has none of the table's columns."""
+    """Refuse a file that has none of the table's columns: it is something else, or lacks its header."""
     own = {
         file: {folded(name): name for name in columns if name not in dict(file.partition)}
         for file, (columns, _) in names.items()

@@ -59,7 +59,10 @@ class Totals:
         return self.each(_bounded)
 
     def like(self, whole: Totals, slices: int) -> Totals:
-        """Slices are exact for as long as the whole is, and then share the memory that it has."""
+        """Round a slice's totals as far as the whole requires.
+
+        Slices are exact for as long as the whole is, and then share the memory that it has.
+        """
         states = dict(self.states)
         for key in states.keys() & whole.states.keys():
             if not _links_rows(whole.states[key]):
@@ -94,14 +97,17 @@ def _bounded(state: Any) -> Any:
 
 
 def _room(state: Any) -> int:
-    """Each class has its own scores to keep apart."""
+    """How many distinct values a state may keep. Each class has its own scores to keep apart."""
     return min(
         MOST_EXACT // 2, MOST_ROUNDED * (len(state.segments) if isinstance(state, SortedScores) else 1)
     )
 
 
 def _cautious(state: Any, rows: int) -> Any:
-    """Once a row's outcomes are no longer tied together, assume that they all move as one."""
+    """Widen a state's spread for the rows that it no longer knows.
+
+    Once a row's outcomes are no longer tied together, assume that they all move as one.
+    """
     if not isinstance(state, Outcomes) or state.unit is not None or (times := state.count.sum() / rows) < 2:
         return state
     return replace(state, square=np.minimum(times * state.square, state.weight**2))

@@ -14,7 +14,10 @@ from tolok.tasks.rows.left_out import LeftOut, NothingLabelled
 
 @dataclass(frozen=True)
 class Unlabelled:
-    """It tells nothing of the task, and adds only its count of rows to another part."""
+    """A part in which no row has a truth.
+
+    It tells nothing of the task, and adds only its count of rows to another part.
+    """
 
     task: ClassVar[None] = None
     bulk: ClassVar[int] = 0

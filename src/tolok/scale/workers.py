@@ -103,7 +103,7 @@ def plan_for(job: Job, firsts: Sequence[Span | Frame]) -> Layouts:
 def tally_rows(
     job: Job, plan: Layouts, partition: Span | Frame, like: Task | None, only_task: bool = False
 ) -> Any:
-    """With `only_task`, how the first rows are read, for all partitions to follow."""
+    """Tally one partition. With `only_task`, how the first rows are read, for all partitions to follow."""
     tables = partition.tables(job.begin())
     part: Any = files.tallied([next(tables)] if only_task else tables, job.settings, job.known, like)
     return part.task if part is not None and only_task else part

@@ -47,7 +47,7 @@ class Moments:
         )
 
     def grown(self, factor: float, value: float) -> Moments:
-        """As it would be for a test set `factor` times the size that gave `value`."""
+        """The moments of a test set `factor` times the size that gave `value`."""
         return replace(
             self,
             value=value,
@@ -84,7 +84,7 @@ class Moments:
 
 
 def _gamma_quantile(skew: PerSlice, tail: float) -> PerSlice:
-    """Of a gamma distribution with mean 0 and variance 1."""
+    """A quantile of the gamma distribution with mean 0, variance 1 and this skew."""
     from scipy.special import gammaincinv, ndtri
 
     is_normal = abs(skew) < 1e-5
@@ -110,7 +110,7 @@ class Proportion:
 
 @dataclass(frozen=True)
 class Median:
-    """Between the values whose ranks bracket the middle, whatever their distribution."""
+    """A median's interval: between the values whose ranks bracket the middle, whatever their distribution."""
 
     values: Values
     size: float
@@ -165,7 +165,7 @@ def apart(factor: float, old: Sequence[float], new: Sequence[float]) -> tuple[fl
 
 @dataclass(frozen=True)
 class Spanning:
-    """From the lowest bound of several intervals to the highest."""
+    """An interval from the lowest bound of several to the highest."""
 
     parts: tuple[Uncertainty, ...]
 

@@ -28,7 +28,7 @@ FLATTERED = "a test set with so few cases per class tends to flatter it"
 
 
 def too_few(tally: Tally, size: PerSlice, fewest: float = FEW_GROUPS) -> Caution:
-    """If the cases come in few groups, or weigh so unequally that they are worth few."""
+    """The caution for cases that come in few groups, or weigh so unequally that they are worth few."""
     if np.ndim(size):
         found, few = np.full(len(size), None), size < fewest
         found[few] = [too_few(tally, each, fewest) for each in size[few].tolist()]
@@ -44,7 +44,10 @@ def too_few(tally: Tally, size: PerSlice, fewest: float = FEW_GROUPS) -> Caution
 
 
 def of_moments(moments: Moments, tally: Tally, metric: Metric, usual: str) -> Caution:
-    """`usual` is the reason to give if the assumed unit, and not the sample's spread, sets a bound."""
+    """The caution for an interval from moments, if it needs one.
+
+    `usual` is the reason to give if the assumed unit, and not the sample's spread, sets a bound.
+    """
     moments = moments if moments.power == 1 else moments.squared()
     value, size, (low, high) = moments.value, moments.size, moments.extremes
     jump, deviation = larger(value - low, high - value) / (size + 1), np.sqrt(moments.variance)

@@ -47,7 +47,7 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
 
 @once_per_state
 def _nudged(sums: Sums) -> Sums:
-    """With a little more, and a little less, of each unit in turn."""
+    """The sums with a little more, and a little less, of each unit in turn."""
     steps = NUDGE * sums.units()
     return sums.with_totals(sums.totals + np.array([steps, -steps]))
 

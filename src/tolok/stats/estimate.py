@@ -10,7 +10,10 @@ from tolok.stats.bounds import Uncertainty
 
 @dataclass(slots=True)  # not frozen, which would make thousands of slices slow
 class Estimate:
-    """`value` is None where the metric is undefined, and `reason` says why. A bound may be infinite."""
+    """A metric's value with its interval.
+
+    `value` is None where the metric is undefined, and `reason` says why. A bound may be infinite.
+    """
 
     name: str
     value: float | None
@@ -33,7 +36,7 @@ class Estimate:
         return self.low, self.high
 
     def at(self, confidence: float) -> Estimate:
-        """With the interval at another level."""
+        """This estimate with its interval at another level."""
         if self.uncertainty is None:
             return self
         low, high = self.uncertainty.bounds(confidence)

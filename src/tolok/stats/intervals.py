@@ -20,7 +20,10 @@ from tolok.stats.resampling import resample, resamples_for
 
 
 def estimate_all(tally: Tally, measures: Sequence[BoundMetric], siblings: int = 1) -> dict[str, Estimate]:
-    """`siblings` is how many tallies, such as slices, share the time allowed for resampling."""
+    """Estimate each measure, with its interval.
+
+    `siblings` is how many tallies, such as slices, share the time allowed for resampling.
+    """
     found = _as_ordered(tally, measures, siblings)
     defined = (each for each in measures if found[each.text].value is not None)
     orders = {each.text: ends for each in defined if (ends := ties.tie_orders(each, tally))}

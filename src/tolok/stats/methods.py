@@ -41,7 +41,7 @@ def _counts_rows(state: Outcomes) -> bool:
 def without_resampling(
     value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, raw: Any
 ) -> Method | None:
-    """None if the metric must be resampled."""
+    """The interval by a formula, or None if the metric must be resampled."""
     metric = measure.metric
     is_simple = isinstance(state, ConfusionCounts) and state.unit is None and measure.average is None
     if is_simple and is_counted(measure, state, raw):  # the usual case, without the detour
@@ -66,7 +66,10 @@ def without_resampling(
 
 
 def _by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
-    """Under groups or weights, the size is that which the share of values below the median is worth."""
+    """The interval of a median.
+
+    Under groups or weights, the size is that which the share of values below the median is worth.
+    """
     size = size_of(state)
     if state.unit is not None or not _counts_rows(state):
         side = np.sign(state.value - value) + (state.value == value)

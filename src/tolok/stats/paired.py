@@ -128,7 +128,7 @@ def by_block(cases: Cases) -> Tally:
 
 
 def _mostly_tied(model: Model) -> bool:
-    """Such a median moves in jumps, which a variance does not describe."""
+    """Whether most values are tied. Such a median moves in jumps, which a variance does not describe."""
     values = model[0].state(model[1]).value
     return bool(2 * np.count_nonzero(np.diff(values) == 0) > len(values))
 

@@ -39,7 +39,7 @@ def moved(estimate: Estimate, value: float) -> Estimate | None:
 
 
 def spanning(estimate: Estimate, ends: list[Estimate], confidence: float) -> Estimate:
-    """With the value as it is, and an interval that takes in those of the two extreme orders."""
+    """Widen an estimate's interval to take in those of the two extreme orders."""
     lowest, highest = sorted(ends, key=lambda each: each.value or 0.0)
     tied = replace(estimate, tie_ends=(lowest, highest))
     known = [each.uncertainty for each in (estimate, *ends) if each.uncertainty is not None]

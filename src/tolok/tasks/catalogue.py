@@ -42,7 +42,7 @@ TASK_OPTIONS = (
 
 @cache
 def family(task: str) -> Family:
-    """By the name of a task, or of its folder."""
+    """Load a family by the name of a task, or of its folder."""
     return import_module(f"tolok.tasks.{FOLDERS.get(task, task)}.family").FAMILY
 
 

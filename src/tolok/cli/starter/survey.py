@@ -40,7 +40,7 @@ def read_predictions(brief: Brief) -> None:
 
 
 def read_truth(brief: Brief, table: Table) -> None:
-    """For a file from before any model: the truth stands in for the predictions."""
+    """Read a file that has no predictions yet. The truth stands in for them."""
     truth = table[named_column(table, brief.options["truth_col"], "--truth-col")]
     given = {name: brief.options.get(name) for name in ("task", "positive", "ignore_label", "unlabelled")}
     if not given["task"] and kind_of(truth) == "whole" and distinct(truth, FEW_CLASSES)[0] is None:
@@ -91,7 +91,7 @@ def classes_in(column: Column) -> list[str]:
 
 
 def guess_columns(table: Table, given: dict[str, Any]) -> dict[str, Any]:
-    """From the names and the values. It is a proposal: the user sees it, and can edit it."""
+    """Propose the columns' roles from their names and values. The user sees the proposal, and can edit it."""
     names = [name for name in table.names[:200] if table.names.count(name) == 1]
     table.load(names)
     truth, pred, scores = given.get("truth_col"), given.get("pred_col"), given.get("score_col")

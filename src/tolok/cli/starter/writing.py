@@ -33,7 +33,7 @@ MORE = """\
 
 
 def to_toml(brief: Brief, folder: str) -> str:
-    """Paths are written as seen from `folder`, where the file will be."""
+    """The text of tolok.toml. Paths are written as seen from `folder`, where the file will be."""
     top = ["# What success means for this model. `tolok check` judges predictions against it."]
     top += ["# A line that starts with # and has an empty value is a question that is still open."]
     for name, question in OPEN.items():

@@ -17,7 +17,7 @@ BLOCK = 1 << 15  # rows, whose temporaries stay in the processor's cache
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Outcomes):
-    """Each outcome is a narrow band of probability, and whether the event happened."""
+    """Probabilities in narrow bands. Each outcome is a band, and whether the event happened."""
 
     bins: int
     band: Ints

@@ -45,7 +45,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ConfusionCounts(Outcomes):
-    """Each outcome is a true and a predicted class."""
+    """The confusion matrix. Each outcome is a true and a predicted class."""
 
     truth: Array
     pred: Array
@@ -94,7 +94,7 @@ class ConfusionCounts(Outcomes):
 
 @dataclass(frozen=True, kw_only=True)
 class LabelSetCounts(ConfusionCounts):
-    """Each outcome is a true and a predicted set of labels, as rows of `Indicators`."""
+    """Confusion counts of multilabel data. Each outcome is a true and a predicted row of `Indicators`."""
 
     @property
     def effort(self) -> int:
@@ -141,7 +141,10 @@ class LabelSetCounts(ConfusionCounts):
 def count_labels(
     truth: Ints, pred: Ints, classes: int, weight: Floats | None, unit: Ints | None
 ) -> ConfusionCounts:
-    """`truth` and `pred` are contiguous codes of one type, all below `classes`."""
+    """Count each pair of a true and a predicted class.
+
+    `truth` and `pred` are contiguous codes of one type, all below `classes`.
+    """
     size = classes * classes
     fields: dict[str, Any]
     if unit is not None or size > min(DENSE_CELLS, 16 * len(truth)):

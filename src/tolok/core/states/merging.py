@@ -28,7 +28,7 @@ NOTHING, NOWHERE = np.empty(0), np.empty(0, np.int64)
 
 @singledispatch
 def merged(first: Any, *second: Any) -> Any:
-    """Of one state, its equal outcomes pooled. A task registers any kind of state that it adds."""
+    """Merge states of one kind, pooling their equal outcomes. A task registers any kind that it adds."""
     raise NotImplementedError(type(first))
 
 
@@ -37,7 +37,7 @@ def can_merge(state: Any) -> bool:
 
 
 def regrouped(state: Any, numbers: Ints, groups: int) -> Any:
-    """With group `g` as `numbers[g]`, out of so many."""
+    """Renumber group `g` as `numbers[g]`, out of so many."""
     if isinstance(state, Sums) and state.by_unit is not None:
         by_unit = np.zeros((groups, state.by_unit.shape[1]))
         by_unit[numbers[: len(state.by_unit)]] = state.by_unit
@@ -85,7 +85,7 @@ def _set_cells(first: LabelSetCounts, *second: LabelSetCounts) -> LabelSetCounts
 
 
 def _stacked(states: Sequence[LabelSetCounts]) -> LabelSetCounts:
-    """Sets from so many labels seldom repeat, so they are not pooled."""
+    """Put the outcomes end to end. Sets from so many labels seldom repeat, so they are not pooled."""
     from scipy.sparse import vstack
 
     sides = alike([side for state in states for side in (state.truth, state.pred)])

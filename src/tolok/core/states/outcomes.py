@@ -25,7 +25,10 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes:
-    """Resamples and slices are leading axes of the weights, so metrics keep outcomes on the last one."""
+    """What happened to the cases, with the count and the weight of each outcome.
+
+    Resamples and slices are leading axes of the weights, so metrics keep outcomes on the last one.
+    """
 
     count: Floats
     weight: Floats

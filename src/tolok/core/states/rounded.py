@@ -22,7 +22,10 @@ class RoundedScores(SortedScores):
     moved: Bools  # whether rounding changed any score of the outcome
 
     def bracket(self) -> tuple[Self, Self]:
-        """Only the order within a rounded score is lost, so take the worst such order and the best."""
+        """The two states whose metrics enclose the exact ones.
+
+        Only the order within a rounded score is lost, so take the worst such order and the best.
+        """
         ends = np.array([self.areas, self.areas])
         for segment in range(len(self.segments)):
             negative, positive = self.sides(segment)

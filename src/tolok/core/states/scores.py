@@ -28,7 +28,10 @@ class Areas(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SortedScores(Outcomes):
-    """Each class has a segment of `score`: its negatives in rising order, then its positives."""
+    """Scores in order, class by class.
+
+    Each class has a segment of `score`: its negatives in rising order, then its positives.
+    """
 
     score: Floats
     segments: Ints  # per class: where it starts, where its positives start, where it ends
@@ -100,7 +103,7 @@ def sort_scores_by_slice(
 def sort_scores(
     columns: Sequence[tuple[Bools, Floats]], weight: Floats | None, unit: Ints | None
 ) -> SortedScores:
-    """One segment per column of (is positive, finite score)."""
+    """Sort the scores, into one segment per column of (is positive, finite score)."""
     rows = len(columns[0][1])
     score = np.empty(rows * len(columns))
     starts = np.arange(len(columns)) * rows

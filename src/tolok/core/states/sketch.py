@@ -26,7 +26,7 @@ class Sketch:
 
     @classmethod
     def of(cls, values: Values) -> Sketch:
-        """Of sorted values."""
+        """Sketch sorted values."""
         return _pooled(values.value, values.weight, values.value * values.weight, 0.0)
 
     @property

@@ -61,7 +61,10 @@ class Sums:
 def sums_of(
     names: Sequence[str], terms: Terms, rows: int, weight: Floats | None, unit: Ints | None, spread: bool
 ) -> Sums:
-    """`terms` gives a names-by-rows array for a run of rows. `spread` also gathers what intervals need."""
+    """Add up each term over the rows.
+
+    `terms` gives a names-by-rows array for a run of rows. `spread` also gathers what intervals need.
+    """
     width = len(names) + 1
     with_products = spread and unit is None
 
@@ -86,7 +89,7 @@ def sums_of(
 
 
 def sums_by_slice(names: Sequence[str], values: Floats, weight: Floats | None, starts: Ints) -> Sums:
-    """`values` has a line per name, and a column per row."""
+    """Add up each term within each slice. `values` has a line per name, and a column per row."""
     terms = np.vstack([np.ones(values.shape[1]), values])
     weighted = terms if weight is None else terms * weight
     products = np.empty((len(starts), len(terms), len(terms)))

@@ -24,7 +24,7 @@ class Values(Outcomes):
         return np.cumsum(self.weight, axis=-1)
 
     def quantile(self, share: float) -> Any:
-        """Of sorted values. Where the share falls exactly between two of them, their mean."""
+        """A quantile of sorted values. Where the share falls exactly between two, it is their mean."""
         wanted = share * self._reached[..., -1:]
         slack = 1e-12 * self._reached[..., -1:]
         below, upto = (

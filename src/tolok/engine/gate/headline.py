@@ -46,7 +46,7 @@ def claim(target: Target) -> str:
 
 
 def shown_against(target: Target, value: float, percent: bool) -> str:
-    """With enough digits that rounding does not carry the value across the limit."""
+    """Write a value with enough digits that rounding does not carry it across the limit."""
     percent = percent or target.percent
     for extra in range(8):
         text = amount(value, percent, extra)

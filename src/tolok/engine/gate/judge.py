@@ -11,7 +11,7 @@ from tolok.stats.estimate import Estimate
 
 
 class Verdict(StrEnum):
-    """From best to worst. Each compares equal to its JSON string."""
+    """The outcomes of a check, from best to worst. Each compares equal to its JSON string."""
 
     PASS = "pass"
     INCONCLUSIVE = "inconclusive"
@@ -60,7 +60,10 @@ def worst(statuses: Iterable[Verdict]) -> Verdict:
 
 
 def judge(target: Target, estimates: Sequence[tuple[str | None, Estimate]], confidence: float) -> Judgement:
-    """`estimates` are the slices' for a target with `per`, and otherwise the one of the whole test set."""
+    """Rule on a target.
+
+    `estimates` are the slices' for a target with `per`, and otherwise the one of the whole test set.
+    """
     if target.rule == "guard":
         shown = step_down([each for _, each in estimates], target.refuted_by, confidence)
         estimates = [(name, each) for (name, _), each in zip(estimates, shown, strict=True)]
@@ -91,7 +94,10 @@ def ties_decide(target: Target, estimate: Estimate) -> bool:
 
 
 def _status(target: Target, estimate: Estimate) -> Verdict | None:
-    """Under every rule, a status that another order of tied scores would change is no verdict."""
+    """The verdict that an estimate earns.
+
+    Under every rule, a status that another order of tied scores would change is no verdict.
+    """
     first, *others = {_status_as_ordered(target, each) for each in (estimate, *estimate.tie_ends)}
     return Verdict.INCONCLUSIVE if others else first
 

@@ -18,7 +18,10 @@ from tolok.stats.planning import POWER, growth_needed, proportion_sizes
 
 @dataclass(frozen=True)
 class Size:
-    """`minimum` suffices with no error at all; `needed` gives an 80% chance if `expect` is the true value."""
+    """How many cases a target needs.
+
+    `minimum` suffices with no error at all; `needed` gives an 80% chance if `expect` is the true value.
+    """
 
     require: str
     of: str  # what is being counted: "malignant cases"
@@ -37,7 +40,7 @@ class Size:
 
 
 def exact_size(target: Target, expect: float | None, confidence: float, of: str) -> Size:
-    """For a proportion of independent cases."""
+    """The size that a proportion of independent cases needs."""
     limit, rate = (each if target.at_least or each is None else 1 - each for each in (target.limit, expect))
     if limit is None or limit >= 1:
         sentence = f"No test set can prove {target.text}: one more case could always be an error."
@@ -52,7 +55,10 @@ def exact_size(target: Target, expect: float | None, confidence: float, of: str)
 def size_from_pilot(
     target: Target, pilot: Estimate, tally: Tally, expect: float | None = None
 ) -> Size | None:
-    """Without `expect`, the pilot's value is taken, or for a proportion a likely one."""
+    """The size that a target needs, from the spread in a pilot.
+
+    Without `expect`, the pilot's value is taken, or for a proportion a likely one.
+    """
     if pilot.tie_ends:
         if expect in (None, pilot.value) and ties_decide(target, pilot):
             return _left_to_ties(target, pilot, tally)

@@ -30,7 +30,7 @@ def refuse_amounts_in_text(truth: Column) -> None:
 
 
 def refuse_amounts_in_lists(truth: Column) -> None:
-    """Lists of fractions are no sets of labels, unless the user says so."""
+    """Refuse lists of fractions, which are no sets of labels unless the user says so."""
     for cell in truth.values[:GLANCE]:
         text = str(cell.to_list() if hasattr(cell, "to_list") else cell)
         if re.search(r"\d\.\d*[1-9]", text) and re.fullmatch(r"[-+\d.e,\s\[\]()]+", text):

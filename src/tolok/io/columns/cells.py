@@ -202,7 +202,7 @@ def _text_of_bytes(value: bytes) -> str:
 
 
 def _text_of_duration(value: Any) -> str:
-    """As Python writes one, whatever its library and unit, and with any nanoseconds."""
+    """Write a duration as Python does, whatever its library and unit, and with any nanoseconds."""
     duration = value.to_numpy() if hasattr(value, "to_numpy") else np.timedelta64(value)
     if np.datetime_data(duration.dtype)[0] in ("Y", "M"):  # which have no fixed length
         return str(duration)
@@ -212,7 +212,10 @@ def _text_of_duration(value: Any) -> str:
 
 
 def _text_of_times(values: pl.Series) -> pl.Series:
-    """Python's own times would lose the nanoseconds, and take the hour that repeats in autumn for one."""
+    """Write times as text.
+
+    Python's own times would lose the nanoseconds, and take the hour that repeats in autumn for one.
+    """
     import polars as pl
 
     if values.dtype == pl.Duration:
@@ -252,7 +255,7 @@ def text_of(column: Column) -> pl.Series:
 
 
 def _is_bare(text: pl.Series) -> bool:
-    """No blank and nothing beyond ASCII, so nothing to tidy. Most ids are so, and this is quick to see."""
+    """Whether text has no blank and nothing beyond ASCII, so nothing to tidy. Most ids are so."""
     import polars as pl
 
     joined = text.str.join("").cast(pl.Binary).item()
@@ -260,7 +263,10 @@ def _is_bare(text: pl.Series) -> bool:
 
 
 def mark_as_truth(column: Column) -> Column:
-    """A gap in the truth has a remedy of its own, which `missing_error` then names."""
+    """Mark a column as the truth.
+
+    A gap in the truth has a remedy of its own, which `missing_error` then names.
+    """
     column.cache["is_truth"] = True
     return column
 

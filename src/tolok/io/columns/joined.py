@@ -52,7 +52,7 @@ def joined_column(columns: Sequence[Column], origin: Origin) -> Column:
 
 
 def joined_table(name: str, tables: Sequence[Table]) -> Table:
-    """Columns are matched by name, so their order may differ."""
+    """Put tables end to end. Columns are matched by name, so their order may differ."""
     tables = [table for table in tables if len(table)] or tables[:1]
     origin = joined_origin(name, [table.origin for table in tables], list(map(len, tables)))
     names: dict[str, None] = {}
@@ -79,7 +79,10 @@ def _columns(table: Table, names: list[str]) -> list[Column]:
 
 
 def _in_one_notation(column: Column) -> Column:
-    """A file with semicolons may have decimal commas, where the next has points."""
+    """Read one file's numbers in its own notation.
+
+    A file with semicolons may have decimal commas, where the next has points.
+    """
     with suppress(InputError):  # a bad cell is named when the column is used
         if kind_of(column) == "fraction":
             return Column(column.name, to_floats(column))

@@ -128,7 +128,7 @@ def _is_alphabet(truth: DistinctLabels, name: str) -> bool:
 
 
 def _check_vocabularies(found: list[DistinctLabels]) -> None:
-    """Names on one side and numbers on the other would count every row as wrong."""
+    """Refuse names on one side and numbers on the other, which would count every row as wrong."""
     truth, *others = found
     for other in others:
         words, numbers = sorted((set(part.names) for part in (truth, other)), key=_lacks_words)
@@ -141,7 +141,7 @@ def _check_vocabularies(found: list[DistinctLabels]) -> None:
 
 
 def _check_tags(found: list[DistinctLabels]) -> None:
-    """A cell such as 'B-PER O O' is a sequence."""
+    """Refuse cells such as 'B-PER O O', which are sequences."""
     for part in found:
         for name in part.names:
             tags = re.findall(r"""[^\s,;|'"\[\]]+""", name) if "-" in name or "_" in name else []
@@ -171,7 +171,10 @@ def _lacks_words(names: set[str]) -> bool:
 
 
 def _check_repeated_header(found: list[DistinctLabels]) -> None:
-    """Files joined end to end repeat their header, whose names would pass for classes."""
+    """Refuse a header among the labels.
+
+    Files joined end to end repeat their header, whose names would pass for classes.
+    """
     headers = {part.column.name for part in found}
     if len(headers) > 1 and all(
         _in_file(part) and headers.intersection(part.names) == {part.column.name} for part in found
@@ -186,7 +189,10 @@ def _in_file(part: DistinctLabels) -> bool:
 
 
 def check_strays(found: list[DistinctLabels], any_words: bool) -> None:
-    """In a file of numbered classes, a word that stands in just one cell is likelier a slip than a class."""
+    """Refuse a stray word among numbered classes.
+
+    In a file of numbered classes, a word that stands in just one cell is likelier a slip than a class.
+    """
     owners = _owners(found)
     words = [name for name in owners if _is_word(name)]
     if not words or len(words) > len(found) or len(owners) - len(words) < 2:

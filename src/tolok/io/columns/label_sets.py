@@ -17,11 +17,13 @@ from tolok.io.columns.labels import Labels, encode_labels, label_name
 from tolok.io.columns.numbers import to_floats
 from tolok.io.columns.placeholders import without_placeholders
 from tolok.io.columns.sequences import is_sequence, refuse_sequences, sequence_error
+from tolok.io.columns.settling import known_elsewhere, note_answer
 from tolok.io.readers.memory import MOST_DENSE_CELLS
 from tolok.io.readers.table import Column, Origin
 
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(.*,.*\)|\(\)|(?:frozen)?set\(.*\)|c\(.*,.*\)", re.DOTALL)
 _UNQUOTED = r"(?:[-\d\s.]|True|False|(?<=[\d.])e[-+])*"  # the items as NumPy prints them
+SEPARATORS = ";|,"  # the first that occurs separates, and the others belong to labels
 _ITEM = re.compile(r"""(?:np\.\w+\(|b(?=['"]))?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,()]+)\)?""")
 
 
@@ -72,7 +74,10 @@ def encode_label_sets(
 
 
 def _refuse_unsplit(columns: tuple[Column, ...], members: list[tuple[Ints, Column]], labels: Labels) -> None:
-    """Where no row has two labels, 'a b' or 'a/b' may be two, if its words make up other labels too."""
+    """Refuse a label that may be several.
+
+    Where no row has two labels, 'a b' or 'a/b' may be two, if its words make up other labels too.
+    """
     known = set(labels.names)
     for column, (rows, cells), codes in zip(columns, members, labels.codes, strict=True):
         if holds_label_sets(column) or (np.diff(rows) == 0).any():
@@ -160,8 +165,20 @@ def _members(column: Column, matrix: Array | None) -> tuple[Ints, Column]:
     return rows, Column(column.name, cells, origin)
 
 
+def separators_shown(column: Column) -> set[str]:
+    return _separators_in([spelled(value) or "" for value in distinct(column, len(column))[1]])
+
+
+def _separators_in(texts: list[str]) -> set[str]:
+    bare = "".join(text for text in texts if not _BRACKETED.fullmatch(text))
+    return {mark for mark in SEPARATORS if mark in bare}
+
+
 def _split_text(column: Column) -> tuple[Ints, Array]:
-    """Each distinct cell is split once. An empty cell of a file is a row without labels."""
+    """Split text into labels.
+
+    Each distinct cell is split once. An empty cell of a file is a row without labels.
+    """
     codes, values = distinct(column, len(column))
     assert codes is not None
     texts = [spelled(value) or "" for value in values]
@@ -169,7 +186,9 @@ def _split_text(column: Column) -> tuple[Ints, Array]:
     for code, (value, text) in enumerate(zip(values, texts, strict=True)):
         if text in ALWAYS_MISSING and (text or not (in_file or isinstance(value, str))):
             raise missing_error(column, first_row(codes == code), value)
-    separator = next((mark for mark in ";|," if any(mark in text for text in texts)), ";")
+    shown = _separators_in(texts)
+    separator = min(shown | known_elsewhere("separator", column), key=SEPARATORS.index, default=";")
+    note_answer("separator", column, [separator] if shown else [])
     sets = []
     for code, text in enumerate(texts):
         try:

@@ -73,7 +73,7 @@ def find_label(value: Any, names: Sequence[str]) -> str | None:
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
-    """By value when all are numbers, else alphabetically."""
+    """Sort by value when all are numbers, else alphabetically."""
     names = sorted(names)
     return sorted(names, key=Decimal) if all(map(NUMBER.fullmatch, names)) else names
 
@@ -83,7 +83,10 @@ def code_type(count: int) -> type:
 
 
 def encode_labels(truth: Column, *others: Column, any_words: bool = False) -> Labels:
-    """With `any_words`, a lone word among numbered classes is a class too, and no slip."""
+    """Number the classes of these columns alike.
+
+    With `any_words`, a lone word among numbered classes is a class too, and no slip.
+    """
     columns = (truth, *others)
     return (
         small_numbers([plain_values(column) for column in columns])

@@ -103,7 +103,7 @@ def plain(name: str) -> str:
 
 
 def _words(name: str) -> str:
-    """As `plain`, for names such as TrueLabel."""
+    """Simplify a name as `plain` does, also one such as TrueLabel."""
     return plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", name))
 
 

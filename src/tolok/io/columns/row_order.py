@@ -57,7 +57,10 @@ def check_same_order(first: Table, second: Table, ignore: Collection[str]) -> No
 
 
 def _check_empty_lines(first: Table, second: Table) -> None:
-    """In a single column an empty line may be a missing value. If both have one, the lengths hide it."""
+    """Refuse empty lines that may shift two files against each other.
+
+    In a single column an empty line may be a missing value. If both have one, the lengths hide it.
+    """
     ours, theirs = first.origin.numbers, second.origin.numbers
     if ours is None or theirs is None or len(first.names) > 1 or len(second.names) > 1:
         return

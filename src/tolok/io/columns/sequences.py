@@ -42,7 +42,10 @@ def tag_among(names: Collection[str]) -> str | None:
 
 
 def refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, ...], repeats: bool) -> None:
-    """`cells` are the labels of all rows, end to end."""
+    """Refuse sequences of tags, which are no sets of labels.
+
+    `cells` are the labels of all rows, end to end.
+    """
 
     def refuse(name: str, fault: str) -> InputError:
         return sequence_error(cells.where(first_row(codes == names.index(name))), f"{quoted(name)} {fault}")

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.table import Column
 
-Topic = Literal["notation", "dates", "labels", "percent", "currency"]
+Topic = Literal["notation", "dates", "labels", "separator", "percent", "currency"]
 RIVALS = {"notation": ("a decimal point", "a decimal comma"), "dates": ("the day first", "the month first")}
 UNITS = ("percent", "currency")  # every part shows its own, so no other part can settle these
 
@@ -79,6 +79,12 @@ def combined(first: Answers, second: Answers) -> Answers:
             raise UnsettledError(
                 f"The column {quoted(question.column)} is read with {one} in one part of the test set, and "
                 f"with {other} in another. Write it in one way throughout.",
+                question,
+            )
+        if question.topic == "separator" and len(answer) > 1:
+            raise UnsettledError(
+                f"The labels in {quoted(question.column)} are split at {quoted(min(answer))} in one part of "
+                f"the test set, and at {quoted(max(answer))} in another. Use one separator throughout.",
                 question,
             )
         if question.topic in UNITS and len(answer) > 1:

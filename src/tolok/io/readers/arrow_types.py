@@ -35,7 +35,10 @@ _BRACKETS = {"left": ("[", ")"), "right": ("(", "]"), "both": ("[", "]"), "neith
 
 
 def plain_series(series: pl.Series, name: str) -> pl.Series:
-    """`name` is what a message calls the column."""
+    """Convert Arrow's extension types and time zones to ordinary values.
+
+    `name` is what a message calls the column.
+    """
     kind = series.dtype
     if isinstance(kind, pl.BaseExtension):
         return _from_extension(series.ext.storage(), kind.ext_name(), kind.ext_metadata() or "{}", name)
@@ -92,7 +95,7 @@ def _from_extension(storage: pl.Series, kind: str, metadata: str, name: str) -> 
 
 
 def _periods(ordinals: Array, frequency: str) -> list[str]:
-    """As pandas prints them. It counts periods from the start of 1970, a Thursday."""
+    """Write periods as pandas prints them. It counts them from the start of 1970, a Thursday."""
     unit, anchor = found.groups() if (found := _FREQUENCY.fullmatch(frequency)) else ("", "")
     if unit == "Q":
         return [f"{1970 + each // 4}Q{each % 4 + 1}" for each in ordinals]
@@ -108,6 +111,6 @@ def _periods(ordinals: Array, frequency: str) -> list[str]:
 
 
 def _with_offset(utc: pl.Series, sign: str, hours: str, minutes: str) -> pl.Series:
-    """As text, which keeps both the instant and the local day."""
+    """Write times with their offset, which keeps both the instant and the local day."""
     local = utc.dt.offset_by(f"{sign.strip('+')}{int(hours)}h{int(minutes)}m")
     return local.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{sign}{hours}:{minutes}")

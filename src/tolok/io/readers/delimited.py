@@ -233,7 +233,10 @@ def _parse(data: bytes | str, skipped: int, separator: str, width: int, position
 
 
 def _requoted(body: bytes, dialect: Dialect) -> bytes:
-    """Polars takes only strict quoting, so `12" disc` and `a, "b"` go through Python's lenient reader."""
+    """Rewrite loose quoting as strict quoting.
+
+    Polars takes only strict quoting, so `12" disc` and `a, "b"` go through Python's lenient reader.
+    """
     strict = io.StringIO()
     text = io.StringIO(body.decode(errors="surrogateescape"), newline="\n")
     try:

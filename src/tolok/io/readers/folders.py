@@ -56,7 +56,10 @@ class DataFile(NamedTuple):
         return map(self.with_partition, read_batches(self.path, hints=hints, rows=rows))
 
     def with_partition(self, table: Table) -> Table:
-        """Some writers keep a partition's column in the file too, where it has its own type."""
+        """Add the columns that the file's folders name.
+
+        Some writers keep a partition's column in the file too, where it has its own type.
+        """
         added = {name: value for name, value in self.partition if table.find(name) is None}
         if not added:
             return table

@@ -23,7 +23,10 @@ def polars_errors(name: str) -> Iterator[None]:
 
 
 def table_of_polars(frame: pl.DataFrame | pl.LazyFrame, origin: Origin) -> Table:
-    """A lazy frame is run for each set of columns, so it must be a plain scan of a file."""
+    """Wrap a Polars frame as a table.
+
+    A lazy frame is run for each set of columns, so it must be a plain scan of a file.
+    """
     with polars_errors(origin.name):
         names = frame.collect_schema().names()
         length = frame.height if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()

@@ -80,7 +80,7 @@ def layout_of(rows: list[Row], hints: Collection[str], name: str, text: str = ""
 
 
 def refuse_totals(last_rows: list[list[str]], where: str) -> None:
-    """A row of totals under a table would pass for one more case."""
+    """Refuse a row of totals under a table, which would pass for one more case."""
     word, *others = [cell for cell in last_rows[-1] if cell] or [""]
     is_total = word.casefold().rstrip(": ") in _TOTALS and all(word not in row for row in last_rows[:-1])
     if is_total and others and all(any(map(str.isdigit, cell)) for cell in others):
@@ -197,7 +197,10 @@ def _is_all_words(row: Row, width: int) -> bool:
 
 
 def _is_data(rows: list[Row]) -> bool:
-    """A row of numbers is a header only where it numbers classes above their scores."""
+    """Whether the first row is data, and no header.
+
+    A row of numbers is a header only where it numbers classes above their scores.
+    """
     if not all(map(_NUMBER.fullmatch, rows[0].cells)):
         return False
     above_scores = len(rows) > 1 and not any(cell.isdigit() for cell in rows[1].cells)

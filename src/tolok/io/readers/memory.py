@@ -239,7 +239,10 @@ def _from_list(values: Any, name: str) -> Any:
 
 
 def _from_rows(rows: Any, name: str) -> Any:
-    """Numbers in rows of one length are a matrix. Anything else is a list for each row."""
+    """Convert rows of values to a column.
+
+    Numbers in rows of one length are a matrix. Anything else is a list for each row.
+    """
     if any(isinstance(next(iter(row), None), Mapping) for row in rows[:100] if isinstance(row, _COLLECTIONS)):
         return np.fromiter(rows, object, len(rows))  # records, such as a pipeline's labels with their scores
     if all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 0 for row in rows):

@@ -42,7 +42,9 @@ def prepared(workbook: bytes, name: str) -> bytes:
 
 
 def _check_extent(sheet: bytes, name: str) -> None:
-    """A sheet is read as a full grid, so one stray cell far from the table can fill the memory.
+    """Refuse a sheet whose used range is too large.
+
+    A sheet is read as a full grid, so one stray cell far from the table can fill the memory.
 
     The cells themselves tell, since the <dimension> of a sheet may be absent or wrong.
     """

@@ -209,5 +209,5 @@ def _stream(path: PathLike) -> Any:
 
 @lru_cache(maxsize=1)
 def _all_of(stdin: Any) -> bytes:
-    """A pipe can be read only once, so its bytes are kept."""
+    """Read standard input. A pipe can be read only once, so its bytes are kept."""
     return stdin.buffer.read() if hasattr(stdin, "buffer") else stdin.read().encode()

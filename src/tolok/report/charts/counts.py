@@ -31,7 +31,7 @@ DENSITY = amount("cases", scale={"type": "sqrt", "range": [8, 70]}, legend=None)
 
 
 def _quantity(details: Details) -> str:
-    """Its column's name, which is all that is known of the target's unit."""
+    """Name what is predicted by its column, which is all that is known of its unit."""
     name = details.evidence and details.evidence.settings.truth_col
     return f" ({name})" if name else ""
 

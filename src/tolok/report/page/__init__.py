@@ -91,7 +91,7 @@ def _shown(value: Any) -> Any:
 
 
 def _commands(text: str) -> Markup:
-    """With Tolok's commands and options set as code."""
+    """Set Tolok's commands and options as code."""
     return Markup(
         re.sub(
             r"`(tolok \w+|why)`|(?<![^\s(])(--[a-z-]+(?: mistakes| changed)?)",

@@ -9,7 +9,10 @@ from tolok.engine.record import MetricValue
 
 @dataclass(frozen=True)
 class Gauge:
-    """Places are percentages of the strip's width. An infinite bound lies at its edge."""
+    """An interval, drawn on a strip.
+
+    Places are percentages of the strip's width. An infinite bound lies at its edge.
+    """
 
     value: float
     low: float
@@ -26,7 +29,7 @@ def against_zero(estimate: MetricValue) -> Gauge | None:
 def gauges(
     estimates: Sequence[MetricValue], line: float | None = None, margin: float = 6
 ) -> list[Gauge | None]:
-    """On one scale, so that they can be read against each other. An undefined estimate has none."""
+    """Draw the estimates on one scale, so that they can be read together. An undefined one has no gauge."""
     marks = [line, *(mark for each in estimates for mark in (each.value, each.low, each.high))]
     finite = [mark for mark in marks if mark is not None and math.isfinite(mark)]
     least, most = min(finite, default=0), max(finite, default=0)

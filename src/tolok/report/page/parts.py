@@ -100,7 +100,10 @@ def slice_gauges(record: Record, slices: list[SliceResult], name: str) -> list[G
 
 
 def slider(model: ChartMaker) -> dict[str, Any] | None:
-    """Each stop's figures are written here, so that the script only swaps text."""
+    """The data of the threshold slider.
+
+    Each stop's figures are written here, so that the script only swaps text.
+    """
     if (table := model.source("trade_off")) is None:
         return None
     stops = []

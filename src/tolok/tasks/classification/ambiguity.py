@@ -16,7 +16,10 @@ _SEPARATOR = re.compile(r"[;|]")
 
 
 def joined_labels(names: tuple[str, ...], source: str) -> list[str]:
-    """A label such as 'a;b' may be two. That gets a note, or an error if 'a' is a label by itself too."""
+    """Look for labels that may be several.
+
+    A label such as 'a;b' may be two. That gets a note, or an error if 'a' is a label by itself too.
+    """
     joined = [name for name in names if ";" in name or "|" in name]
     known = set(names)
     for name in names:
@@ -41,7 +44,10 @@ def _may_be_several(name: str, known: set[str]) -> bool:
 
 
 def refuse_empty_rows(inputs: Inputs, rows: Rows) -> None:
-    """In a file of nothing but sets of labels, an empty row may be a case that has none."""
+    """Refuse empty rows that may be cases.
+
+    In a file of nothing but sets of labels, an empty row may be a case that has none.
+    """
     if rows.pred is None or holds_label_sets(rows.truth):
         return
     for table in (source.table() for source in inputs.sources if source.is_tabular):
@@ -54,7 +60,10 @@ def refuse_empty_rows(inputs: Inputs, rows: Rows) -> None:
 
 
 def refuse_copy_of_truth(cases: Classified) -> None:
-    """Labels named like the truth, and always right where their own scores are not, may be a copy."""
+    """Refuse predictions that may be the truth.
+
+    Labels named like the truth, and always right where their own scores are not, may be a copy.
+    """
     rows, truth, score = cases.view.rows, cases.truth, cases.score
     if rows.pred is None or score is None or rows.pred.name.casefold() != rows.truth.name.casefold():
         return

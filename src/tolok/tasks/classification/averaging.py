@@ -11,7 +11,10 @@ from tolok.core.metric import BoundMetric
 
 
 def average(values: Floats, actual: Floats, measure: BoundMetric, is_resampled: bool) -> Any:
-    """An undefined class with no true cases is left out. One with true cases makes the average undefined."""
+    """Average a metric over the classes.
+
+    An undefined class with no true cases is left out. One with true cases makes the average undefined.
+    """
     defined = ~np.isnan(values)
     weights = defined * (actual if measure.average == "weighted" else 1.0)
     mean = (np.where(defined, values, 0.0) * weights).sum(axis=-1) / weights.sum(axis=-1)
@@ -31,7 +34,10 @@ def shares(counted: Bools, actual: Floats, measure: BoundMetric) -> Floats:
 
 
 def average_support(sizes: Floats, actual: Floats, measure: BoundMetric) -> PerSlice:
-    """One more case moves an average most where a class's part in it is large for its size."""
+    """How many units an average rests on.
+
+    One more case moves an average most where a class's part in it is large for its size.
+    """
     counted = (actual > 0) & (sizes > 0)
     least = (sizes / shares(counted, actual, measure)).min(axis=-1, where=counted, initial=np.inf)
     return where(counted.any(axis=-1), least, 1.0)

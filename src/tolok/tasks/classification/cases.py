@@ -27,7 +27,10 @@ LOSS_TERMS = ("log_loss", "brier", "loss_if_wrong")
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(RowCases):
-    """`truth` and `pred` are class codes or, for multilabel data, rows of booleans."""
+    """Rows with their true classes and a model's answers.
+
+    `truth` and `pred` are class codes or, for multilabel data, rows of booleans.
+    """
 
     task: Classification
     pred: Array | None
@@ -127,7 +130,10 @@ def pooled_scores(cases: Classified) -> SortedScores:
 
 
 def _row_units(cases: Classified) -> Ints | None:
-    """A row's outcomes for different classes must be resampled together."""
+    """The unit of each row, where a state has several outcomes per row.
+
+    A row's outcomes for different classes must be resampled together.
+    """
     return np.arange(len(cases)) if cases.unit is None and cases.task.settings.intervals else cases.unit
 
 
@@ -162,7 +168,7 @@ def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:
 
 @saved_as("calibration", by_slice=True)
 def calibration(cases: Classified, label: str | None, bins: int, starts: Ints | None = None) -> Calibration:
-    """Of one class's probability or, without a label, of the probability of the most likely class."""
+    """Band one class's probability or, without a label, the probability of the most likely class."""
     weight, unit = cases.weight, cases.unit
     if cases.confidence is not None and (label is None or cases.score is None):
         return calibration_of(cases.truth == cases.pred, cases.confidence, bins, weight, unit, starts)

@@ -24,7 +24,7 @@ MOST_LABELS = 10_000
 
 
 def read_confidence(cases: Classified, like: Classification | None) -> Classified:
-    """With a confidence turned into the positive class's probability or, where it cannot be, set aside."""
+    """Turn a confidence into the positive class's probability or, where it cannot be, set it aside."""
     task, score, pred = cases.task, cases.score, cases.pred
     if score is None or pred is None or score.ndim != 1 or task.name == "multilabel":
         return cases
@@ -71,7 +71,10 @@ def _is_named_as_confidence(rows: Rows) -> bool:
 
 
 def _fits_two(score: Floats, flagged: Bools | None, first: Bools, is_named: bool) -> bool | None:
-    """`flagged` are the rows that are predicted to be positive, if that class is known."""
+    """Whether scores look like the confidence in one of two classes.
+
+    `flagged` are the rows that are predicted to be positive, if that class is known.
+    """
     is_high = score.min() >= 0.5
     if flagged is None:
         sides = [first, ~first] if 0 < first.sum() < len(first) else []
@@ -132,7 +135,10 @@ def with_spare_labels(rows: Rows, settings: Settings, notes: list[str], like: Cl
 
 
 def _refuse_unnamed_labels(rows: Rows, settings: Settings) -> None:
-    """Where no score is under 0.5, a second column of the classes may hold the predicted labels."""
+    """Refuse scores that may be the confidence in labels that were not named.
+
+    Where no score is under 0.5, a second column of the classes may hold the predicted labels.
+    """
     table, classes = rows.tables[-1], _classes(rows.truth)
     others = [name for name in rows.other_names()[-50:] if table.names.count(name) == 1]
     are_words = kind_of(rows.truth) == "text"

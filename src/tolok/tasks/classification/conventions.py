@@ -11,7 +11,10 @@ CONVENTIONAL = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))  # ne
 def task_for(
     names: tuple[str, ...], settings: Settings, asked: str, source: str, partial: bool = False
 ) -> Classification:
-    """In a `partial` test set the positive class may be yet to come."""
+    """Settle the task and its positive class.
+
+    In a `partial` test set the positive class may be yet to come.
+    """
     classes = names if len(names) > 1 or asked == "multilabel" else _with_second_class(names[0], settings)
     if asked == "binary" and len(classes) > 2:
         raise InputError(
@@ -45,7 +48,7 @@ def settle_labels(task: Classification, given: bool) -> None:
 
 
 def _with_second_class(only: str, settings: Settings) -> tuple[str, ...]:
-    """A sample with one class is still of a two-class problem."""
+    """Add the class that the sample lacks. A sample with one class is still of a two-class problem."""
     positive = settings.positive and label_name(settings.positive)
     if positive and find_label(positive, (only,)) is None:
         return only, positive

@@ -148,7 +148,10 @@ def both_sides(c: Counts) -> Any:
 
 
 def _two_sided_extremes(state: ConfusionCounts, measure: BoundMetric) -> tuple[PerSlice, PerSlice]:
-    """These rest on the true cases and on the flagged ones. A hit is both, so it counts twice."""
+    """The extremes of F-scores and of agreement.
+
+    These rest on the true cases and on the flagged ones. A hit is both, so it counts twice.
+    """
     value = measure.value(state)
     return larger(value - 1, measure.metric.range[0]), 2 - value
 

@@ -129,7 +129,7 @@ Layout(
     | dict.fromkeys(("classes", "seen", "score_columns"), tuple[str, ...])
     | dict.fromkeys(("labelled", "scored", "score_per_class", "probabilities", "has_decisions"), bool)
     | {"positive": str | None, "threshold": float | None}
-    | {"confidence": bool | None, "is_settled": bool, "graded": bool},
+    | {"confidence": bool | None, "is_settled": bool, "graded": bool, "by_margin": bool},
     lambda task, extent: (
         (task.seen or task.name == "multilabel") and {*task.seen, task.positive} <= {*task.classes, None}
     ),
@@ -149,7 +149,12 @@ def _read_alike(task: ClassesSoFar, first: ClassesSoFar, second: ClassesSoFar) -
         )
     task.confidence = second.confidence if first.confidence is None else first.confidence
     task.is_settled, task.graded = first.is_settled or second.is_settled, first.graded and second.graded
-    task.score_columns = first.score_columns
+    if first.by_margin != second.by_margin:
+        raise InputError(
+            "Two scores are read as logits in one part of the predictions, and each by itself in another. "
+            "Read all in one call, or save probabilities."
+        )
+    task.score_columns, task.by_margin = first.score_columns, first.by_margin
     if task.confidence:
         task.scored = task.one_sided
     if task.graded and len(task.seen) > 2:

@@ -100,7 +100,7 @@ def _rows(state: SortedScores) -> Floats:
 
 
 def _by_side(state: SortedScores, values: Array) -> Array:
-    """From a row for the negatives and one for the positives, with a column per class, to each outcome."""
+    """Give each outcome its value, from a row for negatives and one for positives, by class."""
     return np.moveaxis(values, 0, -1).ravel().repeat(_lengths(state))
 
 

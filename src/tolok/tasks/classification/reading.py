@@ -68,7 +68,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         weight=weights_of(rows.weight),
     )
     as_given, cases = cases, read_confidence(cases, like)
-    cases = _labels_only(cases) if cases.score is None else _decided(cases)
+    cases = _labels_only(cases) if cases.score is None else _decided(cases, like)
     if not settings.pred_col and (settings.target_entries or not _wants_only_scores(settings)):
         if len(rows.tables) > 1:
             refuse_copy_of_truth(replace(cases, score=as_given.score))
@@ -79,7 +79,10 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
 def _with_scores_apart(
     rows: Rows, settings: Settings, multilabel: bool, notes: list[str], like: Classification | None
 ) -> Rows:
-    """A 'prediction' is a score if it has fractions and the truth has none, or if only a score is wanted."""
+    """Tell scores from predicted labels.
+
+    A 'prediction' is a score if it has fractions and the truth has none, or if only a score is wanted.
+    """
     pred = rows.pred
     if pred is None:
         return rows
@@ -204,7 +207,7 @@ def _labels_only(cases: Classified) -> Classified:
     return cases
 
 
-def _decided(cases: Classified) -> Classified:
+def _decided(cases: Classified, like: Classification | None) -> Classified:
     """Check the scores, and derive labels from them where none were given or a threshold overrides them."""
     task, score = cases.task, cases.score
     assert score is not None
@@ -220,7 +223,7 @@ def _decided(cases: Classified) -> Classified:
         task.probabilities &= bool(
             np.abs(score.sum(axis=1, dtype=np.float64) - 1).max() <= min(0.1, 0.005 * score.shape[1] + 1e-9)
         )
-        if score.shape[1] == 2 and _are_raw(score, lowest, highest):
+        if score.shape[1] == 2 and ((like and like.by_margin) or _are_raw(score, lowest, highest)):
             task.by_margin = True
             task.notes.append(
                 "The two scores are read as logits, so a class's score is its own minus the other's."

@@ -17,7 +17,10 @@ ADVICE = "The predictions probably name or number the classes otherwise. Give bo
 
 
 def relabelled(classes: Sequence[str], mix: ClassMix, rows_per_unit: float) -> list[Finding]:
-    """`rows_per_unit` is above 1 where rows come in groups, and so say less than their number."""
+    """Find classes that the predictions name otherwise.
+
+    `rows_per_unit` is above 1 where rows come in groups, and so say less than their number.
+    """
     unknown = _unknown_classes(classes, mix, rows_per_unit)
     if any(each.invalidates for each in unknown):
         return unknown

@@ -121,7 +121,7 @@ def _calibration(task: Classification, tally: Tally, shown: Sequence[BoundMetric
 
 
 def _sorted_scores(task: Classification, tally: Tally) -> SortedScores | None:
-    """Scores may be of use where the labels are not."""
+    """The sorted scores, if there are any. They may be of use where the labels are not."""
     if not task.scored or not (task.score_per_class or task.positive is not None):
         return None
     wanted: tuple[Any, ...] = (scores_by_class,) if task.score_per_class else (class_scores, task.positive)

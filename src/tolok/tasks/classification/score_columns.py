@@ -46,7 +46,7 @@ class Spare:
         self.names = [name for name in self.table.names if name in free]
 
     def numbers(self, name: str) -> Floats | None:
-        """Gaps are NaN, to be named once the column is used."""
+        """A column as numbers. Gaps are NaN, to be named once the column is used."""
         if self.table.names.count(name) > 1 or holds_lists(self.table[name]):
             return None
         column = bare(self.table[name], [])
@@ -218,7 +218,10 @@ def _rivals_apart(
 
 
 def _refuse_one_hot_truth(known: list[str], rows: Rows, labels: Labels, spare: Spare) -> None:
-    """A table of labels often has a 0/1 column for each class too."""
+    """Refuse score columns that repeat the truth.
+
+    A table of labels often has a 0/1 column for each class too.
+    """
     truth, scores = labels.codes[0], spare.matrix(known)
     if rows.pred is not None or len(rows.tables) > 1 or scores is None or not _are_whole(scores):
         return
@@ -346,7 +349,10 @@ def _single(rows: Rows, labels: Labels, spare: Spare, settings: Settings) -> lis
 
 
 def _refuse_missing_class(rows: Rows, labels: Labels, spare: Spare) -> None:
-    """Without one class's column, the rows that the model gave to that class would go to the runner-up."""
+    """Refuse scores that lack a class.
+
+    Without one class's column, the rows that the model gave to that class would go to the runner-up.
+    """
     named = [each.name for each in rows.scores]
     if rows.pred is not None or labels.codes[0].ndim == 2 or not spare.names:
         return

@@ -122,7 +122,7 @@ def _swept(tally: Tally, labels: tuple[str, ...], cuts_of: Callable[[SortedScore
 
 
 def roc(tally: Tally) -> Columns:
-    """From the origin, where the threshold is infinite."""
+    """The ROC curve, from the origin, where the threshold is infinite."""
     table = _swept(tally, curve_classes(tally.task), lambda state: np.append(np.inf, state.thresholds()))
     return {
         "class": table["class"],

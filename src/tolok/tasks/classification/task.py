@@ -63,7 +63,7 @@ class Classification(RowTask):
 
     @property
     def costs(self) -> tuple[float, float] | None:
-        """Of a miss and of a false alarm."""
+        """The costs of a miss and of a false alarm."""
         miss, alarm = self.settings.errors.false_negative.cost, self.settings.errors.false_positive.cost
         return None if miss is None or alarm is None else (miss, alarm)
 

@@ -50,7 +50,10 @@ def _counter(task: Any, answer: int) -> str:
 
 
 def _constant(in_full: bool, answer: Any, tally: Tally) -> Tally:
-    """A weighted row for each truth stands for all, but a team's own metric may take no weights."""
+    """Tally a baseline that always gives one answer.
+
+    A weighted row for each truth stands for all, but a team's own metric may take no weights.
+    """
     task = classification_of(tally)
     truth, weight = true_classes(tally)
     if truth.ndim == 2:

@@ -26,7 +26,7 @@ COPIED_OBJECTS = 20
 def review(
     tally: Tally, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric], train: Context
 ) -> Review:
-    """No constant answer finds a box, so a detector has no trivial baseline."""
+    """Audit a detector. No constant answer finds a box, so a detector has no trivial baseline."""
     found = Review(findings=too_few(tally))
     if not isinstance(tally.cases, Images):
         return found

@@ -89,7 +89,10 @@ class Images(Cases):
 
 
 def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:
-    """By image, and with the classes that occur, since the other side's can shift the codes."""
+    """One side's boxes, for a fingerprint.
+
+    By image, and with the classes that occur, since the other side's can shift the codes.
+    """
     seen = np.bincount(side.label, minlength=len(scene.classes)) > 0
     yield [name for name, is_seen in zip(scene.classes, seen, strict=True) if is_seen]
     image, label = place[side.image].astype(np.int64), np.cumsum(seen, dtype=np.int64)[side.label]

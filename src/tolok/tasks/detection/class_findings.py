@@ -144,7 +144,10 @@ def _in_circles(usual: Calls) -> Calls:
 
 
 def _is_renaming(matcher: Matcher, calls: Calls, mistakes: Calls, right: int) -> bool:
-    """One mistake alone may be a model's favourite answer, unless that is a class without any object."""
+    """Whether the mistakes look like renamed classes.
+
+    One mistake alone may be a model's favourite answer, unless that is a class without any object.
+    """
     if not is_clear(mistakes.total(), right):
         return False
     ((_, called), _), *others = mistakes.most_common()

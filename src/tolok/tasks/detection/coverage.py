@@ -32,7 +32,10 @@ def silent_images(matcher: Matcher) -> Iterator[Finding]:
 
 
 def next_to_nothing(matcher: Matcher, rival: Matcher) -> Iterator[Finding]:
-    """An empty file is a bad model when it is judged, but a free win when it is the one to beat."""
+    """Find a model with hardly any detections.
+
+    An empty file is a bad model when it is judged, but a free win when it is the one to beat.
+    """
     ours, theirs = (int(np.count_nonzero(np.diff(each.ranking().image_starts))) for each in (matcher, rival))
     if theirs >= max(FEWEST, 20 * ours):
         yield Finding(
@@ -45,7 +48,10 @@ def next_to_nothing(matcher: Matcher, rival: Matcher) -> Iterator[Finding]:
 
 
 def _sign_of_a_partial_run(matcher: Matcher, detections: Ints) -> str:
-    """A shy model is silent here and there, and on the classes that it does not know. This is neither."""
+    """Say what shows that the model was run on only part of the images.
+
+    A shy model is silent here and there, and on the classes that it does not know. This is neither.
+    """
     scene, truth = matcher.scene, matcher.objects().side
     is_detected = np.diff(matcher.ranking().starts) > 0
     objects = np.bincount(truth.image[is_detected[truth.label]], minlength=len(detections))

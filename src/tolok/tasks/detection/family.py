@@ -87,7 +87,7 @@ def sweep(tally: Tally) -> tuple[Floats, Counts]:
 
 
 def _threshold_of(task: Detection, tally: Tally) -> float | None:
-    """A compared model may have a threshold of its own."""
+    """The model's threshold. A compared model may have one of its own."""
     return task.threshold if tally.task.threshold is None else tally.task.threshold
 
 

@@ -50,7 +50,10 @@ def _empty_boxes(matcher: Matcher) -> Iterator[Finding]:
 
 
 def _corners_as_sizes(matcher: Matcher) -> Iterator[Finding]:
-    """Where both sides give corners in place of width and height, the swollen boxes overlap too well."""
+    """Find boxes whose sizes are really corners.
+
+    Where both sides give corners in place of width and height, the swollen boxes overlap too well.
+    """
     truth, attributes = matcher.scene.truth, matcher.scene.attributes
     box = truth.box
     if len(box) < FEWEST_BOXES or not all((part[:, 2:] > part[:, :2]).all() for part in (box[:50], box)):

@@ -81,7 +81,7 @@ def sort_objects(truth: Side, images: int) -> Objects:
 
 
 def _by_image_and_class(side: Side, rows: Ints) -> Ints:
-    """Otherwise the rows keep their order."""
+    """Stable sort by image, then class."""
     for keys in side.label, side.image:
         rows = rows.take(grouped(keys.take(rows), keys.max(initial=0) + 1)[0])
     return rows
@@ -100,7 +100,10 @@ def match(
     thresholds: tuple[float, ...],
     extra: float,
 ) -> Matches:
-    """No limit applies here: a detection never changes the outcome of a more confident one."""
+    """Match detections to objects.
+
+    No limit applies here: a detection never changes the outcome of a more confident one.
+    """
     truth, steps = objects.side, len(thresholds)
     assert steps * len(SIZES) < 64
     if (np.diff(ranking.image_starts) * np.diff(objects.starts)).max(initial=0) > MOST_PAIRS:

@@ -68,7 +68,7 @@ class DetectionKeeper(Keeper):
         return Inputs(Source(scene, "truth"), Source(scene, "pred"), arrays)
 
     def case_keys(self, table: Table, settings: Settings) -> Any:
-        """One side may name an image by its path, and the other by its stem."""
+        """Name each row's image. One side may name an image by its path, and the other by its stem."""
         from tolok.io.columns.keys import key_text
 
         spelt = {folded(name): name for name in table.names}

@@ -30,7 +30,7 @@ SIZE_WORDS = {
 
 
 def _require_class(measure: BoundMetric) -> BoundMetric:
-    """`ap` and `ar` are of one class."""
+    """Refuse `ap` and `ar` without a class."""
     if measure.label is None and (word := MetricName.parse(measure.text).word).startswith("a"):
         raise InputError(
             f"{measure} is of one class. Ask for m{word}, the mean over classes, or for"

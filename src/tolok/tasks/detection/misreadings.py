@@ -118,7 +118,7 @@ def _units(matcher: Matcher) -> Iterator[Floats]:
 
 
 def _rescaled(matcher: Matcher, found: Side, unit: Floats) -> Side | None:
-    """By the factor that usually takes the middle of an image's detections to that of its objects."""
+    """Rescale detections by the factor that usually takes their middle to that of an image's objects."""
 
     def middles(side: Side) -> Floats:
         sums = [

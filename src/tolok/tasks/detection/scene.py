@@ -60,7 +60,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Scene:
-    """Images are in the order in which the truth gives them, and classes in order of their names."""
+    """The images of a test set, with their objects and detections.
+
+    Images are in the order in which the truth gives them, and classes in order of their names.
+    """
 
     ids: list[Key]
     names: list[str]

@@ -13,7 +13,10 @@ from tolok.tasks.detection.scene import Scene
 
 @dataclass(frozen=True)
 class MatchedScene(Scene):
-    """A detection has its area, and as `flags` its place and, for each set of thresholds, its two masks."""
+    """A scene that was saved with its matches in place of coordinates.
+
+    A detection has its area, and as `flags` its place and, for each set of thresholds, its two masks.
+    """
 
     thresholds: tuple[tuple[float, ...], ...] = ()
 

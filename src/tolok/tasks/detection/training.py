@@ -161,7 +161,10 @@ def _shared_groups(found: Context, cases: Images, boxes: Boxes | None, source: s
 
 
 def _variables(cases: Images, boxes: Boxes, is_training: bool) -> tuple[list[Variable], list[Variable]]:
-    """Labels are set against the truth, and detections against the detections."""
+    """What to compare between the test set and other data.
+
+    Labels are set against the truth, and detections against the detections.
+    """
     scene = cases.scene
     is_found = not is_training and boxes.score is not None and bool(np.ptp(boxes.score))
     side = scene.found if is_found else scene.truth

@@ -43,7 +43,10 @@ def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
 
 
 def extreme(sums: Sums, measure: BoundMetric) -> PseudoObservation:
-    """Where the range has no end, somewhat beyond the worst unit, as for the built-in errors."""
+    """How far one unit is taken to go.
+
+    Where the range has no end, somewhat beyond the worst unit, as for the built-in errors.
+    """
     floor, ceiling = measure.metric.range
     beyond = (tail_inflation_of(sums, "size") - 1) * worst_unit(sums, "size")
     return PseudoObservation(

@@ -14,7 +14,10 @@ from tolok.tasks.own.definition import DEFINITIONS, Definition
 
 
 def enter(own: Definition) -> None:
-    """A name of the team's own may be defined again, as happens when a notebook's cell is run twice."""
+    """Register a team's own metric.
+
+    A name of the team's own may be defined again, as happens when a notebook's cell is run twice.
+    """
     _check_name(own.name)
     kind = FOLDERS[own.tasks[0]]
     if own.scores and kind != "classification":

@@ -50,7 +50,10 @@ class Users(Cases):
         return self.attributes.of_truth_rows(column, option).take(self.numbers)
 
     def paired_with(self, first: Self) -> Self:
-        """Lists for users outside the truth can change how the ids sort, so the order may differ."""
+        """Put the users in the order of another model's.
+
+        Lists for users outside the truth can change how the ids sort, so the order may differ.
+        """
         ours, theirs = self.run, first.run
         shared = ours.ids.head(len(ours)).rename("user"), theirs.ids.head(len(theirs)).rename("user")
         if ours.judgements().equals(theirs.judgements()) and shared[0].sort().equals(shared[1].sort()):

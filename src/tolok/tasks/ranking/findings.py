@@ -104,6 +104,6 @@ def _ties(users: Users, asked: Asked) -> list[Finding]:
 
 
 def _apart(low: float, high: float) -> str:
-    """With as many digits as tell them apart."""
+    """Write two numbers with as many digits as tell them apart."""
     digits = next((digits for digits in range(4, 13) if round(low, digits) != round(high, digits)), 13)
     return f"{low:.{digits}f} to {high:.{digits}f}"

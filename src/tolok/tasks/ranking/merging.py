@@ -60,7 +60,10 @@ class RankingKeeper(Keeper):
     name = "ranking"
 
     def waits_for_all(self, inputs: Inputs, settings: Settings) -> bool:
-        """A few rows may not show whether a table has a row for each item or for each user."""
+        """Whether to hold batches until all have come.
+
+        A few rows may not show whether a table has a row for each item or for each user.
+        """
         given = (loaded(each, inputs, settings, each is inputs.truth) for each in inputs.sources)
         return "score" not in inputs.arrays and all(isinstance(each, Table) for each in given)
 

@@ -35,7 +35,10 @@ def misreads(run: Run, unit: str) -> Iterator[Finding]:
 
 
 def _inverted(run: Run) -> Iterator[Finding]:
-    """A user's lead is how often a relevant item is ahead of another one, less the half of a guess."""
+    """Find lists that are in reverse order.
+
+    A user's lead is how often a relevant item is ahead of another one, less the half of a guess.
+    """
     found, lengths = run.hits.found, run.lengths[: len(run)].clip(1)
     users, gain = found.users, found.relevance.clip(0)
     ahead = (lengths[users] + 1 - run.hits.firsts - run.hits.lasts) / 2  # of the middle of the list
@@ -169,5 +172,5 @@ def _punctuation_differs(run: Run) -> bool:
 
 
 def _without_punctuation(ids: pl.Series) -> pl.Series:
-    """One space is left where it was, so that 1_12 and 11_2 stay apart."""
+    """Strip punctuation from ids. One space is left where it was, so that 1_12 and 11_2 stay apart."""
     return folded(ids).str.replace_all(_PUNCTUATION, " ").str.strip_chars()

@@ -78,7 +78,7 @@ def _conventions(run: Run, settings: Settings) -> list[str]:
 
 
 def require_rivals(run: Run) -> None:
-    """Where each user has one scored row, labelled relevant or not, the scores put nothing in order."""
+    """Refuse data in which each user has one scored row, since such scores put nothing in order."""
     truth, lists = run.sources
     is_single = len(truth.values) == len(lists.values) == len(run) >= FEWEST_ROWS
     if is_single and not lists.are_ranks and run.lengths.max() == 1 and truth.values.min() <= 0:

@@ -95,7 +95,10 @@ class Run:
 
 
 def run_of(truth: ItemRows, lists: ItemRows, settings: Settings, whole: bool = True) -> Run:
-    """Unless the rows are the `whole` test set, what they lack may be in another part of it."""
+    """Join the lists to the truth.
+
+    Unless the rows are the `whole` test set, what they lack may be in another part of it.
+    """
     for rows in (truth, lists):
         if whole and not len(rows.items):
             raise InputError(f"{rows.name} holds no items.")

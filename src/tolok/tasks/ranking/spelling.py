@@ -17,7 +17,10 @@ def folded(ids: pl.Series) -> pl.Series:
 
 
 def alike_users(users: pl.DataFrame, truth: str, lists: str) -> Alike | None:
-    """`users` has each `id` once, and says whether it is `judged` and whether it is `listed`."""
+    """Find users whose ids differ only in spelling.
+
+    `users` has each `id` once, and says whether it is `judged` and whether it is `listed`.
+    """
     users = _keyed(users)
     pairs = users.filter("judged").join(users.filter("listed"), "key")
     pairs = pairs.filter(~(pl.col("listed") & pl.col("judged_right")))

@@ -20,7 +20,7 @@ def per_user(users: Users, formula: Formula, k: int | None) -> Values:
 
 
 class Coverage(NamedTuple):
-    """It holds the items and not their number, so that two can be merged."""
+    """The items that were recommended. It holds the items and not their number, so that two can be merged."""
 
     shown: pl.Series | None  # None where the lists were never written out
     seen: pl.Series | None  # all that the inputs name, which stand in for a catalogue of unknown size

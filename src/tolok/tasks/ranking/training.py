@@ -57,7 +57,10 @@ def far_beyond_popularity(run: Run) -> bool:
 
 
 class _PopularRun(Run):
-    """Its lists are never written out, so only its hits are known."""
+    """The baseline that recommends the most popular items.
+
+    Its lists are never written out, so only its hits are known.
+    """
 
     def items_shown(self, users: Ints, k: int) -> None:
         return None

@@ -111,7 +111,10 @@ def _always_the_mean(tally: Tally) -> Tally:
 
 
 def _typically_closer(tally: Tally, mae: float) -> bool:
-    """One wild error ruins R², though the model may be far better than any constant on the other cases."""
+    """Whether the model's typical error is well below the best constant's.
+
+    One wild error ruins R², though the model may be far better than any constant on the other cases.
+    """
     if not tally.offers(truth_sketch):
         return False
     sketch = tally.state(truth_sketch)

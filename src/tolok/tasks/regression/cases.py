@@ -63,7 +63,7 @@ def errors(cases: Predicted, starts: Ints | None = None) -> ErrorSums:
 def error_sums(
     truth: Floats, pred: Floats, weight: Floats | None, unit: Ints | None, spread: bool
 ) -> ErrorSums:
-    """`truth` and `pred` are numbers of any type, and of one length."""
+    """Add up the errors. `truth` and `pred` are numbers of any type, and of one length."""
     centre = float(truth[0 if weight is None else weight.argmax()])
     if not spread:
         return _totals_alone(truth, pred, weight, centre)
@@ -77,13 +77,16 @@ def error_sums(
 
 
 def _alike(truth: Floats, pred: Floats) -> tuple[Floats, Floats]:
-    """In one of the two types that the kernels take. They widen float32 themselves."""
+    """Convert both to one of the two types that the kernels take. They widen float32 themselves."""
     kind = np.float32 if truth.dtype == np.float32 == pred.dtype else np.float64
     return np.asarray(truth, kind), np.asarray(pred, kind)
 
 
 def _totals_alone(truth: Floats, pred: Floats, weight: Floats | None, centre: float) -> ErrorSums:
-    """Without intervals only the largest error is a peak that anyone asks for; the others are mere bounds."""
+    """Add up the errors, without what intervals need.
+
+    Without intervals only the largest error is a peak that anyone asks for; the others are mere bounds.
+    """
 
     def of_span(rows: slice) -> tuple[float, ...]:
         weights = NO_WEIGHT if weight is None else weight[rows]
@@ -128,7 +131,7 @@ def truth_sketch(cases: Predicted) -> Sketch:
 
 @saved_as("joint moments")
 def joint_moments(cases: Predicted) -> JointMoments:
-    """Of the truth and the predictions, with their tails drawn in so that no single row decides."""
+    """Sum the truth and the predictions together, with their tails drawn in so that no single row decides."""
 
     def terms(rows: slice) -> Floats:
         values, both = (

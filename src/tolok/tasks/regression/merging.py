@@ -62,7 +62,7 @@ def _error_sums(first: ErrorSums, *second: ErrorSums) -> Sums:
 
 
 def _about(sums: ErrorSums, centre: float) -> ErrorSums:
-    """With the truth as offsets from another centre. The new terms are linear in the old ones."""
+    """Move the sums to another centre of the truth. The new terms are linear in the old ones."""
     shift, change = sums.centre - centre, np.eye(len(sums.totals))
     offset, square = (1 + sums.names.index(name) for name in ("offset", "offset_squared"))
     change[offset, 0], change[square, 0], change[square, offset] = shift, shift * shift, 2 * shift

@@ -35,7 +35,10 @@ def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
 
 
 def unseen_error(sums: Sums, term: str, power: float) -> PerSlice:
-    """If no case has any error, one is taken to be as far off as always saying the mean."""
+    """How large an error the test set is taken to have missed.
+
+    If no case has any error, one is taken to be as far off as always saying the mean.
+    """
     return _or(furthest(sums, term), larger(0.0, truth_variance(sums)) ** (power / 2))
 
 
@@ -129,7 +132,7 @@ def max_error(sums: Sums, measure: BoundMetric) -> Any:
 
 
 def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
-    """As far to either side as the errors reach to one."""
+    """The extremes of the bias: as far to either side as the errors reach to one."""
     mean, above, largest = sums.mean("error"), sums.peak("error"), sums.peak("absolute")
     if sums.by_unit is None:
         reach = larger(above - mean, where(largest > above, largest + mean, 0))

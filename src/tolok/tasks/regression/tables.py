@@ -56,7 +56,7 @@ def mistakes(tally: Tally) -> Columns:
 
 
 def _edges(bins: int, *values: Floats) -> Floats:
-    """Of equal bins. The rarest extremes fall in the end bins, so that no outlier flattens the rest."""
+    """The edges of equal bins. The rarest extremes fall in the end bins, so that none flattens the rest."""
     beyond = int(len(values[0]) * TAIL)
     ends = np.array([np.partition(each, [beyond, -1 - beyond])[[beyond, -1 - beyond]] for each in values])
     low, high = ends.min(), ends.max()

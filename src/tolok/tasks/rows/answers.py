@@ -40,13 +40,16 @@ def holds_records(column: Column) -> bool:
 
 
 def from_records(column: Column) -> Answers:
-    """From one {label, score} in each row, a list of them, or {labels, scores}."""
+    """Read one {label, score} in each row, a list of them, or {labels, scores}."""
     cells = column.values.to_list() if hasattr(column.values, "to_list") else column.values
     return _answers(column, [_scores_in(cell, column, row) for row, cell in enumerate(cells)])
 
 
 def from_parallel_lists(labels: Column, scores: Column) -> Answers:
-    """Each row's scores are in the order of its own list of labels, as in zero-shot classification."""
+    """Read a list of labels and a list of scores in each row.
+
+    Each row's scores are in the order of its own list of labels, as in zero-shot classification.
+    """
     lists = [
         each.values.to_list() if hasattr(each.values, "to_list") else each.values for each in (labels, scores)
     ]
@@ -106,7 +109,7 @@ def weka_labels(column: Column) -> Column:
 
 
 def weka_confidence(table: Table) -> Column:
-    """Of the cells of a distribution, the one that has a star."""
+    """Read the cell of each distribution that has a star."""
     import polars as pl
 
     first = table["distribution"]

@@ -19,7 +19,7 @@ from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.rows.left_out import LeftOut
 from tolok.tasks.rows.reading import RowView
 
-ROW_OPTIONS = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled"})
+ROW_OPTIONS = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled", "time_col"})
 POSITION = "\0position"  # no user's column has this name
 
 
@@ -55,6 +55,12 @@ class RowCases(Cases):
     def ids(self) -> Column | None:
         ids = self.view.rows.ids
         return None if ids is None else self.view.pick(ids)
+
+    def arrays(self) -> list[Any]:
+        ids = self.view.rows.ids
+        return super().arrays() + (
+            [ids.values] if ids is not None and isinstance(ids.values, np.ndarray) else []
+        )
 
     def attribute_names(self) -> list[str]:
         return self.view.rows.other_names()
@@ -108,7 +114,10 @@ class RowCases(Cases):
         """The truth and the predictions of the rows in this order."""
 
     def content(self) -> tuple[Content, Content]:
-        """Rows with ids go in the order of those, so that shuffling the file changes nothing."""
+        """The truth and the predictions, for a fingerprint.
+
+        Rows with ids go in the order of those, so that shuffling the file changes nothing.
+        """
         if (ids := self.ids()) is None:
             return self.answers(slice(None))
         names = key_text(ids)

@@ -21,7 +21,7 @@ SAMPLE = 100_000
 
 
 def infer_from_rows(inputs: Inputs, settings: Settings, possible: Sequence[str]) -> str:
-    """`possible` are the tasks that have every metric that was asked for."""
+    """Infer the task from the columns. `possible` are the tasks that have every metric that was asked for."""
     rows = rows_of(inputs, settings)
     if holds_label_sets(rows.truth):
         if getattr(rows.truth.values, "ndim", 1) == 2 and kind_of(rows.truth) == "fraction":

@@ -38,7 +38,7 @@ class LeftOut:
     def of(
         cls, unlabelled: int, ignored: int, column: Callable[[str], Column | None], settings: Settings
     ) -> LeftOut:
-        """`column` gives the values of these rows, by the column's name."""
+        """Count the rows that are left out. `column` gives the values of these rows, by the column's name."""
         size = unlabelled + ignored
         slicings = [*settings.by, *(each.per for each in settings.target if each.per)] if size else []
         by = {each: _counts(column(each) or column(split_request(each)[0]), size) for each in slicings}

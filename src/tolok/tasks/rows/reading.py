@@ -169,7 +169,7 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
 
 
 def _unpacked(rows: Rows, settings: Settings) -> Rows:
-    """With a label or a number in each cell, where a tool wrote more."""
+    """Unpack a label or a number from each cell, where a tool wrote more."""
     if rows.tool and rows.tool.name == "Weka" and rows.pred:
         truth, pred = map(row_answers.weka_labels, (rows.truth, rows.pred))
         is_starred = [each.name for each in rows.scores] == ["distribution"]
@@ -200,7 +200,10 @@ def _with_numbered_labels(rows: Rows) -> Rows:
 
 
 def _without_one_hot(rows: Rows, settings: Settings) -> Rows:
-    """A matrix with a single 1 in each row names one class each, if the task or a softmax says so."""
+    """Turn one-hot rows into labels.
+
+    A matrix with a single 1 in each row names one class each, if the task or a softmax says so.
+    """
     truth, scores = rows.truth.values, rows.scores[0] if rows.scores else rows.pred
     if getattr(truth, "ndim", 1) != 2 or truth.dtype.kind not in "biuf" or scores is None:
         return rows

@@ -49,7 +49,10 @@ class Roles:
         apart: bool,
         borrowed: bool = False,
     ) -> Roles:
-        """`borrowed` says that `first` is another model's table, so `last` may hold the truth as well."""
+        """Find the column of each role.
+
+        `borrowed` says that `first` is another model's table, so `last` may hold the truth as well.
+        """
         chosen = (
             settings.truth_col,
             settings.pred_col,

@@ -33,7 +33,9 @@ def counts_from_one(truth: Boxes, found: Boxes, given: Names) -> bool:
 
 
 def name_classes(truth: Boxes, found: Boxes, given: Names, first: int | None, notes: list[str]) -> Named:
-    """`given` names ids that come without names. A side keeps its own, as two tools seldom number alike.
+    """Give both sides' classes their names.
+
+    `given` names ids that come without names. A side keeps its own, as two tools seldom number alike.
 
     `first` is the id that the detections give to the first class, if it is not the list's own.
     """

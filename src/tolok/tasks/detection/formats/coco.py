@@ -104,7 +104,7 @@ def convert(content: Any, shape: type[Shape], source: str) -> Shape:
 
 
 def read_coco(path: str, is_truth: bool) -> Boxes | None:
-    """None if it is a LabelMe file."""
+    """Read a COCO file. None if it is a LabelMe file."""
     if os.path.isfile(path) and os.path.getsize(path):
         # Mapped, since taking fresh memory for a copy can cost as much as parsing it.
         with opened(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as data:
@@ -116,7 +116,7 @@ def read_coco(path: str, is_truth: bool) -> Boxes | None:
 
 
 def from_coco(content: Any, source: str, is_truth: bool) -> Boxes:
-    """From the lists and dicts that a COCO file would hold."""
+    """Read the lists and dicts that a COCO file would hold."""
     with suppress(msgspec.ValidationError):
         return _from_records(msgspec.convert(content, list[PlainAnnotation], strict=False), source, is_truth)
     return _from_records(convert(content, _any_coco(is_truth), source), source, is_truth)

@@ -34,7 +34,10 @@ class Box(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False)
 
 
 class PackedResult(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """In MessagePack all records of a kind have one length, so NumPy can view them as columns."""
+    """One detection, as bytes.
+
+    In MessagePack all records of a kind have one length, so NumPy can view them as columns.
+    """
 
     image_id: float
     category_id: float
@@ -105,7 +108,7 @@ class Columns:
         self.count += rows
 
     def finished(self) -> dict[str, Array] | None:
-        """None if an id is not a whole number that a float can hold."""
+        """The columns that were gathered. None if an id is not a whole number that a float can hold."""
         arrays = {name: array[: self.count].ravel() for name, array in self.arrays.items()}
         for name in "image_id", "category_id":
             ids = arrays[name]

@@ -144,7 +144,7 @@ def _could_hold_boxes(path: str) -> bool:
 
 
 def _is_stray(name: str, path: str) -> bool:
-    """By its name and its content, since a picture may well be called test.jpg."""
+    """Tell a stray file by its name and its content, since a picture may well be called test.jpg."""
     if not NOT_BOXES.fullmatch(stem := name.rpartition("/")[2]):
         return False
     text = read_text(path)

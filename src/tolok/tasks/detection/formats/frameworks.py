@@ -93,7 +93,7 @@ def _of_records(records: Any, place: str) -> Any:
 
 
 def _of_ultralytics(result: Any, place: str) -> Image:
-    """Its Results, or their boxes alone."""
+    """Read Ultralytics' Results, or their boxes alone."""
     boxes = result if hasattr(result, "xyxy") else _field(result, "boxes")
     boxes = _field(result, "obb") if boxes is None else boxes
     if boxes is None:

@@ -31,7 +31,10 @@ class LongLine(InputError):
 def read_lines(
     files: Files, source: str, layout: str | None, is_truth: bool, keypoints: int | None, in_per_cent: bool
 ) -> Boxes:
-    """`keypoints` is as in `long_lines.shorten`. With `in_per_cent`, no line ends in a tracker's id."""
+    """Read text files with a box on each line.
+
+    `keypoints` is as in `long_lines.shorten`. With `in_per_cent`, no line ends in a tracker's id.
+    """
     paths, lines, counts = list(files.values()), [], []
     for text in read_texts(paths):
         own = _box_lines(text.splitlines())
@@ -104,7 +107,10 @@ def split_confidence(numbers: Floats, layout: str) -> tuple[Floats, Floats | Non
 
 
 def refuse_late_confidence(numbers: Floats, source: str) -> None:
-    """Many detectors write the box first. Then what should be the confidence is a coordinate."""
+    """Refuse lines whose confidence stands in the wrong place.
+
+    Many detectors write the box first. Then what should be the confidence is a coordinate.
+    """
     if numbers.shape[1] == 5 and len(numbers) and numbers[:, 0].max() > 1 >= numbers[:, 3:].max(axis=0).min():
         raise InputError(
             f"In {source} the confidence seems to come last. For boxes in pixels the order is"

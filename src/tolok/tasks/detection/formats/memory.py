@@ -106,7 +106,10 @@ def _shape_key(images: list[Any], names: list[str]) -> str | None:
 
 
 def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool = False) -> Boxes:
-    """Boxes are corners, as in torchvision, unless `layout` says otherwise."""
+    """Read one dict or array per image.
+
+    Boxes are corners, as in torchvision, unless `layout` says otherwise.
+    """
     value = _images_of(value)
     by_id = isinstance(value, Mapping)
     places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(value)))]
@@ -228,7 +231,7 @@ def read_arrays(value: Any, source: str, layout: str | None, is_truth: bool) -> 
 
 
 def _are_boxes_data(parts: Sequence[Floats], per_image: bool) -> bool:
-    """In a single array, a seventh column is the image's id."""
+    """Whether these are Ultralytics' `boxes.data`. In a single array, a seventh column is the image's id."""
     filled = [part for part in parts if part.size]
     return bool(filled) and all(
         frameworks.is_boxes_data(part) and (per_image or part.shape[1] == 6) for part in filled

@@ -19,7 +19,7 @@ Way = tuple[str, Sequence[Key] | None, Sequence[Key] | None]
 
 
 def _spellings(name: Key) -> Iterator[str]:
-    """From the most particular to the least: a/b/007.jpg, then a/b/007, b/007, 007 and 7."""
+    """An image's names, from the most particular to the least: a/b/007.jpg, a/b/007, b/007, 007 and 7."""
     path = tidy(name).casefold().replace("\\", "/")
     yield path
     parts = SUFFIX.sub("", path).split("/")

@@ -52,7 +52,7 @@ def holds_boxes(value: Any) -> bool:
 
 
 def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
-    """`notes` gains every inference that is made."""
+    """Read the truth and the detections into one scene. `notes` gains every inference that is made."""
     if isinstance(truth, Scene):  # joined from batches already
         return truth
     if settings.images and not os.path.isdir(settings.images):

@@ -285,7 +285,10 @@ def _roles(table: Table, spelt: dict[str, str], settings: Settings, is_truth: bo
 
 
 def _refuse_unread_text(table: Table, names: list[str]) -> None:
-    """Without a class every box is of one kind, so that a misnamed object would count as found."""
+    """Refuse a table whose classes may be in a column that was not read.
+
+    Without a class every box is of one kind, so that a misnamed object would count as found.
+    """
     for name in names:
         if _is_flat(table, name) and any(text[:1].isalpha() for text in _texts(table, name)):
             raise InputError(

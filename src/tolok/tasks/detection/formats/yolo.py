@@ -134,7 +134,10 @@ def _lists_pictures(path: Path) -> bool:
 
 
 def _of_list(path: Path, root: Path) -> LabelFiles:
-    """Only the listed pictures count, whatever else their folders hold."""
+    """The label files of a list of pictures.
+
+    Only the listed pictures count, whatever else their folders hold.
+    """
     found = {}
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
         if not line or line.startswith("#"):
@@ -175,7 +178,10 @@ def _locate(listed: Path, *roots: Path) -> Path | None:
 
 
 def _merged(parts: list[LabelFiles], source: str, names: Path | None) -> LabelFiles:
-    """Images are named from the folder that all parts share, so that two of one name stay apart."""
+    """Join the label files of several folders.
+
+    Images are named from the folder that all parts share, so that two of one name stay apart.
+    """
     if len({part.suffix for part in parts}) > 1:
         raise InputError(f"The folders that {source} lists hold label files of several kinds.")
     whole = LabelFiles(source, parts[0].suffix, {}, {}, names)

@@ -32,7 +32,10 @@ def is_bracketed(column: Column) -> bool:
 
 
 def split(column: Column, separator: str | None = None, padding: bool = True) -> Split:
-    """`separator` is for text that shows none of its own; without one, that is divided at white space."""
+    """Split each cell into its items.
+
+    `separator` is for text that shows none of its own; without one, that is divided at white space.
+    """
     values, padded = column.values, False
     if isinstance(values, np.ndarray) and values.ndim == 2:
         empty = _padding(values) if padding else np.zeros((len(values), 0), bool)

@@ -164,7 +164,7 @@ def _values(entries: list[Any], name: str) -> Any:
 
 
 def _require_ids(column: Column) -> None:
-    """A users-by-items matrix of relevance or scores must not pass for lists of items."""
+    """Refuse a users-by-items matrix of relevance or scores, which must not pass for lists of items."""
     head = column.values[:1000]
     if head.dtype.kind in "biuf" and (
         ((head == 0).sum(axis=1) > 1).any() or (np.floor(head * 1.0) < head).any()

@@ -35,7 +35,10 @@ def _item_column(table: Table, settings: Settings) -> str | None:
 
 
 def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
-    """`alone` says that the table holds the truth as well. Its rows then need no item."""
+    """Read ranked lists from a table.
+
+    `alone` says that the table holds the truth as well. Its rows then need no item.
+    """
     user, item = user_column(table, settings), _item_column(table, settings)
     row_per_item = item is not None or (alone and not one_row_each(table, user))
     if not row_per_item and (records := _records_column(table, settings)):
@@ -106,7 +109,7 @@ def pairs_of_table(table: Table, settings: Settings) -> ItemRows:
 
 
 def _column(table: Table, role: str, name: str | None, option: str, settings: Settings) -> str | None:
-    """A name may fit only one of two tables, as when the other is a TREC file."""
+    """Find the column of a role. A name may fit only one of two tables, as when the other is a TREC file."""
     chosen = (
         settings.query_col,
         settings.item_col,

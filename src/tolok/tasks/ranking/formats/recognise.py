@@ -70,7 +70,10 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
 
 def _is_graded(truth: Table) -> bool:
-    """One score cannot choose among more than two classes, so a few whole labels are grades."""
+    """Whether the truth holds grades of relevance.
+
+    One score cannot choose among more than two classes, so a few whole labels are grades.
+    """
     labels = [truth[name] for name in truth.names if plain(name) == "label"]
     return any(kind_of(each) == "whole" and 2 < text_of(each).n_unique() <= 10 for each in labels)
 

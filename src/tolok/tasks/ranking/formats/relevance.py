@@ -25,7 +25,10 @@ _BOOKKEEPING = re.compile(
 def relevance_column(
     table: Table, settings: Settings, taken: tuple[str | None, ...], alone: bool
 ) -> str | None:
-    """In a truth of its own, as in BEIR, `score` is the relevance. Beside the lists it is the model's."""
+    """Find the column of relevance.
+
+    In a truth of its own, as in BEIR, `score` is the relevance. Beside the lists it is the model's.
+    """
     if settings.truth_col:
         return named_column(table, settings.truth_col, "--truth-col")
     roles = ("relevance", "truth") if alone else ("relevance", "truth", "score")
@@ -67,7 +70,10 @@ def _answers(column: Column) -> Floats | None:
 
 
 def _could_be_relevance(column: Column, users: Column) -> bool:
-    """Grades are few or include 0, which times and prices do not, and they differ among a user's items."""
+    """Whether a column looks like relevance.
+
+    Grades are few or include 0, which times and prices do not, and they differ among a user's items.
+    """
     try:
         values = _answers(column) if kind_of(column) == "text" else floats_with_gaps(column)
     except InputError:  # lists, or numbers in doubt

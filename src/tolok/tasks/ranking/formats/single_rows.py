@@ -15,7 +15,7 @@ GLANCE = 1000
 
 
 def require_lists(table: Table, truth: Table, settings: Settings) -> None:
-    """Where neither table names items, single labels and scores must not pass for lists of one item."""
+    """Refuse single labels and scores, which would pass for lists of one item where no table names items."""
     names = {plain(name) for each in (table, truth) for name in each.names}
     if settings.item_col or settings.rank_col or names & (NAMES["item"] | LIST_COLUMNS):
         return

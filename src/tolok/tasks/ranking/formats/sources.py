@@ -77,7 +77,10 @@ def interactions(source: Source, inputs: Inputs, settings: Settings) -> ItemRows
 
 
 def _require_named_column(tables: list[Table], name: str | None, option: str) -> None:
-    """One of the two may use a conventional name instead, as a TREC file does."""
+    """Refuse a named column that neither table has.
+
+    One of the two may use a conventional name instead, as a TREC file does.
+    """
     if name and tables and not any(table.find(name) for table in tables):
         named_column(tables[0], name, option)
 
@@ -92,7 +95,10 @@ def _of_object(value: Any, name: str, settings: Settings, is_truth: bool) -> Ite
 
 
 def _truth_beside(scores: ItemRows, source: Source, settings: Settings) -> ItemRows:
-    """A truth of the scores' shape is a matrix like them. Anything else lists the relevant columns."""
+    """Read the truth that goes with a matrix of scores.
+
+    A truth of the scores' shape is a matrix like them. Anything else lists the relevant columns.
+    """
     value = source.value
     if isinstance(value, list | tuple) and all(isinstance(row, list | tuple | np.ndarray) for row in value):
         is_matrix = np.array_equal([len(row) for row in value], scores.sizes)  # type: ignore[arg-type]

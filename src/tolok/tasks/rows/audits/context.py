@@ -16,6 +16,7 @@ from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.core.findings import Finding
 from tolok.core.review import SAMPLE, Context, Performance
+from tolok.io.columns.keys import key_text
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
@@ -27,7 +28,8 @@ from tolok.tasks.rows.audits.variables import describe, holds_dates
 from tolok.tasks.rows.cases import RowCases, RowTask
 
 KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
-
+# A customer or a patient may honestly return in a later period. A case may not.
+CASE_NAME = re.compile(r"(sample|case|row|record|example|instance|image|img)[\W_]?id|[ug]uid", re.I)
 
 Reader = Callable[[Inputs, Settings, str], Any]
 Scorer = Callable[[Any], Performance | None]
@@ -36,7 +38,10 @@ Scorer = Callable[[Any], Performance | None]
 def context_of(
     cases: RowCases, source: Source, inputs: Inputs, is_training: bool, read: Reader, performance: Scorer
 ) -> Context:
-    """`read` and `performance` are the task's own, to score the model on its training rows."""
+    """Compare the test set with training or production rows.
+
+    `read` and `performance` are the task's own, to score the model on its training rows.
+    """
     task = cases.task
     found, parts = Context(), batches(task, source, cases)
     first = next(parts)
@@ -56,7 +61,8 @@ def context_of(
     content = _without_fresh_keys(task, content, first)
     if task.has_classes and len(content) == 1 and holds_dates(content[0].ours):
         content = []  # two sites each have a row for every day
-    search = OverlapSearch(task, content, _keys(task, cases, inputs, roles, first), cases.view.rows.truth)
+    keys = _case_names(shared, first) | _keys(task, cases, inputs, roles, first)
+    search = OverlapSearch(task, content, keys, cases.view.rows.truth)
 
     random, size, latest = RandomRows(), 0, []
     for batch in chain([first], parts):
@@ -103,7 +109,10 @@ def _tells_rows_apart(task: RowTask, shared: Shared, theirs: Column) -> bool:
 
 
 def _without_fresh_keys(task: RowTask, features: list[Shared], first: Table) -> list[Shared]:
-    """A copy under a new claim_no is still a copy, if the other columns tell the rows apart."""
+    """Leave out the features that are keys in disguise.
+
+    A copy under a new claim_no is still a copy, if the other columns tell the rows apart.
+    """
 
     def is_fresh(each: Shared) -> bool:
         return not copies.among(each.hashes(task, each.ours), each.hashes(task, first[each.name])).any()
@@ -135,6 +144,15 @@ def _keys(
         )
         keys["group"] = Shared(ours, roles.group)
     return keys
+
+
+def _case_names(features: list[Shared], first: Table) -> dict[str, Shared]:
+    """A column such as sample_id as the id, if it never repeats on either side."""
+    for each in features:
+        sides = each.ours, first[each.name]
+        if CASE_NAME.fullmatch(each.name) and all(key_text(own, "").n_unique() == len(own) for own in sides):
+            return {"id": Shared(each.ours, each.name)}
+    return {}
 
 
 def _alone(columns: list[Column]) -> list[Shared]:

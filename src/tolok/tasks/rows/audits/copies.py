@@ -56,7 +56,7 @@ def among(test: Array, other: Array) -> Bools:
 
 
 def twins_of(test: Array, other: Array) -> Twins:
-    """From each row's hash, in time that grows as the rows do."""
+    """Pair equal rows by their hashes, in time that grows as the rows do."""
     ours, theirs = pl.Series("row", test), pl.Series("row", other)
     shared, repeated = theirs.is_in(ours.implode()), ~ours.is_first_distinct().to_numpy()
     in_test, parted = ours.value_counts(), theirs.filter(shared).value_counts()
@@ -85,7 +85,7 @@ def _repeats(hashes: Array) -> Ints:
 
 
 def _chance(count: int, pairs: int, share: float) -> float:
-    """Of this many among the pairs, and 1 unless their odds are at least twice what they should be."""
+    """The chance of this many among the pairs, or 1 unless their odds are twice what they should be."""
     if count < 3 or count * (1 - share) < 2 * (pairs - count) * share:
         return 1.0
     return float(bdtrc(count - 1, pairs, share))
@@ -98,7 +98,10 @@ def _particular(rows: Ints, twins: Twins, comparisons: float, rarity: Rarity, bo
 
 
 def copied_across(twins: Twins, rarity: Rarity, agreement: float) -> Copies | None:
-    """`agreement` is the share of rows with equal features that have an equal truth, as copies do."""
+    """Find test rows that are copies of training rows.
+
+    `agreement` is the share of rows with equal features that have an equal truth, as copies do.
+    """
     rows, tests = np.flatnonzero(twins.shared), len(twins.shared)
     if not len(rows):
         return None

@@ -48,7 +48,7 @@ class Numbering:
 
 
 def names_the_same_rows(numbering: Numbering, ids: list[pl.Series], contents: list[Array]) -> bool:
-    """From the hashes of the ids and of the other cells, in the test set and in the other table."""
+    """Whether equal ids name equal rows, by the hashes of the ids and of the other cells in both tables."""
     ours, theirs = (pl.DataFrame({"id": key, "cells": own}) for key, own in zip(ids, contents, strict=True))
     paired = ours.join(theirs.unique("id", keep="first"), "id", maintain_order="left")
     if (paired["cells"] == paired["cells_right"]).sum() < 0.9 * len(paired):

@@ -26,7 +26,10 @@ Side = tuple[Array | None, Mapping[str, Array]]  # a truth, and features by name
 
 
 def telling_features(found: Context, sides: list[Side]) -> None:
-    """Each feature is tried on the rows of every side that has both it and the truth."""
+    """Find features that give the answer away.
+
+    Each feature is tried on the rows of every side that has both it and the truth.
+    """
     explained: dict[str, float | None] = {}
     for name in dict.fromkeys(name for _, features in sides for name in features):
         parts = [(truth, own[name]) for truth, own in sides if truth is not None and name in own]
@@ -45,7 +48,10 @@ def telling_features(found: Context, sides: list[Side]) -> None:
 
 
 def _explained(truth: Array, feature: Array) -> float | None:
-    """With the rows sorted by a telling feature, neighbours have the same truth."""
+    """How much of the truth one feature explains.
+
+    With the rows sorted by a telling feature, neighbours have the same truth.
+    """
     answer = _places(truth)
     if truth.dtype != object:
         return _of_amounts(answer[_in_order(_places(feature), COMMON)])
@@ -106,7 +112,10 @@ def times_of(column: Column) -> Array:
 
 
 def from_the_past(found: Context, test: Array, latest: list[Array], source: str) -> None:
-    """`latest` holds the last time of each batch of the training rows."""
+    """Find test rows that are older than the training rows.
+
+    `latest` holds the last time of each batch of the training rows.
+    """
     if any(each.dtype.kind != test.dtype.kind for each in latest):
         raise InputError(f"--time-col holds dates on one side and numbers on the other. See {source}.")
     last = np.fmax.reduce(np.concatenate(latest))

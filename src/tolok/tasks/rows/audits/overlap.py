@@ -31,7 +31,7 @@ class Shared(NamedTuple):
     form: Form = "text"
 
     def hashes(self, task: RowTask, column: Column) -> Array:
-        """Of either side's column."""
+        """Hash a column of either side."""
         return hashed(read_as(column, self.form, task))
 
 
@@ -71,7 +71,7 @@ class OverlapSearch:
         return self._parts[role][0]
 
     def report(self, found: Context, sample: Table, is_training: bool) -> None:
-        """`sample` is a random part of the other table."""
+        """Add the findings on overlap. `sample` is a random part of the other table."""
         whole = "row" if "truth" in self.keys else "features"
         twins = copies.twins_of(self.ours[whole], self._theirs(whole)) if self.features else None
         if is_training:
@@ -137,7 +137,7 @@ class OverlapSearch:
 
 
 def rarity_among(task: RowTask, features: list[Shared], sample: list[Column]) -> copies.Rarity:
-    """As if the columns were independent, with each value as common as it is in the sample."""
+    """How rare each row is if the columns are independent, with each value as common as in the sample."""
 
     def rarity(rows: Ints, bold: bool) -> Floats:
         total = np.zeros(len(rows))
@@ -157,7 +157,10 @@ def rarity_among(task: RowTask, features: list[Shared], sample: list[Column]) ->
 
 
 def _by_length(values: Floats | pl.Series, kinds: int, rows: int) -> Floats:
-    """A small sample, of these many kinds and rows, cannot show how rare a long text or number is."""
+    """Judge the rarity of values by their length.
+
+    A small sample, of these many kinds and rows, cannot show how rare a long text or number is.
+    """
     variety = kinds / rows
     if isinstance(values, pl.Series):
         is_long = (values.str.len_chars() >= LONG_TEXT).to_numpy() & (variety >= copies.VARIED)

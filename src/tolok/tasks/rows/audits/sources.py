@@ -66,7 +66,7 @@ class CounterpartRoles:
 
 
 def batches(task: RowTask, source: Source, cases: RowCases) -> Iterator[Table]:
-    """A file is never in memory as a whole."""
+    """Read a table in batches, so that a file is never in memory as a whole."""
     hints = header_hints(cases.task.settings) | {name.casefold() for name in cases.attribute_names()}
     if source.path is not None:
         for table in read_batches(source.value, hints=hints, rows=BATCH):

@@ -24,7 +24,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def form_of(*columns: Column) -> Form | None:
-    """None for columns that cannot be set side by side."""
+    """The form in which columns are compared. None if they cannot be set side by side."""
     if any(map(holds_lists, columns)) or len(set(map(_holds_times, columns))) > 1:
         return None
     try:
@@ -65,7 +65,7 @@ def as_array(values: Floats | pl.Series) -> Array:
 
 
 def hashed(values: Floats | pl.Series) -> Array:
-    """Fractions count to seven digits, since one side may have passed through float32."""
+    """Hash the values. Fractions count to seven digits, since one side may have passed through float32."""
     if isinstance(values, pl.Series):
         return values.hash().to_numpy()
     with np.errstate(over="ignore"):

@@ -30,7 +30,10 @@ def describe(
     roles: CounterpartRoles,
     own: list[Shared],
 ) -> None:
-    """`own` are the test set's features, and `sample` is a random part of the other table."""
+    """Add the variables that the test for shift compares.
+
+    `own` are the test set's features, and `sample` is a random part of the other table.
+    """
     rows, size = cases.view.rows, len(cases)
     chosen = np.random.default_rng(0).choice(size, SAMPLE, replace=False) if size > SAMPLE else slice(None)
     pred = rows.pred and rows.pred.take(chosen)
@@ -62,7 +65,7 @@ def describe(
 
 
 def _feature(task: RowTask, column: Column, form: Form | None) -> Array | None:
-    """None for names and free text, of which no statistic can be taken."""
+    """A column as a variable. None for names and free text, of which no statistic can be taken."""
     if (form := form or form_of(column)) is None:
         return None
     values = read_as(column, form, task)
