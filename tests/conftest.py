@@ -7,6 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tolok.cli import run
+from tolok.core.metric import METRICS
+from tolok.tasks.catalogue import register_all
+from tolok.tasks.own.definition import DEFINITIONS
 
 settings.register_profile(
     "seeded",
@@ -19,6 +22,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def clean_registry():
+    """Forget the metrics that a test registers."""
+    register_all()
+    built_in = dict(METRICS)
+    yield
+    METRICS.clear()
+    METRICS.update(built_in)
+    DEFINITIONS.clear()
 
 
 @pytest.fixture

@@ -18,22 +18,13 @@ def squeezed(text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
-    from tolok.core import metric as registry
-    from tolok.tasks.catalogue import register_all
-
-    register_all()
-    built_in = dict(registry.METRICS)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     namespace = {"__name__": "example"}
-    try:
-        for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
-            if language == "python":
-                exec(compile(block, page.name, "exec"), namespace)
-            else:
-                run_console(block, cli, monkeypatch)
-    finally:
-        registry.METRICS.clear()
-        registry.METRICS.update(built_in)
+    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(compile(block, page.name, "exec"), namespace)
+        else:
+            run_console(block, cli, monkeypatch)
 
 
 def run_console(block, cli, monkeypatch):

@@ -245,5 +245,4 @@ def test_a_metric_of_ones_own_travels_with_its_scorer():
         cross_val_score(LinearRegression(), X, y, scoring=each, error_score="raise")
         for each in (pickle.loads(sent), "neg_mean_absolute_error")
     )
-    del METRICS["regression", "miss"], DEFINITIONS["regression", "miss"]
     assert ours == pytest.approx(theirs)

@@ -10,19 +10,6 @@ from scipy import stats
 from sklearn import metrics as reference
 
 import tolok
-from tolok.core.metric import METRICS
-from tolok.tasks.catalogue import register_all
-from tolok.tasks.own.definition import DEFINITIONS
-
-
-@pytest.fixture(autouse=True)
-def clean_registry():
-    register_all()
-    before = dict(METRICS)
-    yield
-    METRICS.clear()
-    METRICS.update(before)
-    DEFINITIONS.clear()
 
 
 def amounts(rows=300, seed=0):

@@ -19,8 +19,6 @@ from tests.internals import evidence_of
 from tests.samples import ROW_TASKS, TASKS, sample, spellings
 from tolok.common.chance import chi_square_errors, surprise
 from tolok.core.findings import CODES
-from tolok.core.metric import METRICS
-from tolok.tasks.catalogue import register_all
 from tolok.tasks.classification.cases import class_scores, confusion_counts
 from tolok.tasks.classification.skill import ClassMix, label_skill, score_skill
 
@@ -198,9 +196,6 @@ def test_every_metric_is_audited_alone_and_survives_pickling(task):
 
 
 def test_a_teams_own_metric_is_asked_about_a_constant():
-    register_all()
-    before = dict(METRICS)
-
     @tolok.metric("binary", better="higher", range=(0, 1))
     def agreement(truth, pred):
         return np.mean(truth == pred)
@@ -209,15 +204,11 @@ def test_a_teams_own_metric_is_asked_about_a_constant():
     def purity(truth, pred):
         return int(truth[pred == 1].sum()) / int(pred.sum())
 
-    try:
-        result = tolok.evaluate(
-            *USEFUL, metrics="purity", require="agreement >= 0.9", rule="observed", intervals=False
-        )
-        assert result.audit.trivial.values == {"agreement": 0.99, "purity": None}
-        assert "weak_targets" in codes(result)
-    finally:
-        METRICS.clear()
-        METRICS.update(before)
+    result = tolok.evaluate(
+        *USEFUL, metrics="purity", require="agreement >= 0.9", rule="observed", intervals=False
+    )
+    assert result.audit.trivial.values == {"agreement": 0.99, "purity": None}
+    assert "weak_targets" in codes(result)
 
 
 def test_regression_against_the_mean():

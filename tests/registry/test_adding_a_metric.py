@@ -19,9 +19,6 @@ from tolok.tasks.classification import label_metrics
 def jaccard():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     exec(re.search(r"@counting.*?(?=```)", page, re.DOTALL)[0], dict(vars(label_metrics)))
-    yield
-    for task in label_metrics.TASKS:
-        del METRICS[task, "jaccard"]
 
 
 def test_it_has_values_averages_intervals_and_targets():
@@ -45,18 +42,14 @@ def test_it_compares_merges_is_listed_and_is_under_the_invariant_suite(cli):
     assert "weighted_jaccard" in spellings("multiclass")
 
 
-def test_a_named_parameter_tells_two_metrics_of_one_name_apart(monkeypatch):
+def test_a_named_parameter_tells_two_metrics_of_one_name_apart():
     at_fpr = replace(
         METRICS["binary", "accuracy"],
         name="recall",
         parameter=Parameter("fpr", "the share of false alarms", 0.01, required=True, selects=True),
         compute=lambda state, measure: measure.parameter,
     )
-    monkeypatch.setattr(metric, "METRICS", added := {})
     metric.register(at_fpr)
-    monkeypatch.undo()
-    for key, each in added.items():
-        monkeypatch.setitem(METRICS, key, each)
     result = tolok.evaluate([0, 1, 1, 1], [0, 1, 1, 0], metrics=["recall", "recall@fpr=1%"], intervals=False)
     assert float(result["recall@fpr=1%"]) == 0.01
     assert float(result["recall"]) == pytest.approx(2 / 3)

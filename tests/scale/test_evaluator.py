@@ -1,6 +1,5 @@
 import copy
 import pickle
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -15,8 +14,6 @@ from tests.internals import evidence_of
 from tests.samples import sample
 from tests.scale.tables import assert_same, box_tables, ranking_tables, scored_rows
 from tolok.api import feed
-from tolok.core import metric as registry
-from tolok.tasks.own import definition
 
 
 @pytest.fixture(params=["held", "tallied"], autouse=True)
@@ -238,10 +235,9 @@ def test_weights_that_are_all_zero_are_refused(either_way):
 
 @pytest.mark.parametrize("task", ["classification", "multiclass"])
 def test_an_own_metric_waits_for_classes_that_come_late(no_rows_kept, task):
-    with mock.patch.dict(registry.METRICS), mock.patch.dict(definition.DEFINITIONS):
-        tolok.metric(task, better="higher", per_row=True, name="hits")(lambda truth, pred: truth == pred)
-        batches = [{"truth": list(a), "pred": list(b)} for a, b in [("aa", "aa"), ("ab", "bb"), ("cc", "ca")]]
-        assert fed(batches, metrics="hits").result()["hits"].value == pytest.approx(4 / 6)
+    tolok.metric(task, better="higher", per_row=True, name="hits")(lambda truth, pred: truth == pred)
+    batches = [{"truth": list(a), "pred": list(b)} for a, b in [("aa", "aa"), ("ab", "bb"), ("cc", "ca")]]
+    assert fed(batches, metrics="hits").result()["hits"].value == pytest.approx(4 / 6)
 
 
 @pytest.mark.parametrize(

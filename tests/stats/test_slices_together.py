@@ -7,7 +7,6 @@ from scipy.special import expit, softmax
 import tolok
 from tolok.core.metric import metrics_of
 from tolok.stats import slices
-from tolok.tasks.catalogue import family
 
 SIZES = [1, 2, 3, 5, 6, 7, 12, 29, 31, 60, 200, 900]
 
@@ -30,7 +29,6 @@ def made(task, rng):
 
 
 def names_of(task):
-    family(task)
     for metric in metrics_of(task):
         if metric.own or metric.name == "cost":
             continue

@@ -20,6 +20,7 @@ from tolok.tasks.ranking.formats.order_column import Role, order_column
 from tolok.tasks.ranking.formats.recognise import LIST_NAMES, RECORD_NAMES, RELEVANT_NAMES
 from tolok.tasks.ranking.formats.relevance import relevance_column, relevance_of, require_all_relevant
 from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
+from tolok.tasks.ranking.formats.stacked import refuse_stacked_runs
 
 _GLANCE = 10_000
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
@@ -47,6 +48,7 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
     if row_per_item and order is not None:
         table.load(filter(None, [user, item, order]))
         if item is None or not is_bracketed(table[item]):
+            refuse_stacked_runs(table, user, item, order if role == "rank" else None)
             return _long(table, user, item, order, role)
     cells = _cells_column(table, settings.pred_col, "--pred-col", LIST_NAMES | NAMES["pred"], item, user)
     if cells is not None and holds_records(table[cells]):
