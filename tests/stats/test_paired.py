@@ -6,6 +6,7 @@ from sklearn.metrics import f1_score
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
+import tolok
 from tolok.api.arguments import prepare
 from tolok.engine.gather import gather
 from tolok.stats.paired import difference, holm
@@ -117,3 +118,10 @@ def test_labels_that_seldom_differ_still_allow_for_a_rare_class():
     truth = np.arange(1000) < 40
     found = compared("balanced_accuracy", truth, truth, truth | (np.arange(1000) >= 990)).estimate
     assert -found.low > stats.binomtest(0, 40).proportion_ci().high / 2
+
+
+def test_p_values_are_plain_floats():
+    rng = np.random.default_rng(0)
+    truth, old, new = rng.integers(0, 3, (3, 30))
+    result = tolok.compare(truth, {"old": old, "new": new}, metrics=["accuracy", "macro_f1"])
+    assert {type(each.p_unadjusted) for each in result.comparisons} == {float}

@@ -79,3 +79,15 @@ def test_small_slices_build_no_tally_of_their_own(monkeypatch):
     monkeypatch.setattr(slices, "estimate_all", None)
     result = tolok.evaluate(rng.integers(2, size=5000), score=rng.random(5000), by=np.arange(5000) % 20)
     assert len(result.slices) == 20
+
+
+@pytest.mark.parametrize(("unit", "heft"), [(1e-12, 1.0), (1.0, 1e-9)])
+def test_a_model_without_errors_has_the_same_bounds_on_any_scale(unit, heft):
+    rng = np.random.default_rng(0)
+    truth, weight, by = rng.normal(size=800), rng.uniform(0.5, 1, 800), np.arange(800) % 40
+
+    def highs(truth, weight):
+        result = tolok.evaluate(truth, truth, weight=weight, by=by, metrics=["mae", "bias"])
+        return np.array([value.high for each in result.slices for value in each.metrics.values()], float)
+
+    np.testing.assert_allclose(highs(truth * unit, weight * heft) / unit, highs(truth, weight), rtol=1e-6)

@@ -39,8 +39,11 @@ class Difference:
 
     @cached_property
     def _tested(self) -> tuple[float, str] | tuple[None, None]:
+        if self.run_test is None:
+            return None, None
         with np.errstate(all="ignore"):
-            return (None, None) if self.run_test is None else self.run_test()
+            p_value, name = self.run_test()
+        return float(p_value), name
 
     @property
     def p_value(self) -> float | None:

@@ -52,9 +52,11 @@ class Sums:
         assert self.products is not None
         scale = np.sqrt(self.products.diagonal(axis1=-2, axis2=-1))[..., None, :]
         usable = (scale > 0) & np.isfinite(scale)
+        is_zero = (scale == 0) & (self.totals[..., None, :] == 0)
         scale = np.where(usable, scale, 1.0)
         products = np.where(usable & usable.swapaxes(-1, -2), self.products, 0.0)
         variances, directions = np.linalg.eigh(products / (scale * scale.swapaxes(-1, -2)))
+        scale[is_zero] = 0  # a term that is 0 in every row must not take up the others' rounding
         return (np.sqrt(variances.clip(0))[..., None] * directions.swapaxes(-1, -2) * scale).swapaxes(0, -2)
 
 
