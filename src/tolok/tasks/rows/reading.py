@@ -21,6 +21,7 @@ from tolok.io.readers.table import Column, Table, unnamed
 from tolok.tasks.rows import answers as row_answers
 from tolok.tasks.rows.left_out import LeftOut, NothingLabelled, leaves_rows_out, rows_to_leave_out
 from tolok.tasks.rows.roles import Roles
+from tolok.tasks.rows.stacked import refuse_mixed_splits, refuse_stacked_runs
 from tolok.tasks.rows.wrapped import with_bare_values
 
 ROLES = ("truth", "pred", "score", "weight", "id")
@@ -164,6 +165,11 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
         from tolok.io.columns.pairing import require_unique
 
         require_unique(rows.ids)
+    used = {each.name for each in rows.columns}
+    for table in rows.tables:
+        refuse_mixed_splits(table, used, settings)
+    if rows.ids is None and rows.tables:
+        refuse_stacked_runs(rows.tables[-1], rows.truth, used, settings)
     mark_as_truth(rows.truth)
     return _without_one_hot(_with_numbered_labels(rows), settings)
 

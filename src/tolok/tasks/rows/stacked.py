@@ -1,0 +1,78 @@
+"""Refuse a table that stacks what must be judged apart: several models' answers, or several splits."""
+
+import numpy as np
+
+from tolok.common.arrays import Ints
+from tolok.common.errors import InputError, listing, quoted
+from tolok.common.settings import Settings
+from tolok.io.columns.cells import holds_lists, text_of
+from tolok.io.columns.roles import plain
+from tolok.io.readers.table import Column, Table
+
+RUN_WORDS = (
+    "model run algorithm algo method classifier regressor estimator learner wflow config experiment epoch"
+    " checkpoint seed"
+)
+RUN_NAMES = {plain(word + end) for word in RUN_WORDS.split() for end in ("", "_name", "_id", "_version")}
+MOST_RUNS = 1000
+GLANCE = 4096  # rows of one run
+FEWEST_TURNS = 8  # rises, and falls, of a truth that is not sorted
+SPLIT_NAMES = {"split", "set", "subset", "partition", "dataset", "data_split", "phase", "stage"}
+TRAINING = {"train", "training", "latih"}
+HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "holdout", "uji"}
+
+
+def refuse_mixed_splits(table: Table, used: set[str], settings: Settings) -> None:
+    """Refuse a column such as `split` that marks some rows as training rows and others as held out."""
+    for name in table.names:
+        if plain(name) not in SPLIT_NAMES or name in used or _is_sliced_by(table, name, settings):
+            continue
+        if holds_lists(table[name]):
+            continue
+        splits = {each.casefold() for each in text_of(table[name]).drop_nulls().unique()}
+        if splits & TRAINING and splits & HELD_OUT and splits <= TRAINING | HELD_OUT:
+            raise InputError(
+                f"{table[name].label} holds several splits ({listing(sorted(splits))}), and a model does"
+                " better on rows that it was trained on. Keep the rows of one, or see each with"
+                f" --by {quoted(name)}. If the model learnt from none of them, drop the column."
+            )
+
+
+def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: Settings) -> None:
+    """Refuse a column such as `model` under whose every value the truth is the same, row by row.
+
+    A column that is sliced by is let through, and so is a truth in an order that a design could repeat.
+    """
+    names = [name for name in table.names if plain(name) in RUN_NAMES and name not in used]
+    if not names or settings.group_col or any(_is_sliced_by(table, name, settings) for name in names):
+        return
+    from tolok.io.columns.keys import key_text
+
+    for name in names:
+        if len(table) != len(truth) or holds_lists(truth) or holds_lists(table[name]):
+            continue
+        runs = key_text(table[name], "")
+        if not 1 < (count := runs.n_unique()) <= MOST_RUNS or runs.unique_counts().n_unique() > 1:
+            continue
+        order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
+        codes = key_text(truth, "").rank("dense").to_numpy().astype(np.int64)[order].reshape(count, -1)
+        if (codes == codes[0]).all() and _is_irregular(codes[0]):
+            raise InputError(
+                f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
+                f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times. Give each"
+                f" model a table, and use tolok compare; or see each with --by {quoted(name)}. To judge"
+                " them together, name the column of the case with --group-col."
+            )
+
+
+def _is_sliced_by(table: Table, name: str, settings: Settings) -> bool:
+    slicings = [*settings.by, *(each.per for each in settings.target if each.per)]
+    return any(table.find(each) == name for each in slicings)
+
+
+def _is_irregular(codes: Ints) -> bool:
+    """Whether an order is neither sorted nor periodic."""
+    steps = np.sign(np.diff(codes[:GLANCE])).astype(np.int8)
+    turns = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    has_period = any((steps[at:] == steps[:-at]).all() for at in range(1, len(steps) // 2))
+    return bool(turns >= FEWEST_TURNS) and not has_period

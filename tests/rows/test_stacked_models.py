@@ -1,0 +1,53 @@
+"""Several models' answers to the same cases, or several splits, in one table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tolok
+
+rng = np.random.default_rng(0)
+LABELS = rng.integers(2, size=100)
+
+
+def stacked(truth, column="model", second=None):
+    parts = {"forest": truth, "linear": truth if second is None else second}
+    return pd.concat(
+        pd.DataFrame({column: name, "case": range(100), "truth": own, "pred": np.r_[own[:90], own[:10]]})
+        for name, own in parts.items()
+    ).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("column", ["model", ".config", "Model Name", "epoch"])
+@pytest.mark.parametrize("truth", [LABELS, rng.normal(size=100)])
+def test_the_same_cases_under_several_models_are_refused(column, truth):
+    table = stacked(truth, column)
+    for rows in table, table.sort_values("case"):
+        with pytest.raises(tolok.InputError, match="same 100 cases"):
+            tolok.evaluate(data=rows)
+
+
+@pytest.mark.parametrize("option", [{"by": "model"}, {"group_col": "case"}])
+def test_slices_and_groups_let_them_through(option):
+    tolok.evaluate(data=stacked(LABELS), **option)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        stacked(LABELS, second=rng.permutation(LABELS)),
+        stacked(np.sort(LABELS)),
+        stacked(np.arange(100) % 4),
+    ],
+)
+def test_different_cases_under_each_model_are_read(table):
+    tolok.evaluate(data=table)
+
+
+def test_training_rows_beside_held_out_ones_are_refused():
+    table = pd.DataFrame({"Split": ["Train"] * 80 + ["test"] * 20, "truth": LABELS, "pred": LABELS})
+    with pytest.raises(tolok.InputError, match="several splits"):
+        tolok.evaluate(data=table)
+    tolok.evaluate(data=table, by="Split")
+    tolok.evaluate(data=table[80:])
+    tolok.evaluate(data=table.replace("Train", "val"))
