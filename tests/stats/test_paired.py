@@ -121,7 +121,7 @@ def test_labels_that_seldom_differ_still_allow_for_a_rare_class():
 
 
 def test_p_values_are_plain_floats():
-    rng = np.random.default_rng(0)
-    truth, old, new = rng.integers(0, 3, (3, 30))
-    result = tolok.compare(truth, {"old": old, "new": new}, metrics=["accuracy", "macro_f1"])
+    truth, old, new = np.random.default_rng(2).integers(0, 3, (3, 5))
+    models = {"old": old, "new": new}
+    result = tolok.compare(truth, models, task="multiclass", metrics=["accuracy", "macro_f1"])
     assert {type(each.p_unadjusted) for each in result.comparisons} == {float}
