@@ -97,3 +97,21 @@ def alike_truths(rng, folder, skill):
 def split_words(rng, folder, skill):
     names = ("train_run/test-bus.csv", "train_run/test-train.csv")
     return saved(folder, {name: labelled(rng, rng.integers(2, size=100), skill) for name in names})
+
+
+@honest("copy: translations that share their truth")
+def translations(rng, folder, skill):
+    truth = rng.integers(2, size=100)
+    return saved(folder, {name: labelled(rng, truth, skill) for name in ("bert_en.csv", "bert_fr.csv")})
+
+
+@honest("stacked: a car's model as a feature, with as many rows of each")
+def model_as_feature(rng, folder, skill):
+    rows = labelled(rng, rng.integers(2, size=120), skill)
+    return {"data": rows.with_columns(model=np.repeat(["Golf", "Polo", "Up"], 40))}
+
+
+@honest("stacked: validation and test rows in one table")
+def held_out_splits(rng, folder, skill):
+    rows = labelled(rng, rng.integers(2, size=120), skill)
+    return {"data": rows.with_columns(split=np.repeat(["val", "test"], 60))}

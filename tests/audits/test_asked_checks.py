@@ -34,3 +34,8 @@ def test_the_order_in_time_of_a_ranking_is_refused():
         tolok.evaluate(
             {"a": ["x"], "b": ["y"]}, {"a": ["x", "z"], "b": ["z", "y"]}, train=pairs, time_col="ts"
         )
+
+
+def test_a_reversed_sign_is_found_among_tiny_numbers():
+    truth = np.arange(20.0) * 1e-100
+    assert tolok.evaluate(truth, -truth, task="regression").findings[0].code == "other_unit"

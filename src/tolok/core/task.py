@@ -33,6 +33,10 @@ class Task(ABC):
         """The notes that follow from the whole test set. `cuts` says how each slicing was cut."""
         return []
 
+    def unlabelled_slices(self, by: str, cut: str) -> list[str]:
+        """The slices that have lost cases whose truth is not known yet."""
+        return []
+
     def find_class(self, label: str) -> str:
         if found := find_label(label, self.classes):
             return found

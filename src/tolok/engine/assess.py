@@ -18,6 +18,8 @@ from tolok.stats.intervals import estimate_all
 from tolok.stats.slices import estimate_slices
 from tolok.tasks.catalogue import measures
 
+NO_TRUTH = "none of its rows has a truth yet"
+
 
 def assess(evidence: Evidence) -> Assessment:
     asked = {measure.text: measure for measure in measures(evidence.task, shown_for(evidence.task))}
@@ -101,7 +103,12 @@ def _judged(
     elif target.per is not None:
         pairs = zip(evidence.slices, slices, strict=True)
         estimates = [(each.value, own[target.metric]) for each, own in pairs if each.by == target.per]
-    unit = next((each.unit for each in evidence.slices if each.by == target.per), None)
+    unit = None
+    if first := next((each for each in evidence.slices if each.by == target.per), None):
+        unit, judged = first.unit, dict(estimates)
+        unknown = Estimate(target.metric, None, reason=NO_TRUTH, measure=metrics[target.metric].measure)
+        lost = evidence.task.unlabelled_slices(first.by, first.cut)
+        estimates += [(name, unknown) for name in lost if name not in judged]
     judgement = replace(judge(target, estimates, evidence.settings.confidence), unit=unit)
     if judgement.status != Verdict.INCONCLUSIVE:
         return judgement

@@ -60,7 +60,7 @@ def other_unit(moments: Sums, units: float) -> list[Finding]:
     x, y, xx, yy, xy, truth, pred, *logs = (float(moments.mean(name)) for name in JOINT_TERMS)
     if units < 8 or not (xx - x * x > 1e-12 * xx and yy - y * y > 1e-12 * yy):
         return []
-    correlation = (xy - x * y) / math.sqrt((xx - x * x) * (yy - y * y))
+    correlation = (xy - x * y) / math.sqrt(xx - x * x) / math.sqrt(yy - y * y)
     if abs(correlation) < max(FOLLOWS, min(FAR_BEYOND_CHANCE / units**0.5, 0.95)):
         return []
     if correlation < MIRRORS:

@@ -34,6 +34,9 @@ class RowTask(Task):
     def conventions(self, cuts: dict[str, str]) -> list[str]:
         return self.left_out.notes(self.settings) + self.left_out.slice_notes(cuts)
 
+    def unlabelled_slices(self, by: str, cut: str) -> list[str]:
+        return self.left_out.unlabelled_slices(by, cut)
+
     def class_names(self, labels: Sequence[Any]) -> list[str]:
         """Labels as the task spells them, so that 1, 1.0 and TRUE are one class in every file."""
         return list(map(str, labels))

@@ -70,6 +70,12 @@ class LeftOut:
     def slice_notes(self, cuts: dict[str, str]) -> list[str]:
         return [_per_slice(by, self.by[by], cut) for by, cut in cuts.items() if by in self.by]
 
+    def unlabelled_slices(self, by: str, cut: str) -> list[str]:
+        """The slices that have lost rows whose truth is not known yet."""
+        counts = self.by.get(by) if self.unlabelled else None
+        names = list(_by_slice(by, counts, cut)) if counts else []
+        return [name for name in names if name != MISSING or not self.ignored]  # padding belongs to no slice
+
 
 class NothingLabelled(InputError):
     """Every row was left out. That is no fault in one part of a test set."""
@@ -175,18 +181,24 @@ def _sum(first: dict[str, int] | None, second: dict[str, int] | None) -> dict[st
     return dict(Counter(first) + Counter(second))
 
 
-def _per_slice(by: str, counts: dict[str, int] | None, cut: str) -> str:
-    if counts is None:
-        return f"The rows that were left out have too many values of {by} to be counted for each."
-    name = split_request(by)[0]
-    column = Column(name, np.array([None if each == MISSING else each for each in counts], object))
-    sizes = np.array(list(counts.values()))
+def _by_slice(by: str, counts: dict[str, int], cut: str) -> dict[str, int]:
+    """Pool the counts of a column's values into its slices."""
+    column = Column(
+        split_request(by)[0], np.array([None if each == MISSING else each for each in counts], object)
+    )
     try:
         coded, _ = categories(column, cut)
     except InputError:  # these rows have no number or date to cut
         coded, _ = categories(column, "each")
-    totals = np.bincount(coded.codes, sizes, len(coded.names)).astype(int)
-    largest = np.sort(np.argsort(-totals, kind="stable")[: min(MOST_SHOWN, np.count_nonzero(totals))])
-    shown = ", ".join(f"{totals[at]:,} in {quoted(coded.names[at])}" for at in largest)
-    rest = totals.sum() - totals[largest].sum()
-    return f"Left out, by {name}: {shown}{f', and {rest:,} in others' if rest else ''}."
+    totals = np.bincount(coded.codes, list(counts.values()), len(coded.names))
+    return {name: int(total) for name, total in zip(coded.names, totals, strict=True) if total}
+
+
+def _per_slice(by: str, counts: dict[str, int] | None, cut: str) -> str:
+    if counts is None:
+        return f"The rows that were left out have too many values of {by} to be counted for each."
+    totals = _by_slice(by, counts, cut)
+    largest = dict(Counter(totals).most_common(MOST_SHOWN))
+    shown = ", ".join(f"{total:,} in {quoted(name)}" for name, total in totals.items() if name in largest)
+    rest = sum(totals.values()) - sum(largest.values())
+    return f"Left out, by {split_request(by)[0]}: {shown}{f', and {rest:,} in others' if rest else ''}."

@@ -34,7 +34,8 @@ def refuse_mixed_splits(table: Table, used: set[str], settings: Settings) -> Non
             raise InputError(
                 f"{table[name].label} holds several splits ({listing(sorted(splits))}), and a model does"
                 " better on rows that it was trained on. Keep the rows of one, or see each with"
-                f" --by {quoted(name)}. If the model learnt from none of them, drop the column."
+                f" --by {quoted(name)} and no target on all. If the model learnt from none of them,"
+                " drop the column."
             )
 
 
@@ -60,14 +61,16 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
             raise InputError(
                 f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
                 f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times. Give each"
-                f" model a table, and use tolok compare; or see each with --by {quoted(name)}. To judge"
-                " them together, name the column of the case with --group-col."
+                f" model a table, and use tolok compare; or see each with --by {quoted(name)} and no target"
+                " on all. To judge them together, name the column of the case with --group-col."
             )
 
 
 def _is_sliced_by(table: Table, name: str, settings: Settings) -> bool:
-    slicings = [*settings.by, *(each.per for each in settings.target if each.per)]
-    return any(table.find(each) == name for each in slicings)
+    """Whether each value is shown by itself, and no target is judged on several of them together."""
+    if pers := [each.per for each in settings.target_entries]:
+        return all(each and table.find(each) == name for each in pers)
+    return any(table.find(each) == name for each in settings.by)
 
 
 def _is_irregular(codes: Ints) -> bool:
