@@ -61,6 +61,7 @@ A time is the best of the calls that fit in two seconds. The ratio is the fastes
 Tolok's, so **below 1x a peer wins**. Tolok's times include its input checks and audits. Intervals are
 off unless a row or its section says otherwise. Whole processes run with bytecode caching on.
 The goal is the ratio that the project holds itself to. Extra memory is the peak beyond the inputs.
+The machine is shared: between runs its times vary up to twofold, and its ratios by a third or more.
 
 Machine: {os.cpu_count()} cores of {model[1] if model else platform.processor()}, {platform.system()}, \\
 Python {platform.python_version()}.

@@ -14,6 +14,7 @@ import polars as pl
 import tolok
 from benchmarks.harness import SCRATCH, TOLOK, Row, main, process, timed
 from tolok.common.settings import Settings
+from tolok.io.readers.folders import DataFile
 from tolok.scale import files
 from tolok.scale.cluster import FAN_IN
 from tolok.scale.workers import merge_all
@@ -142,7 +143,9 @@ def partitions(folder):
         settings, parts, started = Settings(metric=(metric,), intervals=False), [], time.process_time()
         for at in 0, 1:
             parts.append(
-                files.tallied(files.batches_of(str(folder / f"part-{at}.parquet"), settings), settings)
+                files.tallied(
+                    files.batches_of(DataFile(str(folder / f"part-{at}.parquet")), settings), settings
+                )
             )
         seconds, sent = (time.process_time() - started) / 2, len(pickle.dumps(parts[0]))
         _, merge = timed(lambda parts=parts: merge_all(parts))
