@@ -9,19 +9,7 @@ import pytest
 
 from tests.conftest import ROOT
 
-SUITES = [
-    "boxes",
-    "stats",
-    "columns",
-    "detection",
-    "dropin",
-    "ranking",
-    "readers",
-    "registry",
-    "rows",
-    "gate",
-    "streaming",
-]
+SUITES = ["stats", "io", "detection", "dropin", "ranking", "registry", "rows", "gate", "scale"]
 
 
 @pytest.fixture(scope="module")
