@@ -142,11 +142,8 @@ def partitions(folder):
     for metric in "f1", "roc_auc":
         settings, parts, started = Settings(metric=(metric,), intervals=False), [], time.process_time()
         for at in 0, 1:
-            parts.append(
-                files.tallied(
-                    files.batches_of(DataFile(str(folder / f"part-{at}.parquet")), settings), settings
-                )
-            )
+            file = DataFile(str(folder / f"part-{at}.parquet"))
+            parts.append(files.tallied(files.batches_of(file, settings), settings, {}))
         seconds, sent = (time.process_time() - started) / 2, len(pickle.dumps(parts[0]))
         _, merge = timed(lambda parts=parts: merge_all(parts))
         note = f"processor time; {sent:,} bytes sent; a merge of two takes {merge:.3f} s"
