@@ -65,7 +65,7 @@ def variance_of(state: Outcomes | Sums, deviations: Floats) -> PerSlice:
 
 def is_plain(state: Outcomes) -> bool:
     """Whether the weights are counts of independent rows."""
-    return state.unit is None and (state.weight is state.count or np.array_equal(state.weight, state.count))
+    return state.unit is None and state.is_unweighted
 
 
 def squares_by(state: Outcomes, values: Floats | float, kind: Array, kinds: int, at: Ints | slice) -> Floats:

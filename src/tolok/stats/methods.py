@@ -10,7 +10,7 @@ import numpy as np
 
 from tolok.common.elementwise import PerSlice, larger, where
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import PseudoObservation, per_unit, size_of, sum_of_squares, variance_of
+from tolok.core.spread import PseudoObservation, is_plain, per_unit, size_of, sum_of_squares, variance_of
 from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.states.values import Values
@@ -31,11 +31,7 @@ class Method(NamedTuple):
 
 def is_counted(measure: BoundMetric, state: Any, raw: Any) -> bool:
     """Whether the value is so many rows out of so many."""
-    return bool(measure.metric.counted) and isinstance(raw, Ratio) and _counts_rows(state)
-
-
-def _counts_rows(state: Outcomes) -> bool:
-    return state.weight is state.count or np.array_equal(state.weight, state.count)
+    return bool(measure.metric.counted) and isinstance(raw, Ratio) and state.is_unweighted
 
 
 def without_resampling(
@@ -71,7 +67,7 @@ def _by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -
     Under groups or weights, the size is that which the share of values below the median is worth.
     """
     size = size_of(state)
-    if state.unit is not None or not _counts_rows(state):
+    if not is_plain(state):
         side = np.sign(state.value - value) + (state.value == value)
         spread = sum_of_squares(per_unit(state, side / state.weight.sum()))
         size = (size + 1) ** 2 / (size**2 * spread + 4) - 1  # with one more unit, wholly on one side

@@ -45,6 +45,10 @@ class Outcomes:
         return len(self)
 
     @property
+    def is_unweighted(self) -> bool:
+        return self.weight is self.count or np.array_equal(self.weight, self.count)
+
+    @property
     def is_resampled(self) -> bool:
         return self.weight.ndim > self.count.ndim
 

@@ -18,13 +18,15 @@ def refuse_stacked_runs(table: Table, user: str | None, item: str | None, rank: 
 
     Where `rank` counts through all of a user's rows, the column only tells where each item came from.
     """
-    for name in table.names if user else ():
+    if not user:
+        return
+    for name in table.names:
         if plain(name) not in RUN_NAMES or name in (user, item) or holds_lists(table[name]):
             continue
         runs = key_text(table[name], "")
         if not 1 < (count := runs.n_unique()) <= MOST_RUNS:
             continue
-        rows = pl.DataFrame({"user": key_text(table[user or ""], ""), "run": runs})
+        rows = pl.DataFrame({"user": key_text(table[user], ""), "run": runs})
         lists = rows.group_by("user", "run").len()
         if (
             len(lists) < count * rows["user"].n_unique()
