@@ -1,6 +1,6 @@
-"""How often a 95% interval lies wholly to one side of the true value.
+"""How often a 95% interval lies wholly to one side of the true value, and how often it proves what is true.
 
-    python -m benchmarks.error_rates --write          # every family, into docs/error-rates.md
+    python -m benchmarks.error_rates --write          # every family, into benchmarks/error-rates.md
     python -m benchmarks.error_rates regression       # one family, printed
 
 Tolok reads a large population, whose own value is the truth. Test sets are drawn from it with replacement.
@@ -10,24 +10,17 @@ import argparse
 import re
 import warnings
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 from scipy.special import betainc, ndtri
 
-from benchmarks.populations import (
-    binary,
-    detection,
-    impostors,
-    multiclass,
-    multilabel,
-    ranking,
-    regressed,
-    regression,
-)
+import tolok
+from benchmarks.scenarios import DESIGNS, FAMILIES
 from tolok.api.arguments import prepare
 from tolok.core.tally import Tally
 from tolok.engine.gather import gather
@@ -35,113 +28,11 @@ from tolok.stats.intervals import estimate_all
 from tolok.stats.paired import difference
 from tolok.tasks.catalogue import measures
 
-PAGE = Path(__file__).parent.parent / "docs" / "error-rates.md"
-SIZES = (30, 100, 1000)
+PAGE = Path(__file__).with_name("error-rates.md")
+SIZES = (30, 100, 200, 1000)
 REPEATS = 4000
-MOST_RATE, MOST_WIDTH = 0.04, 1.2
-
-
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    population: Callable
-    metrics: str
-    moderate: bool = False  # held to the goal for width
-    effort: float = 1.0  # its share of the usual number of test sets
-
-
-def scenario(name, metrics, population, *arguments, moderate=False, effort=1.0, **options):
-    def make(rng):
-        return population(rng, *arguments, **options)
-
-    return Scenario(name, make, metrics, moderate, effort)
-
-
-moderate = partial(scenario, moderate=True)
-
-
-SCORED = "f1 mcc roc_auc average_precision log_loss brier"
-RANKED = "f1 roc_auc average_precision"
-AVERAGED = "balanced_accuracy macro_f1 weighted_f1 kappa macro_roc_auc macro_average_precision"
-ERRORS = "mae rmse r2 bias"
-SIZED = "mae rmse median_ae"
-UNITS = "accuracy f1 roc_auc"
-PAIRED = "accuracy f1 roc_auc log_loss"
-SCORES = "roc_auc average_precision log_loss"
-LISTS = "ndcg@10 mrr recall@10"
-
-FOLDERS = {
-    "binary": [
-        moderate("AUC 0.85", f"{SCORED} kappa balanced_accuracy", binary, 0.85),
-        scenario("AUC 0.98", f"{SCORED} fbeta@2", binary, 0.98),
-        scenario("AUC 0.9995, 99% accurate", f"{SCORED} ece", binary, 0.9995),
-        scenario("1% of labels wrong", f"{RANKED} log_loss", binary, 0.9999, noise=0.01),
-        scenario("calibrated", "ece ece@50", binary, 0.85),
-        moderate("overconfident", "log_loss brier ece", binary, 0.85, sharpness=3),
-        scenario("5% positive", f"{RANKED} mcc kappa", binary, 0.9, prevalence=0.05),
-        scenario("1% positive", f"{RANKED} mcc", binary, 0.95, prevalence=0.01),
-        scenario("0.3% of negatives outrank every positive", "average_precision", impostors, 0.003),
-    ],
-    "classes": [
-        moderate("4 classes", AVERAGED, multiclass, 4, 1.8),
-        scenario("4 classes, 99% accurate", AVERAGED, multiclass, 4, 3.8),
-        scenario("20 classes, long tail", AVERAGED, multiclass, 20, 2.5, tail=1, effort=0.5),
-        scenario("100 classes", "balanced_accuracy macro_f1", multiclass, 100, 2.8, effort=0.25),
-        moderate("5 labels per row", "micro_f1 macro_f1 micro_roc_auc", multilabel, 1, effort=0.5),
-    ],
-    "regression": [
-        moderate("normal errors", f"{ERRORS} mape median_ae", regression, "normal"),
-        moderate("normal errors, small", "r2", regression, "normal", scale=0.1),
-        scenario("skewed truth", "r2", regression, "normal", skewed_truth=True),
-        scenario("exponential errors", ERRORS, regression, "skewed"),
-        scenario("lognormal errors", "mae rmse bias mape", regression, "lognormal"),
-        scenario("Student's t errors, 3 degrees", "mae rmse r2", regression, "t3"),
-        scenario("errors of uneven spread *", "mae rmse r2", regression, "uneven", effort=0.5),
-        scenario("whole-number errors", "mae median_ae", regression, "whole"),
-        scenario("1% of errors ten times as large", "mae rmse", regression, "outliers"),
-    ],
-    "groups": [
-        moderate("10 rows each", UNITS, binary, 0.85, units="groups", effort=0.5),
-        scenario("10 rows each, 99% accurate", UNITS, binary, 0.9995, units="groups", effort=0.5),
-        moderate("unequal", UNITS, binary, 0.85, units="unequal groups"),
-        scenario("unequal, 98% accurate", UNITS, binary, 0.9995, units="unequal groups", effort=0.5),
-        scenario("unequal, regression", SIZED, regression, "normal", units="unequal groups", effort=0.5),
-    ],
-    "weights": [
-        moderate("moderate", UNITS, binary, 0.85, units="weights"),
-        scenario("98% accurate", UNITS, binary, 0.9995, units="weights"),
-        scenario("regression", SIZED, regression, "normal", units="weights"),
-    ],
-    "ranking": [
-        moderate("good", f"{LISTS} map precision@10", ranking, 1.5),
-        scenario("near-perfect, 1% of users lost", LISTS, ranking, 5, lost=0.01),
-    ],
-    "detection": [
-        moderate("3 classes", "map map@0.5 f1", detection, 3, effort=0.1),
-        scenario("20 classes, long tail", "map@0.5 mar@100", detection, 20, effort=0.1),
-        scenario("80 classes, 7 objects per image", "map", detection, 80, 7, 20, effort=0.05),
-        scenario("40 classes, many false alarms", "map@0.5", detection, 40, 3, 20, effort=0.05),
-        scenario("60 classes, 5 objects per image *", "map", detection, 60, 5, 12, effort=0.05),
-        scenario("3% of images missed", "map@0.5 recall", detection, 3, missed=0.03, effort=0.1),
-    ],
-    "paired": [
-        moderate("AUC 0.85 against 0.87", f"{PAIRED} average_precision", binary, 0.85, baseline=0.87),
-        scenario("98% against 99% accurate", PAIRED, binary, 0.998, baseline=0.9995, effort=0.5),
-        scenario("3% of cases newly wrong", PAIRED, regressed, 0.03, effort=0.5),
-        scenario("almost the same scores", SCORES, regressed, 0, jitter=0.1, effort=0.25),
-        scenario("almost the same, 3% newly wrong", SCORES, regressed, 0.03, jitter=0.1, effort=0.25),
-        scenario("5% positive *", SCORES, binary, 0.9, prevalence=0.05, baseline=0.93, effort=0.25),
-        scenario("weights *", "roc_auc brier", binary, 0.9, units="weights", baseline=0.93, effort=0.25),
-        moderate("groups", "accuracy", binary, 0.85, units="groups", baseline=0.87, effort=0.5),
-        moderate("normal errors", "mae rmse r2", regression, "normal", baseline=True, effort=0.5),
-        scenario("lognormal errors", "mae rmse", regression, "lognormal", baseline=True, effort=0.5),
-        scenario("medians", "median_ae", regression, "normal", baseline=True, effort=0.1),
-        scenario("tied medians", "median_ae", regression, "whole", baseline=True, effort=0.1),
-        moderate("ranking", "ndcg@10", ranking, 1.5, baseline=1.6),
-        scenario("ranking, 2% of users newly lost *", "ndcg@10", ranking, 4, 0.02, baseline=4, effort=0.25),
-        moderate("detection", "map@0.5", detection, 3, baseline=True, effort=0.1),
-    ],
-}
+MOST_RATE, MOST_DEPENDENT_RATE, MOST_WIDTH = 0.04, 0.05, 1.2
+LEAD = 2.8  # standard deviations by which a model beats its target, so that the ideal power is 80%
 
 
 class Population:
@@ -180,14 +71,48 @@ class Population:
         ]
 
     def rates(self, size, repeats):
-        """Per metric: the shares of false passes and of false fails, and the median width over the ideal."""
-        found = [[(each.value, each.low, each.high) for each in self.estimates(size)] for _ in range(repeats)]
-        value, low, high = np.array(found, float).transpose(2, 0, 1)
-        above, below = (low > self.truth + 1e-12).mean(axis=0), (high < self.truth - 1e-12).mean(axis=0)
+        """Per metric: the `shares`, and the false passes of the errors as counted up to the stated cap."""
+        found = [
+            [(each.value, each.low, each.high, each.cap) for each in self.estimates(size)]
+            for _ in range(repeats)
+        ]
+        value, low, high, cap = np.array(found, float).transpose(2, 0, 1)
         higher = np.array([measure.metric.better == "higher" for measure in self.measures[0]])
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # a metric may be undefined
-            width = np.nanmedian(high - low, axis=0) / (2 * ndtri(0.975) * np.nanstd(value, axis=0))
-        return np.column_stack([np.where(higher, above, below), np.where(higher, below, above), width])
+        capped = [
+            (high[:, at] < self.capped(each, cap[:, at])).mean() for at, each in enumerate(self.measures[0])
+        ]
+        return np.column_stack([shares(value, low, high, self.truth, higher), capped])
+
+    def capped(self, measure, caps):
+        """The population's MAE or RMSE under each cap; 0 for any other metric."""
+        power = {"mae": 1, "rmse": 2}.get(measure.text)
+        if power is None or len(self.models) > 1 or self.models[0].weight is not None:
+            return 0.0
+        errors = np.sort(np.abs(self.models[0].pred - self.models[0].truth))
+        below = np.searchsorted(errors, caps)
+        total = np.append(0, np.cumsum(errors**power))[below] + (len(errors) - below) * caps**power
+        return (total / len(errors)) ** (1 / power)
+
+
+def shares(value, low, high, truth, higher):
+    """Per column: false passes, false fails, the median width over the ideal, and power."""
+    above, below = (low > truth + 1e-12).mean(axis=0), (high < truth - 1e-12).mean(axis=0)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # a metric may be undefined
+        spread = np.nanstd(value, axis=0)
+        width = np.nanmedian(high - low, axis=0) / (2 * ndtri(0.975) * spread)
+    power = np.where(higher, low > truth - LEAD * spread, high < truth + LEAD * spread).mean(axis=0)
+    return np.column_stack([np.where(higher, above, below), np.where(higher, below, above), width, power])
+
+
+def design_rates(design, repeats, seed=0, **options):
+    """The `shares` of one metric, through `tolok.evaluate`."""
+    _, metric, make = design
+    rng, found = np.random.default_rng([seed, zlib.crc32(metric.encode())]), []
+    for _ in range(repeats):
+        keywords, truth = make(rng)
+        estimate = tolok.evaluate(**keywords | options)[metric]
+        found.append([(estimate.value, estimate.low, estimate.high)])
+    return shares(*np.array(found, float).transpose(2, 0, 1), truth, estimate.better == "higher")[0]
 
 
 def worst_for_proportions(size):
@@ -209,54 +134,95 @@ def marked(text, misses):
     return f"**{text}**" if misses else text
 
 
-def table(family, repeats, only="", seed=0):
-    yield line(
-        ["model", "metric", "true value", *(f"{size:,} units" for size in SIZES), "width", "test sets"]
-    )
-    yield line(["---"] * 2 + ["---:"] * 6)
-    if family == "proportions":
-        cells = (" / ".join(f"{100 * rate:.1f}" for rate in worst_for_proportions(size)) for size in SIZES)
-        yield line(["any", "accuracy, recall and their like", "the worst", *cells, "", "exact"])
-    for case in (each for each in FOLDERS.get(family, []) if re.search(only, each.name)):
-        population, count = Population(case, seed), round(repeats * case.effort)
-        found = np.stack([population.rates(size, count) for size in SIZES], axis=1)
-        for at, (metric, truth, rows) in enumerate(
-            zip(case.metrics.split(), population.truth, found, strict=True)
-        ):
-            cells = [
-                " / ".join(marked(f"{100 * rate:.1f}", rate > MOST_RATE) for rate in row[:2]) for row in rows
-            ]
-            width = rows[-1, 2]
-            shown = (
-                marked(f"{width:.2f}", round(width, 2) > MOST_WIDTH) if case.moderate else f"({width:.1f})"
-            )
-            name, sets = ("", "") if at else (case.name, f"{count:,}")
-            yield line(
+def rate(share, most=MOST_RATE):
+    return marked(f"{100 * share:.1f}", round(share, 3) > most)
+
+
+def scenario_lines(family, repeats, seed, at):
+    case = FAMILIES[family][at]
+    population, count = Population(case, seed), round(repeats * case.effort)
+    found = np.stack([population.rates(size, count) for size in SIZES], axis=1)
+    lines = []
+    for metric, truth, rows in zip(case.metrics.split(), population.truth, found, strict=True):
+        has_cap = metric in ("mae", "rmse") and len(population.models) == 1
+        cells = [
+            f"{rate(row[0])}{f' ({100 * row[4]:.1f})' * int(has_cap and row[0] > MOST_RATE)} / {rate(row[1])}"
+            for row in rows
+        ]
+        _, _, width, power, _ = rows[-1]
+        shown = marked(f"{width:.2f}", round(width, 2) > MOST_WIDTH) if case.moderate else f"({width:.1f})"
+        name, sets = ("", "") if lines else (case.name, f"{count:,}")
+        value = f"{truth:.{4 if 0.999 < truth < 1 or abs(truth) >= 1000 else 3}g}"
+        lines.append(
+            line(
                 [
                     name,
                     f"`{metric}`",
-                    f"{truth:.{4 if 0.999 < truth < 1 else 3}g}",
+                    value,
                     *cells,
-                    shown if np.isfinite(width) else "",
+                    f"{100 * power:.0f}",
+                    shown * int(np.isfinite(width)),
                     sets,
                 ]
             )
+        )
+    return lines
+
+
+def design_lines(family, repeats, seed, at):
+    design, count = DESIGNS[family][at], repeats // 2
+    passes, fails, _, power = design_rates(design, count, seed)
+    unaware = design_rates(design, count // 4, seed, independent=True)[0] if family != "independent" else None
+    cells = [
+        f"{rate(passes, MOST_DEPENDENT_RATE)} / {rate(fails, MOST_DEPENDENT_RATE)}",
+        f"{100 * power:.0f}",
+    ]
+    return [
+        line(
+            [
+                design[0],
+                f"`{design[1]}`",
+                *cells,
+                "" if unaware is None else f"{100 * unaware:.0f}",
+                f"{count:,}",
+            ]
+        )
+    ]
+
+
+def table(family, repeats, only, seed, workers):
+    if family in DESIGNS:
+        header = ["false passes / fails", "power", "false passes with `--independent`"]
+        names, lines_of = [each[0] for each in DESIGNS[family]], design_lines
+    else:
+        header = ["true value", *(f"{size:,} units" for size in SIZES), "power", "width"]
+        names, lines_of = [each.name for each in FAMILIES.get(family, [])], scenario_lines
+    yield line(["data", "metric", *header, "test sets"])
+    yield line(["---"] * 2 + ["---:"] * (len(header) + 1))
+    if family == "proportions":
+        cells = (" / ".join(map(rate, worst_for_proportions(size))) for size in SIZES)
+        yield line(["any", "accuracy, recall and their like", "the worst", *cells, "", "", "exact"])
+    wanted = [at for at, name in enumerate(names) if re.search(only, name)]
+    for lines in workers.map(partial(lines_of, family, repeats, seed), wanted):
+        yield from lines
 
 
 def main():
+    families = ["proportions", *FAMILIES, *DESIGNS]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("families", nargs="*", help=f"of: proportions, {', '.join(FOLDERS)}")
+    parser.add_argument("families", nargs="*", help=f"of: {', '.join(families)}")
     parser.add_argument("--repeats", type=int, default=REPEATS, help="test sets per cell")
-    parser.add_argument("--only", default="", help="a pattern that the models' names must hold")
+    parser.add_argument("--only", default="", help="a pattern that the names in the first column must hold")
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other test sets")
     parser.add_argument("--write", action="store_true", help=f"replace the tables in {PAGE.name}")
     asked = parser.parse_args()
-    for family in asked.families or ["proportions", *FOLDERS]:
-        text = "\n".join(table(family, asked.repeats, asked.only, asked.seed))
-        print(f"{family}\n{text}\n", flush=True)
-        if asked.write:
-            before, mark, after = PAGE.read_text().partition(f"<!-- {family} -->\n")
-            PAGE.write_text(before + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", after))
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:
+        for family in asked.families or families:
+            text = "\n".join(table(family, asked.repeats, asked.only, asked.seed, workers))
+            print(f"{family}\n{text}\n", flush=True)
+            if asked.write:
+                before, mark, after = PAGE.read_text().partition(f"<!-- {family} -->\n")
+                PAGE.write_text(before + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", after))
 
 
 if __name__ == "__main__":

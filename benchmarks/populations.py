@@ -118,6 +118,12 @@ def ranking(rng, skill, lost=0.0, baseline=None):
     return keywords | {"task": "ranking"}
 
 
+def one_relevant(rng, found):
+    """Each user has one relevant item, which is in the top ten for this share of them."""
+    lists = np.arange(10) + (rng.random((USERS, 1)) > found)
+    return {"truth": [[0]] * USERS, "pred": lists, "task": "ranking"}
+
+
 def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False):
     """A detector that errs in every way, or one whose only fault is a share of `missed` images."""
     sizes = IMAGES, classes, objects * IMAGES, detections * IMAGES

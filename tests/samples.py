@@ -57,7 +57,7 @@ def spellings(task):
             continue
         parameter = metric.parameter
         forms = [] if parameter and parameter.required else [metric.name]
-        forms += [f"{metric.name}@{parameter.example:g}"] if parameter else []
+        forms += [f"{metric.name}@{parameter.written}"] if parameter else []
         for form in forms:
             found += [f"{form}[{label}]"] if metric.per_class else []
             found += [f"{average}_{form}" for average in AVERAGES] if metric.averages else []

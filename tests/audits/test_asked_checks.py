@@ -31,9 +31,7 @@ def test_row_numbers_name_no_case():
 def test_the_order_in_time_of_a_ranking_is_refused():
     pairs = {"user": ["a", "b"], "item": ["x", "y"]}
     with pytest.raises(tolok.InputError, match="--time-col cannot be checked"):
-        tolok.evaluate(
-            {"a": ["x"], "b": ["y"]}, {"a": ["x", "z"], "b": ["z", "y"]}, train=pairs, time_col="ts"
-        )
+        tolok.evaluate(pairs | {"ts": [1, 2]}, {"a": ["x", "z"], "b": ["z", "y"]}, train=pairs, time_col="ts")
 
 
 def test_a_reversed_sign_is_found_among_tiny_numbers():

@@ -86,7 +86,7 @@ def test_slices_by_an_attribute_of_the_images():
 
 def test_grouped_images_prove_less():
     scene = repeated(*random_scene(4, ties=False), [20] * 6)
-    alone = tolok.evaluate(*scene, metrics="map")["map"]
+    alone = tolok.evaluate(*scene, metrics="map", independent=True)["map"]
     grouped = tolok.evaluate(*scene, metrics="map", group=np.repeat(range(6), 20))["map"]
     assert grouped.low < alone.low < alone.value < alone.high < grouped.high
 
@@ -94,7 +94,9 @@ def test_grouped_images_prove_less():
 def test_comparison():
     truth, results = repeated(*random_scene(4, ties=False), [10] * 6)
     perfect = [each | {"score": 0.9} for each in truth["annotations"]]
-    (found,) = tolok.compare(truth, {"old": results, "new": perfect}, metrics="map").to_dict()["comparisons"]
+    (found,) = tolok.compare(
+        truth, {"old": results, "new": perfect}, metrics="map", independent=True
+    ).to_dict()["comparisons"]
     assert found["difference"] == pytest.approx(1 - values(truth, results, "map")["map"])
     assert 0 < found["low"] < found["difference"] < found["high"]
 

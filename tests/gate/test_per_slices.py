@@ -53,7 +53,7 @@ def test_batches():
 )
 def test_the_sentence_says_when_slices_are_pooled(cli, source, pers, said):
     cli("check p.csv --save-tally a.tally", files(*pers, limit=60))
-    ran = cli(f"check {source} --format json")
+    ran = cli(f"check {source} --format json --independent")
     assert ran.status == 0 and said in ran.json["headline"]
 
 

@@ -44,7 +44,7 @@ def test_each_check_adds_a_line_and_eval_adds_none(cli, tmp_path):
     for line in ("check", "eval", "check --model v2 --require 'recall >= 80%'"):
         cli(line, FILES)
     first, second = map(json.loads, (tmp_path / "runs.jsonl").read_text().splitlines())
-    assert list(first) == list(json.loads(STORED))
+    assert list(first) == [*json.loads(STORED), "tries", "sample", "grown_from"]
     assert [(each["model"], each["verdict"]) for each in (first, second)] == [
         ("p.csv", "fail"),
         ("v2", "pass"),

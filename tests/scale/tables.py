@@ -68,8 +68,11 @@ def write_parts(frame, folder, suffix="csv", parts=4):
     return folder
 
 
-def assert_same(found, expected):
-    """Results as dicts. Resampled bounds may differ by simulation error."""
+def assert_same(found, expected, loose=0):
+    """Results as dicts. Resampled bounds may differ by simulation error.
+
+    Between releases, whose methods differ, bounds may move by a `loose` share of their width.
+    """
     assert (found["n"], found.get("task"), found.get("verdict")) == (
         expected["n"],
         expected.get("task"),
@@ -80,12 +83,14 @@ def assert_same(found, expected):
         ours = found["metrics"][name]
         value = metric["value"]
         assert ours["value"] == (None if value is None else pytest.approx(value, rel=1e-9, abs=1e-12)), name
-        assert ours.get("method") == metric.get("method"), name
+        assert loose or ours.get("method") == metric.get("method"), name
         if metric.get("low") is not None and metric.get("high") is not None:
-            slack = (0.2 if "bootstrap" in metric["method"] else 1e-5) * (metric["high"] - metric["low"])
+            slack = (loose or (0.2 if "bootstrap" in metric["method"] else 1e-5)) * (
+                metric["high"] - metric["low"]
+            )
             assert (ours["low"], ours["high"]) == pytest.approx((metric["low"], metric["high"]), abs=slack), (
                 name
             )
     for ours, theirs in zip(found.get("slices", ()), expected.get("slices", ()), strict=True):
         assert (ours["column"], ours["value"]) == (theirs["column"], theirs["value"])
-        assert_same(ours, theirs)
+        assert_same(ours, theirs, loose)

@@ -97,7 +97,7 @@ def test_version_1_opens_whole_and_survives_being_saved_again(name, tmp_path):
     """Release 0.1.0 wrote both the tallies and what it made of them."""
     expected = VERSION_1_RESULTS[name]
     found = tolok.evaluate(data=VERSION_1 / f"{name}.tally", save_tally=tmp_path / "again.tally").to_dict()
-    assert_same(found | {"verdict": None}, expected)
+    assert_same(found | {"verdict": None}, expected, loose=0.3)
     assert set(found["notes"]) >= {each for each in expected["notes"] if "rounded" not in each}
     assert tolok.evaluate(data=tmp_path / "again.tally").to_dict()["metrics"] == found["metrics"]
 

@@ -1,4 +1,4 @@
-"""The hardest cells of docs/error-rates.md, on fewer test sets."""
+"""The hardest cells of benchmarks/error-rates.md, on fewer test sets."""
 
 import pytest
 from scipy import stats
@@ -15,7 +15,7 @@ def smaller_populations(monkeypatch):
 
 
 def rates(family, name, size):
-    (case,) = (each for each in error_rates.FOLDERS[family] if each.name == name)
+    (case,) = (each for each in error_rates.FAMILIES[family] if each.name == name)
     return error_rates.Population(case).rates(size, REPEATS)
 
 

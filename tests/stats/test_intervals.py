@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn import metrics as sk
 
 import tolok
-from benchmarks import error_rates, populations
+from benchmarks import error_rates, populations, scenarios
 from tests.internals import estimate_of
 from tolok.api.arguments import prepare
 from tolok.common import parallel
@@ -206,7 +206,7 @@ def test_normal_errors_cost_little_more_than_the_chi_squared_bound():
 
 
 def test_rare_classes_are_charged_about_what_they_flatter_map():
-    case = error_rates.scenario("rare", "map", populations.detection, 80, 7, 20)
+    case = scenarios.scenario("rare", "map", populations.detection, 80, 7, 20)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(populations, "IMAGES", 2000)
         population = error_rates.Population(case)

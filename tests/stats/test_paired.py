@@ -9,7 +9,8 @@ from statsmodels.stats.multitest import multipletests
 import tolok
 from tolok.api.arguments import prepare
 from tolok.engine.gather import gather
-from tolok.stats.paired import difference, holm
+from tolok.stats.paired import difference
+from tolok.stats.paired_tests import holm
 from tolok.tasks.catalogue import measures
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, settings_from
+from tolok.core.slices import split_request
 from tolok.io.inputs import Inputs, Source, source_of
-from tolok.io.readers.memory import collected_together
+from tolok.io.readers.memory import collected_together, is_frame, table_of
 
 ROLES = ("score", "weight", "group", "id")
+MOST_GROUP_COLUMNS = 4
 CONTEXT = ("baseline", "train", "reference")
 SYNONYMS = {"metrics": "metric", "sample_weight": "weight", "groups": "group", "ids": "id"}
 
@@ -40,6 +42,7 @@ def prepare(
         inputs.pred = source_of(settings.predictions, "pred")
     if inputs.pred is None and inputs.truth is not None and inputs.truth.is_tabular:  # one table holds both
         inputs.pred, inputs.truth = Source(inputs.truth.value, "data"), None
+    inputs.described = inputs.described or source_of(settings.attributes, "attributes")
     for role in ("truth", *CONTEXT):
         if getattr(inputs, role) is None:
             setattr(inputs, role, source_of(getattr(settings, role), role))
@@ -49,20 +52,15 @@ def prepare(
 def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     """Take the data out of `given`, leaving settings. Text names a column wherever there is a table."""
     data = given.pop("data", None)
-    columns = {role: given.pop(role) for role in ROLES if role in given}
+    columns = {role: given.pop(role) for role in (*ROLES, "time", "fold") if role in given}
     if data is None:
         inputs = Inputs(source_of(truth, "truth"), source_of(pred, "pred"))
     else:
         inputs = Inputs(pred=Source(data, "data"))
         columns |= {role: value for role, value in (("truth", truth), ("pred", pred)) if value is not None}
-    for role, value in columns.items():
-        if isinstance(value, str) or (role == "score" and _is_names(value)):
-            given[f"{role}_col"] = value
-        else:
-            inputs.arrays[role] = value
-    named = [name for name in given if name.endswith("_col")]
-    if named and data is None and inputs.sources and not any(map(_has_columns, inputs.sources)):
-        raise InputError(f"{named[0].removesuffix('_col')} names a column, so pass the table as data=.")
+    if not isinstance(given.get("attributes", ""), str | os.PathLike):
+        inputs.described = Source(_computed(given.pop("attributes")), "attributes")
+    _sort_columns(columns, inputs, given)
     if inputs.pred is not None and data is not None and isinstance(given.get("baseline"), str):
         hints = [each.casefold() for each in given.values() if isinstance(each, str)]
         table = inputs.pred.table(hints)
@@ -76,6 +74,43 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     if "by" in given:
         given["by"] = _slicings(given["by"], inputs)
     return inputs
+
+
+def _sort_columns(columns: dict[str, Any], inputs: Inputs, given: dict[str, Any]) -> None:
+    """Put the names among `columns` into the settings, and the arrays into the inputs."""
+    is_described = inputs.described is not None or "attributes" in given
+    has_table = is_described or any(_has_columns(each) or each.role == "data" for each in inputs.sources)
+    beside: dict[str, Any] = {}
+    for role, value in columns.items():
+        # A list of text may also be each row's group; names do not repeat.
+        are_groups = (
+            role == "group" and _is_names(value) and len(set(value)) == len(value) <= MOST_GROUP_COLUMNS
+        )
+        if isinstance(value, str) or (role == "score" and _is_names(value)):
+            given[f"{role}_col"] = value
+        elif are_groups and (not inputs.sources or _are_columns(value, inputs, is_described)):
+            given["group_col"] = value
+        elif role == "group" and isinstance(value, Mapping):
+            inputs.attributes |= {split_request(str(name))[0]: each for name, each in value.items()}
+            beside["group_col"] = list(map(str, value))
+        elif role in ("time", "fold"):
+            inputs.attributes[role], beside[f"{role}_col"] = value, role
+        else:
+            inputs.arrays[role] = value
+    named = [name for name in given if name.endswith("_col")]
+    if named and inputs.sources and not has_table:
+        raise InputError(f"{named[0].removesuffix('_col')} names a column, so pass the table as data=.")
+    given |= beside
+
+
+def _are_columns(names: list[str], inputs: Inputs, is_described: bool) -> bool:
+    """Whether these name columns. Only a frame in memory can be so short that they are its rows' groups."""
+    frames = [each.value for each in inputs.sources if each.path is None and is_frame(each.value)]
+    if any(len(table_of(each, "data")) == len(names) for each in frames):
+        return all(
+            any(table_of(each, "data").find(split_request(name)[0]) for each in frames) for name in names
+        )
+    return is_described or any(_has_columns(each) or each.role == "data" for each in inputs.sources)
 
 
 def _computed(value: Any) -> Any:
@@ -100,8 +135,6 @@ def _slicings(by: Any, inputs: Inputs) -> list[str]:
         if not hasattr(by, "__len__"):
             raise InputError("by= takes a column's name, a list of names, an array, or a dict of arrays.")
         by = {str(getattr(by, "name", None) or "slice"): by}
-    from tolok.core.slices import split_request
-
     inputs.attributes |= {split_request(str(name))[0]: values for name, values in by.items()}
     return [str(name) for name in by]
 

@@ -12,7 +12,7 @@ from tolok.common.forks import fork_safe
 from tolok.common.settings import Settings
 from tolok.engine.assess import assess
 from tolok.engine.comparison import compare_tallies, summary
-from tolok.engine.gather import for_baseline, gather, paired_tally, require_baseline_threshold, shared_metrics
+from tolok.engine.gather import for_baseline, gather, require_baseline_threshold, shared_metrics
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import collected_together
 from tolok.scale.choice import files_read
@@ -76,10 +76,9 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
     )
     refuse_bad_outputs(inputs, settings)
     settings = settings.without_targets()
-    evidence = gather(inputs, for_baseline(settings))
+    evidence = gather(inputs, for_baseline(settings), {name: (source, settings) for name, source in others})
     evidence.notes[:0] = [*notes, f"The metrics are those of {first}, the first model."]
     evidence.notes += files_read([inputs.truth, inputs.pred, *(source for _, source in others)])
-    evidence.rivals = {name: paired_tally(evidence, source, name, settings) for name, source in others}
     refuse_unknown_tables(evidence)
     evidence.compared = list(settings.metric) or shared_metrics([evidence.tally, *evidence.rivals.values()])
     if not evidence.compared:

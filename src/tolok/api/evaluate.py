@@ -32,6 +32,8 @@ def evaluate(
     rule: Rule | None = None,
     weight: Any = None,
     group: Any = None,
+    time: Any = None,
+    fold: Any = None,
     id: Any = None,
     by: Any = None,
     **options: Any,
@@ -50,7 +52,9 @@ def evaluate(
         require: Targets such as "recall >= 95%".
         rule: How targets are judged: "prove" (the default), "observed" or "guard".
         weight: How much each row matters.
-        group: The unit of evidence, such as the patient.
+        group: The unit of evidence, such as the patient. Several are a list of names, or a dict of arrays.
+        time: When each case happened, so that the intervals allow for errors that persist.
+        fold: The fold of a cross-validation that each case was tested in.
         id: What names each case.
         by: What to slice by: column names, an array, or a dict of arrays.
         **options: Any other option of the command line or of tolok.toml, with _ for -, such as

@@ -174,7 +174,12 @@ class Feed:
             raise InputError(f"batch {self._count}: {error}") from None
 
     def _inputs(self, held: list[batches.Batch]) -> Inputs:
-        return replace(batches.joined(held), train=self._context.train, reference=self._context.reference)
+        return replace(
+            batches.joined(held),
+            train=self._context.train,
+            reference=self._context.reference,
+            described=self._context.described,
+        )
 
     def _with_held(self) -> Accumulator:
         running = Accumulator(list(self._running.parts))
@@ -184,7 +189,7 @@ class Feed:
                 running.add(
                     Kept.of(keeper, inputs, settings)
                     if keeper
-                    else summary_of(inputs, settings, running.like, running.answers)
+                    else summary_of(inputs, settings, running.like, running.answers, reads_once=True)
                 )
         return running
 

@@ -130,7 +130,7 @@ def _proportion(target: Target, expect: float | None, settings: Settings) -> Met
             f"--expect {expect:g} is out of range: {target.metric} runs from {low:g} to {high:g}."
             + f" Did you mean {expect:g}%?" * (low <= expect / 100 <= high)
         )
-    plain = average is None and target.factor is None and not settings.group_col
+    plain = average is None and target.factor is None and not settings.factor_columns
     return metric if plain and metric.counted else None
 
 
@@ -143,7 +143,7 @@ def _exact(target: Target, metric: Metric | None, expect: float | None, settings
         return Size(target.text, "cases", None, None, expect, None, sentence)
     label = MetricName.parse(target.metric).label or settings.positive
     of = counted_cases(metric.counted, label, target.metric) if isinstance(metric.counted, str) else "users"
-    return exact_size(target, expect, settings.confidence, of)
+    return exact_size(target, expect, settings.level, of)
 
 
 def _from_pilot(inputs: Inputs, settings: Settings, expected: list[float | None]) -> list[Size]:

@@ -24,8 +24,8 @@ def compared(evidence: Evidence, source: Source, is_training: bool) -> Context:
         raise InputError(f"--{source.role} does not apply to {evidence.task.name}.")
     if is_training and evidence.settings.time_col and "time_col" not in family(evidence.task.name).options:
         raise InputError(
-            f"--time-col cannot be checked for {evidence.task.name}. Make sure yourself that the test set "
-            "follows the training data in time, and leave the option out."
+            f"--time-col cannot be checked against --train for {evidence.task.name}. Make sure yourself that "
+            "the test set follows the training data in time, and leave one of the options out."
         )
     found = beside(evidence.tally, source, evidence.inputs, is_training)
     if found.test is None or found.other is None:

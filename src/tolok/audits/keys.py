@@ -23,11 +23,13 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
     settings = evidence.settings
     if settings.time_col:
         raise refuse_without_rows("--time-col")
+    if len(settings.group_col) > 1:
+        raise refuse_without_rows("--train", ", and only the names of the first kind of group are left")
     ours = {role: Column(role, keys) for role, keys in evidence.keys.items() if keys is not None}
     numbering = Numbering.of(ours["id"]) if "id" in ours else None
     texts = {role: key_text(column) for role, column in ours.items()}
     shared: dict[str, list[pl.Series]] = {}
-    names = {"id": settings.id_col or "id", "group": settings.group_col or "group"}
+    names = {"id": settings.id_col or "id", "group": next(iter(settings.group_col), "group")}
     if train.path is not None:
         tables = read_batches(train.value, hints=header_hints(settings))
     elif train.is_tabular:

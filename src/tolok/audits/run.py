@@ -36,7 +36,7 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: 
     if evidence.other_models:
         review.findings += list(findings_of_others(evidence, review.findings))
 
-    audit = Audit(apart=train.apart, not_checked=list(evidence.not_checked))
+    audit = Audit(apart=train.apart, checked=list(evidence.checked), not_checked=list(evidence.not_checked))
     parts: tuple[Review, ...] = (train, review, reference)
     for part in parts:
         audit.findings += part.findings

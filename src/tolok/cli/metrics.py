@@ -29,7 +29,7 @@ def metrics(
     for each in [task] if task else FOLDERS:
         for metric in metrics_of(each):
             if name is None or (MetricName.parse(name).lookup(each) or [None])[0] is metric:
-                families.setdefault(FOLDERS[each], {}).setdefault(metric.name, metric)
+                families.setdefault(FOLDERS[each], {}).setdefault(metric.key, metric)
     if name is not None and not families:
         hint = did_you_mean(
             MetricName.parse(name).word, [own for owner, own in METRICS if task in (None, owner)]
@@ -51,18 +51,16 @@ def metrics(
 
 def _facts(metric: Metric, family: str) -> dict[str, Any]:
     parameter = metric.parameter
-    bare = f"{metric.name}@{parameter.example:g}" if parameter and parameter.required else metric.name
+    bare = f"{metric.name}@{parameter.written}" if parameter and parameter.required else metric.name
     forms = [bare, *metric.aliases]
-    forms += [f"{metric.name}@{parameter.example:g}"] if parameter and not parameter.required else []
+    forms += [f"{metric.name}@{parameter.written}"] if parameter and not parameter.required else []
     forms += [f"{bare}[CLASS]"] if metric.per_class else []
     forms += [f"{average}_{bare}" for average in AVERAGES] if metric.averages else []
     ranges = [
-        each.range
-        for (task, name), each in METRICS.items()
-        if name == metric.name and FOLDERS[task] == family
+        each.range for (task, name), each in METRICS.items() if name == metric.key and FOLDERS[task] == family
     ]
     return {
-        "name": metric.name,
+        "name": metric.key,
         "task": family,
         "meaning": metric.meaning,
         "better": metric.better,

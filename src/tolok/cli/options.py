@@ -34,6 +34,7 @@ METAVARS = {
     "by": "COLUMN",
     "positive": "LABEL",
     "ignore_label": "LABEL",
+    "classes": "LABEL",
     "show": "TABLE",
     "scheduler": "ADDRESS",
     "export": "TABLE=FILE",

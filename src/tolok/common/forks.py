@@ -15,7 +15,21 @@ from tolok.common.errors import InputError
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 
-DATA = ("truth", "pred", "score", "data", "weight", "group", "id", "by", "baseline", "train", "reference")
+DATA = (
+    "truth",
+    "pred",
+    "score",
+    "data",
+    "weight",
+    "group",
+    "time",
+    "fold",
+    "id",
+    "by",
+    "baseline",
+    "train",
+    "reference",
+)
 
 
 def run_safely(

@@ -72,6 +72,9 @@ class Settings(Section, frozen=True):
 
     predictions: Annotated[Text, about("Project", "The file or folder of predictions.", path=True)] = None
     truth: Annotated[Text, about("Data", "The truth, if in a file or folder of its own.", path=True)] = None
+    attributes: Annotated[
+        Text, about("Data", "A table of further columns to group and slice by, joined by id.", path=True)
+    ] = None
     task: Annotated[TaskName | None, about("Data", "Inferred where the data leaves no doubt.")] = None
     positive: Annotated[Text, about("Data", "The class that counts as positive.")] = None
     threshold: Annotated[
@@ -83,7 +86,9 @@ class Settings(Section, frozen=True):
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
     ] = "error"
-    classes: Annotated[Texts, about("Project", "The class of each column of a score matrix.")] = ()
+    classes: Annotated[
+        Texts, about("Data", "Every class, in the order of any score columns. Repeatable.")
+    ] = ()
 
     truth_col: Annotated[Text, about("Columns", "The true label, value or relevance.")] = None
     pred_col: Annotated[Text, about("Columns", "The predicted label or value.")] = None
@@ -91,7 +96,14 @@ class Settings(Section, frozen=True):
         Texts, about("Columns", "The positive class's score; repeat for one per class.")
     ] = ()
     id_col: Annotated[Text, about("Columns", "What names a case; two files are joined on it.")] = None
-    group_col: Annotated[Text, about("Columns", "The unit of evidence, such as a patient.")] = None
+    group_col: Annotated[
+        Texts, about("Columns", "The unit of evidence, such as a patient or date:week. Repeatable.")
+    ] = ()
+    time_col: Annotated[Text, about("Columns", "When each case happened.")] = None
+    fold_col: Annotated[Text, about("Columns", "The fold of a cross-validation.")] = None
+    independent: Annotated[
+        bool, about("Columns", "The rows, or the groups, are independent: do not allow for entities or time.")
+    ] = False
     weight_col: Annotated[Text, about("Columns", "How much each row matters.")] = None
 
     query_col: Annotated[Text, about("Ranking", "The user or query.")] = None
@@ -143,11 +155,11 @@ class Settings(Section, frozen=True):
     ] = None
     train: Annotated[Text, about("Context", "The training rows, to check for leaks.", path=True)] = None
     reference: Annotated[Text, about("Context", "A sample of production data.", path=True)] = None
-    time_col: Annotated[Text, about("Context", "When each case happened, if tests must follow training.")] = (
-        None
-    )
 
     confidence: Annotated[float, about("Intervals", "The level of the two-sided intervals.")] = 0.95
+    tries: Annotated[
+        int, about("Intervals", "How many models or looks this test set will judge.", ge=1, le=1_000_000)
+    ] = 1
     intervals: Annotated[bool, about("Intervals", "Compute intervals.")] = True
     seed: Annotated[int, about("Intervals", "The seed of the resampling.", ge=0, lt=2**62)] = 0
 
@@ -180,6 +192,17 @@ class Settings(Section, frozen=True):
         for name, cut in (("threshold", self.threshold), ("baseline-threshold", self.baseline_threshold)):
             if cut is not None and not math.isfinite(cut):
                 raise InputError(f"{name} must be a finite number")
+
+    @property
+    def level(self) -> float:
+        """The confidence of each interval, so that all the tries together have the one that was asked for."""
+        return self.confidence if self.tries == 1 else 1 - (1 - self.confidence) / self.tries
+
+    @property
+    def factor_columns(self) -> list[str]:
+        """The columns of groups, time and folds. A period, as in date:week, gives both spellings."""
+        groups = [name for each in self.group_col for name in (each, each.rpartition(":")[0])]
+        return list(filter(None, [*groups, self.time_col, self.fold_col]))
 
     def without_targets(self) -> Self:
         return msgspec.structs.replace(self, target=(), require=())

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.errors import InputError, listing
+from tolok.core.design import Design
 from tolok.core.task import Task
-from tolok.io.readers.table import Column
+from tolok.io.readers.table import Column, Table
 
 TieOrder = Literal["worst", "best"]
 Content = Iterable[Array | list[str]]
@@ -24,6 +26,8 @@ class Cases(ABC):
     task: Task
     weight: Floats | None = None
     group: Ints | None = None  # whole numbers from 0; cases of one group are not independent
+    design: Design | None = None  # if they depend on one another in more ways than `group` says
+    joined: Table | None = None  # further columns, with a row for each case
     pairing: Ints | None = None  # while two models are compared: the units that their states keep apart
 
     @property
@@ -42,13 +46,35 @@ class Cases(ABC):
     def ids(self) -> Column | None:
         """What names each case, if anything does."""
 
-    @abstractmethod
-    def attribute_names(self) -> list[str]:
-        """The columns that describe a case and play no other role."""
+    def attribute_names(self, wanted: Callable[[str], Any] = bool) -> list[str]:
+        """The columns that describe a case and play no other role, if their names are `wanted`."""
+        joined = () if self.joined is None else self.joined.names
+        return list(dict.fromkeys([*self._attribute_names(wanted), *filter(wanted, joined)]))
 
-    @abstractmethod
     def attribute(self, name: str, option: str) -> Column:
         """One value per case, to slice or group by. An unknown name is an error that mentions `option`."""
+        if self.joined is not None and (found := self.joined.find(name)):
+            return self.joined[found]
+        try:
+            return self._attribute(name, option)
+        except InputError as error:
+            if self.joined is None:
+                raise
+            raise InputError(f"{error} {self.joined.name} adds {listing(self.joined.names, 12)}.") from None
+
+    @abstractmethod
+    def _attribute_names(self, wanted: Callable[[str], Any]) -> Iterable[str]: ...
+
+    @abstractmethod
+    def _attribute(self, name: str, option: str) -> Column: ...
+
+    def index_columns(self) -> dict[str, Column]:
+        """The levels of a pandas index that came with the truth, if they have names or hold times."""
+        return {}
+
+    def id_spellings(self) -> list[Column]:
+        """The ids, and any other way in which a table may name the cases."""
+        return [] if (ids := self.ids()) is None else [ids]
 
     def per_case(self, column: Column, option: str) -> Column:
         """An array that was passed beside the truth, as one value per case."""
@@ -73,4 +99,8 @@ class Cases(ABC):
     def _taken(self, index: Ints, **fields: Any) -> Self:
         own = self.weight, self.group, self.pairing
         weight, group, pairing = (None if each is None else each[index] for each in own)
-        return replace(self, weight=weight, group=group, pairing=pairing, **fields)
+        design = self.design and self.design.take(index)
+        joined = None if self.joined is None else self.joined.take(index)
+        return replace(
+            self, weight=weight, group=group, design=design, joined=joined, pairing=pairing, **fields
+        )

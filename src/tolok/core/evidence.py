@@ -24,7 +24,8 @@ class Evidence:
     compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
     keys: dict[str, Any] = field(default_factory=dict)  # the ids and groups of rows that were not kept
     notes: list[str] = field(default_factory=list)
-    not_checked: list[str] = field(default_factory=list)  # what reading in parts could not check
+    checked: list[str] = field(default_factory=list)  # while reading
+    not_checked: list[str] = field(default_factory=list)
 
     @property
     def task(self) -> Task:

@@ -9,6 +9,7 @@ from typing import Any
 from tolok.common.arrays import Floats
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
+from tolok.core.design import CaseErrors
 from tolok.core.findings import Finding
 from tolok.core.guide import Guide
 from tolok.core.metric import BoundMetric
@@ -29,6 +30,9 @@ class Family:
     read: Callable[[Inputs, Settings, str], Cases]  # given the name of the task
     options: frozenset[str]  # the task-specific settings that it honours
     guides: Mapping[str, Guide]  # for `tolok init` and the checklist, by task
+
+    # To find the columns along which errors are alike. Without it, every entity that repeats is a group.
+    errors: Callable[[Any], CaseErrors] = lambda cases: {}
 
     # For the reader.
     story: Callable[[Tally], list[str]] = lambda tally: []  # what the model did, in a sentence or two

@@ -30,6 +30,11 @@ class Parameter:
     most: float = 1e9
     selects: bool = False  # the key is required, and tells this metric from another of its name
 
+    @property
+    def written(self) -> str:
+        """The example, as it follows `@`."""
+        return f"{self.key}={self.example:g}" if self.selects else f"{self.example:g}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
@@ -48,6 +53,7 @@ class Metric:
     per_class: bool = False  # takes `[class]`
     averages: bool = False  # takes `macro_`, `micro_` and `weighted_`
     on_decisions: bool = False  # it judges what the model decided, and so depends on a threshold
+    on_mix: bool = False  # it moves with the mix of the truth, even where errors do not
     has_ties: Callable[[Tally], bool] | None = None  # whether the order of tied scores may move it
     bind: Callable[[BoundMetric], BoundMetric] | None = None  # refuses data that cannot answer it
     own: bool = False  # a team's own, from `tolok.metric`
@@ -59,8 +65,16 @@ class Metric:
     influence: OfState | None = None  # an `Influence`: the slope in each outcome's weight, and any bias
     support: OfState | None = None  # how many independent units it rests on, if not all of them
     extreme: OfState | None = None  # (low, high), its value if every unit were that extreme
+    error_size: Callable[[Any, Any], Any] | None = None  # of a loss without a limit: the error at an extreme
+    term: str | None = None  # of its `Sums`, if it is the mean of one that has limits
+    averaged: OfState | None = None  # which classes it is the plain mean over, if it is one
     power: int = 1  # the metric is this root of a mean
     paired_test: Literal["mcnemar", "delong", "t"] | None = None
+
+    @property
+    def key(self) -> str:
+        """Its name in the registry: recall, or rmse@cap."""
+        return self.name + (f"@{self.parameter.key}" if self.parameter and self.parameter.selects else "")
 
 
 @dataclass(frozen=True)
@@ -105,8 +119,7 @@ METRICS: dict[tuple[str, str], Metric] = {}
 
 
 def register(metric: Metric) -> None:
-    parameter = metric.parameter
-    suffix = f"@{parameter.key}" if parameter and parameter.selects else ""
+    suffix = metric.key.removeprefix(metric.name)
     for task in metric.tasks:
         for name in (metric.name, *metric.aliases):
             METRICS[task, name + suffix] = metric
@@ -127,8 +140,4 @@ def meaning_of(function: Callable[..., Any]) -> str:
 
 
 def metrics_of(task: str) -> list[Metric]:
-    return [
-        metric
-        for (owner, name), metric in METRICS.items()
-        if owner == task and name.partition("@")[0] == metric.name
-    ]
+    return [metric for (owner, name), metric in METRICS.items() if owner == task and name == metric.key]

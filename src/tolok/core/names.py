@@ -83,16 +83,18 @@ class MetricName:
                 "after @ comes the length of each user's list, and this data has no lists. For the "
                 f"{given:g} highest scores, ask for {self.word} with the lowest of them as --threshold"
             )
+        if wanted is None and given and (metric.tasks[0], f"{metric.name}@cap") in METRICS:
+            return f"to count errors only up to {given:g}, write {self.word}@cap={given:g}"
         if wanted is None:
             return None if given is None else f"{self.word} takes nothing after @"
-        example = f"as in {self.word}@{wanted.example:g}"
+        example = f"as in {self.word}@{wanted.written}"
         if self.key not in (None, wanted.key):
             return f"{self.word} has no parameter {self.key}; {wanted.meaning} is {wanted.key}, {example}"
         if given is None:
             return f"give {wanted.meaning} after @, {example}" if wanted.required else None
         if not 0 < given <= wanted.most or (wanted.whole and given != math.floor(given)):
             kind = "whole number" if wanted.whole else "number"
-            return f"{wanted.meaning} is a {kind} above 0 and at most {wanted.most:,.0f}, {example}"
+            return f"{wanted.meaning} is a {kind} above 0 and at most {wanted.most:,.10g}, {example}"
         return None
 
 

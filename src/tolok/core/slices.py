@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -14,6 +14,7 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
+from tolok.core.design import factors_within
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import MISSING as MARKS_OF_MISSING
 from tolok.io.columns.cells import text_of
@@ -82,11 +83,19 @@ def request_of(cases: Cases, by: str) -> tuple[str, str, Column]:
 def slices_of(cases: Cases, by: str) -> tuple[list[Slice], str | None]:
     """The slices, and a note if Tolok chose how to cut."""
     name, members, note, coded = members_of(cases, by)
+    cases = for_slices(cases, members.values())
     slices = [
         Slice(by, name, value, len(rows), partial(slice_of, cases, rows), coded.unit, coded.cut, rows)
         for value, rows in members.items()
     ]
     return slices, note
+
+
+def for_slices(cases: Cases, members: Iterable[Ints]) -> Cases:
+    """The cases with the design that these slices of them have."""
+    if cases.design is None:
+        return cases
+    return replace(cases, design=cases.design.only(factors_within(map(cases.design.take, members))))
 
 
 def slice_of(cases: Cases, rows: Ints) -> Tally:

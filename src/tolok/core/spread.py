@@ -11,11 +11,7 @@ from tolok.common.elementwise import PerSlice, column, larger, smaller, where
 from tolok.core.states.outcomes import Outcomes, is_one_each, sum_by
 from tolok.core.states.scores import SlicedScores
 from tolok.core.states.sums import Sums
-
-# Set by simulation (docs/error-rates.md): enough for errors as heavy-tailed as Student's t with 3 degrees.
-STRETCH, FURTHEST = 2.5, 5.0
-NORMAL = 3.0  # the unevenness of squared normal errors; a sample that shows less is not taken at its word
-SMALL = 30  # units
+from tolok.core.tuning import FURTHEST, NORMAL, SMALL, STRETCH
 
 OfState = TypeVar("OfState", bound=Callable[..., Any])
 
@@ -61,6 +57,14 @@ def variance_of(state: Outcomes | Sums, deviations: Floats) -> PerSlice:
     if isinstance(state, SlicedScores):
         return state.summed(deviations * deviations)
     return np.einsum("...i,...i", deviations, deviations)
+
+
+def sum_of_cubes(state: Outcomes, values: Floats) -> PerSlice:
+    """The sum over units of their weighted values, cubed. Rows of one outcome are taken to weigh alike."""
+    if state.unit is not None:
+        return (per_unit(state, values) ** 3).sum()
+    weights = state.count if is_plain(state) else np.nan_to_num(state.square**2 / state.weight)
+    return (values * values * values * weights).sum(axis=-1)
 
 
 def is_plain(state: Outcomes) -> bool:
@@ -113,6 +117,19 @@ def about_mean(sums: Sums, name: str) -> Floats:
     blend = np.zeros(sums.totals.shape)
     blend[..., 0], blend[..., 1 + sums.names.index(name)] = -sums.mean(name), 1
     return blend
+
+
+def third_moment(sums: Sums, name: str) -> PerSlice:
+    """The third central moment of a term's mean. None for a tally that was saved without it."""
+    at, mean = 1 + sums.names.index(name), sums.mean(name)
+    if sums.by_unit is not None:
+        deviations = (sums.by_unit[:, at] - mean * sums.by_unit[:, 0]) / sums.weight
+        return (deviations * deviations * deviations).sum()
+    if sums.cubes is None or sums.products is None:
+        return None
+    squared_weights, first, second = (sums.products[..., *cell] for cell in ((0, 0), (0, at), (at, at)))
+    central = sums.cubes[..., at] - mean * (3 * second - mean * (3 * first - mean * squared_weights))
+    return central * squared_weights / sums.weight**4
 
 
 def small_sample_margin(size: PerSlice) -> PerSlice:

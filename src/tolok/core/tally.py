@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import RowsNotKept
 from tolok.core.cases import Cases
+from tolok.core.design import Design, Partition
 from tolok.core.task import Task
 
 State = TypeVar("State")
@@ -44,10 +45,23 @@ class Tally:
     cases: Cases | None = None  # absent once only the states are kept
     states: dict[Key, Any] = field(default_factory=dict)
     groups: int | None = None  # how many there are, where grouped cases are no longer kept
+    design: Design | None = None  # without one, the units of the states are independent
+    _grouped: dict[Partition, Tally] = field(default_factory=dict)
 
     @classmethod
     def of(cls, cases: Cases) -> Tally:
-        return cls(cases.task, len(cases), cases)
+        return cls(cases.task, len(cases), cases, design=cases.design)
+
+    def grouped(self, units: Partition | None) -> Tally:
+        """The tally of the same cases with these units of its design as groups. None leaves it as it is."""
+        if units is None:
+            return self
+        if units not in self._grouped:
+            self._grouped[units] = self._with_groups(units)
+        return self._grouped[units]
+
+    def _with_groups(self, units: Partition) -> Tally:
+        return Tally.of(replace(self.rows(), group=units.unit, design=None))
 
     def rows(self) -> Any:
         if self.cases is None:

@@ -2,16 +2,20 @@
 
 from dataclasses import replace
 from itertools import groupby
+from statistics import stdev
 
 from tolok.audits.run import run_audits
 from tolok.common.errors import InputError, quoted
+from tolok.common.wording import amount
+from tolok.core.design import fold_slicings
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.targets import Target, shown_for
+from tolok.core.slices import is_judged
+from tolok.core.targets import Target, asked_in, shown_for
 from tolok.engine.assessment import Assessment
 from tolok.engine.gate.headline import headline
 from tolok.engine.gate.judge import Judgement, Verdict, judge, worst
-from tolok.engine.gate.sizing import size_from_pilot
+from tolok.engine.gate.sizing import advice
 from tolok.engine.record import SliceResult, value_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all
@@ -27,6 +31,7 @@ def assess(evidence: Evidence) -> Assessment:
         _check(target, asked[target.metric], evidence)
     metrics = estimate_all(evidence.tally, list(asked.values()))
     slices = _sliced(evidence, list(asked.values())) if evidence.slices else []
+    evidence.notes += _spread_of_folds(evidence, slices)
     judgements = [_judged(target, evidence, metrics, slices) for target in evidence.targets]
     would_pass = bool(judgements) and all(each.status == Verdict.PASS for each in judgements)
     assessment = Assessment(
@@ -69,15 +74,33 @@ def _sliced(evidence: Evidence, asked: list[BoundMetric]) -> list[dict[str, Esti
     return found
 
 
+def _spread_of_folds(evidence: Evidence, estimates: list[dict[str, Estimate]]) -> list[str]:
+    """A sentence for each metric that was asked for, or else for the first."""
+    design, sentences = evidence.tally.design, []
+    for by in fold_slicings(design.levels if design else ()):
+        folds = [own for each, own in zip(evidence.slices, estimates, strict=True) if each.by == by]
+        for name in asked_in(evidence.settings) or list(folds[0])[:1]:
+            values = [value for each in folds if (value := each[name].value) is not None]
+            if len(values) > 1 and (measure := folds[0][name].measure):
+                low, high, spread = (
+                    amount(each, measure.metric.percent) for each in (min(values), max(values), stdev(values))
+                )
+                sentences.append(
+                    f"Over {len(values):,} folds, {name} runs from {low} to {high}, with a standard "
+                    f"deviation of {spread}."
+                )
+    return sentences
+
+
 def _slice_results(evidence: Evidence, estimates: list[dict[str, Estimate]]) -> list[SliceResult]:
-    by = evidence.settings.by
+    settings = evidence.settings
     return [
         SliceResult(
             each.column,
             each.value,
             each.size,
             {name: value_of(estimate) for name, estimate in own.items()},
-            for_target=each.by not in by,
+            for_target=each.by not in settings.by and is_judged(settings, each.by),
         )
         for each, own in zip(evidence.slices, estimates, strict=True)
     ]
@@ -109,12 +132,9 @@ def _judged(
         unknown = Estimate(target.metric, None, reason=NO_TRUTH, measure=metrics[target.metric].measure)
         lost = evidence.task.unlabelled_slices(first.by, first.cut)
         estimates += [(name, unknown) for name in lost if name not in judged]
-    judgement = replace(judge(target, estimates, evidence.settings.confidence), unit=unit)
+    judgement = replace(judge(target, estimates, evidence.settings.level), unit=unit)
     if judgement.status != Verdict.INCONCLUSIVE:
         return judgement
     ruling = judgement.deciding
     within = (each.tally for each in evidence.slices if (each.by, each.value) == (target.per, ruling.slice))
-    size = size_from_pilot(target, ruling.estimate, next(within, evidence.tally))
-    caution = ruling.estimate.caution
-    advice = [f"The interval of {target.metric} is wide because {caution}."] if caution else []
-    return replace(judgement, advice=" ".join(advice + ([size.sentence] if size else [])) or None)
+    return replace(judgement, advice=advice(target, ruling.estimate, next(within, evidence.tally)))

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from tolok.common.wording import amount
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import members_of, slice_of
+from tolok.core.slices import for_slices, members_of, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import step_down
 from tolok.engine.record import Comparison, interval_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import point_estimate
-from tolok.stats.paired import Difference, Model, difference, holm
+from tolok.stats.paired import Difference, difference
+from tolok.stats.paired_tests import holm
+from tolok.stats.pairing import Model
 from tolok.tasks.catalogue import family, measures
 
 CHANCE = "could be chance"
@@ -22,7 +24,7 @@ def compare_tallies(
     first_name: str, first: Tally, others: Mapping[str, Tally], names: list[str]
 ) -> list[Comparison]:
     """Each other model against the first, on each metric. Holm's correction is across the models."""
-    confidence = first.task.settings.confidence
+    confidence = first.task.settings.level
     found = {}
     for name in names:
         base, models = _model(first, name), [_model(tally, name) for tally in others.values()]
@@ -68,6 +70,7 @@ def differences_for(target: Target, evidence: Evidence) -> list[tuple[str | None
         old, new = evidence.baseline.cases, evidence.tally.cases
         assert old is not None and new is not None
         members = members_of(new, target.per)[1]
+        old, new = (for_slices(each, members.values()) for each in (old, new))
         pairs = {value: (slice_of(old, rows), slice_of(new, rows)) for value, rows in members.items()}
     return [
         (value, difference(_model(old, target.metric), _model(new, target.metric), target.factor).estimate)
@@ -104,9 +107,6 @@ def _described(
     else:
         old, new = (amount(value, measure.metric.percent) for value in (before, after))
         sentence = f"{measure} goes from {old} to {new}; {outcome}."
-    disputed = p_value is not None and (p_value < 1 - measure.task.settings.confidence) == (outcome == CHANCE)
-    if disputed:
-        sentence += f" The {raw.test} test (p = {p_value:.2g}) disagrees with the interval, which decides."
     return Comparison(
         model=name,
         first=first_name,
@@ -119,7 +119,6 @@ def _described(
         test=raw.test,
         outcome=outcome,
         sentence=sentence,
-        disputed=disputed,
         **interval_of(estimate),
     )
 

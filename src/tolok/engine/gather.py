@@ -2,33 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
+from tolok.core.cases import Cases
+from tolok.core.design import fold_slicings
 from tolok.core.evidence import Evidence
+from tolok.core.factors import group_columns
 from tolok.core.slices import slices_of
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, slicings, targets_of
+from tolok.engine.designing import design_of
 from tolok.io.inputs import Inputs, Source
-from tolok.tasks.catalogue import family, group_column, measures, read_cases
+from tolok.tasks.catalogue import family, measures, read_cases
+
+Rivals = Mapping[str, tuple[Source, Settings]]
 
 
-def gather(inputs: Inputs, settings: Settings) -> Evidence:
+def gather(inputs: Inputs, settings: Settings, rivals: Rivals | None = None) -> Evidence:
+    """`rivals` are the other models of a comparison, each with the settings that it is read with."""
     targets = targets_of(settings)
     cases = read_cases(inputs, settings, asked_in(settings))
     evidence = Evidence(Tally.of(cases), targets, inputs)
-    for by in slicings(settings):
+    others = {} if inputs.baseline is None else {"the baseline": (inputs.baseline, for_baseline(settings))}
+    read = {name: _read_beside(evidence, *each) for name, each in (rivals or others).items()}
+    paired = {name: each.paired_with(cases) for name, each in read.items()}
+    if design := design_of([cases, *paired.values()], inputs, evidence):
+        evidence.tally = Tally.of(cases := replace(cases, design=design))
+    for by in dict.fromkeys([*slicings(settings), *fold_slicings(design.levels if design else ())]):
         slices, note = slices_of(cases, by)
         evidence.slices += slices
         evidence.notes += [note] if note else []
     cases.task.notes += cases.task.conventions({each.by: each.cut for each in evidence.slices})
-    if cases.group is not None and (column := group_column(cases, inputs)) is not None:
-        cases.task.notes.append(groups_note(int(cases.group.max()) + 1, column.label))
-    if inputs.baseline is not None:
-        evidence.baseline = paired_tally(evidence, inputs.baseline, "the baseline", for_baseline(settings))
+    if cases.group is not None:
+        cases.task.notes.append(
+            groups_note(int(cases.group.max()) + 1, next(group_columns(cases, inputs)).label)
+        )
+    for name, each in read.items():  # what was inferred for one model alone
+        evidence.notes += [f"For {name}: {note}" for note in each.task.notes if note not in cases.task.notes]
+    tallies = {
+        name: Tally.of(replace(each, weight=cases.weight, group=cases.group, design=design))
+        for name, each in paired.items()
+    }
+    if rivals:
+        evidence.rivals = tallies
+    elif tallies:
+        (evidence.baseline,) = tallies.values()
         relative = [target.metric for target in targets if target.factor is not None]
         evidence.compared = list(dict.fromkeys([*relative, *settings.metric])) or shared_metrics(
             [evidence.tally, evidence.baseline]
@@ -51,14 +74,11 @@ def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None
         raise InputError(f"In the baseline: {error}") from None
 
 
-def paired_tally(evidence: Evidence, predictions: Source, name: str, settings: Settings) -> Tally:
-    """Another model's predictions, laid on the first's cases. What was inferred for them alone is noted."""
-    first = evidence.tally.cases
-    assert first is not None
+def _read_beside(evidence: Evidence, predictions: Source, settings: Settings) -> Cases:
+    """Another model's predictions, on the truth of the first."""
     cases = read_cases(evidence.inputs.with_predictions(predictions), settings, like=evidence.task)
     cases.task.notes += cases.task.conventions({})
-    evidence.notes += [f"For {name}: {note}" for note in cases.task.notes if note not in evidence.task.notes]
-    return Tally.of(replace(cases.paired_with(first), weight=first.weight, group=first.group))
+    return cases
 
 
 def shared_metrics(tallies: list[Tally]) -> list[str]:

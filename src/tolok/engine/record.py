@@ -16,7 +16,7 @@ from tolok.core.findings import Finding
 from tolok.core.targets import Target, parse_target
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.history.runs import PastCheck
-from tolok.stats.estimate import Estimate
+from tolok.stats.estimate import Estimate, Guarantee
 
 FORMAT: Literal[1] = 1
 Status = Literal["pass", "inconclusive", "fail", "skipped"]
@@ -31,6 +31,9 @@ class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
     low: float | None
     high: float | None
     method: str | None = None
+    guarantee: Guarantee | None = None
+    standard_error: float | None = None
+    cap: float | None = None  # of a loss without a limit: the size up to which the interval counts an error
     reason: str | None = None  # why the value is undefined
     caution: str | None = None  # why the interval is wide or open
     hits: int | None = None  # for a proportion of plain counts
@@ -116,7 +119,6 @@ class Comparison(Interval, kw_only=True):
     test: str | None
     outcome: str  # "better", "worse", "could be chance", ...
     sentence: str
-    disputed: bool = False  # the test disagrees with the interval, which decides
 
     @property
     def estimate(self) -> MetricValue:
@@ -173,6 +175,7 @@ class Record(Struct, kw_only=True):
     tables: dict[str, ShownTable]
     # What 0.1.0 did not write.
     story: list[str] = []  # what the model did, in a sentence or two
+    tries: int = 1  # over which `confidence` is shared
     positive: str | None = None
     weighted: bool = False
     tallied: bool = False  # the rows were not kept
@@ -198,6 +201,9 @@ def interval_of(estimate: Estimate) -> dict[str, Any]:
         "low": estimate.low,
         "high": estimate.high,
         "method": estimate.method,
+        "guarantee": estimate.guarantee,
+        "standard_error": estimate.standard_error,
+        "cap": estimate.cap,
         "reason": estimate.reason,
         "caution": estimate.caution,
         "hits": estimate.hits,

@@ -49,6 +49,7 @@ def record_of(assessment: Assessment) -> Record:
         checklist=[],
         history=assessment.history,
         tables={},
+        tries=settings.tries,
         positive=task.positive,
         weighted=bool(settings.weight_col or "weight" in evidence.inputs.arrays),
         tallied=evidence.tally.cases is None,

@@ -8,8 +8,9 @@ from tolok.common.version import VERSION
 from tolok.core.findings import Finding
 from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Judgement
-from tolok.engine.history.changes import eased, tries
+from tolok.engine.history.changes import eased, tries, tries_used
 from tolok.engine.history.fingerprints import fingerprints
+from tolok.engine.history.growth import growth
 from tolok.engine.history.runs import Goal, PastCheck, Value, append_run, read_runs
 from tolok.stats.estimate import Estimate
 
@@ -17,7 +18,8 @@ from tolok.stats.estimate import Estimate
 def remember(assessment: Assessment) -> None:
     settings, audit = assessment.evidence.settings, assessment.audit
     assert settings.history
-    past, run = read_runs(settings.history), _run(assessment)
+    past = read_runs(settings.history)
+    run = _run(assessment, past.runs)
     append_run(settings.history, run)
     assessment.history = [*past.runs, run]
     found = list(eased(past.runs[-1], run)) if past.runs else []
@@ -28,7 +30,9 @@ def remember(assessment: Assessment) -> None:
     elif repeated := tries(assessment.history):
         found += repeated
     else:
-        audit.checked.append("this test set has judged only 1 model")
+        used = len(tries_used(assessment.history))
+        within = f"this test set has used {used:,} of its {run.tries:,} tries"
+        audit.checked.append(within if run.tries > 1 else "this test set has judged only 1 model")
     if lines := past.unreadable:
         message = (
             f"{len(lines):,} of the lines in {settings.history} cannot be read, first line {lines[0]:,}."
@@ -38,9 +42,10 @@ def remember(assessment: Assessment) -> None:
     audit.findings = accepted([*audit.findings, *found], settings)
 
 
-def _run(assessment: Assessment) -> PastCheck:
+def _run(assessment: Assessment, past: list[PastCheck]) -> PastCheck:
     evidence, marks = assessment.evidence, fingerprints(assessment.evidence.tally)
     source = evidence.inputs.pred
+    sample, grown_from = growth(evidence.tally.cases if marks.test_set else None, past)
     return PastCheck(
         time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         version=VERSION,
@@ -54,14 +59,17 @@ def _run(assessment: Assessment) -> PastCheck:
         values={name: _value(each) for name, each in assessment.metrics.items()},
         verdict=str(assessment.verdict),
         accepted=sorted({each.code for each in assessment.findings if each.accepted}),
+        tries=evidence.settings.tries,
+        sample=sample,
+        grown_from=grown_from,
     )
 
 
 def _goal(judgement: Judgement, estimate: Estimate) -> Goal:
     target, measure = judgement.target, estimate.measure
     assert measure is not None
-    name = "_".join(filter(None, [measure.average, measure.metric.name]))
-    name += "" if measure.parameter is None else f"@{measure.parameter:g}"
+    name = "_".join(filter(None, [measure.average, measure.metric.key]))
+    name += "" if measure.parameter is None else f"{'=' if '@' in name else '@'}{measure.parameter:g}"
     name += "" if measure.label is None else f"[{measure.label}]"
     return Goal(target.text, str(judgement.status), target.metric, name, target.rule, target.per)
 

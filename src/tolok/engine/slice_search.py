@@ -18,7 +18,7 @@ from tolok.common.wording import amount, plural
 from tolok.core.cases import Cases
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import categories, partition, slice_of
+from tolok.core.slices import categories, for_slices, partition, slice_of
 from tolok.core.targets import shown_for
 from tolok.engine.assessment import Assessment
 from tolok.engine.record import SliceResult, value_of
@@ -91,7 +91,7 @@ def _columns(cases: Cases) -> dict[str, Coded]:
 
 def _search(cases: Cases, columns: dict[str, Coded], overall: Estimate, metrics: int) -> list[Candidate]:
     sizes = np.array([(np.bincount(coded.codes) >= SMALLEST).sum() for coded in columns.values()], float)
-    risk = (1 - cases.task.settings.confidence) / metrics
+    risk = (1 - cases.task.settings.level) / metrics
     if overall.measure is not None and overall.measure.metric.better == "nearer zero":
         risk /= 2  # worse lies on both sides
     # Only one side of an interval can raise an alarm, so singles and pairs each spend half the risk.
@@ -126,10 +126,12 @@ def _cut(
     measure = overall.measure
     assert measure is not None and overall.value is not None
     for name, coded in columns.items():
-        for value, members in zip(coded.names, partition(coded.codes[rows], len(coded.names)), strict=True):
+        parts = partition(coded.codes[rows], len(coded.names))
+        within = for_slices(cases, (rows[each] for each in parts if len(each)))
+        for value, members in zip(coded.names, parts, strict=True):
             if not SMALLEST <= len(members) < len(rows):
                 continue
-            tally = slice_of(cases, rows[members])
+            tally = slice_of(within, rows[members])
             seen = point_estimate(measure, measure.state(tally)).value
             if seen is not None and (gap := _badness(measure, seen) - _badness(measure, overall.value)) > 0:
                 estimate = estimate_all(tally, [measure], siblings=len(columns))[measure.text]

@@ -112,7 +112,7 @@ def _could_be_proved(target: Target, cutoffs: Cutoffs, among: Bools, evidence: E
     if not target.at_least:
         hits, misses, limit = misses, hits, 1 - limit
     proved = among.copy()
-    proved[among] = betainc(hits, misses + 1, limit) <= (1 - evidence.settings.confidence) / 2 * (1 + 1e-9)
+    proved[among] = betainc(hits, misses + 1, limit) <= (1 - evidence.settings.level) / 2 * (1 + 1e-9)
     return proved
 
 

@@ -57,6 +57,8 @@ class Inputs:
     baseline: Source | None = None
     train: Source | None = None
     reference: Source | None = None
+    described: Source | None = None  # the table of --attributes
+    is_rival: bool = False  # another model, to be laid on the cases of the first
     first: Source | None = None  # the first model's table, which lends another the columns that it lacks
     partial: bool = False  # one part of a test set, so what it lacks may be in another
     like: Any = None  # the task that earlier parts were read as
@@ -70,15 +72,15 @@ class Inputs:
 
     def values(self) -> list[Any]:
         """Every path, frame and array that was given."""
-        sources = filter(None, [*self.sources, self.baseline, self.train, self.reference])
+        sources = filter(None, [*self.sources, self.baseline, self.train, self.reference, self.described])
         return [*(each.value for each in sources), *self.arrays.values(), *self.attributes.values()]
 
     def with_predictions(self, other: Source) -> Inputs:
         """The same truth, with another model's predictions in place of these."""
         arrays = {role: values for role, values in self.arrays.items() if role not in ("pred", "score")}
         if self.truth is None and not other.is_tabular:  # the truth is in the table of predictions
-            return Inputs(self.pred, other, arrays)
-        return Inputs(self.truth, other, arrays, first=self.pred)
+            return Inputs(self.pred, other, arrays, is_rival=True)
+        return Inputs(self.truth, other, arrays, is_rival=True, first=self.pred)
 
 
 def source_of(value: Any, role: str) -> Source | None:

@@ -1,7 +1,18 @@
 """Count pairs of classes, and sum into bins."""
 
 import cython
-from cython.cimports.tolok.kernels.arrays import Codes, FloatRows, FloatRowsOut, Floats, Index, Ints, IntsOut
+from cython.cimports.tolok.kernels.arrays import (
+    Bytes,
+    Codes,
+    Float,
+    FloatRows,
+    FloatRowsOut,
+    Floats,
+    Index,
+    Int32s,
+    Ints,
+    IntsOut,
+)
 
 
 def count_pairs(truth: Codes, pred: Codes, classes: Index, cells: IntsOut) -> None:
@@ -29,3 +40,13 @@ def add_by(index: Ints, values: FloatRows, sums: FloatRowsOut) -> None:
         for row in range(values.shape[0]):
             for at in range(index.shape[0]):
                 sums[row, index[at]] += values[row, at]
+
+
+def add_powers(level: Int32s, values: Floats, counted: Bytes, sums: FloatRowsOut) -> None:
+    """Add the powers 0 to 3 of each counted value to the row of its level. An empty `counted` means all."""
+    with cython.nogil:
+        for row in range(level.shape[0]):
+            power: Float = counted[row] if counted.shape[0] else 1
+            for exponent in range(4):
+                sums[level[row], exponent] += power
+                power *= values[row]

@@ -60,10 +60,6 @@ def status(verdict: str, target: Target) -> str:
     return qualified.get((target.rule, verdict), str(verdict))
 
 
-def p_value(value: float | None) -> str:
-    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
 def cell(column: str, value: Any) -> str:
     """One value of a task's table, written as its column's name suggests."""
     if value is None:

@@ -36,7 +36,7 @@ class Grid:
 
 
 def level(record: Record) -> str:
-    return figures.level(record.confidence or 0)
+    return figures.level(record.confidence or 0) + (f" over {record.tries:,} tries" * (record.tries > 1))
 
 
 def target_name(target: Target) -> str:
@@ -150,7 +150,7 @@ def by_model(record: Record) -> list[list[Comparison]]:
 
 def comparison(record: Record, compared: list[Comparison]) -> Grid:
     """One model against the first."""
-    rows, disputed = [], []
+    rows = []
     for each in compared:
         estimate = each.estimate
         rows.append(
@@ -159,18 +159,15 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
                 *(figures.figure(value, estimate) for value in (each.before, each.after)),
                 figures.figure(estimate.value, estimate, signed=True),
                 figures.interval(estimate, signed=True),
-                figures.p_value(each.p_value),
                 each.outcome if estimate.reason is None else f"{each.outcome}: {estimate.reason}",
             ]
         )
-        if each.disputed:
-            disputed.append(each.metric)
-    notes = [f"On {', '.join(disputed)}, p disagrees with the interval, which decides."] if disputed else []
+    notes = []
     if len(record.rivals) > 1:
-        notes.append(f"Intervals and p are corrected (Holm) for {len(record.rivals)} comparisons.")
-    header = ["metric", "before", "after", "difference", level(record), "p", ""]
+        notes.append(f"The intervals are corrected (Holm) for {len(record.rivals)} comparisons.")
+    header = ["metric", "before", "after", "difference", level(record), ""]
     title = f"From {compared[0].first} to {compared[0].model}"
-    return Grid(header, rows, (1, 2, 3, 5), title, notes, judged=True).without_empty_columns()
+    return Grid(header, rows, (1, 2, 3), title, notes, judged=True).without_empty_columns()
 
 
 def by_column(record: Record) -> list[list[SliceResult]]:

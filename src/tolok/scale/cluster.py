@@ -40,6 +40,8 @@ def on_cluster(
         raise InputError("A cluster needs Dask. Install it with: pip install 'tolok[dask]'")
     if beside := sorted({*inputs.arrays, *inputs.attributes} - {"names"}):
         raise InputError(f"On a cluster, {beside[0]} must be a column of the data. Give the column's name.")
+    if inputs.described is not None and inputs.described.path is None:
+        raise InputError("On a cluster, attributes must be a file that the workers can reach.")
     from dask import delayed
 
     own = tuple({each.name: each for each in DEFINITIONS.values()}.values())

@@ -99,7 +99,15 @@ def refuse_what_needs_rows(inputs: Inputs, settings: Settings, who: str) -> None
 
 def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
     """Whatever asks for the rows gets them, so that no check is lost to the size of the input."""
-    beside = inputs.truth, inputs.arrays, inputs.attributes, inputs.baseline, inputs.train, inputs.reference
+    beside = (
+        inputs.truth,
+        inputs.arrays,
+        inputs.attributes,
+        inputs.described,
+        inputs.baseline,
+        inputs.train,
+        inputs.reference,
+    )
     if any((*beside, settings.find_slices, settings.show, settings.export)):
         return False
     if sum(map(rows_in, files.paths)) <= MOST_ROWS_LOADED:

@@ -6,16 +6,21 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
 from tolok.common.families import TaskName
 from tolok.common.settings import Settings, settings_from
-from tolok.core.layout import Extent, from_fields, to_fields
+from tolok.core.design import Factor
+from tolok.core.factors import FINEST, Levels
+from tolok.core.layout import Extent, are_finite, from_fields, has_shape, to_fields
 from tolok.core.states import layouts  # noqa: F401 (it declares the shared kinds)
 from tolok.core.states.merging import can_merge
 from tolok.core.task import Task
+from tolok.io.columns.factor_names import Kind
 from tolok.io.columns.settling import Question, Topic
 from tolok.scale.bins import MOST_DIGITS
+from tolok.scale.cells import Cells
 from tolok.scale.ids import Ids
 from tolok.scale.mergers import merger_of
 from tolok.scale.parts import Kept, Part
@@ -23,14 +28,35 @@ from tolok.scale.shards import Shard, stored_options
 from tolok.scale.summary import SliceBins, Summary
 from tolok.scale.totals import Totals
 from tolok.scale.unlabelled import Unlabelled
+from tolok.scale.watch import Watch
 from tolok.tasks.rows import merging  # noqa: F401 (it declares the rows that were left out)
 
 Fields = dict[str, Any]  # under a kind of `core.layout`
 
 
-class SavedTotals(Struct):
+SavedStates = list[tuple[tuple[str | int | float | None, ...], Fields]]  # by the builder's key and arguments
+
+
+class SavedFactor(Struct):
+    name: str
+    kind: Kind
+    is_declared: bool
+    fewest: int
+    exponent: Annotated[int, Meta(ge=FINEST, le=1000)]
+    keys: np.ndarray  # of each cell: the hash of its name, or its time
+
+
+class SavedCells(Struct):
+    factors: Annotated[list[SavedFactor], Meta(min_length=1)]
+    cases: np.ndarray
+    errors: dict[str, np.ndarray]
+
+
+class SavedTotals(Struct, omit_defaults=True):
     size: Annotated[int, Meta(gt=0)]
-    states: list[tuple[tuple[str | int | None, ...], Fields]]  # by the builder's key and its arguments
+    states: SavedStates
+    cells: SavedCells | None = None
+    by_cell: SavedStates = []
 
 
 class SavedSlicing(Struct):
@@ -58,6 +84,9 @@ class Manifest(Struct, omit_defaults=True):
     ids_unchecked: bool = False
     answers: list[tuple[Topic, str, str, list[str]]] = []
     left_out: Fields | None = None
+    screens: list[SavedCells] = []
+    pinned: list[str] = []
+    unread: list[str] = []
 
 
 def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
@@ -79,6 +108,8 @@ def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
         found.group_source = shorten(part.group_source)
         found.ids, found.ids_unchecked = list(part.ids.parts), part.ids.unchecked
         found.answers = [(*question, sorted(answer)) for question, answer in part.answers.items()]
+        found.screens = list(map(_saved_cells, part.watch.screens.values()))
+        found.pinned, found.unread = sorted(part.watch.pinned), list(map(shorten, part.watch.unread))
     return found
 
 
@@ -112,21 +143,60 @@ def _part(saved: Manifest, settings: Settings) -> Part:
         raise ValueError("a missing id")
     ids = Ids(tuple(saved.ids), saved.ids_unchecked)
     answers = {Question(topic, column, mark): frozenset(own) for topic, column, mark, own in saved.answers}
-    return Summary(task, _totals(saved.whole, extent), cuts, saved.groups, ids, saved.group_source, answers)
+    screens = {factor: cells for cells in map(_cells, saved.screens) for factor in cells.levels}
+    watch, whole = Watch(screens, frozenset(saved.pinned), tuple(saved.unread)), _totals(saved.whole, extent)
+    slices = [each for cut in cuts.values() for each in cut.slices.values()]
+    if len({each.cells and frozenset(each.cells.levels) for each in (whole, *slices)}) > 1:
+        raise ValueError("slices with other factors")
+    return Summary(task, whole, cuts, saved.groups, ids, saved.group_source, answers, watch)
 
 
 def _saved(totals: Totals) -> SavedTotals:
-    states: list[Any] = [(key, to_fields(state)) for key, state in totals.states.items()]
-    return SavedTotals(totals.size, states)
+    both: list[Any] = [
+        [(key, to_fields(each)) for key, each in own.items()] for own in (totals.states, totals.by_cell)
+    ]
+    return SavedTotals(
+        totals.size, both[0], None if totals.cells is None else _saved_cells(totals.cells), both[1]
+    )
 
 
 def _totals(saved: SavedTotals, extent: Extent) -> Totals:
-    states: dict[Any, Any] = {
-        key: from_fields(each, extent._replace(size=saved.size)) for key, each in saved.states
-    }
+    extent = extent._replace(size=saved.size)
+    if saved.cells is None:
+        return Totals(saved.size, _states(saved.states, extent))
+    cells = _cells(saved.cells)
+    by_cell = _states(saved.by_cell, extent._replace(groups=len(cells)))
+    return Totals(saved.size, _states(saved.states, extent), cells, by_cell)
+
+
+def _states(saved: SavedStates, extent: Extent) -> dict[Any, Any]:
+    states = {key: from_fields(each, extent) for key, each in saved}
     if not all(map(can_merge, states.values())):
         raise ValueError("no state")
-    return Totals(saved.size, states)
+    return states
+
+
+def _saved_cells(cells: Cells) -> SavedCells:
+    factors = [
+        SavedFactor(each.name, each.kind, each.is_declared, each.fewest, own.exponent, cells.keys(each))
+        for each, own in cells.levels.items()
+    ]
+    return SavedCells(factors, cells.cases, dict(cells.errors))
+
+
+def _cells(saved: SavedCells) -> Cells:
+    size = len(saved.cases)
+    fits = [
+        has_shape(each.keys, np.float64 if each.kind == "time" else np.int64, size) for each in saved.factors
+    ]
+    fits += [has_shape(each, np.float64, size, 4) for each in saved.errors.values()]
+    if not (all(fits) and are_finite(saved.cases, size) and saved.cases.min() >= 1):
+        raise ValueError("unsound cells")
+    levels = {
+        Factor(each.name, each.kind, each.is_declared, each.fewest): Levels.of(each.keys, each.exponent)
+        for each in saved.factors
+    }
+    return Cells(levels, saved.cases, saved.errors)
 
 
 def _named(fields: Fields, shorten: Callable[[str], str]) -> Fields:

@@ -50,7 +50,13 @@ class Kept:
     def evidence(self, inputs: Inputs, settings: Settings) -> Evidence:
         notes: list[str] = []
         joined = merger_of(self.task).inputs_of(self.pieces, notes)
-        joined = replace(joined, baseline=inputs.baseline, train=inputs.train, reference=inputs.reference)
+        joined = replace(
+            joined,
+            baseline=inputs.baseline,
+            train=inputs.train,
+            reference=inputs.reference,
+            described=inputs.described,
+        )
         joined.also_read = [*inputs.also_read, *(each.name for each in inputs.sources if each.path)]
         evidence = gather(joined, structs.replace(settings, task=self.task))
         evidence.notes += notes
@@ -80,7 +86,7 @@ def merged(first: Part, second: Part) -> Part:
 def described_by(settings: Settings) -> list[str]:
     """The columns that are needed beside the truth and the predictions."""
     slices = [name for by in slicings(settings) for name in (by, split_request(by)[0])]
-    return list(dict.fromkeys(filter(None, [*slices, settings.group_col, settings.weight_col])))
+    return list(dict.fromkeys(filter(None, [*slices, *settings.factor_columns, settings.weight_col])))
 
 
 @dataclass

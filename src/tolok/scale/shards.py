@@ -15,7 +15,13 @@ from tolok.common.settings import READING, Settings, options
 from tolok.core.targets import slicings
 from tolok.scale.parts import Part
 
-CHOICES = ("metric", "by", "intervals", "errors")  # a result may choose these afresh, within what was tallied
+CHOICES = (
+    "metric",
+    "by",
+    "intervals",
+    "errors",
+    "independent",
+)  # a result may choose these afresh, within what was tallied
 TELLING = 200  # bytes, once compressed; content with less could be the same in two shards by chance
 
 Marks = dict[str, str]  # what tells a shard from others, and where that shard came from
@@ -34,7 +40,7 @@ def stored_options(settings: Settings) -> dict[str, Any]:
     shaping = [
         each
         for each in options().values()
-        if (each.group in READING and not each.is_path) or each.name in ("classes", *CHOICES)
+        if (each.group in READING and not each.is_path) or each.name in CHOICES
     ]
     return {each.name: value for each in shaping if (value := getattr(settings, each.name)) != each.default}
 

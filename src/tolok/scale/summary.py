@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
+from tolok.core.design import Design, Factor, factors_within, fold_slicings
 from tolok.core.evidence import Evidence
+from tolok.core.factors import Levels, group_columns, read_factors
 from tolok.core.metric import BoundMetric
 from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
 from tolok.core.states.merging import is_rounded, regrouped
-from tolok.core.tally import BUILDERS, Tally
+from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, shown_for, slicings, targets_of
 from tolok.core.task import Task
+from tolok.engine.designing import describe
 from tolok.engine.gather import groups_note
 from tolok.io.columns.keys import comparable_keys, encode_keys
 from tolok.io.columns.settling import Answers, combined, reading_a_part
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Column
 from tolok.scale import bins, ids, totals
+from tolok.scale.cells import shared
 from tolok.scale.mergers import are_alike, merger_of
-from tolok.scale.totals import Totals
+from tolok.scale.totals import Totals, built_like
 from tolok.scale.unlabelled import Unlabelled
-from tolok.tasks.catalogue import family, group_column, measures, read_cases
+from tolok.scale.watch import Watch
+from tolok.tasks.catalogue import family, measures, read_cases
 from tolok.tasks.rows.left_out import NothingLabelled
+
+MOST_IDLE_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,7 @@ class Summary:
     ids: ids.Ids
     group_source: str = ""  # the column that named the groups
     answers: Answers = field(default_factory=dict)  # how its columns were read
+    watch: Watch = field(default_factory=Watch)
 
     @property
     def bulk(self) -> int:
@@ -88,9 +97,20 @@ class Summary:
             by: cut.merged(second.cuts[by], by, grouped, is_judged(task.settings, by))
             for by, cut in first.cuts.items()
         }
-        return Summary(
-            task, whole, found, first.groups, self.ids.merged(other.ids), self.group_source, answers
-        )._bounded()
+        return (
+            Summary(
+                task,
+                whole,
+                found,
+                first.groups,
+                self.ids.merged(other.ids),
+                self.group_source,
+                answers,
+                self.watch.merged(other.watch),
+            )
+            ._without_idle_cells()
+            ._bounded()
+        )
 
     def checked(self) -> Summary:
         """Refuse repeated ids, and drop the ids."""
@@ -103,20 +123,39 @@ class Summary:
         groups = None if self.groups is None else len(self.groups)
         task = replace(self.task, settings=settings)
         merger_of(task.name).finish(task)
-        evidence = Evidence(self.whole.tally(task, groups), targets_of(settings), inputs)
+        design = self._design(settings)
+        factors = list(design.levels) if design else []
+        evidence = Evidence(self.whole.tally(task, groups, factors), targets_of(settings), inputs)
+        if settings.intervals and not settings.independent:
+            evidence.not_checked += self.watch.unread
+        describe(design, [] if settings.independent else self.watch.tested, evidence)
         names = self.ids.distinct()
         evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
         evidence.keys["group"] = self.groups
         if self.ids.unchecked:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
-        for by in slicings(settings):
-            self._slice(evidence, by)
+        for by in dict.fromkeys([*slicings(settings), *fold_slicings(factors)]):
+            self._slice(evidence, by, factors)
         task.notes = task.notes + task.conventions({each.by: each.cut for each in evidence.slices})
         task.notes += [] if groups is None else [groups_note(groups, self.group_source)]
         evidence.notes += _rounding(evidence)
         return evidence
 
-    def _slice(self, evidence: Evidence, by: str) -> None:
+    def _design(self, settings: Settings) -> Design | None:
+        cells = self.whole.cells
+        if not settings.intervals:
+            return None
+        if not settings.independent:
+            return self.watch.design(cells)
+        return (
+            None
+            if cells is None
+            else cells.design.only(
+                [each for each in cells.levels if each.is_declared and each.kind != "time"]
+            )
+        )
+
+    def _slice(self, evidence: Evidence, by: str, factors: list[Factor]) -> None:
         if by not in self.cuts:
             raise InputError(f"The tally was not sliced by {quoted(by)}. Tally the rows again with --by.")
         cut = self.cuts[by]
@@ -124,9 +163,15 @@ class Summary:
         judged = is_judged(evidence.settings, by)
         members, note, coded = bins.final_cut(cut.column, by, sizes, cut.digits, judged)
         evidence.notes += [note] if note else []
-        for value, fine in members.items():
-            pooled = _pooled([cut.slices[each] for each in fine], self.groups is not None)
-            tally = partial(pooled.tally, evidence.task, evidence.tally.groups)
+        exponents = {} if self.whole.cells is None else shared(self.whole.cells, among=factors)
+        found = {
+            value: _pooled([cut.slices[each] for each in fine], self.groups is not None).only(exponents)
+            for value, fine in members.items()
+        }
+        kept = factors_within(each.cells.design for each in found.values() if each.cells is not None)
+        for value, pooled in found.items():
+            own = [each for each in factors if each in kept]
+            tally = partial(pooled.tally, evidence.task, evidence.tally.groups, own)
             evidence.slices.append(Slice(by, cut.column, value, pooled.size, tally, coded.unit, coded.cut))
 
     def _each(self, change: Any, **fields: Any) -> Summary:
@@ -135,7 +180,20 @@ class Summary:
 
     def _as(self, task: Task) -> Summary:
         recoded = partial(merger_of(task.name).recoded, part=self.task, whole=task)
-        return self._each(lambda each: Totals(each.size, recoded(each.states)), task=task)
+        return self._each(partial(Totals.recoded, change=recoded), task=task)
+
+    def _without_idle_cells(self) -> Summary:
+        """Once there are many cells, keep only those of the factors that are needed so far."""
+        cells = self.whole.cells
+        if cells is None or len(cells) <= MOST_IDLE_CELLS:
+            return self
+        alarms = self.watch.alarms()
+        needed = [
+            each
+            for each in cells.levels
+            if each.is_declared or each.name in self.watch.pinned or each in alarms
+        ]
+        return self._each(partial(Totals.only, exponents=shared(cells, among=needed)))
 
     def _bounded(self) -> Summary:
         if self.groups is not None:  # an outcome belongs to one group, so rounding would pool next to nothing
@@ -149,9 +207,16 @@ class Summary:
 
 
 def summary_of(
-    inputs: Inputs, settings: Settings, like: Task | None = None, known: Answers | None = None
+    inputs: Inputs,
+    settings: Settings,
+    like: Task | None = None,
+    known: Answers | None = None,
+    reads_once: bool = False,
 ) -> Summary | Unlabelled:
-    """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states."""
+    """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states.
+
+    A source that `reads_once` keeps them by cell too, in case a suspected column turns out to matter.
+    """
     inputs.partial, inputs.like = True, like
     with reading_a_part(known or {}) as answers:
         try:
@@ -159,18 +224,27 @@ def summary_of(
         except NothingLabelled as nothing:
             return Unlabelled(nothing.left_out)
         cases = replace(cases, task=merger_of(cases.task.name).task_of(cases))
-        members = {by: bins.fine_members(cases, by) for by in slicings(settings)}
+        factors, unread = read_factors(cases, inputs)
+        slicing = dict.fromkeys([*slicings(settings), *fold_slicings(factors)])
+        members = {by: bins.fine_members(cases, by) for by in slicing}
+        source = next(group_columns(cases, inputs), None)
     tally = _with_states(cases)
+    errors = {} if all(each.is_declared for each in factors) else family(cases.task.name).errors(cases)
+    watch = Watch.of(factors, errors, known or {}, unread)
+    if not (reads_once or settings.save_tally):
+        factors = {
+            each: own for each, own in factors.items() if each.is_declared or each.name in watch.pinned
+        }
+    if len(factors) == 1 and source is not None:  # the states have these groups already
+        factors = {}
     found = {
-        by: SliceBins(column, {value: _sliced(tally, rows) for value, rows in fine.items()}, digits)
+        by: SliceBins(column, {value: _sliced(tally, rows, factors) for value, rows in fine.items()}, digits)
         for by, (column, fine, digits) in members.items()
     }
-    source = group_column(cases, inputs)
     groups = None if source is None else _group_names(cases, source)
-    named = ids.Ids.of(cases.ids())
-    return Summary(
-        cases.task, Totals.of(tally), found, groups, named, source.label if source else "", answers
-    )._bounded()
+    whole, named = Totals.of(tally, factors, errors), ids.Ids.of(cases.ids())
+    summary = Summary(cases.task, whole, found, groups, named, source.label if source else "", answers, watch)
+    return summary._without_idle_cells()._bounded()
 
 
 def _with_states(cases: Cases) -> Tally:
@@ -194,12 +268,9 @@ def _pooled(parts: list[Totals], grouped: bool) -> Totals:
     return parts[0]
 
 
-def _sliced(whole: Tally, rows: Any) -> Totals:
-    tally = Tally.of(whole.rows().take(rows))
-    for name, *arguments in whole.states:
-        if name in BUILDERS:
-            tally.state(BUILDERS[name], *arguments)
-    return Totals.of(tally)
+def _sliced(whole: Tally, rows: Ints, factors: Mapping[Factor, Levels]) -> Totals:
+    own = {factor: Levels.of(each.keys[each.level[rows]], each.exponent) for factor, each in factors.items()}
+    return Totals.of(built_like(whole, whole.rows().take(rows)), own, {})
 
 
 def _group_names(cases: Cases, column: Column) -> Any:

@@ -11,20 +11,32 @@ from tolok.io.columns.labels import label_name
 from tolok.io.columns.notation import notations_shown
 from tolok.io.columns.settling import Answers, Question, Topic, UnsettledError
 from tolok.io.readers.table import Column, Table
+from tolok.scale.summary import Summary
+from tolok.scale.watch import KEEP, question_about
 
 Tallied = TypeVar("Tallied")
 
 
 def settled(tally: Callable[[Answers], Tallied], survey: Callable[[Question], frozenset[str]]) -> Tallied:
-    """`tally` the parts, and again with the answer to each question that stops it."""
+    """`tally` the parts, and again with the answer to each question that stops it.
+
+    They are also tallied again if errors turn out to be alike along a column whose cells were not kept.
+    """
     known: dict[Question, frozenset[str]] = {}
     while True:
         try:
-            return tally(dict(known))
+            part = tally(dict(known))
         except UnsettledError as error:
             if error.question in known:
                 raise
             known[error.question] = survey(error.question)
+            continue
+        alarms = (
+            part.watch.alarms() if isinstance(part, Summary) and part.watch.unkept(part.whole.cells) else []
+        )
+        if {question_about(each) for each in alarms} <= known.keys():
+            return part
+        known |= dict.fromkeys(map(question_about, alarms), KEEP)
 
 
 def answers_in(tables: Iterable[Table], question: Question) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """From a value and its variance to an interval.
 
-Each bound assumes that one more unit has been seen, as extreme as can be, and fits a distribution that
-keeps to the metric's range. For a proportion that is exactly the Clopper-Pearson interval.
+Each bound assumes that one more unit has been seen, as extreme as can be (Gaffke, 2005), and fits a
+distribution to the moments that follow. For a proportion that is exactly the Clopper-Pearson interval.
 """
 
 from __future__ import annotations
@@ -9,16 +9,30 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from tolok.common.elementwise import PerSlice, larger, smaller, where
+from tolok.core.spread import PseudoObservation
 from tolok.core.states.values import Values
+from tolok.core.tuning import TAIL_GROWTH, THINNING
+
+Bounds = tuple[float, float]
 
 
 class Uncertainty(Protocol):
-    def bounds(self, confidence: float) -> tuple[float, float]: ...
+    def bounds(self, confidence: float) -> Bounds: ...
+
+
+class Sampled(Uncertainty, Protocol):
+    """The uncertainty that comes from having only a sample of independent units."""
+
+    @property
+    def variance(self) -> PerSlice: ...
+
+    def inflated(self, effect: float) -> Sampled:
+        """The uncertainty if dependence makes the variance `effect` times as large."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +40,13 @@ class Moments:
     value: PerSlice
     variance: PerSlice
     size: PerSlice  # effective number of units
-    range: tuple[float, float] = (0.0, 1.0)
-    extremes: tuple[float, float] = (0.0, 1.0)  # the value if every unit were as low, or high, as one can be
+    range: Bounds = (0.0, 1.0)
+    extremes: Bounds = (0.0, 1.0)  # the value if every unit were as low, or high, as one can be
     power: int = 1  # 2 if the value is the square root of a mean
-    bias: tuple[float, float] = (0.0, 0.0)  # by how much the value may overstate, and understate, the truth
-    third: float | None = None  # the third central moment, where the range does not give the skew
+    bias: Bounds = (0.0, 0.0)  # by how much the value may overstate, and understate, the truth
+    third: PerSlice | None = None  # the third central moment, of the mean before any root is taken
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
+    def bounds(self, confidence: float) -> Bounds:
         (floor, ceiling), tail = self.range, (1 - confidence) / 2
         with np.errstate(all="ignore"):
             if self.power != 1:
@@ -46,41 +60,88 @@ class Moments:
             where(is_known, larger(smaller(ceiling, high), self.value), ceiling),
         )
 
-    def grown(self, factor: float, value: float) -> Moments:
+    def grown(self, factor: float, value: float) -> Self:
         """The moments of a test set `factor` times the size that gave `value`."""
+        further = max(1.0, factor) ** TAIL_GROWTH if math.inf in map(abs, self.range) else 1.0
+        is_seen = isinstance(self.extremes, PseudoObservation)
+        ends = np.clip(self.value + further * (np.array(self.extremes) - self.value), *self.range)
         return replace(
             self,
             value=value,
+            extremes=PseudoObservation(*ends) if is_seen and further > 1 else self.extremes,
             variance=self.variance / factor,
             size=self.size * factor,
             bias=(self.bias[0] / factor, self.bias[1] / factor),
             third=self.third and self.third / factor**2,
         )
 
-    def squared(self) -> Moments:
-        value, (low, high) = self.value, self.extremes
-        variance = 4 * value * value * self.variance
-        return Moments(value * value, variance, self.size, self.range, (low * low, high * high))
+    def inflated(self, effect: float) -> Self:
+        return replace(self.grown(1 / effect, self.value), size=self.size / effect**THINNING, bias=self.bias)
+
+    def squared(self) -> Self:
+        value, (floor, ceiling), (low, high) = self.value, self.range, self.extremes
+        return replace(
+            self,
+            value=value * value,
+            variance=4 * value * value * self.variance,
+            range=(floor * floor, ceiling * ceiling),
+            extremes=(low * low, high * high),
+            power=1,
+        )
 
     def _bound(self, extreme: PerSlice, tail: float) -> PerSlice:
-        (floor, ceiling), size, value = self.range, np.float64(self.size), self.value
-        jump = (extreme - value) / (size + 1)
-        mean, variance = value + jump, size / (size + 2) * (size / (size + 1) * self.variance + jump * jump)
-        deviation, end = np.sqrt(variance), floor if tail < 0.5 else ceiling
-        if self.third is not None or (math.isinf(floor) and math.isinf(ceiling)):
-            third = (self.third or 0.0) / deviation / variance + (jump / deviation) ** 3
-            bound = mean + deviation * _gamma_quantile(2 * third * size / (size + 3), tail)
-        elif math.isinf(floor) or math.isinf(ceiling):
-            skew = 2 * deviation / (mean - (ceiling if math.isinf(floor) else floor))
-            bound = mean + deviation * _gamma_quantile(skew, tail)
-        else:
-            from scipy.special import betaincinv
-
-            width, mass = ceiling - floor, (mean - floor) * (ceiling - mean) / variance - 1
-            shapes = (mean - floor) / width * mass, (ceiling - mean) / width * mass
-            bound = where(mass <= 0, end, floor + width * betaincinv(*shapes, tail))
+        """A quantile of the mean of the units and an `extreme` one, under flat Dirichlet weights."""
+        (floor, ceiling), size = self.range, np.float64(self.size)
+        jump = (extreme - self.value) / (size + 1)
+        mean = self.value + jump
+        variance = size / (size + 2) * (size / (size + 1) * self.variance + jump * jump)
+        deviation = np.sqrt(variance)
+        step, third = jump / deviation, (0.0 if self.third is None else self.third) / deviation / variance
+        cubes = size * size * third - 3 * size * step * self.variance / variance + (size * size - 1) * step**3
+        skew = 2 * size * cubes / ((size + 1) * (size + 2) * (size + 3))
+        bound = self._quantile(mean, deviation, skew, extreme, tail)
         has_spread = (variance > 0) & (floor < mean) & (mean < ceiling)
-        return where(variance < math.inf, where(has_spread, bound, mean), end)
+        return where(variance < math.inf, where(has_spread, bound, mean), floor if tail < 0.5 else ceiling)
+
+    def _quantile(
+        self, mean: PerSlice, deviation: PerSlice, skew: PerSlice, extreme: PerSlice, tail: float
+    ) -> PerSlice:
+        """Without a third moment, the range gives the shape: a gamma if it has one end, a beta if two."""
+        floor, ceiling = self.range
+        if self.third is not None or (math.isinf(floor) and math.isinf(ceiling)):
+            return mean + deviation * _gamma_quantile(skew, tail)
+        if math.isinf(floor) or math.isinf(ceiling):
+            skew = 2 * deviation / (mean - (ceiling if math.isinf(floor) else floor))
+            return mean + deviation * _gamma_quantile(skew, tail)
+        mass = (mean - floor) * (ceiling - mean) / (deviation * deviation) - 1
+        share = _beta_quantile((mean - floor) / (ceiling - floor), mass, tail)
+        return floor + (ceiling - floor) * share
+
+
+class BoundedMean(Moments):
+    """The mean of units that cannot lie beyond the extremes."""
+
+    def _quantile(
+        self, mean: PerSlice, deviation: PerSlice, skew: PerSlice, extreme: PerSlice, tail: float
+    ) -> PerSlice:
+        """A beta that starts at the extreme, and matches three moments.
+
+        That is exact wherever units take one other value, which is where false passes are most likely.
+        """
+        variation = deviation / abs(mean - extreme)
+        lean = variation * skew * (1 if tail < 0.5 else -1)
+        # No such beta is more skewed than a gamma, and less skew only moves the bound out.
+        lean = smaller(lean, 2 * variation**2 * (1 - 1e-6))
+        mass = (2 + lean) / (2 * variation**2 - lean) - 1
+        share = 1 / (1 + variation**2 * (mass + 1))
+        return extreme + (mean - extreme) / share * _beta_quantile(share, mass, min(tail, 1 - tail))
+
+
+def _beta_quantile(mean: PerSlice, mass: PerSlice, tail: float) -> PerSlice:
+    """`mass` is the sum of the two shapes. Without any, the distribution has only its ends."""
+    from scipy.special import betaincinv
+
+    return where(mass > 0, betaincinv(mean * mass, (1 - mean) * mass, tail), float(tail > 0.5))
 
 
 def _gamma_quantile(skew: PerSlice, tail: float) -> PerSlice:
@@ -100,12 +161,23 @@ class Proportion:
     hits: PerSlice
     size: PerSlice
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
+    @property
+    def variance(self) -> PerSlice:
+        return self.hits * (self.size - self.hits) / self.size**3
+
+    def bounds(self, confidence: float) -> Bounds:
         from scipy.special import betaincinv
 
         tail, misses = (1 - confidence) / 2, self.size - self.hits
         low, high = betaincinv(self.hits, misses + 1, tail), betaincinv(self.hits + 1, misses, 1 - tail)
         return where(self.hits > 0, low, 0.0), where(misses > 0, high, 1.0)
+
+    def grown(self, factor: float, value: float) -> Proportion:
+        return Proportion(value * self.size * factor, self.size * factor)
+
+    def inflated(self, effect: float) -> Proportion:
+        """Korn and Graubard (1998)."""
+        return Proportion(self.hits / effect, self.size / effect)
 
 
 @dataclass(frozen=True)
@@ -114,9 +186,10 @@ class Median:
 
     values: Values
     size: float
-    range: tuple[float, float]
+    range: Bounds
+    variance: float  # of the share of the values that lies below the median
 
-    def ranked(self, confidence: float) -> tuple[float, float]:
+    def ranked(self, confidence: float) -> Bounds:
         from scipy.special import bdtrik
 
         tail, size = (1 - confidence) / 2, max(1, round(self.size))
@@ -125,7 +198,7 @@ class Median:
         share = (math.floor(bdtrik(tail, size, 0.5)) + 0.5) / size
         return float(self.values.quantile(share)), float(self.values.quantile(1 - share))
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
+    def bounds(self, confidence: float) -> Bounds:
         low, high = self.ranked(confidence)
         if low < high:
             return low, high
@@ -133,55 +206,45 @@ class Median:
         value, (floor, ceiling) = self.values.value[self.values.weight > 0], self.range
         return value[value < low].max(initial=floor), value[value > high].min(initial=ceiling)
 
+    def inflated(self, effect: float) -> Median:
+        return replace(self, size=self.size / effect)
+
 
 @dataclass(frozen=True)
 class Fixed:
-    """Bounds that no level of confidence changes."""
+    """Bounds that neither the level of confidence nor dependence changes."""
 
     low: float
     high: float
+    variance: float = math.nan
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
+    def bounds(self, confidence: float) -> Bounds:
         return self.low, self.high
+
+    def inflated(self, effect: float) -> Fixed:
+        return self
 
 
 @dataclass(frozen=True)
 class Apart:
     """`new` minus `factor` times `old`, each as far out as its own interval allows."""
 
-    old: Uncertainty
-    new: Uncertainty
+    old: Sampled
+    new: Sampled
     factor: float
 
-    def bounds(self, confidence: float) -> tuple[float, float]:
+    @property
+    def variance(self) -> float:
+        return self.old.variance + self.new.variance
+
+    def bounds(self, confidence: float) -> Bounds:
         return apart(self.factor, self.old.bounds(confidence), self.new.bounds(confidence))
 
+    def inflated(self, effect: float) -> Apart:
+        return Apart(self.old.inflated(effect), self.new.inflated(effect), self.factor)
 
-def apart(factor: float, old: Sequence[float], new: Sequence[float]) -> tuple[float, float]:
+
+def apart(factor: float, old: Sequence[float], new: Sequence[float]) -> Bounds:
     """The least and the most that `new - factor * old` can be."""
     low, high = sorted(factor * end if factor else 0.0 for end in old)
     return new[0] - high, new[1] - low
-
-
-@dataclass(frozen=True)
-class Spanning:
-    """An interval from the lowest bound of several to the highest."""
-
-    parts: tuple[Uncertainty, ...]
-
-    def bounds(self, confidence: float) -> tuple[float, float]:
-        lows, highs = zip(*(each.bounds(confidence) for each in self.parts), strict=True)
-        return min(lows), max(highs)
-
-
-@dataclass(frozen=True)
-class Widened:
-    """Takes in a known error of the value itself."""
-
-    inner: Uncertainty
-    error: float
-    range: tuple[float, float]
-
-    def bounds(self, confidence: float) -> tuple[float, float]:
-        low, high = self.inner.bounds(confidence)
-        return max(self.range[0], low - self.error), min(self.range[1], high + self.error)

@@ -5,7 +5,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tolok.common.elementwise import PerSlice, larger, where
+from tolok.common.errors import quoted
 from tolok.common.wording import plural
+from tolok.core.design import Partition
 from tolok.core.metric import Metric
 from tolok.core.tally import Tally
 from tolok.stats.bounds import Moments
@@ -14,6 +16,7 @@ Caution: TypeAlias = Any  # a text or None, or an array with one per slice
 
 FEW_GROUPS = 30
 NOTABLE_JUMP = 0.7  # standard deviations; the bound is then nearly twice as far out as a textbook's
+NOTABLE_EFFECT = 1.5  # times the variance of independent cases
 NOTABLE_BIAS = 0.02  # only metrics on a scale of 1 have a bias
 
 NO_MAXIMUM = "a sample cannot show that no larger value exists"
@@ -24,6 +27,11 @@ FEW_ERRORS = "it rests on few errors, so one more would move it a long way"
 FEW_CASES = "it rests on few cases, so one more could move it a long way"
 ONE_COUNTS = "a single case or group can count for much of it"
 FEW_CHANGES = "the models differ little, so one case on which they differ widely would change much"
+UNSEEN_CLASS = "a declared class has no test case, so its part in the average is unknown"
+ONE_BLOCK = {
+    "time": "nearly all its cases are of one time, which shows nothing of other times",
+    "folds": "nearly all its cases are in one fold, which shows nothing of other folds",
+}
 FLATTERED = "a test set with so few cases per class tends to flatter it"
 
 
@@ -41,6 +49,15 @@ def too_few(tally: Tally, size: PerSlice, fewest: float = FEW_GROUPS) -> Caution
     if fewest < FEW_GROUPS or (cases is not None and cases.weight is not None):
         return f"its evidence is worth only {plural(worth, tally.task.unit)}"
     return None
+
+
+def of_blocks(blocks: Partition, effect: float) -> Caution:
+    """The caution for a variance that is `effect` times as large between stretches of time, or folds."""
+    if blocks.kind == "folds":
+        return f"it rests on {len(blocks.sizes)} folds, whose models learnt from much the same rows"
+    if effect < NOTABLE_EFFECT:
+        return None
+    return f"errors change with {quoted(blocks.name)}, so cases that are close in time say much the same"
 
 
 def of_moments(moments: Moments, tally: Tally, metric: Metric, usual: str) -> Caution:

@@ -10,9 +10,10 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.elementwise import PerSlice, column, smaller
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import once_per_state, per_unit, size_of, variance_of
+from tolok.core.spread import once_per_state, per_unit, size_of, sum_of_cubes, third_moment, variance_of
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.states.sums import Sums
+from tolok.core.tuning import DRIFTS
 
 NUDGE = 1e-4
 
@@ -24,6 +25,7 @@ class Spread(NamedTuple):
     binary: PerSlice = False  # every unit is a hit or a miss
     resampled: bool = False  # the deviations are of resamples, not of units
     drift: float = 0.0  # the part of the bias that resamples show, which is beyond doubt
+    third: PerSlice = None  # the third central moment, if the metric is a mean
 
 
 def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
@@ -31,13 +33,16 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
     if isinstance(state, Sums):
         up, down = measure.value(_nudged(state))
         change = (up - down).T / (2 * NUDGE)
-        return Spread(np.where(np.isfinite(change), change, 0.0), size_of(state))
+        third = measure.metric.term and third_moment(state, measure.metric.term)
+        return Spread(np.where(np.isfinite(change), change, 0.0), size_of(state), third=third)
     if isinstance(raw, Ratio):
         part, whole = per_outcome(measure, state)
+        slope = (part - column(raw.part / raw.whole) * whole) / column(raw.whole)
         return Spread(
-            per_unit(state, (part - column(raw.part / raw.whole) * whole) / column(raw.whole)),
+            per_unit(state, slope),
             1 / variance_of(state, per_unit(state, whole / column(raw.whole))),
             binary=state.unit is None and ((part == 0) | (part == whole) | (state.count == 0)).all(axis=-1),
+            third=sum_of_cubes(state, slope),
         )
     influence = measure.metric.influence and measure.metric.influence(state, measure)
     if influence is None or influence.slope is None:
@@ -59,10 +64,11 @@ def from_draws(measure: BoundMetric, state: Outcomes, value: float, draws: Float
         return Spread(np.zeros(len(draws)), size, resampled=True)
     mean = draws[defined].mean()
     deviations = np.where(defined, draws - mean, 0.0) / np.sqrt(defined.sum() - 1)
-    # Resamples hold nothing that the test set lacks, so they show only about half of a bias.
     known = measure.metric.influence and measure.metric.influence(state, measure)
     drift = float(mean - value)
-    return Spread(deviations, size, 2 * drift + (known.bias if known else 0.0), resampled=True, drift=drift)
+    return Spread(
+        deviations, size, DRIFTS * drift + (known.bias if known else 0.0), resampled=True, drift=drift
+    )
 
 
 def per_outcome(measure: BoundMetric, state: Outcomes) -> Ratio:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from tolok.core.metric import BoundMetric
 from tolok.stats.bounds import Uncertainty
+
+# The level holds at every size; as the test set grows; or in simulation, by the constants of `core.tuning`.
+Guarantee = Literal["exact", "asymptotic", "heuristic"]
 
 
 @dataclass(slots=True)  # not frozen, which would make thousands of slices slow
@@ -20,12 +24,17 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     method: str | None = None
-    reason: str | None = None
+    guarantee: Guarantee | None = None
     caution: str | None = None  # why the interval is wide or open
+    standard_error: float | None = None
+    cap: float | None = None  # the size up to which the interval counts an error
+    classes: int | None = None  # how many an average is over, unless they were declared
     hits: int | None = None  # for a proportion of plain counts
     total: int | None = None
-    error: float | None = None  # the most that rounding of the scores can have moved the value
     measure: BoundMetric | None = field(default=None, repr=False, compare=False)
+    reason: str | None = None
+    error: float | None = None  # the most that rounding of the scores can have moved the value
+    in_time: bool = False  # whether the interval allows for time
     uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)
     # Where the order of tied scores matters: the estimates under the orders that give the least and the most.
     tie_ends: tuple[Estimate, ...] = field(default=(), repr=False, compare=False)

@@ -5,18 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tolok.core.design import Design, Partition
 from tolok.core.metric import BoundMetric, quotient
 from tolok.core.states.outcomes import Outcomes
 from tolok.core.tally import Tally
 from tolok.stats import deviations, ties
-from tolok.stats.bounds import Widened
+from tolok.stats.averages import over_all_classes
+from tolok.stats.designs import under_design
 from tolok.stats.estimate import Estimate
 from tolok.stats.methods import Method, by_moments, is_counted, without_resampling
 from tolok.stats.resampling import resample, resamples_for
+from tolok.stats.widening import Widened
 
 
 def estimate_all(tally: Tally, measures: Sequence[BoundMetric], siblings: int = 1) -> dict[str, Estimate]:
@@ -35,35 +39,71 @@ def estimate_all(tally: Tally, measures: Sequence[BoundMetric], siblings: int = 
         sides.append(near | _as_ordered(tally, [each for each, _ in side if not near[each.text]], siblings))
     for name in orders:
         both = [replace(end, measure=found[name].measure) for side in sides if (end := side[name])]
-        found[name] = ties.spanning(found[name], both, tally.task.settings.confidence)
+        found[name] = ties.spanning(found[name], both, tally.task.settings.level)
     return found
 
 
 def _as_ordered(tally: Tally, measures: Sequence[BoundMetric], siblings: int) -> dict[str, Estimate]:
     """The estimates under the one order of ties that each measure stands for."""
-    settings, found = tally.task.settings, {}
-    waiting: dict[int, list[BoundMetric]] = {}
+    settings = tally.task.settings
     with np.errstate(all="ignore"):
-        for measure in measures:
-            state = measure.state(tally)
-            raw = measure.raw(state)
-            estimate = found[measure.text] = _point(measure, state, raw)
-            if estimate.value is None or not settings.intervals:
-                continue
-            if method := without_resampling(estimate.value, measure, tally, state, raw):
-                found[measure.text] = _bounded(estimate, method, settings.confidence)
+        states = [each.state(tally) for each in measures]
+        raws = [each.raw(state) for each, state in zip(measures, states, strict=True)]
+        found = {each[0].text: _point(*each) for each in zip(measures, states, raws, strict=True)}
+        if not settings.intervals:
+            return found
+        alike: dict[Design | None, list[int]] = {}
+        for at, measure in enumerate(measures):
+            if found[measure.text].value is not None:
+                alike.setdefault(tally.design and tally.design.of(measure.metric.on_mix), []).append(at)
+        for design, places in alike.items():
+            points = [found[measures[at].text] for at in places]
+            if design is None:
+                methods = _methods(tally, points, siblings, raws=[raws[at] for at in places])
             else:
-                waiting.setdefault(id(state), []).append(measure)
-        for sharing in waiting.values():
-            state = sharing[0].state(tally)
-            draws = resample(state, sharing, resamples_for(state.effort * siblings), settings.seed)
-            for measure, values in zip(sharing, draws, strict=True):
-                estimate = found[measure.text]
-                assert estimate.value is not None
-                spread = deviations.from_draws(measure, state, estimate.value, values)
-                method = by_moments(estimate.value, measure, tally, state, spread)
-                found[measure.text] = _bounded(estimate, method, settings.confidence)
+                limits = [measures[at].metric.range for at in places]
+                methods = under_design(design, points, limits, partial(_methods, tally, points, siblings))
+            for at, point, method in zip(places, points, methods, strict=True):
+                point.in_time = design is not None and design.in_time
+                found[point.name] = _bounded(point, method, measures[at], states[at])
     return found
+
+
+def _bounded(point: Estimate, method: Method, measure: BoundMetric, state: Any) -> Estimate:
+    if point.error:
+        method = method._replace(uncertainty=Widened(method.uncertainty, point.error, measure.metric.range))
+    method = over_all_classes(method, measure, state, measure.metric.range)
+    return method.applied(point, measure.task.settings.level)
+
+
+def _methods(
+    tally: Tally,
+    points: list[Estimate],
+    siblings: int,
+    units: Partition | None = None,
+    raws: Sequence[Any] = (),
+) -> list[Method]:
+    """The interval of each estimate, with these units as independent. `raws` saves computing them again."""
+    tally = tally.grouped(units)
+    found: dict[str, Method] = {}
+    waiting: dict[int, list[tuple[BoundMetric, float]]] = {}
+    for at, point in enumerate(points):
+        measure, value = point.measure, point.value
+        assert measure is not None and value is not None
+        state = measure.state(tally)
+        if method := without_resampling(
+            value, measure, tally, state, raws[at] if raws else measure.raw(state)
+        ):
+            found[measure.text] = method
+        else:
+            waiting.setdefault(id(state), []).append((measure, value))
+    for sharing in waiting.values():
+        state, measures = sharing[0][0].state(tally), [measure for measure, _ in sharing]
+        draws = resample(state, measures, resamples_for(state.effort * siblings), tally.task.settings.seed)
+        for (measure, value), values in zip(sharing, draws, strict=True):
+            spread = deviations.from_draws(measure, state, value, values)
+            found[measure.text] = by_moments(value, measure, tally, state, spread)
+    return [found[each.name] for each in points]
 
 
 def point_estimate(measure: BoundMetric, state: Any) -> Estimate:
@@ -81,14 +121,3 @@ def _point(measure: BoundMetric, state: Any, raw: Any) -> Estimate:
     if isinstance(state, Outcomes) and (ends := state.bracket()) is not None:
         error = max(abs(float(measure.value(end)) - value) for end in ends)
     return Estimate(measure.text, value, hits=hits, total=total, error=error, measure=measure)
-
-
-def _bounded(estimate: Estimate, method: Method, confidence: float) -> Estimate:
-    known = method.uncertainty
-    if estimate.error:
-        assert estimate.measure is not None
-        known = Widened(known, estimate.error, estimate.measure.metric.range)
-    low, high = map(float, known.bounds(confidence))
-    return replace(
-        estimate, low=low, high=high, method=method.name, caution=method.caution, uncertainty=known
-    )

@@ -15,18 +15,39 @@ from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.states.values import Values
 from tolok.core.tally import OneAtATime, Tally
+from tolok.core.tuning import FEWEST, UNKNOWN_REACH
 from tolok.stats import cautions, deviations
-from tolok.stats.bounds import Fixed, Median, Moments, Proportion, Uncertainty
+from tolok.stats.bounds import BoundedMean, Fixed, Median, Moments, Proportion
 from tolok.stats.deviations import Spread
-
-UNKNOWN_REACH = 5  # standard deviations, for a unit of a metric that sets no limit to one
-FEWEST = 6  # units; fewer say nothing of how large an error can be
+from tolok.stats.estimate import Estimate, Guarantee
 
 
 class Method(NamedTuple):
-    uncertainty: Uncertainty
+    """How an interval is found. The fields after the first are those of `Estimate`, in its order."""
+
+    uncertainty: Any
     name: str
+    guarantee: Guarantee
     caution: cautions.Caution = None
+    standard_error: PerSlice = None
+    cap: PerSlice = None
+    classes: PerSlice = None
+
+    def applied(self, estimate: Estimate, confidence: float) -> Estimate:
+        error, cap = (
+            float(each) if each is not None and math.isfinite(each) else None
+            for each in (self.standard_error, self.cap)
+        )
+        return replace(
+            estimate,
+            uncertainty=self.uncertainty,
+            method=self.name,
+            guarantee=self.guarantee,
+            caution=self.caution,
+            standard_error=error,
+            cap=cap,
+            classes=self.classes and int(self.classes),
+        ).at(confidence)
 
 
 def is_counted(measure: BoundMetric, state: Any, raw: Any) -> bool:
@@ -41,13 +62,13 @@ def without_resampling(
     metric = measure.metric
     is_simple = isinstance(state, ConfusionCounts) and state.unit is None and measure.average is None
     if is_simple and is_counted(measure, state, raw):  # the usual case, without the detour
-        return Method(Proportion(raw.part, raw.whole), "clopper-pearson")
+        return _by_counts(Proportion(raw.part, raw.whole), "exact")
     if metric.interval == "maximum":
         # At its ceiling a coverage can still fall: one more user may bring an item that nobody is shown.
         low = where(value < metric.range[1], value, value * tally.size / (tally.size + 1))
-        return Method(Fixed(low, metric.range[1]), "maximum", cautions.NO_MAXIMUM)
+        return Method(Fixed(low, metric.range[1]), "maximum", "exact", cautions.NO_MAXIMUM)
     if metric.interval == "median":
-        return _by_ranks(value, measure, tally, state)
+        return by_ranks(value, measure, tally, state)
     if (spread := deviations.by_formula(measure, state, raw)) is None:
         return None
     if not np.any(spread.binary) or metric.range != (0, 1):
@@ -58,28 +79,40 @@ def without_resampling(
     # The heavier rows may hold more than their share of the errors.
     is_wider = (variance * spread.size > binomial * (1 + 1e-9)) & (binomial > 0)
     size = where(is_wider, binomial / variance, spread.size)
-    return Method(Proportion(value * size, size), "clopper-pearson", cautions.too_few(tally, size))
+    guarantee: Guarantee = "exact" if state.is_unweighted else "asymptotic"
+    return _by_counts(Proportion(value * size, size), guarantee, cautions.too_few(tally, size))
 
 
-def _by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
+def _by_counts(known: Proportion, guarantee: Guarantee, caution: cautions.Caution = None) -> Method:
+    return Method(known, "clopper-pearson", guarantee, caution, known.variance**0.5)
+
+
+def by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
     """The interval of a median.
 
     Under groups or weights, the size is that which the share of values below the median is worth.
     """
     size = size_of(state)
+    variance = 0.25 / size
     if not is_plain(state):
         side = np.sign(state.value - value) + (state.value == value)
-        spread = sum_of_squares(per_unit(state, side / state.weight.sum()))
-        size = (size + 1) ** 2 / (size**2 * spread + 4) - 1  # with one more unit, wholly on one side
-    median = Median(state, size, measure.metric.range)
-    low, high = median.ranked(tally.task.settings.confidence)
+        variance = sum_of_squares(per_unit(state, side / state.weight.sum())) / 4
+        size = (size + 1) ** 2 / (4 * size**2 * variance + 4) - 1  # with one more unit, wholly on one side
+    median = Median(state, size, measure.metric.range, variance)
+    low, high = median.ranked(tally.task.settings.level)
     few = cautions.too_few(tally, size, size + 1 if math.isinf(high) else cautions.FEW_GROUPS)
-    return Method(median, "order-statistics", cautions.TIED if low == high else few)
+    below, above = (state.quantile(0.5 + side * math.sqrt(variance)) for side in (-1, 1))
+    guarantee: Guarantee = "exact" if is_plain(state) else "asymptotic"
+    return Method(
+        median, "order-statistics", guarantee, cautions.TIED if low == high else few, (above - below) / 2
+    )
 
 
 def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, spread: Spread) -> Method:
     metric, size, variance = measure.metric, spread.size, variance_of(state, spread.deviations)
     ends = extremes(measure, state)
+    is_bounded = spread.third is not None and all(map(math.isfinite, ends))
+    cap = cap_of(measure, state, ends)
     if metric.extreme is None and not all(map(math.isfinite, ends)):
         reach = UNKNOWN_REACH * np.sqrt(size * variance)
         ends = PseudoObservation(
@@ -90,20 +123,34 @@ def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, 
         seen = value + size * spread.deviations
         ends = min(ends[0], seen.min()), max(ends[1], seen.max())
     bias = larger(spread.bias, spread.drift), larger(-spread.bias, -spread.drift)
-    moments = Moments(value, variance, size, metric.range, ends, metric.power, bias)
-    name = "bootstrap" if spread.resampled else "delong" if metric.paired_test == "delong" else "moments"
-    if not isinstance(ends, PseudoObservation):
-        return Method(moments, name, cautions.of_moments(moments, tally, metric, cautions.FEW_ERRORS))
-    is_few = size + 1e-9 < FEWEST
-    few, heavy = (
-        cautions.too_few(tally, size, FEWEST),
-        cautions.of_moments(moments, tally, metric, cautions.HEAVY_TAIL),
+    kind, third = (BoundedMean, spread.third) if is_bounded else (Moments, None)
+    moments = kind(value, variance, size, metric.range, ends, metric.power, bias, third)
+    name = "bootstrap" if spread.resampled else "gaffke" if is_bounded else "moments"
+    is_tuned = (
+        cap is not None or isinstance(ends, PseudoObservation) or (spread.resampled and metric.influence)
     )
-    low, high = (where(is_few, *pair) for pair in zip(metric.range, ends, strict=True))
-    return Method(replace(moments, extremes=(low, high)), name, where(is_few, few, heavy))
+    guarantee: Guarantee = "heuristic" if is_tuned else "asymptotic"
+    if isinstance(ends, PseudoObservation):
+        is_few = size + 1e-9 < FEWEST
+        heavy = cautions.of_moments(moments, tally, metric, cautions.HEAVY_TAIL)
+        caution = where(is_few, cautions.too_few(tally, size, FEWEST), heavy)
+        low, high = (where(is_few, *pair) for pair in zip(metric.range, ends, strict=True))
+        moments = replace(moments, extremes=(low, high))
+    else:
+        caution = cautions.of_moments(moments, tally, metric, cautions.FEW_ERRORS)
+    return Method(moments, name, guarantee, caution, np.sqrt(variance), cap)
 
 
 def extremes(measure: BoundMetric, state: Any) -> tuple[float, float]:
     """The ends of the range, unless the metric says how far one unit is taken to go."""
     metric = measure.metric
     return metric.range if metric.extreme is None else metric.extreme(state, measure)
+
+
+def cap_of(measure: BoundMetric, state: Any, ends: tuple[PerSlice, PerSlice]) -> PerSlice:
+    """For a loss without a limit, the size of the error that the worse of these extremes stands for."""
+    metric = measure.metric
+    if metric.error_size is None:
+        return None
+    worst = {"lower": ends[1], "higher": ends[0]}.get(metric.better)
+    return metric.error_size(state, larger(abs(ends[0]), abs(ends[1])) if worst is None else worst)

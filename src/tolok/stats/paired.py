@@ -1,4 +1,4 @@
-"""The difference between two models on the same units: its interval and its p-value."""
+"""The difference between two models on the same units: its interval."""
 
 from __future__ import annotations
 
@@ -6,28 +6,25 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Floats
-from tolok.core.cases import Cases
+from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares, tail_inflation
+from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts
-from tolok.core.states.outcomes import Outcomes, Ratio
-from tolok.core.tally import Tally
-from tolok.stats import cautions, deviations, ties
+from tolok.core.tuning import FEW_PAIRS, FEWEST, OPEN_PAIRS, RESAMPLED_REACH
+from tolok.stats import cautions, ties
+from tolok.stats.averages import over_all_classes
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
+from tolok.stats.designs import under_design
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate
-from tolok.stats.intervals import estimate_all, point_estimate
-from tolok.stats.methods import FEWEST, extremes
-from tolok.stats.resampling import resample, resamples_for
-
-BLOCKS = 4096  # beyond five times this, units are resampled in random blocks, which vary just as much
-RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the units themselves
-
-Model = tuple[BoundMetric, Tally]
+from tolok.stats.intervals import point_estimate
+from tolok.stats.methods import Method, by_ranks, extremes
+from tolok.stats.paired_tests import paired_test
+from tolok.stats.pairing import Model, paired_spreads
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ def difference(first: Model, other: Model, factor: float = 1.0) -> Difference:
         end = ties.moved(estimate, now - factor * was)
         end = end or _as_ordered((before, first[1]), (after, other[1]), factor).estimate
         ends.append(replace(end, measure=estimate.measure))
-    return replace(found, estimate=ties.spanning(estimate, ends, other[1].task.settings.confidence))
+    return replace(found, estimate=ties.spanning(estimate, ends, other[1].task.settings.level))
 
 
 def _value(model: Model) -> float:
@@ -86,48 +83,46 @@ def _as_ordered(first: Model, other: Model, factor: float) -> Difference:
     estimate = Estimate(measure.text, value, measure=measure)
     if not settings.intervals:
         return Difference(estimate)
-    if measure.metric.interval == "maximum":
-        unknown = Fixed(-math.inf, math.inf)
-        estimate = replace(estimate, uncertainty=unknown, method="maximum", caution=cautions.NO_MAXIMUM)
-        return Difference(estimate.at(settings.confidence))
+    design = tally.design and tally.design.of(measure.metric.on_mix)
+    limits = apart(factor, measure.metric.range, measure.metric.range)
+
+    def method_under(units: Partition | None) -> list[Method]:
+        return [_method(value, factor, *((each, its.grouped(units)) for each, its in (first, other)))]
+
     with np.errstate(all="ignore"):
-        spreads = _by_formula(first, other) or _by_resampling(first, other)
-        moments, resampled = _moments(value, factor, first, other, *spreads), spreads[0].resampled
-    usual = cautions.HEAVY_TAIL if isinstance(moments.extremes, PseudoObservation) else cautions.FEW_CHANGES
-    estimate = replace(
-        estimate,
-        uncertainty=moments,
-        method="paired-bootstrap" if resampled else "paired-moments",
-        caution=cautions.of_moments(moments, tally, measure.metric, usual),
-    )
+        (method,) = (
+            method_under(None) if design is None else under_design(design, [estimate], [limits], method_under)
+        )
+        estimate.in_time = design is not None and design.in_time
+        whole = over_all_classes(method, measure, measure.state(tally), limits)
+        estimate = whole.applied(estimate, settings.level)
+    if measure.metric.interval == "maximum":
+        return Difference(estimate)
+    return Difference(estimate, partial(paired_test, first, other, factor, estimate))
+
+
+def _method(value: float, factor: float, first: Model, other: Model) -> Method:
+    """The interval of the difference, with the units of the tallies as independent."""
+    measure, tally = other
+    if measure.metric.interval == "maximum":
+        return Method(Fixed(-math.inf, math.inf), "maximum", "exact", cautions.NO_MAXIMUM)
+    before, after = paired_spreads(first, other)
+    moments = _moments(value, factor, first, other, before, after)
+    error = math.sqrt(moments.variance)
     if measure.metric.interval == "median" and any(map(_mostly_tied, (first, other))):
-        before, after = (estimate_all(its, [each])[each.text].uncertainty for each, its in (first, other))
-        assert before is not None and after is not None
-        known = Apart(before, after, factor)
-        estimate = replace(estimate, uncertainty=known, method="order-statistics", caution=cautions.TIED)
-    return Difference(
-        estimate.at(settings.confidence), partial(_test, first, other, factor, moments, resampled)
+        old, new = (by_ranks(_value(model), *model, model[0].state(model[1])) for model in (first, other))
+        known = Apart(old.uncertainty, new.uncertainty, factor)
+        return Method(known, "order-statistics", new.guarantee, cautions.TIED, error)
+    is_seen = isinstance(moments.extremes, PseudoObservation)
+    usual = cautions.HEAVY_TAIL if math.isinf(moments.range[1]) else cautions.FEW_CHANGES
+    return Method(
+        moments,
+        "paired-bootstrap" if after.resampled else "paired-moments",
+        "heuristic" if is_seen else "asymptotic",
+        cautions.of_moments(moments, tally, measure.metric, usual),
+        error,
+        _cap(measure, measure.state(tally), moments.extremes[1]),
     )
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """Each p-value, raised so that the chance of any false claim stays at its level."""
-    order = np.argsort(p_values)
-    raised = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return raised[np.argsort(order)].tolist()
-
-
-def by_unit(cases: Cases) -> Tally:
-    """A tally that keeps each unit apart, so that another model's can be laid beside it."""
-    return Tally.of(replace(cases, pairing=np.arange(len(cases)) if cases.group is None else cases.group))
-
-
-def by_block(cases: Cases) -> Tally:
-    units = np.arange(len(cases)) if cases.group is None else cases.group
-    count = int(units.max()) + 1
-    if count > 5 * BLOCKS:
-        units = np.random.default_rng(cases.task.settings.seed).integers(0, BLOCKS, count)[units]
-    return Tally.of(replace(cases, pairing=units))
 
 
 def _mostly_tied(model: Model) -> bool:
@@ -136,99 +131,37 @@ def _mostly_tied(model: Model) -> bool:
     return bool(2 * np.count_nonzero(np.diff(values) == 0) > len(values))
 
 
-def _by_formula(*models: Model) -> list[Spread] | None:
-    found = []
-    for measure, tally in models:
-        state = measure.state(tally)
-        if isinstance(state, Outcomes) and not (
-            measure.metric.influence or isinstance(measure.raw(state), Ratio)
-        ):
-            return None
-        state = measure.state(tally.state(by_unit))
-        if (spread := deviations.by_formula(measure, state, measure.raw(state))) is None:
-            return None
-        found.append(spread)
-    return found
-
-
-def _by_resampling(*models: Model) -> list[Spread]:
-    states = [(measure, measure.state(tally.state(by_block))) for measure, tally in models]
-    resamples, seed = resamples_for(sum(state.effort for _, state in states)), models[0][1].task.settings.seed
-    draws = np.vstack([resample(state, [measure], resamples, seed) for measure, state in states])
-    draws[:, ~np.isfinite(draws).all(axis=0)] = np.nan
-    # The size is that of the units, not of the blocks.
-    wholes = [(measure, measure.state(tally)) for measure, tally in models]
-    return [
-        deviations.from_draws(measure, state, float(measure.value(state)), row)
-        for (measure, state), row in zip(wholes, draws, strict=True)
-    ]
-
-
 def _moments(
     value: float, factor: float, first: Model, other: Model, before: Spread, after: Spread
 ) -> Moments:
     change, size = after.deviations - factor * before.deviations, min(before.size, after.size)
-    variance, limits = sum_of_squares(change), apart(factor, *[other[0].metric.range] * 2)
-    old, new = (extremes(measure, measure.state(tally)) for measure, tally in (first, other))
-    ends = apart(factor, *(np.clip(each, *other[0].metric.range).tolist() for each in (old, new)))
-    # Two models' scores and errors are mostly alike, so go by how far they are seen to differ.
-    reach = RESAMPLED_REACH * math.sqrt(size * variance) if after.resampled else _furthest(change, size)
-    if math.isinf(ends[1]) or isinstance(new, PseudoObservation):
-        reach = reach if reach > 1e-9 * abs(value) else (ends[1] - ends[0]) / 2
-        ends = (
-            PseudoObservation(*limits)
-            if size + 1e-9 < FEWEST
-            else PseudoObservation(value - reach, value + reach)
-        )
-    elif reach > 1e-9 and not isinstance(
-        other[0].state(other[1]), ConfusionCounts
-    ):  # a label can only flip wholly
-        reach = max(reach, small_sample_margin(size) * max(value - ends[0], ends[1] - value))
-        ends = max(ends[0], value - reach), min(ends[1], value + reach)
+    variance, metric = sum_of_squares(change), other[0].metric
+    limits = apart(factor, metric.range, metric.range)
+    # The baseline alone sets the scale, so that a model that is more like it never gets a wider interval.
+    own = np.clip(extremes(first[0], first[0].state(first[1])), *metric.range).tolist()
+    ends = apart(factor, own, own)
+    is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
+    if is_open and size + 1e-9 < FEWEST:
+        ends = PseudoObservation(*limits)
+    elif is_open or not isinstance(other[0].state(other[1]), ConfusionCounts):  # a label can only flip wholly
+        # Two models' scores and errors are mostly alike, so go by how far they are seen to differ.
+        if after.resampled:
+            seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
+        else:
+            seen = float(np.abs(value + size * change).max()) * (1 + FEW_PAIRS / size + OPEN_PAIRS * is_open)
+        scale = ends[1] - ends[0] if math.isfinite(ends[1] - ends[0]) else abs(_value(first)) or 1.0
+        reach = max(seen, small_sample_margin(size) * scale / 2)
+        ends = PseudoObservation(max(limits[0], -reach), min(limits[1], reach))
     third = 0.0 if after.resampled else float((change * change * change).sum())
     bias = after.bias - factor * before.bias
     return Moments(value, variance, size, limits, ends, bias=(max(0.0, bias), max(0.0, -bias)), third=third)
 
 
-def _furthest(change: Floats, size: float) -> float:
-    sizes = np.abs(change)
-    worst, total = sizes.max(), sizes.sum()
-    return float(
-        total and size * worst * tail_inflation(worst / total, size * sum_of_squares(sizes / total), size)
-    )
-
-
-def _test(first: Model, other: Model, factor: float, moments: Moments, resampled: bool) -> tuple[float, str]:
-    from scipy import special
-
-    measure, cases = other[0], other[1].rows()
-    named, variance, size = None if resampled else measure.metric.paired_test, moments.variance, moments.size
-    plain = cases.group is None and (cases.weight is None or np.ptp(cases.weight) == 0)
-    if named == "mcnemar" and plain and factor == 1 and (counts := _discordant(first, other)):
-        return min(1.0, 2 * float(special.bdtr(min(counts), sum(counts), 0.5))), "exact McNemar"
-    test = "DeLong" if named == "delong" else "paired t"
-    if named is None and isinstance(measure.state(other[1]), Outcomes):
-        test = "shared resamples"
-        if not resampled:
-            before, after = _by_resampling(first, other)
-            variance = sum_of_squares(after.deviations - factor * before.deviations)
-    if variance <= 1e-24 * moments.value**2 or size < 2:
-        # Every unit moved alike, so only the signs are evidence.
-        return (1.0 if moments.value == 0 else min(1.0, 2 ** (1 - size))), test
-    score = abs(moments.value) / math.sqrt(variance)
-    if test == "DeLong" and cases.group is None:
-        return 2 * float(special.ndtr(-score)), test
-    return 2 * float(special.stdtr(size - 1, -score * math.sqrt((size - 1) / size))), test
-
-
-def _discordant(*models: Model) -> tuple[int, int] | None:
-    """How many rows only the first model hit, and how many only the second, if each is a hit or a miss."""
-    hits = []
-    for measure, tally in models:
-        state = measure.state(tally.state(by_unit))
-        if not isinstance(measure.raw(state), Ratio):
-            return None
-        hits.append(np.bincount(state.unit, deviations.per_outcome(measure, state).part))
-    if max(each.max() for each in hits) > 1:
+def _cap(measure: BoundMetric, state: Any, reach: float) -> float | None:
+    """For a loss without a limit, the error by which one unit would move it as far as `reach`."""
+    metric = measure.metric
+    if metric.error_size is None:
         return None
-    return int((hits[0] > hits[1]).sum()), int((hits[1] > hits[0]).sum())
+    if metric.power == 2:  # the slope of a root
+        return math.sqrt(2 * float(measure.value(state)) * reach)
+    return metric.error_size(state, metric.range[1] - reach if metric.better == "higher" else reach)

@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tolok.core.tuning import PILOT_DOUBT, TAIL_DOUBT
 from tolok.stats.bounds import Moments
+from tolok.stats.estimate import Estimate
+from tolok.stats.widening import grown, limits_of
 
 POWER = 0.8
 LARGEST = 10**9
@@ -46,20 +49,32 @@ def proportion_sizes(target: float, expected: float | None, confidence: float) -
 
 
 def growth_needed(
-    pilot: Moments, expected: float, passes: Callable[[float, float], bool], confidence: float
+    pilot: Estimate, units: float, expected: float, passes: Callable[[float, float], bool], confidence: float
 ) -> float | None:
-    """The factor by which the pilot must grow for an 80% chance that it `passes`, if `expected` is true."""
+    """The factor by which a pilot of so many `units` must grow for an 80% chance that it `passes`.
+
+    `expected` is the true value.
+    """
     from scipy.special import ndtri
 
     def enough(factor: float) -> bool:
-        luck = ndtri(POWER) * math.sqrt(pilot.variance / factor)
-        values = np.clip([expected - luck, expected + luck], *pilot.range)
-        return all(passes(*pilot.grown(factor, value).bounds(confidence)) for value in values)
+        luck = ndtri(POWER) * (pilot.standard_error or 0.0) / math.sqrt(factor)
+        values = np.clip([expected - luck, expected + luck], *limits_of(pilot.uncertainty))
+        return all(passes(*grown(pilot.uncertainty, factor, value).bounds(confidence)) for value in values)
 
-    short, large = 1 / pilot.size, LARGEST / pilot.size
+    short, large = 1 / units, LARGEST / units
     if not enough(large):
         return None
     while large > short * 1.001:
         middle = math.sqrt(short * large)
         short, large = (short, middle) if enough(middle) else (middle, large)
-    return large
+    return large * (1 + max(PILOT_DOUBT / math.sqrt(units), min(1.0, TAIL_DOUBT * _share_of_worst(pilot))))
+
+
+def _share_of_worst(pilot: Estimate) -> float:
+    """For a loss without a limit, the variance that the assumed error brings, over that of the rest."""
+    known = pilot.uncertainty
+    if pilot.cap is None or not isinstance(known, Moments) or not known.variance:
+        return 0.0
+    known = known if known.power == 1 else known.squared()
+    return max((end - known.value) ** 2 for end in known.extremes) / (known.size + 1) ** 2 / known.variance

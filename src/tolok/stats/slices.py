@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from typing import cast
 
 import numpy as np
 
+from tolok.common.elementwise import PerSlice
 from tolok.common.parallel import in_parallel
 from tolok.common.progress import steps
 from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric, quotient
 from tolok.core.slices import Slice
 from tolok.core.tally import OneAtATime, SlicedTally, Tally
+from tolok.stats.averages import over_all_classes
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all
-from tolok.stats.methods import is_counted, without_resampling
+from tolok.stats.methods import Method, is_counted, without_resampling
 
 BATCH_ROWS, BATCH_SLICES = 1 << 17, 500  # their arrays stay in the processor's cache
 FEWEST_SLICES = 4
@@ -28,7 +31,8 @@ def estimate_slices(
     """The slices are those of one column. Only estimates of `judged` metrics can change their confidence."""
     found: list[dict[str, Estimate | None]] = [dict.fromkeys(each.text for each in measures) for _ in slices]
     cases = whole.cases
-    if cases is not None and cases.group is None:
+    if cases is not None and cases.group is None and (cases.design is None or slices[0].tally.design is None):
+        cases = replace(cases, design=None)
         shown = [each for each in measures if each.text not in judged]
         batches = [batch for batch in _batches(cases, slices) if len(batch) >= FEWEST_SLICES]
         done = in_parallel(
@@ -85,18 +89,16 @@ def _estimates(measure: BoundMetric, tally: SlicedTally) -> list[Estimate | None
     settings, state = tally.task.settings, measure.state(tally)
     raw = measure.raw(state)
     value = quotient(raw)
-    low = high = name = caution = hits = total = None
+    hits = total = None
     if is_counted(measure, state, raw):
         hits, total = (np.rint(each).astype(int) for each in raw)
+    interval: tuple[PerSlice, ...] = (None,) * (len(Method._fields) + 1)
     if settings.intervals:
         if (method := without_resampling(value, measure, tally, state, raw)) is None:
             raise OneAtATime
-        (low, high), name, caution = (
-            method.uncertainty.bounds(settings.confidence),
-            method.name,
-            method.caution,
-        )
-    fields = (value, low, high, name, None, caution, hits, total, None, measure)  # in the order of `Estimate`
+        known, *described = over_all_classes(method, measure, state, measure.metric.range)
+        interval = *known.bounds(settings.level), *described
+    fields = (value, *interval, hits, total, measure)  # in the order of `Estimate`
     columns = (each.tolist() if isinstance(each, np.ndarray) else repeat(each) for each in fields)
     estimates = map(Estimate, repeat(measure.text), *columns)
     return [

@@ -9,8 +9,9 @@ from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.core.ties import in_both_orders
 from tolok.stats import cautions
-from tolok.stats.bounds import Moments, Spanning
+from tolok.stats.bounds import Moments
 from tolok.stats.estimate import Estimate
+from tolok.stats.widening import Spanning
 
 SLIGHT = 0.1  # of an interval's width: ties that move the value by less leave its variance alone
 ROUNDING = 1e-12

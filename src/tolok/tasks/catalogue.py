@@ -18,6 +18,7 @@ from tolok.common.errors import InputError, quoted
 from tolok.common.families import FOLDERS
 from tolok.common.settings import Option, Settings, options
 from tolok.core.cases import Cases
+from tolok.core.factors import group_columns
 from tolok.core.family import Family
 from tolok.core.guide import Guide
 from tolok.core.metric import METRICS, BoundMetric, metrics_of
@@ -27,9 +28,8 @@ from tolok.core.tally import Tally
 from tolok.core.task import Task
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.label_sets import holds_label_sets
-from tolok.io.inputs import Inputs
+from tolok.io.inputs import Inputs, source_of
 from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Column
 
 ROW_TASKS = ("binary", "multiclass", "multilabel", "regression")
 # What only some tasks take. A task that does not list one among its options refuses it.
@@ -155,25 +155,23 @@ def _is_flat(inputs: Inputs) -> bool:
     )
 
 
-def group_column(cases: Cases, inputs: Inputs) -> Column | None:
-    """What names each case's group, if the cases come in groups."""
-    if "group" in inputs.arrays:
-        return cases.per_case(column_of(inputs.arrays["group"], "group"), "group")
-    name = cases.task.settings.group_col
-    return cases.attribute(name, "--group-col") if name else None
-
-
 def _grouped(cases: Cases, inputs: Inputs) -> Cases:
-    if (column := group_column(cases, inputs)) is None:
+    """The cases with their further columns, and in the first kind of group that was declared."""
+    settings = cases.task.settings
+    if inputs.is_rival:  # it takes all this from the first model
         return cases
-    if len(column) != len(cases):
-        raise InputError(f"group has {len(column):,} values for {len(cases):,} {cases.task.units}.")
-    (groups,) = encode_keys(column)
+    if source := inputs.described or source_of(settings.attributes, "attributes"):
+        from tolok.core.attributes import with_attributes
+
+        cases = with_attributes(cases, source)
+    if not (settings.group_col or "group" in inputs.arrays):
+        return cases
+    (groups,) = encode_keys(next(group_columns(cases, inputs)))
     return replace(cases, group=groups.codes)
 
 
 def _unknown_metric(metric_name: MetricName, task: str) -> str:
-    names = [metric.name for metric in metrics_of(task)]
+    names = dict.fromkeys(metric.name for metric in metrics_of(task))
     fitting = f"Metrics for {task}: {', '.join(names)}."
     if owners := tasks_with(metric_name):
         return (

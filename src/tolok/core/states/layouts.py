@@ -19,7 +19,8 @@ Array = np.ndarray
 
 def sound_sums(state: Sums, extent: Extent) -> bool:
     width = len(state.names) + 1
-    if not all(has_shape(each, np.float64, width) for each in (state.totals, state.peaks)):
+    lines = (each for each in (state.totals, state.peaks, state.cubes) if each is not None)
+    if not all(has_shape(each, np.float64, width) for each in lines):
         return False
     spread, unused = (state.products, state.by_unit)[:: 1 if extent.groups is None else -1]
     if unused is not None or not 0 <= state.weight < np.inf:
@@ -88,7 +89,7 @@ SCORES = OUTCOMES | {"score": Array, "segments": Array}
 ROUNDED = {"dropped": int, "moved": Array}
 BANDS = {"bins": int, "band": Array, "happened": Array, "probability": Array}
 SUMS: dict[str, object] = {"names": tuple[str, ...], "totals": Array, "peaks": Array}
-SUMS |= {"products": Array | None, "by_unit": Array | None}
+SUMS |= {"products": Array | None, "by_unit": Array | None, "cubes": Array | None}
 
 Layout("confusion counts", ConfusionCounts, COUNTS, _sound_counts)
 Layout("label set counts", LabelSetCounts, COUNTS | {"truth": Indicators, "pred": Indicators}, _sound_counts)

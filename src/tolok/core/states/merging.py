@@ -37,10 +37,10 @@ def can_merge(state: Any) -> bool:
 
 
 def regrouped(state: Any, numbers: Ints, groups: int) -> Any:
-    """Renumber group `g` as `numbers[g]`, out of so many."""
+    """Renumber group `g` as `numbers[g]`, out of so many. Several groups may become one."""
     if isinstance(state, Sums) and state.by_unit is not None:
         by_unit = np.zeros((groups, state.by_unit.shape[1]))
-        by_unit[numbers[: len(state.by_unit)]] = state.by_unit
+        np.add.at(by_unit, numbers[: len(state.by_unit)], state.by_unit)
         return replace(state, by_unit=by_unit)
     if isinstance(state, Outcomes) and state.unit is not None:
         return replace(state, unit=numbers[state.unit])
@@ -54,7 +54,9 @@ def merged_sums(first: Sums, *second: Sums) -> Sums:
         return None if any(each is None for each in parts) else np.add.reduce(parts)
 
     peaks = np.maximum.reduce([state.peaks for state in (first, *second)])
-    return replace(first, peaks=peaks, **{name: added(name) for name in ("totals", "products", "by_unit")})
+    return replace(
+        first, peaks=peaks, **{name: added(name) for name in ("totals", "products", "by_unit", "cubes")}
+    )
 
 
 @merged.register

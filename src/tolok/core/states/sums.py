@@ -28,6 +28,7 @@ class Sums:
     peaks: Floats  # the largest value of each term in any row
     products: Floats | None = None  # the sum over rows of (weight * terms) times itself, for intervals
     by_unit: Floats | None = None  # or, for grouped or paired rows, each unit's totals
+    cubes: Floats | None = None  # beside `products`: the sum of each term cubed, times the squared weight
 
     @property
     def weight(self) -> Any:
@@ -61,36 +62,49 @@ class Sums:
 
 
 def sums_of(
-    names: Sequence[str], terms: Terms, rows: int, weight: Floats | None, unit: Ints | None, spread: bool
+    names: Sequence[str],
+    terms: Terms,
+    rows: int,
+    weight: Floats | None,
+    unit: Ints | None,
+    spread: bool,
+    skew: bool = False,
 ) -> Sums:
     """Add up each term over the rows.
 
-    `terms` gives a names-by-rows array for a run of rows. `spread` also gathers what intervals need.
+    `terms` gives a names-by-rows array for a run of rows. `spread` also gathers what intervals need, and
+    `skew` what those of bounded means need besides.
     """
     width = len(names) + 1
     with_products = spread and unit is None
 
-    def sum_span(span: slice) -> tuple[Floats, Floats, Floats]:
+    def sum_span(span: slice) -> tuple[Floats, ...]:
         totals, peaks, products = np.zeros(width), np.full(width, -np.inf), np.zeros((width, width))
+        cubes = np.zeros(width)
         for start in range(span.start, span.stop, BLOCK):
             block = slice(start, min(start + BLOCK, span.stop))
             values, weights = terms(block), NO_WEIGHT if weight is None else weight[block]
             add_terms(values, weights, totals, peaks)
             if with_products:
                 add_products(values, weights, products)
-        return totals, peaks, products
+            if with_products and skew:
+                cubes[1:] += _cubed(values, None if weight is None else weights).sum(axis=1)
+        return totals, peaks, products, cubes
 
-    totals, peaks, products = zip(*in_parallel(sum_span, spans(rows)), strict=True)
+    totals, peaks, products, cubes = zip(*in_parallel(sum_span, spans(rows)), strict=True)
     return Sums(
         names=tuple(names),
         totals=np.add.reduce(totals),
         peaks=np.maximum.reduce(peaks),
         products=np.add.reduce(products) if with_products else None,
         by_unit=_by_unit(terms, width, weight, unit) if spread and unit is not None else None,
+        cubes=np.add.reduce(cubes) if with_products and skew else None,
     )
 
 
-def sums_by_slice(names: Sequence[str], values: Floats, weight: Floats | None, starts: Ints) -> Sums:
+def sums_by_slice(
+    names: Sequence[str], values: Floats, weight: Floats | None, starts: Ints, skew: bool = False
+) -> Sums:
     """Add up each term within each slice. `values` has a line per name, and a column per row."""
     terms = np.vstack([np.ones(values.shape[1]), values])
     weighted = terms if weight is None else terms * weight
@@ -98,7 +112,13 @@ def sums_by_slice(names: Sequence[str], values: Floats, weight: Floats | None, s
     for at, term in enumerate(weighted):
         products[:, at, at:] = products[:, at:, at] = np.add.reduceat(term * weighted[at:], starts, 1).T
     totals, peaks = np.add.reduceat(weighted, starts, 1).T, np.maximum.reduceat(terms, starts, 1).T
-    return Sums(names=tuple(names), totals=totals, peaks=peaks, products=products)
+    cubes = np.add.reduceat(_cubed(terms, weight), starts, 1).T if skew else None
+    return Sums(names=tuple(names), totals=totals, peaks=peaks, products=products, cubes=cubes)
+
+
+def _cubed(values: Floats, weight: Floats | None) -> Floats:
+    weighted = values if weight is None else values * weight
+    return weighted * weighted * values
 
 
 def _by_unit(terms: Terms, width: int, weight: Floats | None, unit: Ints) -> Floats:

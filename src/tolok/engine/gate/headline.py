@@ -6,6 +6,7 @@ from tolok.common.wording import amount
 from tolok.core.findings import Finding
 from tolok.core.slices import split_request
 from tolok.core.targets import Target
+from tolok.engine.gate.conditions import conditions
 from tolok.engine.gate.judge import Judgement, Verdict, ties_decide
 
 
@@ -58,19 +59,20 @@ def shown_against(target: Target, value: float, percent: bool) -> str:
 
 def _passed(judgements: Sequence[Judgement]) -> str:
     rules = {each.target.rule for each in judgements}
+    provided = conditions(judgements)
     if len(judgements) == 1:
         target = judgements[0].target
         subject = claim(target) + (f" for every {_slice_name(judgements[0])}" if target.per else "")
         return {
-            "prove": f"This test set shows that {subject}.",
-            "observed": f"As observed, {subject}. That is not proof.",
+            "prove": f"This test set shows that {subject}{provided}.",
+            "observed": f"As observed, {subject}{provided}. That is not proof.",
             "guard": f"The model is not shown to miss {target.text}. That is not proof that it meets it.",
         }[target.rule]
     every = "both" if len(judgements) == 2 else f"all {len(judgements)}"
     pooled = dict.fromkeys(f"for every {_slice_name(each)}" for each in judgements if each.unit)
     scope = f" (judged {' and '.join(pooled)})" if pooled else ""
     if rules == {"prove"}:
-        return f"This test set shows that the model meets {every} targets{scope}."
+        return f"This test set shows that the model meets {every} targets{scope}{provided}."
     phrases = {
         "prove": "proved",
         "observed": "met as observed, which is not proof",
@@ -80,7 +82,7 @@ def _passed(judgements: Sequence[Judgement]) -> str:
         (sum(each.target.rule == rule for each in judgements), phrase) for rule, phrase in phrases.items()
     ]
     how = "; ".join(f"{n} {phrase}" for n, phrase in counts if n)
-    return f"{every.capitalize()} targets pass{scope}: {how}."
+    return f"{every.capitalize()} targets pass{scope}{provided}: {how}."
 
 
 def _slice_name(judgement: Judgement) -> str:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tolok.common.errors import quoted
 from tolok.common.wording import amount, percent
+from tolok.core.caps import can_be_capped
+from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
+from tolok.engine.gate.headline import shown_against
 from tolok.engine.gate.judge import ties_decide
-from tolok.stats.bounds import Moments, Proportion
+from tolok.stats.bounds import Proportion
 from tolok.stats.estimate import Estimate
 from tolok.stats.planning import POWER, growth_needed, proportion_sizes
+from tolok.stats.widening import can_grow
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Size:
     method: str | None  # None if it could not be planned
     sentence: str
     rows: int | None = None  # what `needed` comes to in all, at a pilot's mix of classes
+    seen: int | None = None  # how many the pilot has
 
     @property
     def sentences(self) -> list[str]:
@@ -55,20 +61,17 @@ def exact_size(target: Target, expect: float | None, confidence: float, of: str)
 def size_from_pilot(
     target: Target, pilot: Estimate, tally: Tally, expect: float | None = None
 ) -> Size | None:
-    """The size that a target needs, from the spread in a pilot.
-
-    Without `expect`, the pilot's value is taken, or for a proportion a likely one.
-    """
+    """The size that a target needs, from the spread in a pilot. Without `expect`, its value is taken."""
     if pilot.tie_ends:
         if expect in (None, pilot.value) and ties_decide(target, pilot):
             return _left_to_ties(target, pilot, tally)
         cautious = pilot.tie_ends[0 if target.at_least else 1]
         pilot, expect = cautious, cautious.value if expect == pilot.value else expect
-    measure, known, value = pilot.measure, pilot.uncertainty, pilot.value
+    measure, known = pilot.measure, pilot.uncertainty
     assert measure is not None
-    confidence = tally.task.settings.confidence
-    if value is None:
+    if pilot.value is None or not can_grow(known):
         return None
+    expect, confidence = pilot.value if expect is None else expect, tally.task.settings.level
     if isinstance(known, Proportion):
         counted = measure.metric.counted
         of = (
@@ -77,20 +80,58 @@ def size_from_pilot(
             else tally.task.units
         )
         of = of if pilot.total is not None or not counted else f"equally weighted {of}"
-        return exact_size(target, _likely(target, value) if expect is None else expect, confidence, of)
-    if not isinstance(known, Moments):
-        return None
-    expect = value if expect is None else expect
-    factor = growth_needed(known, expect, target.proved_by, confidence) if target.met_by(expect) else None
-    if factor is None and target.met_by(expect) and any(map(math.isinf, known.extremes)):
-        return None  # too few cases to show how large an error can be
-    cases = tally.cases
-    units, of = tally.size, tally.task.units
-    if cases is not None and cases.group is not None:
-        units, of = int(np.count_nonzero(np.bincount(cases.group))), "groups"
+        return replace(exact_size(target, expect, confidence, of), seen=round(known.size))
+    units, of = _units(tally, measure)
+    factor = (
+        growth_needed(pilot, units, expect, target.proved_by, confidence) if target.met_by(expect) else None
+    )
     needed = None if factor is None else math.ceil(factor * units)
     sentence = _sentence(target, amount(expect, measure.metric.percent), needed, of, "about ")
-    return Size(target.text, of, None, needed, expect, "estimated from the pilot", sentence)
+    return Size(target.text, of, None, needed, expect, "estimated from the pilot", sentence, seen=units)
+
+
+def advice(target: Target, estimate: Estimate, tally: Tally) -> str | None:
+    """What can be done about a target that the test set leaves open."""
+    measure, size = estimate.measure, size_from_pilot(target, estimate, tally)
+    assert measure is not None
+    sentences = [f"The interval of {target.metric} is wide because {estimate.caution}."] * bool(
+        estimate.caution
+    )
+    if size is not None and size.needed and size.seen is not None and size.expect is not None:
+        subject = target.metric if target.factor is None else f"the difference in {target.metric}"
+        seen, more = (
+            shown_against(target, size.expect, measure.metric.percent),
+            max(1, size.needed - size.seen),
+        )
+        sentences.append(
+            f"If {subject} is truly {seen}, as observed, about {more:,} more {size.of} give an {POWER:.0%} "
+            "chance of proving it."
+        )
+    elif size is not None:
+        sentences.append(size.sentence)
+    if estimate.cap is not None and can_be_capped(measure):
+        sentences.append(
+            f"If errors beyond some size do no more harm, declare it: {measure.metric.name}@cap=SIZE "
+            "counts any larger error as SIZE, which is easier to prove."
+        )
+    return " ".join(sentences) or None
+
+
+def _units(tally: Tally, measure: BoundMetric) -> tuple[int, str]:
+    """How many there are of what a larger test set needs more of, and their name."""
+    cases, units = tally.cases, tally.task.units
+    if design := tally.design and tally.design.of(measure.metric.on_mix):
+        first, *others = design.partitions
+        if first.kind == "groups" and not others:
+            return len(first.sizes), f"groups in {quoted(first.name)}"
+        sources = {"groups": "new groups", "time": "further periods", "folds": "a larger data set"}
+        return (
+            tally.size,
+            f"{units} from {' and '.join(dict.fromkeys(sources[each.kind] for each in design.partitions))}",
+        )
+    if cases is not None and cases.group is not None:
+        return int(np.count_nonzero(np.bincount(cases.group))), "groups"
+    return (tally.size, units) if tally.groups is None else (tally.groups, "groups")
 
 
 def _left_to_ties(target: Target, pilot: Estimate, tally: Tally) -> Size:
@@ -109,13 +150,6 @@ def counted_cases(phrase: str, label: str | None, name: str = "") -> str:
     if label is None or (label.casefold() in ("1", "true", "yes") and "[" not in name):
         label = "positive"
     return phrase.format(label=f"class {label}" if label[0].isdigit() else label)
-
-
-def _likely(target: Target, value: float) -> float:
-    """A true value worth planning for: clear of the target, and short of perfect."""
-    allowed, seen = (1 - target.limit, 1 - value) if target.at_least else (target.limit, value)
-    rate = float(f"{min(max(seen, allowed / 5), allowed * 0.4):.1g}")
-    return 1 - rate if target.at_least else rate
 
 
 def _sentence(target: Target, expect: str, needed: int | None, of: str, roughly: str = "") -> str:

@@ -31,11 +31,13 @@ def eased(before: PastCheck, now: PastCheck) -> Iterator[Finding]:
             message = f"A target was loosened {since}: {was} is now {_described(new)}."
             yield Finding("target_loosened", message, advice, evidence=evidence)
     rules = {each.rule for each in before.targets} & {each.rule for each in now.targets}
-    if ("prove" in rules and now.confidence < before.confidence) or (
-        "guard" in rules and now.confidence > before.confidence  # a wider interval refutes less
+    if ("prove" in rules and now.level < before.level) or (
+        "guard" in rules and now.level > before.level  # a wider interval refutes less
     ):
-        levels = {"before": before.confidence, "after": now.confidence}
-        message = f"The confidence was changed {since}, from {before.confidence:g} to {now.confidence:g}"
+        name = "confidence" if before.tries == now.tries else "tries"
+        levels = {"before": getattr(before, name), "after": getattr(now, name)}
+        what = "The confidence" if name == "confidence" else "The number of tries"
+        message = f"{what} was changed {since}, from {levels['before']:g} to {levels['after']:g}"
         yield Finding("target_loosened", f"{message}, which loosens the targets.", advice, evidence=levels)
 
 
@@ -75,18 +77,34 @@ def models_judged(runs: Sequence[PastCheck]) -> int:
     return len({each.predictions for each in runs if each.test_set == runs[-1].test_set})
 
 
+def tries_used(runs: Sequence[PastCheck]) -> set[tuple[str | None, str | None]]:
+    """The test set and the predictions of each try on the last run's cases, or on those they grew from."""
+    sizes = {runs[-1].test_set}
+    for each in reversed(runs):
+        if each.test_set in sizes and each.grown_from:
+            sizes.add(each.grown_from)
+    return {(each.test_set, each.predictions) for each in runs if each.test_set in sizes}
+
+
 def tries(runs: Sequence[PastCheck]) -> list[Finding]:
-    if (models := models_judged(runs)) < 2:
+    """The finding that more tries were used than declared."""
+    now, judged = runs[-1], tries_used(runs)
+    used, sizes = len(judged), len({test_set for test_set, _ in judged})
+    if used <= now.tries:
         return []
-    # Each model that just misses a target still proves it as often as one tail of its interval allows.
-    luck = 1 - ((1 + runs[-1].confidence) / 2) ** models
+    # Each try that just misses a target still proves it as often as one tail of its interval allows.
+    luck = 1 - ((1 + now.level) / 2) ** used
+    what = f"judged {used:,} different models"
+    if sizes > 1:
+        what = f"been looked at {used:,} times, at {sizes:,} sizes as it grew"
+    declared = f", and only {now.tries:,} tries were declared" if now.tries > 1 else ""
     return [
         Finding(
             "many_tries",
-            f"This test set has now judged {models:,} different models. Had they all just missed a target, "
-            f"the chance that one would prove it by luck is about {luck:.0%}.",
-            "Choose among models on other data, and confirm the chosen one on a fresh test set.",
-            "warning" if models >= MANY_TRIES else "note",
-            {"models": models, "chance": luck},
+            f"This test set has now {what}{declared}. Had they all just missed a target, the chance that one "
+            f"would prove it by luck is about {luck:.0%}.",
+            f"Allow for that with --tries {used} or more, or confirm the chosen model on a fresh test set.",
+            "warning" if used >= MANY_TRIES or now.tries > 1 else "note",
+            {"models": models_judged(runs), "tries": used, "declared": now.tries, "chance": luck},
         )
     ]

@@ -46,6 +46,13 @@ class PastCheck(Struct, frozen=True, kw_only=True):
     values: dict[str, Value]
     verdict: str
     accepted: list[str] = []  # the codes of findings that were accepted
+    tries: int = 1  # as declared
+    sample: list[str] = []  # the hashes of a few ids, and last the fingerprint of those cases' truth
+    grown_from: str | None = None  # an earlier test set that this one holds
+
+    @property
+    def level(self) -> float:
+        return 1 - (1 - self.confidence) / self.tries
 
 
 class Past(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -54,11 +55,11 @@ def to_dates(column: Column) -> Array | None:
 
 def date_orders_shown(column: Column) -> set[str]:
     """The orders of day and month that some cell can only be in."""
-    readings = filter(any, map(_readings, _days_in(column)[1].unique()))
+    readings = filter(any, map(_readings, days_in(column)[1].unique()))
     return {DAY_FIRST if each.day_first else MONTH_FIRST for each in readings if not all(each)}
 
 
-def _days_in(column: Column) -> tuple[pl.Series, pl.Series]:
+def days_in(column: Column) -> tuple[pl.Series, pl.Series]:
     """The cells as written, and without their weekdays and times."""
     written = text_of(column)
     written = written.set(written.is_in(list(MISSING)), None)
@@ -68,7 +69,7 @@ def _days_in(column: Column) -> tuple[pl.Series, pl.Series]:
 def _parse(column: Column) -> Array:
     import polars as pl
 
-    written, text = _days_in(column)
+    written, text = days_in(column)
     found = text.unique(maintain_order=True)
     readings = {day: _readings(day) for day in found if day}
 
@@ -135,3 +136,13 @@ def _date(year: str, month: str, day: str) -> datetime.date | None:
         return datetime.date(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day))
     except (KeyError, ValueError):
         return None
+
+
+def likely_days(days: Sequence[str]) -> Array:
+    """Dates without times, in the order of day and month that reads most of them. NaT where one is no date.
+
+    It never refuses, so it serves only to put rows roughly in order.
+    """
+    readings = [_readings(day) for day in days]
+    month_first = sum(bool(each.month_first) - bool(each.day_first) for each in readings) > 0
+    return np.array([each[month_first] or each[not month_first] for each in readings], "datetime64[D]")

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.table import Column
 
-Topic = Literal["notation", "dates", "labels", "separator", "percent", "currency"]
+Topic = Literal["notation", "dates", "labels", "separator", "percent", "currency", "dependence"]
 RIVALS = {"notation": ("a decimal point", "a decimal comma"), "dates": ("the day first", "the month first")}
 UNITS = ("percent", "currency")  # every part shows its own, so no other part can settle these
 

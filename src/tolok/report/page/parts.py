@@ -33,12 +33,17 @@ AVERAGES = {
     "weighted": "Averaged over classes, the common ones counting more.",
 }
 METHODS = {
-    "clopper-pearson": "Clopper-Pearson (exact binomial)",
-    "delong": "DeLong's variance",
+    "clopper-pearson": "Clopper-Pearson",
+    "gaffke": "Gaffke's bound for a mean",
     "moments": "Closed-form variance",
     "bootstrap": "Resampling",
     "order-statistics": "Order statistics",
     "maximum": "No upper bound",
+    "time-blocks": "The spread between stretches of time",
+    "nadeau-bengio": "The spread between folds, with Nadeau and Bengio's correction",
+    "crossed": "The spread under several factors at once",
+    "paired-moments": "Closed-form variance of the difference",
+    "paired-bootstrap": "Resampling of both models together",
 }
 
 
@@ -148,12 +153,11 @@ def methods(record: Record, models: dict[str, ChartMaker]) -> list[tuple[str, st
     """How the figures were reached, and from what."""
     evidence = {name: each.evidence for name, each in models.items() if each.evidence is not None}
     used: dict[str, list[str]] = {}
-    for name, estimate in record.metrics.items():
+    for name, estimate in (*record.metrics.items(), *((each.metric, each) for each in record.comparisons)):
         if estimate.method:
-            used.setdefault(METHODS.get(estimate.method, estimate.method), []).append(name)
-    for each in record.comparisons:
-        if each.test and each.metric not in (names := used.setdefault(f"Paired test: {each.test}", [])):
-            names.append(each.metric)
+            title = METHODS.get(estimate.method, estimate.method)
+            names = used.setdefault(f"{title} ({estimate.guarantee})" if estimate.guarantee else title, [])
+            names += [name] * (name not in names)
     seed = "".join(f"; seed {each.settings.seed}" for each in list(evidence.values())[:1])
     prints = {name: fingerprints(each.tally) for name, each in evidence.items()}
     libraries = "".join(f", {name} {version(name)}" for name in ("NumPy", "SciPy", "Polars"))

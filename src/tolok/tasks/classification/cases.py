@@ -11,6 +11,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import alike, label_column, relabelled, row_sizes
+from tolok.core.caps import capped_sums
 from tolok.core.cases import Content
 from tolok.core.states.calibration import Calibration, calibration_of
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels, count_labels_by_slice
@@ -140,17 +141,32 @@ def _row_units(cases: Classified) -> Ints | None:
 @saved_as("losses", by_slice=True)
 def losses(cases: Classified, label: str | None, starts: Ints | None = None) -> Sums:
     """Log loss and Brier score of one class against the rest or, without a label, of all classes."""
-    score, truth = cases.score, cases.truth
-    assert score is not None
-    if label is not None:
-        score, truth = cases.probability_of(label), cases.is_class(label)
+    truth, score = _stated(cases, label)
     if starts is not None:
-        return sums_by_slice(LOSS_TERMS, _loss_terms(truth, score, slice(None)), cases.weight, starts)
+        return sums_by_slice(
+            LOSS_TERMS, _loss_terms(truth, score, slice(None)), cases.weight, starts, skew=True
+        )
     return loss_sums(truth, score, cases.weight, cases.unit, cases.task.settings.intervals)
 
 
+@saved_as("capped log loss", by_slice=True)
+def capped_log_loss(cases: Classified, label: str | None, cap: float, starts: Ints | None = None) -> Sums:
+    truth, score = _stated(cases, label)
+    return capped_sums(cases, lambda rows: _loss_terms(truth, score, rows)[0].clip(max=cap), starts)
+
+
+def _stated(cases: Classified, label: str | None) -> tuple[Array, Floats]:
+    """What happened, and the probabilities that the model gave."""
+    assert cases.score is not None
+    return (
+        (cases.truth, cases.score) if label is None else (cases.is_class(label), cases.probability_of(label))
+    )
+
+
 def loss_sums(truth: Array, score: Floats, weight: Floats | None, unit: Ints | None, spread: bool) -> Sums:
-    return sums_of(LOSS_TERMS, partial(_loss_terms, truth, score), len(truth), weight, unit, spread)
+    return sums_of(
+        LOSS_TERMS, partial(_loss_terms, truth, score), len(truth), weight, unit, spread, skew=True
+    )
 
 
 def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:

@@ -7,6 +7,7 @@ from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.classification import context, sentences, tables
 from tolok.tasks.classification.cases import class_scores
+from tolok.tasks.classification.errors import case_errors
 from tolok.tasks.classification.guide import GUIDES
 from tolok.tasks.classification.handicaps import handicapped
 from tolok.tasks.classification.reading import read
@@ -28,6 +29,7 @@ FAMILY = Family(
     read=read,
     options=ROW_OPTIONS | {"positive", "threshold", "baseline_threshold", "classes", "score_col"},
     guides=GUIDES,
+    errors=case_errors,
     story=sentences.story,
     tables=tables.available,
     summaries=("confusion", "classes"),

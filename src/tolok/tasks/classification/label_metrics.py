@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.arrays import Bools
 from tolok.common.elementwise import PerSlice, column, larger, smaller
 from tolok.common.errors import quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, quotient, register
@@ -81,6 +82,12 @@ def counting(
         def influence(state: ConfusionCounts, measure: BoundMetric) -> Influence | None:
             return jackknife(state, measure, None if measure.label is None else _index(measure), compute)
 
+        def averaged(state: ConfusionCounts, measure: BoundMetric) -> Bools | None:
+            if measure.average == "macro":
+                return ~np.isnan(quotient(of_class(state.by_class, measure)))
+            is_mean_recall = size is positives and measure.average is None and measure.label is None
+            return state.by_class.actual > 0 if is_mean_recall else None
+
         def reason(state: ConfusionCounts, measure: BoundMetric) -> str:
             label = "any class" if measure.label is None else quoted(measure.label)
             if measure.average in ("macro", "weighted"):
@@ -99,6 +106,7 @@ def counting(
                 compute=compute,
                 support=support,
                 influence=influence,
+                averaged=averaged,
                 undefined=reason,
                 per_class=True,
                 averages=True,
@@ -172,12 +180,14 @@ F_SCORE: dict[str, Any] = {
     "undefined": "no case is, or was predicted to be, {label}",
     "size": flagged_or_true,
     "extreme": _two_sided_extremes,
+    "on_mix": True,
 }
 AGREEMENT: dict[str, Any] = {
     "size": both_sides,
     "all_classes": True,
     "range": (-1.0, 1.0),
     "extreme": _two_sided_extremes,
+    "on_mix": True,
 }
 
 
@@ -201,6 +211,7 @@ def balanced_accuracy(c: Counts) -> Any:
     counted="cases flagged as {label}",
     percent=True,
     aliases=("ppv",),
+    on_mix=True,
 )
 def precision(c: Counts) -> Ratio:
     """Of the cases that the model flagged, the share that really are positive."""
@@ -236,6 +247,7 @@ def fnr(c: Counts) -> Ratio:
     "every case was predicted to be {label}",
     size=lambda c: c.tn + c.fn,
     counted="cases cleared of {label}",
+    on_mix=True,
     percent=True,
 )
 def npv(c: Counts) -> Ratio:
@@ -282,6 +294,7 @@ def kappa(c: Counts) -> Any:
     range=(0.0, math.inf),
     per_class=True,
     extreme=lambda state, measure: (0.0, max(measure.task.costs)),
+    on_mix=True,
     paired_test="t",
 )
 def cost(state: ConfusionCounts, measure: BoundMetric) -> Ratio:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tolok.common.elementwise import column, larger
+from tolok.core.caps import TERM, capped
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.spread import Influence, squares_by, worst_unit
 from tolok.core.states.calibration import STEPS, Calibration
@@ -13,7 +14,7 @@ from tolok.core.states.outcomes import sum_by
 from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
 from tolok.tasks.classification.binding import TASKS, bind
-from tolok.tasks.classification.cases import calibration, losses
+from tolok.tasks.classification.cases import calibration, capped_log_loss, losses
 
 BINS = 10
 
@@ -44,6 +45,7 @@ TRAITS: dict[str, Any] = {
     needs=needs_losses,
     range=(0.0, math.inf),
     extreme=lambda sums, measure: (0.0, larger(worst_unit(sums, "log_loss"), sums.mean("loss_if_wrong"))),
+    error_size=lambda sums, extreme: extreme,
     paired_test="t",
     **TRAITS,
 )
@@ -52,8 +54,29 @@ def log_loss(sums: Sums, measure: BoundMetric) -> Any:
     return _if_probabilities(sums.mean("log_loss"), measure)
 
 
-@metric("brier", tasks=("binary", "multilabel"), needs=needs_losses, paired_test="t", **TRAITS)
-@metric("brier", tasks=("multiclass",), needs=needs_losses, range=(0.0, 2.0), paired_test="t", **TRAITS)
+capped(
+    "log_loss",
+    TASKS,
+    lambda tally, measure: tally.state(capped_log_loss, measure.label, measure.parameter),
+    "How surprised the model is by the truth",
+    example=5,
+    bind=bind,
+    compute=lambda sums, measure: _if_probabilities(sums.mean(TERM), measure),
+    per_class=True,
+    undefined=TRAITS["undefined"],
+)
+
+
+@metric("brier", tasks=("binary", "multilabel"), needs=needs_losses, term="brier", paired_test="t", **TRAITS)
+@metric(
+    "brier",
+    tasks=("multiclass",),
+    needs=needs_losses,
+    range=(0.0, 2.0),
+    term="brier",
+    paired_test="t",
+    **TRAITS,
+)
 def brier(sums: Sums, measure: BoundMetric) -> Any:
     """The mean squared gap between the probabilities and what happened."""
     return _if_probabilities(np.minimum(sums.mean("brier"), measure.metric.range[1]), measure)
@@ -77,6 +100,7 @@ def _ece_influence(state: Calibration, measure: BoundMetric) -> Influence:
     needs=needs_calibration,
     parameter=Parameter("bins", "the number of bins", 15, whole=True, most=1000),
     influence=_ece_influence,
+    on_mix=True,
     **TRAITS,
 )
 def ece(state: Calibration, measure: BoundMetric) -> Any:

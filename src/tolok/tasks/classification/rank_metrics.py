@@ -70,6 +70,9 @@ def ranking(
                 compute=compute,
                 support=support,
                 influence=influence,
+                averaged=lambda state, measure: (
+                    ~np.isnan(formula(state.areas)) if measure.average == "macro" else None
+                ),
                 undefined=reason,
                 per_class=True,
                 averages=True,
@@ -163,6 +166,7 @@ def roc_auc(areas: Areas) -> Floats:
     "no case is truly {label}",
     lambda areas, unit: areas.positives / unit.max(axis=0),
     _precision_slopes,
+    on_mix=True,
 )
 def average_precision(areas: Areas) -> Floats:
     """Precision averaged over every level of recall. Chance is the share of positive cases."""

@@ -41,7 +41,7 @@ class Spare:
 
     def __init__(self, rows: Rows, settings: Settings) -> None:
         self.table: Table = rows.tables[-1]
-        context = [settings.group_col, settings.time_col, *(split_request(by)[0] for by in settings.by)]
+        context = [*settings.factor_columns, *(split_request(by)[0] for by in settings.by)]
         free = set(rows.other_names()) - {self.table.find(name) for name in context if name}
         self.names = [name for name in self.table.names if name in free]
 

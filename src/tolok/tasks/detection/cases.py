@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any, Self
 
 import numpy as np
@@ -39,14 +40,20 @@ class Images(Cases):
     def ids(self) -> Column | None:
         return None if self.scene.numbered else column_of(self.scene.names, "image")
 
-    def attribute_names(self) -> list[str]:
+    def id_spellings(self) -> list[Column]:
+        names = self.scene.names
+        stems = [PurePosixPath(name.replace("\\", "/")) for name in names]
+        spellings = names, self.scene.ids, [each.name for each in stems], [each.stem for each in stems]
+        return [column_of(list(map(str, each)), "image") for each in spellings]
+
+    def _attribute_names(self, wanted: Callable[[str], Any]) -> list[str]:
         return [
             name
             for name in dict.fromkeys([*self.scene.attributes, OBJECTS])
-            if name not in ("id", "image_id")
+            if name not in ("id", "image_id") and wanted(name)
         ]
 
-    def attribute(self, name: str, option: str) -> Column:
+    def _attribute(self, name: str, option: str) -> Column:
         scene = self.scene
         count = np.bincount(scene.truth.image, minlength=len(self))
         known: dict[str, Any] = {"image": scene.names, OBJECTS: count, **scene.attributes}

@@ -1,19 +1,32 @@
 """Detection, as the rest of Tolok sees it."""
 
+import math
+
 import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.common.wording import plural
+from tolok.core.design import CaseErrors
 from tolok.core.family import Columns, Family, TableMaker
 from tolok.core.guide import Advice, Guide
 from tolok.core.metric import BoundMetric
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.detection import audits, metrics, states, tables  # noqa: F401 (it registers the metrics)
-from tolok.tasks.detection.cases import matcher_of
+from tolok.tasks.detection.cases import Images, matcher_of
+from tolok.tasks.detection.protocols import USUAL_IOU
 from tolok.tasks.detection.reading import read
+from tolok.tasks.detection.states import image_counts
 from tolok.tasks.detection.task import Detection, detection_of
+
+
+def case_errors(images: Images) -> CaseErrors:
+    """The share of an image's objects that were missed, and its false alarms."""
+    threshold = images.task.threshold
+    counts = image_counts(images, USUAL_IOU, -math.inf if threshold is None else threshold, None)
+    objects = counts.tp + counts.fn
+    return {"missed": (counts.fn / objects.clip(1), objects > 0), "false alarms": (counts.fp**0.5, None)}
 
 
 def available(task: Detection) -> dict[str, TableMaker]:
@@ -114,9 +127,10 @@ FAMILY = Family(
     read=read,
     options=frozenset(
         {"protocol", "box_format", "truth_box_format", "names", "images", "max_detections", "iou_type"}
-        | {"threshold", "baseline_threshold", "pred_col", "score_col", "first_class_id", "split"}
+        | {"threshold", "baseline_threshold", "pred_col", "score_col", "first_class_id", "split", "classes"}
     ),
     guides={"detection": GUIDE},
+    errors=case_errors,
     story=story,
     tables=available,
     summaries=("classes",),

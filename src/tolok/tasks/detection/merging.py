@@ -12,6 +12,8 @@ from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.core.layout import Extent, Layout
 from tolok.core.merging import Keeper
+from tolok.io.columns.factor_names import suspect_named
+from tolok.io.columns.hashes import for_storing
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Table, folded
@@ -42,9 +44,11 @@ class DetectionKeeper(Keeper):
         scene = images.scene
         used = set(map(folded, (*columns, *ALWAYS_KEPT)))
         attributes = {
-            name: list(map(_plain, values))
+            name: list(
+                map(_plain, values if folded(name) in used else for_storing(column_of(values, name)).values)
+            )
             for name, values in scene.attributes.items()
-            if folded(name) in used
+            if folded(name) in used or (suspect_named(name) and not settings.independent)
         }
         # The caller may fill its arrays again.
         sides: dict[str, Any] = {

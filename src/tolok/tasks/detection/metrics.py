@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,9 +12,10 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, metric, register
 from tolok.core.names import MetricName
-from tolok.core.spread import Influence, small_sample_margin
+from tolok.core.spread import Influence
 from tolok.core.states.outcomes import Ratio
 from tolok.core.tally import Tally
+from tolok.core.tuning import RARE_CLASS, RARE_FADING
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
@@ -86,10 +88,10 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
 
     def influence(state: Any, measure: BoundMetric) -> Influence:
         """A class in few images meets few false alarms, which flatters its AP. No resample can show that."""
-        value = float(measure.value(state))
-        rarity = float((1 / _images_of(state, measure)).mean()) if measure.metric.parameter is IOU else 0.0
-        factor = 2 / 3 * (1 + small_sample_margin(len(state)))  # as measured: docs/error-rates.md
-        return Influence(None, factor * value * (1 - value) * rarity)
+        if measure.metric.parameter is not IOU:
+            return Influence(None)
+        rarity = float((_images_of(state, measure) ** -RARE_FADING).mean())
+        return Influence(None, RARE_CLASS * math.sqrt(measure.value(state)) * rarity)
 
     def reason(state: Any, measure: BoundMetric) -> str:
         kind = "" if measure.label is None else f" of class {quoted(measure.label)}"
@@ -99,6 +101,7 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
         )
 
     traits |= {"compute": compute, "support": support, "influence": influence, "undefined": reason}
+    traits["averaged"] = lambda state, measure: None if measure.label else state.images_per_class() > 0
     traits |= {"bind": _require_class, "has_ties": lambda tally: matcher_of(tally).has_ties}
     register(Metric(name=name, tasks=TASKS, meaning=meaning, needs=needs, per_class=True, **traits))
 

@@ -17,6 +17,7 @@ from tolok.common.errors import InputError
 from tolok.core.findings import Finding
 from tolok.core.review import DENSE, Context, Sample, Variable, overlap
 from tolok.io.inputs import Source
+from tolok.io.readers.table import folded
 from tolok.io.readers.text import read_text
 from tolok.tasks.detection.cases import Images
 from tolok.tasks.detection.formats import folders
@@ -147,17 +148,16 @@ def _renamed(ours: list[Floats], theirs: list[Floats]) -> Iterator[int]:
 
 
 def _shared_groups(found: Context, cases: Images, boxes: Boxes | None, source: str) -> list[Finding]:
-    if cases.group is None:
-        return []
-    name = cases.task.settings.group_col
-    column = cases.attribute(name, "--group-col") if name else None
-    if column is None or boxes is None or column.name not in boxes.attributes:
-        found.not_checked.append(f"shared groups ({source} does not give them)")
-        return []
-    ours = set(map(str, column.values))
-    if not (shared := ours & set(map(str, boxes.attributes[column.name]))):
-        return []
-    return [overlap(source, len(shared), len(ours), "groups")]
+    findings = []
+    for name in cases.task.settings.group_col or [""] * (cases.group is not None):
+        known = [own for own in cases.attribute_names() if folded(own) == folded(name)]
+        if not known or boxes is None or known[0] not in boxes.attributes:
+            found.not_checked.append(f"shared groups ({source} does not give them)")
+            continue
+        ours = set(map(str, cases.attribute(known[0], "--group-col").values))
+        if shared := ours & set(map(str, boxes.attributes[known[0]])):
+            findings.append(overlap(source, len(shared), len(ours), "groups"))
+    return findings
 
 
 def _variables(cases: Images, boxes: Boxes, is_training: bool) -> tuple[list[Variable], list[Variable]]:

@@ -16,10 +16,14 @@ from tolok.tasks.own.definition import DEFINITIONS, Definition
 
 
 def traits(own: Definition) -> dict[str, Any]:
+    is_bounded = all(map(math.isfinite, own.range))
+    worst = {"lower": own.range[1], "higher": own.range[0]}.get(own.better, max(map(abs, own.range)))
     return {
         "needs": lambda tally, measure: needs(tally, measure, own),
         "compute": lambda sums, measure: sums.mean("value"),
-        "extreme": None if all(map(math.isfinite, own.range)) else extreme,
+        "extreme": None if is_bounded else extreme,
+        "term": "value" if is_bounded else None,
+        "error_size": None if math.isfinite(worst) else lambda sums, extreme: abs(extreme),
         "undefined": "its function gave NaN or infinity for some row",
         "paired_test": "t",
     }
@@ -39,7 +43,9 @@ def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
         return np.stack([values[rows], -values[rows], np.abs(values[rows] - origin)])
 
     spread = cases.task.settings.intervals
-    return sums_of(("value", "negated", "size"), terms, len(cases), cases.weight, cases.unit, spread)
+    return sums_of(
+        ("value", "negated", "size"), terms, len(cases), cases.weight, cases.unit, spread, skew=True
+    )
 
 
 def extreme(sums: Sums, measure: BoundMetric) -> PseudoObservation:

@@ -39,6 +39,7 @@ def enter(own: Definition) -> None:
             percent=own.percent,
             per_class=kind == "classification",
             on_decisions=kind == "classification" and not own.scores,
+            on_mix=True,
             own=True,
             **form.traits(own),
         )

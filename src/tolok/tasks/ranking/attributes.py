@@ -1,6 +1,8 @@
 """What describes a user: any other column that has one value in all of the user's rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,11 +22,15 @@ class Attributes:
     given: dict[str, Column]  # passed beside the inputs, with a value for each row of the truth
     _found: dict[str, Column | None] = field(default_factory=dict)
 
-    def names(self) -> list[str]:
+    def names(self, wanted: Callable[[str], Any] = bool) -> list[str]:
         tables = [(rows.table, rows.roles) for rows in self.run.sources if rows.table is not None]
         used = {name for _, roles in tables for name in roles}
         names = [name for table, _ in tables for name in table.names if name not in used]
-        return [name for name in dict.fromkeys([*self.given, *names]) if self._describes_users(name)]
+        return [
+            name
+            for name in dict.fromkeys([*self.given, *names])
+            if wanted(name) and self._describes_users(name)
+        ]
 
     def column(self, name: str, option: str) -> Column:
         if self._found.get(name) is None:

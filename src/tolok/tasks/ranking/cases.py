@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -39,10 +40,10 @@ class Users(Cases):
     def ids(self) -> Column:
         return Column(self.task.unit, self.run.ids.gather(self.numbers))
 
-    def attribute_names(self) -> list[str]:
-        return self.attributes.names()
+    def _attribute_names(self, wanted: Callable[[str], Any]) -> list[str]:
+        return self.attributes.names(wanted)
 
-    def attribute(self, name: str, option: str) -> Column:
+    def _attribute(self, name: str, option: str) -> Column:
         return self.attributes.column(name, option).take(self.numbers)
 
     def per_case(self, column: Column, option: str) -> Column:
@@ -76,6 +77,8 @@ class Users(Cases):
     def content(self) -> tuple[Content, Content]:
         run, lists = self.run, self.run.lists
         truth = run.judgements().select(pl.col("user", "item").cast(pl.String), "relevance")
+        if len(self) < len(run):
+            truth = truth.filter(pl.col("user").is_in(self.ids().values.cast(pl.String).implode()))
         # Only the order in each list matters, not the scores that gave it.
         listed = pl.DataFrame({"user": run.ids.gather(lists.users), "place": -lists.sign * lists.values})
         listed = listed.with_columns(item=lists.items.cast(pl.String)).sort("user", "place", "item")

@@ -6,16 +6,21 @@ import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.common.wording import count, number, plural
+from tolok.core.design import CaseErrors
 from tolok.core.family import Columns, Family
 from tolok.core.guide import Advice, Guide, Problem
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.tasks.ranking import audits, tables
-from tolok.tasks.ranking.cases import users_of
-from tolok.tasks.ranking.metrics import FORMULAS, formulas_shown, hit_rate, k_of, precision
+from tolok.tasks.ranking.cases import Users, users_of
+from tolok.tasks.ranking.metrics import FORMULAS, formulas_shown, hit_rate, k_of, ndcg, precision
 from tolok.tasks.ranking.reading import read
 from tolok.tasks.ranking.states import per_user
 from tolok.tasks.ranking.task import USUAL_K
+
+
+def case_errors(users: Users) -> CaseErrors:
+    return {"ndcg": (users.own(users.run.values(ndcg, USUAL_K)), None)}
 
 
 def story(tally: Tally) -> list[str]:
@@ -69,6 +74,7 @@ FAMILY = Family(
         | {"min_relevance", "catalogue_size", "lower_is_better", "duplicates"}
     ),
     guides={"ranking": GUIDE},
+    errors=case_errors,
     story=story,
     tables=lambda task: {name: partial(make, formulas_shown(task)) for name, make in tables.MAKERS.items()},
     review=audits.review,

@@ -15,7 +15,9 @@ from tolok.common.settings import Settings
 from tolok.core.layout import Extent, Layout
 from tolok.core.merging import Keeper
 from tolok.core.states.merging import merged
-from tolok.io.columns.cells import plain_values, text_of
+from tolok.io.columns.cells import holds_lists, plain_values, text_of
+from tolok.io.columns.factor_names import suspect_named
+from tolok.io.columns.hashes import for_storing
 from tolok.io.columns.joined import joined_column, joined_origin
 from tolok.io.columns.keys import comparable_keys, key_text
 from tolok.io.inputs import Inputs, Source
@@ -119,7 +121,12 @@ def _coverage(first: Coverage, *second: Coverage) -> Coverage:
 
 def _side(rows: ItemRows, wanted: Sequence[str]) -> StoredRows:
     table = rows.table
-    names = [] if table is None else filter(None, map(table.find, wanted))
+    columns: dict[str, Column] = {}
+    if table is not None:
+        suspects = (name for name in table.names if suspect_named(name) and name not in rows.roles)
+        columns = {name: for_storing(table[name]) for name in suspects if table.names.count(name) == 1}
+        columns = {name: each for name, each in columns.items() if not holds_lists(each)}
+        columns |= {name: table[name] for name in filter(None, map(table.find, wanted))}
     return StoredRows(
         name=rows.name,
         user_column=rows.users.name,
@@ -131,7 +138,7 @@ def _side(rows: ItemRows, wanted: Sequence[str]) -> StoredRows:
         are_distances=rows.are_distances,
         by_position=rows.by_position and rows.users.name != "id" and rows.index is None,
         names_items=rows.names_items,
-        columns={name: _series(table[name]) for name in names if table is not None},
+        columns={name: _series(each) for name, each in columns.items()},
         notes=rows.notes,
         origins=(rows.users.origin or Origin(rows.name), rows.items.origin or Origin(rows.name)),
     )

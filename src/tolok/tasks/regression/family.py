@@ -1,11 +1,14 @@
 """Regression, as the rest of Tolok sees it."""
 
+import numpy as np
+
 from tolok.common.wording import number
+from tolok.core.design import MIX, CaseErrors
 from tolok.core.family import Family
 from tolok.core.guide import Advice, Guide, Problem
 from tolok.core.tally import Tally
-from tolok.tasks.regression import audits, metrics, tables  # noqa: F401 (it registers the metrics)
-from tolok.tasks.regression.cases import errors
+from tolok.tasks.regression import audits, capped, metrics, tables  # noqa: F401 (two register the metrics)
+from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.reading import read
 from tolok.tasks.rows.cases import ROW_OPTIONS
 
@@ -14,6 +17,13 @@ def story(tally: Tally) -> list[str]:
     sums = tally.state(errors)
     typical, worst = number(float(sums.mean("absolute")), 3), number(sums.peak("absolute"), 3)
     return [f"Predictions are off by {typical} on average, and by {worst} at worst."]
+
+
+def case_errors(cases: Predicted) -> CaseErrors:
+    """The root of an error's size, so that one wild error does not hide the rest, and its side."""
+    with np.errstate(over="ignore"):
+        error = np.subtract(cases.pred, cases.truth, dtype=np.float64)
+    return {"size": (np.sqrt(np.abs(error)), None), "side": (np.sign(error), None), MIX: (cases.truth, None)}
 
 
 def recommend(problem: Problem) -> list[Advice]:
@@ -37,6 +47,7 @@ FAMILY = Family(
     read=read,
     options=ROW_OPTIONS,
     guides={"regression": GUIDE},
+    errors=case_errors,
     story=story,
     tables=lambda task: tables.available(),
     profile=audits.profile,

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.elementwise import PerSlice, column, larger, where
+from tolok.common.arrays import Floats
+from tolok.common.elementwise import PerSlice, column, larger, smaller, where
 from tolok.common.wording import plural
 from tolok.core.metric import BoundMetric, metric
 from tolok.core.spread import (
@@ -15,9 +16,11 @@ from tolok.core.spread import (
     size_of,
     summed_squares,
     tail_inflation_of,
+    worst_unit,
 )
 from tolok.core.states.sums import Sums
 from tolok.core.states.values import Values
+from tolok.core.tuning import LINKED
 from tolok.tasks.regression.cases import absolute_errors, errors, relative_errors
 
 LOSS: dict[str, Any] = {
@@ -27,7 +30,7 @@ LOSS: dict[str, Any] = {
     "range": (0.0, math.inf),
     "undefined": "the errors are too large for 64-bit arithmetic",
 }
-MEAN_LOSS = LOSS | {"paired_test": "t"}
+MEAN_LOSS = LOSS | {"paired_test": "t", "error_size": lambda sums, extreme: extreme}
 
 
 def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
@@ -55,7 +58,9 @@ def mae(sums: Sums, measure: BoundMetric) -> Any:
 
 
 @metric(
-    "mse", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)), **MEAN_LOSS
+    "mse",
+    extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)),
+    **MEAN_LOSS | {"error_size": lambda sums, extreme: extreme**0.5},
 )
 def mse(sums: Sums, measure: BoundMetric) -> Any:
     """The mean of the squared errors, in which large errors weigh the most."""
@@ -81,16 +86,48 @@ def truth_variance(sums: Sums) -> Any:
 def _r2_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """An unseen error lowers R², and an unseen outlier of the truth that is predicted well raises it."""
     variance, size, value = truth_variance(sums), size_of(sums), r2(sums, measure)
-    blend = about_mean(sums, "offset_squared") - 2 * column(sums.mean("offset")) * about_mean(sums, "offset")
-    kurtosis = 1 + size * summed_squares(sums, blend / column(variance * sums.weight))
-    outlier = kurtosis**2  # about the largest squared distance from the mean, in variances
-    high = value + (1 - value) * outlier * (size + 1) / (size + outlier)
-    return PseudoObservation(1 - unseen_error(sums, "squared", 2) / variance, high)
+    distance = about_mean(sums, "offset_squared") - 2 * column(sums.mean("offset")) * about_mean(
+        sums, "offset"
+    )
+    kurtosis = 1 + size * summed_squares(sums, distance / column(variance * sums.weight))
+    outlier = smaller(
+        kurtosis**2, np.sqrt(size * kurtosis)
+    )  # about the largest squared distance, in variances
+
+    def with_row(squared_error: PerSlice, squared_distance: PerSlice) -> PerSlice:
+        after = 1 - (size * (1 - value) + squared_error) / (size + squared_distance)
+        return value + (size + 1) * (after - value)
+
+    error = unseen_error(sums, "squared", 2) / variance
+    low = with_row(error, error * _unexplained(sums, distance) * larger(0.0, 1 - LINKED / size))
+    return PseudoObservation(smaller(low, value), with_row(0.0, outlier))
+
+
+def _unexplained(sums: Sums, distance: Floats) -> PerSlice:
+    """The share of the worst squared error that is the truth's own squared distance from its mean.
+
+    A row that is stretched as a whole adds that much to the truth's variation too. It is read off the line
+    that fits the one to the other, since the sums do not keep the row.
+    """
+    worst = worst_unit(sums, "squared")
+    scale = column(worst * sums.weight)
+    error, distance = about_mean(sums, "squared") / scale, distance / scale
+    covariance = (summed_squares(sums, error + distance) - summed_squares(sums, error - distance)) / 4
+    share = truth_variance(sums) / worst + np.divide(covariance, summed_squares(sums, error)) * (
+        1 - sums.mean("squared") / worst
+    )
+    return where(share > 0, smaller(share, 1.0), 0.0)
+
+
+def _r2_error_size(sums: Sums, extreme: PerSlice) -> PerSlice:
+    return np.sqrt((1 - extreme) * truth_variance(sums))
 
 
 @metric(
     "r2",
     extreme=_r2_extremes,
+    error_size=_r2_error_size,
+    on_mix=True,
     **LOSS
     | {"better": "higher", "range": (-math.inf, 1.0), "undefined": "the truth is the same in every row"},
 )
@@ -108,6 +145,7 @@ def _why_no_mape(sums: Sums, measure: BoundMetric) -> str:
 
 @metric(
     "mape",
+    on_mix=True,
     percent=True,
     extreme=lambda sums, measure: PseudoObservation(0, _or(furthest(sums, "relative"), 1.0)),
     **MEAN_LOSS | {"needs": lambda tally, measure: tally.state(relative_errors), "undefined": _why_no_mape},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -13,6 +13,7 @@ from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.cases import Cases, Content
 from tolok.core.task import Task
+from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
@@ -65,10 +66,25 @@ class RowCases(Cases):
             [ids.values] if ids is not None and isinstance(ids.values, np.ndarray) else []
         )
 
-    def attribute_names(self) -> list[str]:
-        return self.view.rows.other_names()
+    def index_columns(self) -> dict[str, Column]:
+        rows, found = self.view.rows, {}
+        index = next((each.index for each in rows.columns if each.index is not None), None)
+        for at, name in enumerate(() if index is None else index.names):
+            values = index.get_level_values(at)  # type: ignore[union-attr]
+            values = values.to_timestamp() if hasattr(values, "to_timestamp") else values
+            name = "time index" if values.dtype.kind == "M" and not suspect_named(str(name)) else name
+            if (
+                isinstance(name, str)
+                and suspect_named(name)
+                and not any(name in each for each in rows.tables)
+            ):
+                found[name] = self.view.pick(column_of(values.to_series(), name))
+        return found
 
-    def attribute(self, name: str, option: str) -> Column:
+    def _attribute_names(self, wanted: Callable[[str], Any]) -> Iterable[str]:
+        return filter(wanted, self.view.rows.other_names())
+
+    def _attribute(self, name: str, option: str) -> Column:
         return self.view.pick(self.view.rows.other(name, option))
 
     def per_case(self, column: Column, option: str) -> Column:
@@ -91,7 +107,11 @@ class RowCases(Cases):
         from tolok.io.columns.pairing import pair_rows
 
         by_id = self.ids() is not None and first.ids() is not None
-        shared = [] if by_id else [name for name in self.attribute_names() if name in first.attribute_names()]
+        shared = (
+            []
+            if by_id
+            else [name for name in self.view.rows.other_names() if name in first.attribute_names()]
+        )
         ours, theirs = (cases._keys(by_id, shared) for cases in (self, first))
         order = pair_rows(theirs, ours, ("id", "id") if by_id else None, [POSITION])[POSITION].values
         paired = self.take(np.asarray(order))

@@ -12,6 +12,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import mark_as_truth
+from tolok.io.columns.factor_names import MOST_SUSPECTS, suspect_named
 from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.columns.roles import RECORDS, Tool, column_listing, header_hints
@@ -241,7 +242,7 @@ def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -
     if settings.truth_col and not table.find(settings.truth_col):
         return True
     names = Roles.find(table, table, given, settings, apart=False)
-    lacks = any(name and not table.find(name) for name in (settings.group_col, settings.weight_col))
+    lacks = any(name and not table.find(name) for name in (*settings.group_col, settings.weight_col))
     if names.truth is None or (lacks and names.fill("pred")):
         return True
     if settings.unlabelled != "skip" or not names.fill("pred"):
@@ -302,7 +303,11 @@ def _from_tables(
     if "truth" not in given and names.truth is None:
         raise names.no_truth(first, None if given.keys() & {"pred", "score"} else last)
     for table in tables.values():
-        wanted = [*names.all(), settings.weight_col, settings.group_col, *settings.by]
+        wanted = [*names.all(), settings.weight_col, *settings.factor_columns, *settings.by]
+        if settings.intervals and not settings.independent and not borrowed:
+            wanted += [name for name in table.names if suspect_named(name) and table.names.count(name) == 1][
+                :MOST_SUSPECTS
+            ]
         table.load([found for name in wanted if name and (found := table.find(name))])
     _refuse_one_column_in_two_roles(inputs, first, last, names, given)
     rows = Rows(

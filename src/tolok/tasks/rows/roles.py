@@ -193,7 +193,7 @@ def _has_class_scores(table: Table) -> bool:
 
 
 def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
-    taken = [table.find(settings.group_col) for table in tables if settings.group_col]
+    taken = [table.find(name) for table in tables for name in settings.group_col]
     named = [settings.id_col and table.find(settings.id_col) for table in tables]
     if any(named):  # the other table may call it id
         named = [own or table.find("id") for own, table in zip(named, tables, strict=True)]

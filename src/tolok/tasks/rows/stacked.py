@@ -6,14 +6,16 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import holds_lists, text_of
+from tolok.io.columns.factor_names import FEW_KINDS, suspect_named
 from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table
 
 RUN_WORDS = (
     "model run algorithm algo method classifier regressor estimator learner wflow config experiment epoch"
-    " checkpoint seed"
+    " checkpoint seed repeat repetition rep"
 )
 RUN_NAMES = {plain(word + end) for word in RUN_WORDS.split() for end in ("", "_name", "_id", "_version")}
+REPEATS = ("seed", "rep")  # runs of one method, which may be judged together
 MOST_RUNS = 1000
 GLANCE = 4096  # rows of one run
 FEWEST_TURNS = 8  # rises, and falls, of a truth that is not sorted
@@ -56,7 +58,9 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
         if not 1 < (count := runs.n_unique()) <= MOST_RUNS or runs.unique_counts().n_unique() > 1:
             continue
         order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
-        codes = key_text(truth, "").rank("dense").to_numpy().astype(np.int64)[order].reshape(count, -1)
+        codes = _by_run(truth, order, count)
+        if plain(name).startswith(REPEATS) and not settings.independent and _names_cases(table, order, count):
+            continue
         if (codes == codes[0]).all() and _is_irregular(codes[0]):
             raise InputError(
                 f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
@@ -64,6 +68,19 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
                 f" model a table, and use tolok compare; or see each with --by {quoted(name)} and no target"
                 " on all. To judge them together, name the column of the case with --group-col."
             )
+
+
+def _by_run(column: Column, order: Ints, runs: int) -> Ints:
+    from tolok.io.columns.keys import key_text
+
+    return key_text(column, "").rank("dense").to_numpy().astype(np.int64)[order].reshape(runs, -1)
+
+
+def _names_cases(table: Table, order: Ints, runs: int) -> bool:
+    """Whether a column of entities is the same in every run, and so can become the unit of evidence."""
+    names = (name for name in table.names if (suspect := suspect_named(name)) and suspect.kind == "groups")
+    columns = (_by_run(table[name], order, runs) for name in names if not holds_lists(table[name]))
+    return any((codes == codes[0]).all() and codes.max() > FEW_KINDS for codes in columns)
 
 
 def _is_sliced_by(table: Table, name: str, settings: Settings) -> bool:

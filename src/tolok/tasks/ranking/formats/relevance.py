@@ -47,7 +47,7 @@ def require_all_relevant(table: Table, users: Column, item: str, settings: Setti
     """Every row counts as relevant only if no column could be a relevance under a name of its own."""
     used = {
         table.find(name)
-        for name in (users.name, item, settings.group_col, settings.weight_col, *settings.by)
+        for name in (users.name, item, *settings.factor_columns, settings.weight_col, *settings.by)
         if name
     }
     others = [

@@ -12,13 +12,13 @@ import polars as pl
 from msgspec.structs import replace
 
 from tolok.common.arrays import Array
-from tolok.common.errors import InputError
+from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
+from tolok.core.factors import group_columns
 from tolok.core.findings import Finding
 from tolok.core.review import SAMPLE, Context, Performance
 from tolok.io.columns.keys import key_text
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.rows.audits import copies, leaks
 from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among
@@ -48,10 +48,10 @@ def context_of(
     if not len(first):
         raise InputError(f"{source.name} (--{source.role}) has no rows.")
     roles = CounterpartRoles.find(first, cases, inputs, is_training)
-    names = [roles.truth, roles.pred, *roles.scores, roles.id, roles.group, *roles.features]
+    names = [roles.truth, roles.pred, *roles.scores, roles.id, *roles.groups.values(), *roles.features]
     wanted = [name for name in dict.fromkeys(names) if name]
     first.load(wanted)
-    own = _own_features(cases)
+    own = _own_features(cases, roles)
     shared = [
         Shared(column, name, form)
         for column in own
@@ -85,14 +85,13 @@ def context_of(
     return found
 
 
-def _own_features(cases: RowCases) -> list[Column]:
-    group, names = cases.task.settings.group_col, cases.attribute_names()
+def _own_features(cases: RowCases, roles: CounterpartRoles) -> list[Column]:
+    names = cases.attribute_names()
     tables = cases.view.rows.tables
     names = [name for name in names if all(table.names.count(name) < 2 for table in tables)]
     for table in tables:
         table.load(name for name in names if name in table)
-    grouping = group and cases.attribute(group, "--group-col").name
-    columns = [cases.attribute(name, "") for name in names if name != grouping]
+    columns = [cases.attribute(name, "") for name in names if name not in roles.groups]
     return [column for column in columns if len(column) == len(cases)]
 
 
@@ -131,18 +130,14 @@ def _row_hashes(task: RowTask, features: list[Shared]) -> Array:
 def _keys(
     task: RowTask, cases: RowCases, inputs: Inputs, roles: CounterpartRoles, first: Table
 ) -> dict[str, Shared]:
-    keys, truth, group = {}, cases.view.rows.truth, cases.task.settings.group_col
+    keys, truth = {}, cases.view.rows.truth
     if roles.truth and (form := outcome_form(task, truth, first[roles.truth])):
         keys["truth"] = Shared(truth, roles.truth, form)
     if roles.id and (ids := cases.ids()) is not None:
         keys["id"] = Shared(ids, roles.id)
-    if roles.group:
-        ours = (
-            cases.attribute(group, "--group-col")
-            if group
-            else cases.per_case(column_of(inputs.arrays["group"], "group"), "group")
-        )
-        keys["group"] = Shared(ours, roles.group)
+    for at, ours in enumerate(group_columns(cases, inputs)):
+        if theirs := roles.groups[ours.name]:
+            keys[f"group {at}"] = Shared(ours, theirs)
     return keys
 
 
@@ -172,8 +167,9 @@ def _own_duplicates(task: RowTask, features: list[Shared], rows: Column) -> list
 def _leaks(
     found: Context, cases: RowCases, sample: Table, roles: CounterpartRoles, latest: list[Array]
 ) -> None:
-    if cases.group is not None and roles.group is None:
-        found.not_checked.append(f"shared groups ({sample.name} has no column of them)")
+    for ours in (ours for ours, theirs in roles.groups.items() if theirs is None):
+        which = "of them" if len(roles.groups) == 1 else quoted(ours)
+        found.not_checked.append(f"shared groups ({sample.name} has no column {which})")
     if time := cases.task.settings.time_col:
         leaks.from_the_past(found, leaks.times_of(cases.attribute(time, "--time-col")), latest, sample.name)
 
@@ -203,7 +199,7 @@ def _training_cases(task: RowTask, sample: Table, roles: CounterpartRoles, read:
         positive=task.positive,
         threshold=task.settings.threshold if roles.scores else None,
         id_col=None,
-        group_col=None,
+        group_col=(),
         weight_col=None,
         by=(),
     )

@@ -35,11 +35,15 @@ class Shared(NamedTuple):
         return hashed(read_as(column, self.form, task))
 
 
+def _plural(role: str) -> str:
+    return role.partition(" ")[0] + "s"
+
+
 class OverlapSearch:
     """Takes the other table in batches, and keeps eight bytes of each row for each kind of key."""
 
     def __init__(self, task: RowTask, features: list[Shared], keys: dict[str, Shared], rows: Column) -> None:
-        """`keys` holds those of truth, id and group that both sides have. `rows` tells where a row is."""
+        """`keys` has those of truth, id, group 0, group 1... that both sides have. `rows` locates a row."""
         self.task, self.features, self.keys, self.rows = task, features, keys, rows
         self.numbering = Numbering.of(keys["id"].ours) if "id" in keys else None
         self.ours = self._hashes([each.ours for each in self._columns], len(rows))
@@ -48,6 +52,11 @@ class OverlapSearch:
     @property
     def _columns(self) -> list[Shared]:
         return [*self.features, *self.keys.values()]
+
+    @property
+    def _naming(self) -> list[str]:
+        """The keys that name a case or a group, with the id first."""
+        return sorted(self.keys.keys() - {"truth"}, key=lambda role: (role != "id", role))
 
     def _hashes(self, columns: list[Column], rows: int) -> dict[str, Array]:
         pairs = zip(self.features, columns, strict=False)
@@ -83,7 +92,7 @@ class OverlapSearch:
 
     def _cleared(self, found: Context, twins: copies.Twins | None, source: str) -> bool | None:
         """Say what the search that found nothing is worth."""
-        compared = [role + "s" for role in ("id", "group") if role in self.keys]
+        compared = list(dict.fromkeys(map(_plural, self._naming)))
         equal = 0 if twins is None else int(twins.shared.sum())
         is_vague = equal > len(self.rows) / 2
         if compared := compared + ["rows"] * (twins is not None and not is_vague):
@@ -99,7 +108,7 @@ class OverlapSearch:
         return None
 
     def _named(self, found: Context, source: str, content: str) -> Iterator[Finding]:
-        for role in [role for role in ("id", "group") if role in self.keys]:
+        for role in self._naming:
             ours, theirs = pl.Series(self.ours[role]), pl.Series(self._theirs(role))
             there = theirs.is_in(ours.implode())
             shared = ours.is_in(theirs.filter(there).implode())
@@ -112,7 +121,7 @@ class OverlapSearch:
                     del self.keys["id"]
                     continue
             first = place(self.rows, shared.arg_max() or 0)
-            yield overlap(source, ours.filter(shared).n_unique(), ours.n_unique(), role + "s", first)
+            yield overlap(source, ours.filter(shared).n_unique(), ours.n_unique(), _plural(role), first)
 
     def _copies(self, twins: copies.Twins | None, sample: Table) -> list[Finding]:
         if twins is None:

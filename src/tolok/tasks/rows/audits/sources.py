@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tolok.common.errors import InputError
+from tolok.core.factors import group_columns
 from tolok.core.review import SAMPLE
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.numbers import kind_of
@@ -32,7 +33,7 @@ class CounterpartRoles:
     pred: str | None
     scores: tuple[str, ...]
     id: str | None
-    group: str | None
+    groups: dict[str, str | None]  # by the test set's name
     time: str | None
     features: list[str]
 
@@ -52,16 +53,16 @@ class CounterpartRoles:
         scores = [claim("score" if len(rows.scores) == 1 else "", each.name) for each in rows.scores]
         pred = claim("pred", rows.pred and rows.pred.name)
         ids, weight = claim("id", rows.ids and rows.ids.name), claim("", rows.weight and rows.weight.name)
-        group = None if cases.group is None else table.find(settings.group_col or "group")
+        groups = {each.name: table.find(each.name) for each in group_columns(cases, inputs)}
         time = (
             named_column(table, settings.time_col, "--time-col")
             if settings.time_col and is_training
             else None
         )
-        used = {truth, pred, *scores, claim("score"), ids, weight, group, unnamed(0)}
+        used = {truth, pred, *scores, claim("score"), ids, weight, *groups.values(), unnamed(0)}
         features = [name for name, times in Counter(table.names).items() if times == 1 and name not in used]
         return cls(
-            truth, pred, tuple(filter(None, scores)) if all(scores) else (), ids, group, time, features
+            truth, pred, tuple(filter(None, scores)) if all(scores) else (), ids, groups, time, features
         )
 
 

@@ -1,0 +1,165 @@
+"""Read the columns along which cases may depend: those that were declared, and those with telling names."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.errors import InputError
+from tolok.core.cases import Cases
+from tolok.core.design import Factor
+from tolok.core.slices import MISSING, PERIODS, categories, split_request
+from tolok.core.tuning import TICKS
+from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
+from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, suspect_named
+from tolok.io.columns.key_spelling import require_exact
+from tolok.io.inputs import Inputs
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column
+
+MOST_FOLDS = 100  # more values make a column named `fold` something else, such as a fold change
+FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
+GLANCE = 8192
+
+
+class Levels(NamedTuple):
+    """The values of a factor."""
+
+    level: Ints  # of each case, among the keys
+    keys: Array  # rising: the hashes of names, or times
+    exponent: int = FINEST  # of the power of two that the times were cut to
+
+    @classmethod
+    def of(cls, keys: Array, exponent: int = FINEST) -> Levels:
+        """Number keys. Floats are times, and are cut until few enough are left."""
+        if keys.dtype.kind == "f":
+            for sample in keys[:: len(keys) // GLANCE + 1], keys:  # the first makes the second quick
+                exponent = _coarse_enough(np.unique(_floored(sample, exponent)), exponent)
+            keys = _floored(keys, exponent)
+        codes, firsts = distinct_in_array(keys, len(keys))
+        order = np.argsort(keys[firsts])
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order), dtype=np.int32)
+        return cls(ranks[codes], keys[firsts[order]], exponent)
+
+
+def group_columns(cases: Cases, inputs: Inputs) -> Iterator[Column]:
+    """What names each case's group, for each kind of group that was declared."""
+    if "group" in inputs.arrays:
+        yield _checked(cases, cases.per_case(column_of(inputs.arrays["group"], "group"), "group"))
+    for asked in cases.task.settings.group_col:
+        name, period = split_request(asked)
+        if period not in PERIODS or asked in cases.attribute_names():
+            yield _checked(cases, cases.attribute(asked, "--group-col"))
+            continue
+        dates = _checked(cases, cases.attribute(name, "--group-col"))
+        coded, _ = categories(dates, period)
+        names = np.array([None if each == MISSING else each for each in coded.names], object)
+        yield Column(asked, names[coded.codes], dates.origin)
+
+
+def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], list[str]]:
+    """The factors, and what could not be checked. There are none if one declared kind of group is all."""
+    settings = cases.task.settings
+    if not settings.intervals:
+        return {}, []
+    groups = list(group_columns(cases, inputs))
+    declared: list[tuple[Kind, Column]] = []
+    if settings.time_col and not settings.independent:
+        declared.append(("time", _checked(cases, cases.attribute(settings.time_col, "--time-col"))))
+    if settings.fold_col:
+        declared.append(("folds", _checked(cases, cases.attribute(settings.fold_col, "--fold-col"))))
+    found: dict[Factor, Levels] = {}
+    unread: list[str] = []
+    if not settings.independent:
+        taken = [*(("groups", each) for each in groups), *declared]
+        found, unread = _suspects(cases, {(kind, column.name) for kind, column in taken})
+    if not (found or declared or len(groups) > 1):
+        return {}, unread
+    declared = [*(("groups", each) for each in groups), *declared]
+    return {
+        Factor(column.name, kind, True): _declared(kind, column) for kind, column in declared
+    } | found, unread
+
+
+def _suspects(cases: Cases, taken: set[tuple[str, str]]) -> tuple[dict[Factor, Levels], list[str]]:
+    index = cases.index_columns()
+    named = {
+        name: suspect
+        for name in (*cases.attribute_names(suspect_named), *index)
+        if (suspect := suspect_named(name))
+    }
+    has_folds = any(kind == "folds" for kind, _ in taken)
+    names = [
+        name
+        for name, each in named.items()
+        if (each.kind, name) not in taken and not (has_folds and each.kind == "folds")
+    ]
+    found, unread = {}, []
+    if len(names) > MOST_SUSPECTS:
+        unread.append(
+            f"dependence along {len(names) - MOST_SUSPECTS:,} further columns, from {names[MOST_SUSPECTS]} on"
+        )
+    for name in names[:MOST_SUSPECTS]:
+        kind, fewest, takes_numbers = named[name]
+        try:
+            column = index[name] if name in index else cases.attribute(name, "")
+            keys = None if holds_lists(column) else _keys(kind, column, takes_numbers)
+        except InputError as error:
+            unread.append(f"dependence along {name} ({str(error).rstrip('.')})")
+            continue
+        if keys is not None and len(keys) == len(cases):
+            levels = Levels.of(keys)
+            if kind != "folds" or len(levels.keys) <= MOST_FOLDS:
+                found[Factor(name, kind, False, fewest)] = levels
+    return found, unread
+
+
+def _declared(kind: Kind, column: Column) -> Levels:
+    if kind != "time":
+        require_exact(column)
+    keys = _keys(kind, column, refuses_gaps=True)
+    if keys is None:
+        raise InputError(f"{column.label} (--time-col) holds neither dates nor numbers.")
+    return Levels.of(keys)
+
+
+def _keys(kind: Kind, column: Column, takes_numbers: bool = True, refuses_gaps: bool = False) -> Array | None:
+    """Cases without a time count as the earliest. One without a name is a group of its own."""
+    from tolok.io.columns.hashes import stable_hashes
+    from tolok.io.columns.times import to_times
+
+    if kind == "time":
+        times = to_times(column, takes_numbers)
+        return None if times is None else np.where(np.isnan(times), -np.inf, times)
+    hashes, is_missing = stable_hashes(column)
+    if refuses_gaps:
+        if is_missing.any() and (gaps := text_of(column).is_null()).any():
+            raise missing_error(column, first_row(gaps))
+    elif kind == "groups":
+        hashes[is_missing] = np.random.default_rng().integers(2**63, size=is_missing.sum())
+    return hashes
+
+
+def _checked(cases: Cases, column: Column) -> Column:
+    if len(column) != len(cases):
+        raise InputError(f"{column.name} has {len(column):,} values for {len(cases):,} {cases.task.units}.")
+    return column
+
+
+def _floored(times: Floats, exponent: int) -> Floats:
+    return np.floor(times * 2.0**-exponent) * 2.0**exponent + 0.0  # without -0, which would count apart
+
+
+def _coarse_enough(times: Floats, lowest: int) -> int:
+    """The lowest exponent that leaves few enough of these rising times, which no order of parts changes."""
+
+    def is_enough(exponent: int) -> bool:
+        ticks = _floored(times, exponent)
+        return int(np.count_nonzero(ticks[1:] != ticks[:-1])) < TICKS
+
+    return lowest + bisect_left(range(lowest, 1000), True, key=is_enough)

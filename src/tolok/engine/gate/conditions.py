@@ -1,0 +1,42 @@
+"""The conditions that a proof needs, as clauses for the sentence that states it."""
+
+from collections.abc import Sequence
+
+from tolok.common.wording import amount
+from tolok.engine.gate.judge import Judgement
+
+
+def conditions(judgements: Sequence[Judgement]) -> str:
+    """Such as ', counting errors up to 48.2'. Where there are several targets, each names its metric."""
+    clauses: list[str] = []
+    for each in judgements:
+        which = f" for {each.target.metric}" if len(judgements) > 1 else ""
+        clauses += [clause + which for clause in (_cap(each), _classes(each)) if clause]
+    proved = (ruling for each in judgements if each.target.rule == "prove" for ruling in each.rulings)
+    if any(each.estimate.in_time for each in proved):
+        clauses.append("in periods like the one tested")
+    return "".join(f", {each}" for each in dict.fromkeys(clauses))
+
+
+def _cap(judgement: Judgement) -> str | None:
+    """No sample can rule out a rare, huge error, so a proof holds up to the size that was assumed."""
+    target, measure = judgement.target, judgement.deciding.estimate.measure
+    caps = [each.estimate.cap for each in judgement.rulings if each.estimate.cap is not None]
+    if target.rule != "prove" or not caps or measure is None:
+        return None
+    if measure.metric.better == ("lower" if target.at_least else "higher"):  # larger errors would only help
+        return None
+    size = amount(min(caps), measure.metric.percent)
+    if target.factor is not None:
+        return f"if no {measure.task.unit} loses more to the baseline than an error of {size}"
+    return f"counting errors up to {size}"
+
+
+def _classes(judgement: Judgement) -> str | None:
+    counts = {each.estimate.classes for each in judgement.rulings} - {None}
+    if not counts:
+        return None
+    if len(judgement.rulings) > 1:
+        return "averaged over the classes seen in each"
+    (count,) = counts
+    return "averaged over the one class seen" if count == 1 else f"averaged over the {count:,} classes seen"
