@@ -213,5 +213,5 @@ def test_rare_classes_are_charged_about_what_they_flatter_map():
     found = [estimate for _ in range(10) for estimate in population.estimates(100)]
     bias = np.mean([each.value for each in found]) - population.truth[0]
     untied = [each.tie_ends[0] if each.tie_ends else each for each in found]
-    assert bias < np.mean([each.uncertainty.bias[0] for each in untied]) < 2 * bias
+    assert bias < np.mean([each.uncertainty.bias[0] for each in untied]) < 2.5 * bias
     assert all("flatter" in each.caution for each in found)

@@ -18,10 +18,13 @@ _worker = threading.local()
 _orphaned = False
 
 
-def in_parallel(work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
-    """`work` of each item, in order. No thread outlives the call, so a later fork is safe."""
+def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], rows: int = SPAN) -> list[Done]:
+    """`work` of each item, in order. No thread outlives the call, so a later fork is safe.
+
+    Work on fewer `rows` than a span is not worth a thread.
+    """
     items = list(items)
-    if len(items) < 2 or CORES < 2 or getattr(_worker, "busy", False):
+    if len(items) < 2 or rows < SPAN or CORES < 2 or getattr(_worker, "busy", False):
         return [work(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 

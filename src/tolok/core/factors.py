@@ -10,12 +10,13 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
+from tolok.common.parallel import in_parallel
 from tolok.core.cases import Cases
 from tolok.core.design import Factor
 from tolok.core.slices import MISSING, PERIODS, categories, split_request
 from tolok.core.tuning import TICKS
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
-from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, suspect_named
+from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, Suspect, suspect_named
 from tolok.io.columns.key_spelling import require_exact
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
@@ -37,14 +38,15 @@ class Levels(NamedTuple):
     def of(cls, keys: Array, exponent: int = FINEST) -> Levels:
         """Number keys. Floats are times, and are cut until few enough are left."""
         if keys.dtype.kind == "f":
-            for sample in keys[:: len(keys) // GLANCE + 1], keys:  # the first makes the second quick
-                exponent = _coarse_enough(np.unique(_floored(sample, exponent)), exponent)
+            # A sample cuts them nearly far enough, which leaves few to sort.
+            exponent = _coarse_enough(keys[:: len(keys) // GLANCE + 1], exponent)
             keys = _floored(keys, exponent)
         codes, firsts = distinct_in_array(keys, len(keys))
-        order = np.argsort(keys[firsts])
-        ranks = np.empty(len(order), np.int32)
-        ranks[order] = np.arange(len(order), dtype=np.int32)
-        return cls(ranks[codes], keys[firsts[order]], exponent)
+        keys = keys[firsts]
+        if keys.dtype.kind == "f":
+            keys = _floored(keys, exponent := _coarse_enough(keys, exponent))
+        keys, ranks = np.unique(keys, return_inverse=True)
+        return cls(ranks.astype(np.int32)[codes], keys, exponent)
 
 
 def group_columns(cases: Cases, inputs: Inputs) -> Iterator[Column]:
@@ -77,7 +79,7 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
     unread: list[str] = []
     if not settings.independent:
         taken = [*(("groups", each) for each in groups), *declared]
-        found, unread = _suspects(cases, {(kind, column.name) for kind, column in taken})
+        found, unread = _suspects(cases, {(kind, column.name) for kind, column in taken}, inputs.partial)
     if not (found or declared or len(groups) > 1):
         return {}, unread
     declared = [*(("groups", each) for each in groups), *declared]
@@ -86,7 +88,9 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
     } | found, unread
 
 
-def _suspects(cases: Cases, taken: set[tuple[str, str]]) -> tuple[dict[Factor, Levels], list[str]]:
+def _suspects(
+    cases: Cases, taken: set[tuple[str, str]], is_part: bool
+) -> tuple[dict[Factor, Levels], list[str]]:
     index = cases.index_columns()
     named = {
         name: suspect
@@ -104,19 +108,31 @@ def _suspects(cases: Cases, taken: set[tuple[str, str]]) -> tuple[dict[Factor, L
         unread.append(
             f"dependence along {len(names) - MOST_SUSPECTS:,} further columns, from {names[MOST_SUSPECTS]} on"
         )
-    for name in names[:MOST_SUSPECTS]:
-        kind, fewest, takes_numbers = named[name]
+
+    def read(name: str) -> Levels | InputError | None:
         try:
-            column = index[name] if name in index else cases.attribute(name, "")
-            keys = None if holds_lists(column) else _keys(kind, column, takes_numbers)
+            return _suspect(index[name] if name in index else cases.attribute(name, ""), named[name], is_part)
         except InputError as error:
-            unread.append(f"dependence along {name} ({str(error).rstrip('.')})")
-            continue
-        if keys is not None and len(keys) == len(cases):
-            levels = Levels.of(keys)
-            if kind != "folds" or len(levels.keys) <= MOST_FOLDS:
-                found[Factor(name, kind, False, fewest)] = levels
+            return error
+
+    names = names[:MOST_SUSPECTS]
+    for name, levels in zip(names, in_parallel(read, names, len(cases)), strict=True):
+        if isinstance(levels, InputError):
+            unread.append(f"dependence along {name} ({str(levels).rstrip('.')})")
+        elif levels is not None and len(levels.level) == len(cases):
+            found[Factor(name, named[name].kind, False, named[name].fewest)] = levels
     return found, unread
+
+
+def _suspect(column: Column, suspect: Suspect, is_part: bool) -> Levels | None:
+    """The levels of a column, unless it cannot be what its name suggests. Other parts may repeat a name."""
+    from tolok.io.columns.hashes import repeats
+
+    if holds_lists(column) or (suspect.kind == "groups" and not is_part and not repeats(column)):
+        return None
+    keys = _keys(suspect.kind, column, suspect.takes_numbers)
+    levels = None if keys is None else Levels.of(keys)
+    return None if levels and suspect.kind == "folds" and len(levels.keys) > MOST_FOLDS else levels
 
 
 def _declared(kind: Kind, column: Column) -> Levels:
@@ -156,7 +172,10 @@ def _floored(times: Floats, exponent: int) -> Floats:
 
 
 def _coarse_enough(times: Floats, lowest: int) -> int:
-    """The lowest exponent that leaves few enough of these rising times, which no order of parts changes."""
+    """The lowest exponent that leaves few enough of these times, which no order of parts changes."""
+    times = np.unique(times)
+    if len(times) <= TICKS:
+        return lowest
 
     def is_enough(exponent: int) -> bool:
         ticks = _floored(times, exponent)

@@ -29,9 +29,7 @@ def design_of(models: Sequence[Cases], inputs: Inputs, evidence: Evidence) -> De
     tested = [
         factor
         for factor, each in factors.items()
-        if not factor.is_declared
-        and (factor.kind == "time" or len(each.keys) < len(each.level))
-        and is_testable(factor, np.bincount(each.level))
+        if not factor.is_declared and is_testable(factor, np.bincount(each.level))
     ]
     errors: dict[str, Any] = {}
     for at, cases in enumerate(models if tested else ()):

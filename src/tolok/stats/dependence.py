@@ -10,6 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
+from tolok.common.parallel import in_parallel
 from tolok.core.design import MIX, CaseErrors, Design, Factor, crossed, stretches
 from tolok.core.states.outcomes import sum_by
 from tolok.core.tuning import BLOCKS, FALSE_ALARMS, SCALES
@@ -23,11 +24,15 @@ ALL = np.empty(0, np.uint8)
 
 def power_sums(errors: CaseErrors, level: Ints) -> dict[str, Floats]:
     level = np.ascontiguousarray(level, np.int32)
-    found = {name: np.zeros((int(level.max()) + 1, 4)) for name in errors}
-    for name, (values, counted) in errors.items():
+    levels = int(level.max()) + 1
+
+    def sums_of(kind: str) -> Floats:
+        (values, counted), sums = errors[kind], np.zeros((levels, 4))
         flags = ALL if counted is None else np.ascontiguousarray(counted).view(np.uint8)
-        add_powers(level, np.ascontiguousarray(values, np.float64), flags, found[name])
-    return found
+        add_powers(level, np.ascontiguousarray(values, np.float64), flags, sums)
+        return sums
+
+    return dict(zip(errors, in_parallel(sums_of, errors, len(level)), strict=True))
 
 
 def pooled(sums: PowerSums, level: Ints) -> dict[str, Floats]:

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from tolok.common.parallel import in_parallel
 from tolok.core.design import Design, Partition
 from tolok.stats import cautions
 from tolok.stats.bounds import Bounds, Fixed
@@ -20,8 +23,13 @@ def under_design(
     partitions = design.partitions
     if len(partitions) == 1 and partitions[0].kind == "groups":
         return methods_under(partitions[0])
-    finest = methods_under(design.cells)
-    coarse = zip(*map(methods_under, partitions), strict=True)
+
+    def under(units: Partition | None) -> list[Method]:
+        with np.errstate(all="ignore"):  # each thread has its own setting
+            return methods_under(units)
+
+    finest, *others = in_parallel(under, [design.cells, *partitions], len(partitions[0].unit))
+    coarse = zip(*others, strict=True)
     found = []
     for point, ends, fine, own in zip(points, limits, finest, coarse, strict=True):
         assert point.value is not None

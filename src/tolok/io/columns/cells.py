@@ -25,6 +25,7 @@ ALWAYS_MISSING = frozenset(
 # Among numbers these mean "missing", but among words they can be words: NA is also North America.
 OFTEN_MISSING = frozenset({"NA", "N/A", "n/a", "NULL", "null", "None", "\\N", "?", "-", "."})
 MISSING = ALWAYS_MISSING | OFTEN_MISSING
+CACHED_VALUES = 100_000  # a table of so many is tried first, since it stays in the processor's cache
 CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|INR|IDR|SEK|NOK|DKK|PLN|Rp|kr|zł"
 
 
@@ -74,10 +75,13 @@ def distinct_in_array(values: Array, most: int) -> tuple[Ints, Ints]:
     if values.itemsize % 4 or (values.itemsize > 8 and values.dtype.kind == "f"):
         values = values.astype(np.float64 if values.dtype.kind == "f" else np.int32)
     words = np.ascontiguousarray(values).view(np.uint32).reshape(len(values), values.itemsize // 4)
-    firsts = np.empty(min(len(values), most) + 1, np.int64)
-    slots = np.zeros(2 << len(firsts).bit_length(), np.int32)
     codes = np.empty(len(values), np.int32)
-    return codes, firsts[: encoding.number_rows(words, slots, firsts, codes)]
+    for room in sorted({min(len(values), most, each) for each in (CACHED_VALUES, most)}):
+        firsts = np.empty(room + 1, np.int64)
+        found = encoding.number_rows(words, np.zeros(2 << len(firsts).bit_length(), np.int32), firsts, codes)
+        if found <= room:
+            break
+    return codes, firsts[:found]
 
 
 def _distinct_objects(column: Column, values: Array, most: int) -> tuple[Ints, list[Any]]:

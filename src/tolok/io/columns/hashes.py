@@ -2,31 +2,53 @@
 
 import numpy as np
 
-from tolok.common.arrays import Bools, Ints
-from tolok.io.columns.cells import MISSING, holds_lists, number_integers, require_flat
+from tolok.common.arrays import Array, Bools, Ints
+from tolok.io.columns.cells import (
+    MISSING,
+    distinct_in_array,
+    holds_lists,
+    integers_of,
+    require_flat,
+    text_of,
+)
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
 from tolok.kernels.hashing import hash_texts
 
+GLANCE = 20_000
 MASK = "\ue000"  # a private character, with which no real name starts
 
 
 def stable_hashes(column: Column) -> tuple[Ints, Bools]:
     """A hash of each cell's text, and whether the cell is missing."""
     require_flat(column)
-    if (numbered := number_integers([column], densely=True)) and len(numbered[1]) < len(column):
-        hashes, _ = stable_hashes(Column(column.name, numbered[1]))
-        return hashes[numbered[0][0]], np.zeros(len(column), bool)
-    text, hashes = key_text(column, ""), np.empty(len(column), np.int64)
+    codes, firsts = distinct_in_array(_quick_keys(column), len(column))
+    text, hashes = key_text(column.take(firsts), ""), np.empty(len(firsts), np.int64)
     joined = np.frombuffer(text.str.join("").item().encode(), np.uint8)
     hash_texts(joined, text.str.len_bytes().to_numpy().astype(np.int64), hashes)
     if (is_masked := text.str.starts_with(MASK)).any():
-        hashes[is_masked.to_numpy()] = (
-            text.filter(is_masked).str.slice(len(MASK)).str.to_integer(strict=False).fill_null(0)
+        stored = text.filter(is_masked).str.slice(len(MASK)).str.to_integer(strict=False)
+        hashes[is_masked.to_numpy()] = stored.fill_null(0)
+    return hashes[codes], text.is_in(list(MISSING)).to_numpy()[codes]
+
+
+def repeats(column: Column) -> bool:
+    """Whether any cell is written like another."""
+    keys = _quick_keys(column)
+    return any((np.diff(np.sort(each)) == 0).any() for each in (keys[:GLANCE], keys))
+
+
+def _quick_keys(column: Column) -> Array:
+    """Numbers that are equal for cells that are written alike."""
+    if "quick keys" not in column.cache:
+        numbers, values = integers_of(column), column.values
+        is_series = numbers is None and not isinstance(values, np.ndarray) and not values.dtype.is_object()
+        column.cache["quick keys"] = (
+            (values if is_series else text_of(column)).hash().to_numpy() if numbers is None else numbers
         )
-    return hashes, text.is_in(list(MISSING)).to_numpy()
+    return column.cache["quick keys"]
 
 
 def _masked(column: Column) -> list[str | None]:

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from tolok.common.arrays import Floats
-from tolok.io.columns.cells import holds_lists, plain_values, text_of
+from tolok.io.columns.cells import distinct_in_array, holds_lists, plain_values, text_of
 from tolok.io.columns.dates import days_in, likely_days
 from tolok.io.columns.keys import number_texts
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?)")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+][\d:]+)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? *([ap]m)?"
 _PERIOD = r"^(\d{4})[-/ ]?[-/wqm](\d{1,2})$"  # 2024-01, 2024-W05, 2024Q1
 GLANCE = 200
@@ -36,10 +36,14 @@ def to_times(column: Column, takes_numbers: bool = True) -> Floats | None:
         return None
     text = text_of(column)
     if iso := _ISO.fullmatch(known[0]):  # the usual spelling, of which every row may have its own
-        times = text.str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S%.f{iso[3]}", strict=False)
+        times = text.str.slice(0, 19).str.to_datetime(f"%Y-%m-%d{iso[1]}%H:%M:%S", strict=False, cache=False)
         if times.null_count() == text.null_count():
-            return _seconds(times.to_numpy())
-    codes, firsts = number_texts(text.fill_null(""))
+            if not known.str.contains(r"\.0*[1-9]").any():
+                return _seconds(times.to_numpy())
+            return (
+                _seconds(times.to_numpy()) + text.str.extract(r"(\.\d+)").cast(float).fill_null(0).to_numpy()
+            )
+    codes, firsts = distinct_in_array(text.hash().to_numpy(), len(text))
     return _parsed(text.gather(firsts))[codes]
 
 
