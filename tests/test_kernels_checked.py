@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import ROOT
 
-SUITES = ["stats", "io", "detection", "dropin", "ranking", "registry", "rows", "gate", "scale"]
+SUITES = ["stats", "io", "detection", "dropin", "ranking", "registry", "rows", "gate", "scale", "dependence"]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,190 @@
+"""Columns along which errors are alike are found by default, and others cost nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import tolok
+from benchmarks import dependent, error_rates, scenarios
+from tolok.io.columns.factor_names import suspect_named
+from tolok.stats.dependence import likeness, power_sums
+
+
+def patients(seed=0, column="patient_id", share=0.6, count=50, metric="accuracy"):
+    keywords, _ = dependent.entities(np.random.default_rng(seed), metric, count, 20, share, column)
+    return pd.DataFrame(keywords["data"])
+
+
+def series(rho=0.9):
+    return pd.DataFrame(dependent.series(np.random.default_rng(1), "mae", rho)[0]["data"])
+
+
+def bounds(result):
+    return {name: pytest.approx(each.interval) for name, each in result.metrics.items()}
+
+
+def says(result, words):
+    return any(words in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        (
+            "groups",
+            "patient_id|SubjectID|video|userId|Patient No.|id_pasien|patientid|speaker_name|sku|unique_id",
+        ),
+        ("time", "date|ds|Order Date|created_at|timestamp|eventTime|t|week|tanggal|date_captured"),
+        ("folds", "fold|cv_fold|Fold ID|kfold"),
+        (None, "class_id|label_id|valid|grid|age|date_of_birth|sex|region|threshold|fold_change|user_age"),
+    ],
+)
+def test_names(kind, names):
+    found = {name: (suspect := suspect_named(name)) and suspect.kind for name in names.split("|")}
+    assert found == dict.fromkeys(found, kind)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "mae"])
+@pytest.mark.parametrize("column", ["patient_id", "SubjectID", "video"])
+def test_a_found_column_is_as_a_declared_one(column, metric):
+    data = patients(column=column, metric=metric)
+    found = tolok.evaluate(data=data)
+    assert bounds(found) == {
+        name: each.interval for name, each in tolok.evaluate(data=data, group=column).metrics.items()
+    }
+    assert says(found, f"Errors are alike within '{column}'") and says(found, "--independent")
+
+
+def test_independent_turns_it_off():
+    data = patients()
+    plain = tolok.evaluate(data=data.drop(columns="patient_id"))
+    assert tolok.evaluate(data=data, independent=True).metrics == plain.metrics
+
+
+def test_a_column_that_errors_ignore_changes_nothing():
+    data = patients(share=0)
+    found = tolok.evaluate(data=data)
+    assert found.metrics == tolok.evaluate(data=data, independent=True).metrics
+    assert "no dependence shows along 'patient_id'" in found.to_dict()["checked"]
+
+
+def test_row_order_alone_is_no_sign():
+    data = series().drop(columns="date")
+    assert tolok.evaluate(data=data)["mae"].method == "moments"
+
+
+def test_missing_names_are_no_group():
+    data = patients().astype({"patient_id": object})
+    data.loc[data.patient_id > 25, "patient_id"] = None
+    apart = data.patient_id.fillna(-1 - data.index.to_series()).astype(int)
+    expected = tolok.evaluate(data=data.assign(patient_id=apart), group="patient_id")["accuracy"]
+    assert tolok.evaluate(data=data)["accuracy"].interval == pytest.approx(expected.interval)
+
+
+def test_a_column_that_only_mirrors_a_finer_one_is_left_out():
+    data = patients(count=200)
+    expected = tolok.evaluate(data=data)
+    for group in None, "patient_id":
+        found = tolok.evaluate(data=data.assign(site_id=data.patient_id % 3), group=group)
+        assert {name: each.interval for name, each in found.metrics.items()} == bounds(expected)
+
+
+def test_a_few_kinds_are_no_sample_of_many():
+    data = patients(column="hospital", count=3)
+    assert tolok.evaluate(data=data)["accuracy"].method == "clopper-pearson"
+    assert (
+        tolok.evaluate(data=data.rename(columns={"hospital": "hospital_id"}))["accuracy"].method == "gaffke"
+    )
+
+
+def test_a_flawless_model_does_not_show_that_rows_are_independent():
+    data = {"truth": [0, 1] * 500, "pred": [0, 1] * 500, "patient_id": np.arange(1000) // 100}
+    result = tolok.evaluate(data=data, require="accuracy >= 95%")
+    assert result.verdict == "inconclusive" and says(result, "may yet fail together")
+    assert result["accuracy"].low == pytest.approx(0.025 ** (1 / 10))
+
+
+def test_a_truth_that_is_alike_widens_only_what_depends_on_its_mix():
+    rng, patient = np.random.default_rng(3), np.arange(4000) // 100
+    truth = patient % 2
+    data = {"truth": truth, "pred": truth ^ (rng.random(4000) < 0.1), "patient_id": patient}
+    found, plain = (tolok.evaluate(data=data, independent=each) for each in (False, True))
+    assert found["accuracy"] == plain["accuracy"]
+    assert found["precision"].standard_error > 2 * plain["precision"].standard_error
+
+
+def test_the_errors_of_the_baseline_count_too():
+    data, rng = patients(metric="mae", share=0.9), np.random.default_rng(0)
+    data = data.assign(old=data.pred, pred=data.truth + rng.normal(size=len(data)))
+    assert says(tolok.evaluate(data=data, baseline="old"), "alike within 'patient_id'")
+
+
+def test_each_slice_of_the_column_itself_rests_on_its_rows():
+    data = patients()
+    found, plain = (
+        tolok.evaluate(data=data, by="patient_id:each", independent=each) for each in (False, True)
+    )
+    assert found.slices == plain.slices and found["accuracy"] != plain["accuracy"]
+
+
+def test_seeds_of_the_same_cases_are_judged_together():
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.integers(2, size=200), rng.random(200) < 0.1
+    data = {"seed": np.arange(5).repeat(200), "truth": np.tile(truth, 5), "pred": np.tile(truth ^ wrong, 5)}
+    with pytest.raises(tolok.InputError, match="count 5 times"):
+        tolok.evaluate(data=data)
+    found = tolok.evaluate(data=data | {"sample_id": np.tile(np.arange(200), 5)})["accuracy"]
+    assert found.interval == pytest.approx(tolok.evaluate(truth, truth ^ wrong)["accuracy"].interval)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda days: days.dt.strftime("%Y-%m-%d"),
+        lambda days: days.dt.strftime("%d/%m/%Y"),
+        lambda days: days.dt.strftime("%m/%d/%y %I:%M %p"),
+        lambda days: days.dt.strftime("%b %d, %Y"),
+        lambda days: days.dt.strftime("%Y-%m-%dT%H:%M:%S.%f+02:00"),
+        lambda days: days.dt.strftime("%Y%m%d").astype(int),
+        lambda days: days.dt.tz_localize("Asia/Jakarta"),
+        lambda days: days.dt.date,
+        lambda days: (days - days[0]).dt.total_seconds(),
+        lambda days: [f"{1900 + at // 12}-{1 + at % 12:02}" for at in range(len(days))],
+        lambda days: [f"2025-01-01 00:00:00.{at:03}" for at in range(len(days))],
+        lambda days: [f"{at // 60 % 12 or 12}:{at % 60:02} {'AP'[at // 720]}M" for at in range(len(days))],
+    ],
+)
+def test_times_of_any_spelling_in_any_order(spell):
+    data = series()
+    expected = tolok.evaluate(data=data, time="date")["mae"]
+    found = tolok.evaluate(data=data.assign(date=spell(data.date)).sample(frac=1, random_state=0))
+    assert found["mae"].interval == pytest.approx(expected.interval) and says(found, "persist along 'date'")
+
+
+def test_the_index_of_a_pandas_series_is_looked_at():
+    data = series().set_index("date").rename_axis(None)
+    assert tolok.evaluate(data.truth, data.pred)["mae"].method == "time-blocks"
+    data = patients(metric="mae").set_index("patient_id")
+    assert says(tolok.evaluate(data.truth, data.pred), "alike within 'patient_id'")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [lambda rng: rng.normal(size=600), lambda rng: 1.0 * (rng.random(600) < 0.03)],
+    ids=["normal", "rare"],
+)
+@pytest.mark.parametrize("levels", [3, 30, 300])
+def test_the_score_is_normal_under_shuffling(draw, levels):
+    rng = np.random.default_rng(levels)
+    values, level = draw(rng), rng.integers(levels, size=600)
+    scores = [likeness(power_sums({"": (rng.permutation(values), None)}, level)[""]) for _ in range(3000)]
+    assert 0.004 < np.mean(np.array(scores) > stats.norm.isf(0.02)) < 0.035
+
+
+@pytest.mark.parametrize(
+    "name", ["50 patients, 20 rows each", "AR 0.9, 1,000 days", "40 series, a shock each day", "5-fold"]
+)
+def test_false_passes_are_rare(name):
+    design = next(each for each in scenarios.DESIGNS["dependent"] if each[0].startswith(name))
+    assert error_rates.design_rates(design, 150)[0] <= stats.binom.isf(0.01, 150, 0.04) / 150
