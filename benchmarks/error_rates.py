@@ -29,6 +29,7 @@ from tolok.stats.paired import difference
 from tolok.tasks.catalogue import measures
 
 PAGE = Path(__file__).with_name("error-rates.md")
+MANUAL = Path(__file__).parent.parent / "docs" / "error-rates.md"
 SIZES = (30, 100, 200, 1000)
 REPEATS = 4000
 MOST_RATE, MOST_DEPENDENT_RATE, MOST_WIDTH = 0.04, 0.05, 1.2
@@ -207,6 +208,35 @@ def table(family, repeats, only, seed, workers):
         yield from lines
 
 
+def summary(page):
+    """A line for each family's table on the page."""
+    yield line(["family", "rates measured", "false passes within the goal", "the worst", "median power"])
+    yield line(["---"] + ["---:"] * 4)
+    for family, text in re.findall(r"<!-- ([\w ]+) -->\n((?:\|.*\n)+)", page):
+        header, _, *rows = ([cell.strip() for cell in each.split("|")] for each in text.splitlines())
+        passes = [cell.split(" ")[0] for row in rows for cell in row if " / " in cell]
+        power = [float(row[header.index("power")]) for row in rows if row[header.index("power")]]
+        within, worst = (
+            sum("*" not in each for each in passes),
+            max(float(each.strip("*")) for each in passes),
+        )
+        yield line(
+            [
+                family,
+                str(len(passes)),
+                str(within),
+                f"{worst:.1f}%",
+                f"{np.median(power):.0f}%" if power else "",
+            ]
+        )
+
+
+def write(page, name, text):
+    """Replace the table after a mark."""
+    before, mark, after = page.read_text().partition(f"<!-- {name} -->\n")
+    page.write_text(before + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", after))
+
+
 def main():
     families = ["proportions", *FAMILIES, *DESIGNS]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -221,8 +251,8 @@ def main():
             text = "\n".join(table(family, asked.repeats, asked.only, asked.seed, workers))
             print(f"{family}\n{text}\n", flush=True)
             if asked.write:
-                before, mark, after = PAGE.read_text().partition(f"<!-- {family} -->\n")
-                PAGE.write_text(before + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", after))
+                write(PAGE, family, text)
+                write(MANUAL, "summary", "\n".join(summary(PAGE.read_text())))
 
 
 if __name__ == "__main__":

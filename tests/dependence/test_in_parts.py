@@ -31,12 +31,7 @@ def table(name):
 
 
 def about_design(result):
-    return sorted(
-        each
-        for each in result.notes
-        if "units of evidence" in each or "allow for" in each
-        if "column" not in each
-    )
+    return sorted(each for each in result.notes if "units of evidence" in each or "allow for" in each)
 
 
 @pytest.mark.parametrize("door", DOORS)
@@ -101,6 +96,8 @@ def test_cells_that_matter_are_kept_however_many_they_are(monkeypatch, tmp_path)
 
 def test_dependence_that_shows_too_late_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(summary, "MOST_IDLE_CELLS", 100)
-    data = pl.DataFrame(dependent.seeds(np.random.default_rng(0), "accuracy", runs=3)[0]["data"]).with_row_index("id")
+    data = pl.DataFrame(
+        dependent.seeds(np.random.default_rng(0), "accuracy", runs=3)[0]["data"]
+    ).with_row_index("id")
     with pytest.raises(tolok.InputError, match="again with --group-col 'sample_id'"):
         by_tallies([data], tmp_path, {})

@@ -33,9 +33,14 @@ def says(result, words):
     [
         (
             "groups",
-            "patient_id|SubjectID|video|userId|Patient No.|id_pasien|patientid|speaker_name|sku|unique_id",
+            "patient_id|SubjectID|video|userId|Patient No.|id_pasien|patientid|speaker_name|sku"
+            "|unique_id|patient_nbr|USUBJID|PTID|video_path|user_hash",
         ),
-        ("time", "date|ds|Order Date|created_at|timestamp|eventTime|t|week|tanggal|date_captured"),
+        (
+            "time",
+            "date|ds|Order Date|created_at|timestamp|eventTime|t|week|tanggal|date_captured"
+            "|Time (UTC)|dteday",
+        ),
         ("folds", "fold|cv_fold|Fold ID|kfold"),
         (None, "class_id|label_id|valid|grid|age|date_of_birth|sex|region|threshold|fold_change|user_age"),
     ],
@@ -91,10 +96,12 @@ def test_a_column_that_only_mirrors_a_finer_one_is_left_out():
 
 
 def test_a_few_kinds_are_no_sample_of_many():
-    data = patients(column="hospital", count=3)
-    assert tolok.evaluate(data=data)["accuracy"].method == "clopper-pearson"
+    data = patients(column="customer", count=3)
+    result = tolok.evaluate(data=data)
+    assert result["accuracy"].method == "clopper-pearson"
+    assert any("its 3 values are taken to be all" in each for each in result.to_dict()["not_checked"])
     assert (
-        tolok.evaluate(data=data.rename(columns={"hospital": "hospital_id"}))["accuracy"].method == "gaffke"
+        tolok.evaluate(data=data.rename(columns={"customer": "customer_id"}))["accuracy"].method == "gaffke"
     )
 
 
@@ -149,6 +156,9 @@ def test_seeds_of_the_same_cases_are_judged_together():
         lambda days: days.dt.strftime("%Y%m%d").astype(int),
         lambda days: days.dt.tz_localize("Asia/Jakarta"),
         lambda days: days.dt.date,
+        lambda days: days.dt.strftime("%Y_%m_%d"),
+        lambda days: days.dt.strftime("%a %b %d %H:%M:%S %Y"),
+        lambda days: pd.date_range("1900-01-01", periods=len(days), freq="MS").strftime("%b %Y"),
         lambda days: (days - days[0]).dt.total_seconds(),
         lambda days: [f"{1900 + at // 12}-{1 + at % 12:02}" for at in range(len(days))],
         lambda days: [f"2025-01-01 00:00:00.{at:03}" for at in range(len(days))],
@@ -162,9 +172,14 @@ def test_times_of_any_spelling_in_any_order(spell):
     assert found["mae"].interval == pytest.approx(expected.interval) and says(found, "persist along 'date'")
 
 
-def test_the_index_of_a_pandas_series_is_looked_at():
+def test_the_index_of_a_pandas_series_is_looked_at(tmp_path):
     data = series().set_index("date").rename_axis(None)
     assert tolok.evaluate(data.truth, data.pred)["mae"].method == "time-blocks"
+    for save in data.to_csv, data.to_parquet:
+        save(path := tmp_path / save.__name__.replace("to_", "p."))
+        assert tolok.evaluate(path)["mae"].interval == pytest.approx(
+            tolok.evaluate(data=data)["mae"].interval
+        )
     data = patients(metric="mae").set_index("patient_id")
     assert says(tolok.evaluate(data.truth, data.pred), "alike within 'patient_id'")
 
@@ -188,3 +203,37 @@ def test_the_score_is_normal_under_shuffling(draw, levels):
 def test_false_passes_are_rare(name):
     design = next(each for each in scenarios.DESIGNS["dependent"] if each[0].startswith(name))
     assert error_rates.design_rates(design, 150)[0] <= stats.binom.isf(0.01, 150, 0.04) / 150
+
+
+def test_a_year_and_a_month_are_one_time():
+    data, months = series(), np.arange(1000)
+    found = tolok.evaluate(
+        data=data.drop(columns="date").assign(month=1 + months % 12, Year=1900 + months // 12)
+    )
+    assert found["mae"].interval == pytest.approx(tolok.evaluate(data=data)["mae"].interval)
+
+
+def test_missing_dates_do_not_hide_the_others():
+    data = series()
+    result = tolok.evaluate(
+        data=data.assign(date=data.date.mask(np.random.default_rng(0).random(1000) < 0.55))
+    )
+    assert result["mae"].method == "time-blocks"
+    assert any("count as the earliest" in each for each in result.to_dict()["not_checked"])
+
+
+def test_dates_that_cannot_be_read_are_named():
+    result = tolok.evaluate(data=series().assign(date="soon"))
+    assert any(each.startswith("dependence along date") for each in result.to_dict()["not_checked"])
+
+
+def test_repeats_of_a_cross_validation():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    once = pd.DataFrame({"truth": truth, "pred": truth ^ (rng.random(200) < 0.2)})
+    data = pd.concat(once.sample(frac=1, random_state=at).assign(repeat=at) for at in range(10))
+    assert tolok.evaluate(data=data)["accuracy"].interval == pytest.approx(
+        tolok.evaluate(data=once)["accuracy"].interval
+    )
+    with pytest.raises(tolok.InputError, match="count 10 times"):
+        tolok.evaluate(data=data.reset_index(drop=True))

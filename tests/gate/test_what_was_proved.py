@@ -158,3 +158,20 @@ def test_r2_narrows_where_large_errors_go_with_a_large_truth():
     truth = np.exp(0.4 * skill + 0.7 * rng.normal(size=10_000))
     found = tolok.evaluate(truth, np.exp(0.4 * skill + 0.245))["r2"]
     assert found.value - found.low < 6 * found.standard_error
+
+
+@pytest.mark.parametrize("metric", ["hit_rate@1", "mrr"])
+def test_an_unchanged_mean_may_yet_lose_a_whole_case(metric):
+    truth, lists = [[0]] * 500, [[int(at >= 450)] for at in range(500)]
+    (found,) = tolok.compare(truth, [lists, lists], task="ranking", metrics=metric).comparisons
+    assert found.low == pytest.approx(0.025 ** (1 / 500) - 1, rel=0.01)
+
+
+def test_a_pass_that_goes_by_the_differences_seen_says_so():
+    result = tolok.evaluate(TRUTH > 50, score=PRED, baseline=PRED, require="roc_auc >= baseline - 0.01")
+    assert result.headline.endswith("if no row differs from the baseline by much more than those seen.")
+
+
+def test_under_groups_the_cap_is_on_their_errors():
+    result = tolok.evaluate(TRUTH, PRED, group=np.arange(400) % 20, require="mae <= 9")
+    assert "counting a group's typical error up to" in result.headline

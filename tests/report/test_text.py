@@ -23,7 +23,7 @@ def test_the_decision_comes_first_and_the_next_step_last():
     assert "specificity >= 80% 100% (90/90) 96.0 - 100% pass" in lines
     assert "recall >= 95%: A miss is the costly error." in lines
     assert "The model found 51 of 53 malignant cases and raised no false alarm." in lines
-    assert lines[-1].endswith("2,303 more malignant cases give an 80% chance of proving it.")
+    assert lines[-1].endswith("2,400 more malignant cases give an 80% chance of proving it.")
 
 
 def test_the_confusion_matrix_names_its_axes():

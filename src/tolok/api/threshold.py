@@ -24,6 +24,7 @@ from tolok.core.tally import Tally
 from tolok.core.targets import Target, targets_of
 from tolok.engine.assess import assess
 from tolok.engine.assessment import Assessment
+from tolok.engine.designing import notes_on
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.gather import gather
 from tolok.engine.record import FORMAT
@@ -154,6 +155,8 @@ def _choice(found: ThresholdSearch, notes: list[str]) -> Choice:
         notes.append(
             f"Set threshold = {cut!r} in tolok.toml, then check it on the test set, where it was not tuned."
         )
+    if found.assessment is not None:
+        notes += notes_on(found.assessment.evidence.tally.design, found.assessment.evidence.task)
     result = None if found.assessment is None else Result.of(found.assessment)
     return Choice(cut, found.verdict, found.objective, headline, _trade_off(found), notes, result)
 

@@ -19,7 +19,7 @@ Expect = Annotated[
 ]
 
 
-@takes(*READING, "require", "baseline", "baseline_threshold", "confidence", "seed")
+@takes(*READING, "require", "baseline", "baseline_threshold", "confidence", "tries", "seed")
 def plan(
     pilot: Annotated[
         str | None, Parameter(help="Predictions on a small sample; proportions need none.")

@@ -15,6 +15,7 @@ from tolok.common.settings import READING
     "Targets",
     "metric",
     "confidence",
+    "tries",
     "seed",
     without=("threshold", "query_col", "item_col", "rank_col", "min_relevance", "catalogue_size"),
 )

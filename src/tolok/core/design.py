@@ -65,10 +65,6 @@ class Design:
     levels: dict[Factor, Ints]  # whole numbers from 0, which rise with time
     cases: Floats | None = None  # in each cell
 
-    @property
-    def in_time(self) -> bool:
-        return any(each.kind == "time" for each in self.levels)
-
     def take(self, index: Ints) -> Design:
         levels = {factor: level[index] for factor, level in self.levels.items()}
         return Design(levels, None if self.cases is None else self.cases[index])

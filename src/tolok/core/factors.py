@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,10 @@ from tolok.core.tuning import TICKS
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
 from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, Suspect, suspect_named
 from tolok.io.columns.key_spelling import require_exact
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Column
+from tolok.io.readers.table import Column, folded
 
 MOST_FOLDS = 100  # more values make a column named `fold` something else, such as a fold change
 FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
@@ -83,56 +85,86 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
     if not (found or declared or len(groups) > 1):
         return {}, unread
     declared = [*(("groups", each) for each in groups), *declared]
-    return {
-        Factor(column.name, kind, True): _declared(kind, column) for kind, column in declared
-    } | found, unread
+    found = {Factor(column.name, kind, True): _declared(kind, column) for kind, column in declared} | found
+    for factor in (each for each in found if each.kind == "time" and found[each].keys[0] == -np.inf):
+        unread.append(
+            f"when the {cases.task.units} without a {factor.name} were (they count as the earliest)"
+        )
+    return found, unread
 
 
 def _suspects(
     cases: Cases, taken: set[tuple[str, str]], is_part: bool
 ) -> tuple[dict[Factor, Levels], list[str]]:
-    index = cases.index_columns()
-    named = {
-        name: suspect
-        for name in (*cases.attribute_names(suspect_named), *index)
-        if (suspect := suspect_named(name))
-    }
+    columns = cases.index_columns()
+    names = [*cases.attribute_names(suspect_named), *columns]
+    if calendar := _calendar(cases, names):
+        columns[calendar[0].name] = calendar[0]
+        names = [calendar[0].name, *(name for name in names if name not in calendar[1])]
     has_folds = any(kind == "folds" for kind, _ in taken)
-    names = [
-        name
-        for name, each in named.items()
-        if (each.kind, name) not in taken and not (has_folds and each.kind == "folds")
-    ]
-    found, unread = {}, []
-    if len(names) > MOST_SUSPECTS:
-        unread.append(
-            f"dependence along {len(names) - MOST_SUSPECTS:,} further columns, from {names[MOST_SUSPECTS]} on"
-        )
+    every = {
+        name: Suspect("time") if calendar and name == calendar[0].name else suspect_named(name)
+        for name in names
+    }
+    named = {
+        name: each
+        for name, each in every.items()
+        if each and (each.kind, name) not in taken and not (has_folds and each.kind == "folds")
+    }
+    found, unread, names = {}, [], list(named)
+    if further := names[MOST_SUSPECTS:]:
+        unread.append(f"dependence along {len(further):,} further columns, from {further[0]} on")
 
-    def read(name: str) -> Levels | InputError | None:
+    def read(name: str) -> tuple[Factor, Levels] | InputError | None:
         try:
-            return _suspect(index[name] if name in index else cases.attribute(name, ""), named[name], is_part)
+            return _suspect(
+                name, columns[name] if name in columns else cases.attribute(name, ""), named[name], is_part
+            )
         except InputError as error:
             return error
 
-    names = names[:MOST_SUSPECTS]
-    for name, levels in zip(names, in_parallel(read, names, len(cases)), strict=True):
-        if isinstance(levels, InputError):
-            unread.append(f"dependence along {name} ({str(levels).rstrip('.')})")
-        elif levels is not None and len(levels.level) == len(cases):
-            found[Factor(name, named[name].kind, False, named[name].fewest)] = levels
+    for name, own in zip(names, in_parallel(read, names[:MOST_SUSPECTS], len(cases)), strict=False):
+        if isinstance(own, InputError):
+            unread.append(f"dependence along {name} ({str(own).rstrip('.')})")
+        elif own is not None and len(own[1].level) == len(cases):
+            found[own[0]] = own[1]
     return found, unread
 
 
-def _suspect(column: Column, suspect: Suspect, is_part: bool) -> Levels | None:
-    """The levels of a column, unless it cannot be what its name suggests. Other parts may repeat a name."""
+def _calendar(cases: Cases, names: list[str]) -> tuple[Column, list[str]] | None:
+    """One time from columns such as year, month and day, with their names."""
+    spelt = {folded(name): name for name in names}
+    parts = [spelt[each] for each in ("year", "quarter", "month", "week", "day", "hour") if each in spelt]
+    if len(parts) < 2 or "year" not in spelt:
+        return None
+    columns = [cases.attribute(name, "") for name in parts]
+    if any(holds_lists(each) or kind_of(each) != "whole" for each in columns):
+        return None
+    time = reduce(lambda total, column: 400 * total + floats_with_gaps(column), columns, np.zeros(len(cases)))
+    return Column(" and ".join(parts), time), parts
+
+
+def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tuple[Factor, Levels] | None:
+    """A column's levels, unless it cannot be what its name suggests. Other parts may repeat an entity."""
     from tolok.io.columns.hashes import repeats
 
-    if holds_lists(column) or (suspect.kind == "groups" and not is_part and not repeats(column)):
+    kind, fewest, takes_numbers, may_be_time = suspect
+    if holds_lists(column):
         return None
-    keys = _keys(suspect.kind, column, suspect.takes_numbers)
-    levels = None if keys is None else Levels.of(keys)
-    return None if levels and suspect.kind == "folds" and len(levels.keys) > MOST_FOLDS else levels
+    if may_be_time and (times := _keys("time", column, takes_numbers=False)) is not None:
+        return Factor(name, "time", False), Levels.of(times)
+    if kind == "groups" and not is_part and not repeats(column):
+        return None
+    if (keys := _keys(kind, column, takes_numbers)) is None:
+        if takes_numbers:
+            raise InputError("its cells are no dates or numbers that Tolok can read")
+        return None
+    levels = Levels.of(keys)
+    return (
+        None
+        if kind == "folds" and len(levels.keys) > MOST_FOLDS
+        else (Factor(name, kind, False, fewest), levels)
+    )
 
 
 def _declared(kind: Kind, column: Column) -> Levels:

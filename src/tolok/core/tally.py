@@ -52,6 +52,10 @@ class Tally:
     def of(cls, cases: Cases) -> Tally:
         return cls(cases.task, len(cases), cases, design=cases.design)
 
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None if self.cases is None else self.cases.group is not None
+
     def grouped(self, units: Partition | None) -> Tally:
         """The tally of the same cases with these units of its design as groups. None leaves it as it is."""
         if units is None:

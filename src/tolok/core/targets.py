@@ -78,7 +78,9 @@ class Target:
             floor, ceiling = floor - ceiling, ceiling - floor
         whole_range = self.factor is not None and not self.percent and abs(self.limit) == ceiling
         if whole_range or not floor <= self.limit <= ceiling:
-            likely = not self.percent and floor <= self.limit / 100 <= ceiling
+            likely = (
+                not self.percent and (metric.percent or ceiling <= 2) and floor <= self.limit / 100 <= ceiling
+            )
             hint = f" Did you mean {self.limit:g}%?" if likely else ""
             span = f"{metric.range[0]:g} to {metric.range[1]:g}"
             raise InputError(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from tolok.common.arrays import Floats
 from tolok.common.errors import listing, quoted
 from tolok.core.cases import Cases
 from tolok.core.design import MIX, Design, Factor, stretches
@@ -15,7 +16,7 @@ from tolok.core.factors import read_factors
 from tolok.core.task import Task
 from tolok.core.tuning import BLOCKS
 from tolok.io.inputs import Inputs
-from tolok.stats.dependence import chosen, is_testable, power_sums
+from tolok.stats.dependence import chosen, is_testable, power_sums, too_few_kinds
 from tolok.tasks.catalogue import family
 
 OFF = "--independent turns this off."
@@ -26,11 +27,8 @@ def design_of(models: Sequence[Cases], inputs: Inputs, evidence: Evidence) -> De
     factors, unread = read_factors(models[0], inputs)
     evidence.not_checked += unread
     design = Design({factor: each.level for factor, each in factors.items()})
-    tested = [
-        factor
-        for factor, each in factors.items()
-        if not factor.is_declared and is_testable(factor, np.bincount(each.level))
-    ]
+    sizes = {factor: np.bincount(each.level) for factor, each in factors.items() if not factor.is_declared}
+    tested = [factor for factor, own in sizes.items() if is_testable(factor, own)]
     errors: dict[str, Any] = {}
     for at, cases in enumerate(models if tested else ()):
         own = family(cases.task.name).errors(cases)
@@ -39,24 +37,38 @@ def design_of(models: Sequence[Cases], inputs: Inputs, evidence: Evidence) -> De
         }
     with np.errstate(all="ignore"):
         found = chosen(design, lambda level: power_sums(errors, level))
-    describe(found, tested, evidence)
+    found = beyond_groups(found)
+    describe(found, sizes, evidence)
     return found
 
 
-def describe(design: Design | None, tested: Iterable[Factor], evidence: Evidence) -> None:
-    """Note each factor in use, and the columns that were tested and showed nothing."""
+def beyond_groups(design: Design | None) -> Design | None:
+    """None for a design that is only the one declared kind of group, which the states have already."""
+    is_plain = design is not None and [(each.kind, each.is_declared) for each in design.levels] == [
+        ("groups", True)
+    ]
+    return None if is_plain else design
+
+
+def describe(design: Design | None, suspects: Mapping[Factor, Floats], evidence: Evidence) -> None:
+    """Note each factor in use, and what became of the other suspects, whose levels have these sizes."""
     levels = design.levels if design else {}
-    has_groups = False
-    for factor, level in levels.items():
-        assert design is not None
-        units = stretches(level, design.cases, BLOCKS) if factor.kind == "time" else level
-        if has_groups or not (factor.is_declared and factor.kind == "groups"):  # the first has its own note
-            evidence.notes.append(
-                _note(factor, int(np.count_nonzero(np.bincount(units))), evidence.task, len(levels) > 1)
-            )
-        has_groups |= factor.kind == "groups"
-    if cleared := [each.name for each in tested if each not in levels]:
+    evidence.notes += notes_on(design, evidence.task)
+    if cleared := [
+        each.name for each, own in suspects.items() if is_testable(each, own) and each not in levels
+    ]:
         evidence.checked.append(f"no {'further ' * bool(levels)}dependence shows along {listing(cleared, 6)}")
+    evidence.not_checked += too_few_kinds(suspects)
+
+
+def notes_on(design: Design | None, task: Task) -> list[str]:
+    if design is None:
+        return []
+    notes = []
+    for factor, level in design.levels.items():
+        units = stretches(level, design.cases, BLOCKS) if factor.kind == "time" else level
+        notes.append(_note(factor, int(np.count_nonzero(np.bincount(units))), task, len(design.levels) > 1))
+    return notes
 
 
 def _note(factor: Factor, count: int, task: Task, is_one_of_several: bool) -> str:

@@ -38,7 +38,7 @@ def gather(inputs: Inputs, settings: Settings, rivals: Rivals | None = None) -> 
         evidence.slices += slices
         evidence.notes += [note] if note else []
     cases.task.notes += cases.task.conventions({each.by: each.cut for each in evidence.slices})
-    if cases.group is not None:
+    if cases.group is not None and design is None:
         cases.task.notes.append(
             groups_note(int(cases.group.max()) + 1, next(group_columns(cases, inputs)).label)
         )

@@ -23,7 +23,7 @@ from tolok.core.states.merging import is_rounded, regrouped
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, shown_for, slicings, targets_of
 from tolok.core.task import Task
-from tolok.engine.designing import describe
+from tolok.engine.designing import beyond_groups, describe
 from tolok.engine.gather import groups_note
 from tolok.io.columns.keys import comparable_keys, encode_keys
 from tolok.io.columns.settling import Answers, combined, reading_a_part
@@ -123,12 +123,12 @@ class Summary:
         groups = None if self.groups is None else len(self.groups)
         task = replace(self.task, settings=settings)
         merger_of(task.name).finish(task)
-        design = self._design(settings)
+        design = beyond_groups(self._design(settings))
         factors = list(design.levels) if design else []
         evidence = Evidence(self.whole.tally(task, groups, factors), targets_of(settings), inputs)
         if settings.intervals and not settings.independent:
             evidence.not_checked += self.watch.unread
-        describe(design, [] if settings.independent else self.watch.tested, evidence)
+        describe(design, {} if settings.independent else self.watch.sizes, evidence)
         names = self.ids.distinct()
         evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
         evidence.keys["group"] = self.groups
@@ -137,7 +137,7 @@ class Summary:
         for by in dict.fromkeys([*slicings(settings), *fold_slicings(factors)]):
             self._slice(evidence, by, factors)
         task.notes = task.notes + task.conventions({each.by: each.cut for each in evidence.slices})
-        task.notes += [] if groups is None else [groups_note(groups, self.group_source)]
+        task.notes += [] if groups is None or design else [groups_note(groups, self.group_source)]
         evidence.notes += _rounding(evidence)
         return evidence
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
 from tolok.core.design import CaseErrors, Design, Factor
 from tolok.core.factors import Levels
@@ -48,8 +49,12 @@ class Watch:
         )
 
     @property
+    def sizes(self) -> dict[Factor, Floats]:
+        return {factor: each.cases for factor, each in self.screens.items()}
+
+    @property
     def tested(self) -> list[Factor]:
-        return [factor for factor, each in self.screens.items() if is_testable(factor, each.cases)]
+        return [factor for factor, sizes in self.sizes.items() if is_testable(factor, sizes)]
 
     def alarms(self) -> list[Factor]:
         """The suspects along which errors are alike so far."""

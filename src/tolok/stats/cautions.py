@@ -44,7 +44,7 @@ def too_few(tally: Tally, size: PerSlice, fewest: float = FEW_GROUPS) -> Caution
     if size >= fewest:
         return None
     cases, worth = tally.cases, max(1, round(size))
-    if tally.groups is not None if cases is None else cases.group is not None:
+    if tally.has_groups:
         return f"its evidence is worth only {plural(worth, 'independent group')}"
     if fewest < FEW_GROUPS or (cases is not None and cases.weight is not None):
         return f"its evidence is worth only {plural(worth, tally.task.unit)}"

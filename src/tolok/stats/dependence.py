@@ -47,6 +47,16 @@ def is_testable(factor: Factor, sizes: Floats) -> bool:
     return factor.fewest <= len(sizes) and sizes.max() > 1
 
 
+def too_few_kinds(sizes: Mapping[Factor, Floats]) -> list[str]:
+    """What was not checked because a column has so few values that they are taken to be all there are."""
+    return [
+        f"dependence along {factor.name} (its {len(own)} values are taken to be all there are; "
+        f"{'--time-col' if factor.kind == 'time' else '--group-col'} says otherwise)"
+        for factor, own in sizes.items()
+        if len(own) > 1 and own.max() > 1 and not is_testable(factor, own)
+    ]
+
+
 def screened(factor: Factor, sizes: Floats, sums: PowerSums, suspects: int) -> Factor | None:
     """The factor as it is to be used, if errors are alike within its levels.
 
@@ -57,6 +67,10 @@ def screened(factor: Factor, sizes: Floats, sums: PowerSums, suspects: int) -> F
     scales = [sums]
     if factor.kind == "time":
         ticks = np.arange(len(sizes))
+        if len(sizes) > BLOCKS and (is_usual := sizes < sizes.sum() / 4).sum() < len(sizes):
+            # One time for many cases, as where dates are missing, would drown the others.
+            sizes, sums = sizes * is_usual, {name: own * is_usual[:, None] for name, own in sums.items()}
+            scales.append(sums)
         scales += [pooled(sums, stretches(ticks, sizes, each)) for each in SCALES if 2 * each <= len(sizes)]
     scores = [(name, likeness(own)) for scale in scales for name, own in scale.items()]
     made = [(name, score) for name, score in scores if not math.isnan(score)]

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from tolok.core.design import Design
 from tolok.core.metric import BoundMetric
+from tolok.core.tally import Tally
 from tolok.stats.bounds import Uncertainty
 
 # The level holds at every size; as the test set grows; or in simulation, by the constants of `core.tuning`.
@@ -35,6 +37,7 @@ class Estimate:
     reason: str | None = None
     error: float | None = None  # the most that rounding of the scores can have moved the value
     in_time: bool = False  # whether the interval allows for time
+    in_groups: bool = False  # whether its units are groups, so that the cap is on their mean error
     uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)
     # Where the order of tied scores matters: the estimates under the orders that give the least and the most.
     tie_ends: tuple[Estimate, ...] = field(default=(), repr=False, compare=False)
@@ -43,6 +46,10 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         assert self.low is not None and self.high is not None
         return self.low, self.high
+
+    def describe_units(self, tally: Tally, design: Design | None) -> None:
+        kinds = {each.kind for each in design.levels} if design else set()
+        self.in_time, self.in_groups = "time" in kinds, "groups" in kinds or tally.has_groups
 
     def at(self, confidence: float) -> Estimate:
         """This estimate with its interval at another level."""

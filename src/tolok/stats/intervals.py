@@ -64,7 +64,7 @@ def _as_ordered(tally: Tally, measures: Sequence[BoundMetric], siblings: int) ->
                 limits = [measures[at].metric.range for at in places]
                 methods = under_design(design, points, limits, partial(_methods, tally, points, siblings))
             for at, point, method in zip(places, points, methods, strict=True):
-                point.in_time = design is not None and design.in_time
+                point.describe_units(tally, design)
                 found[point.name] = _bounded(point, method, measures[at], states[at])
     return found
 

@@ -93,7 +93,7 @@ def _as_ordered(first: Model, other: Model, factor: float) -> Difference:
         (method,) = (
             method_under(None) if design is None else under_design(design, [estimate], [limits], method_under)
         )
-        estimate.in_time = design is not None and design.in_time
+        estimate.describe_units(tally, design)
         whole = over_all_classes(method, measure, measure.state(tally), limits)
         estimate = whole.applied(estimate, settings.level)
     if measure.metric.interval == "maximum":
@@ -143,8 +143,8 @@ def _moments(
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
     if is_open and size + 1e-9 < FEWEST:
         ends = PseudoObservation(*limits)
-    elif is_open or not isinstance(other[0].state(other[1]), ConfusionCounts):  # a label can only flip wholly
-        # Two models' scores and errors are mostly alike, so go by how far they are seen to differ.
+    elif is_open or not _takes_whole_unit(other, after):
+        # There is no limit to go by, or none that a unit comes near. So go by how far the models differ.
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
         else:
@@ -155,6 +155,11 @@ def _moments(
     third = 0.0 if after.resampled else float((change * change * change).sum())
     bias = after.bias - factor * before.bias
     return Moments(value, variance, size, limits, ends, bias=(max(0.0, bias), max(0.0, -bias)), third=third)
+
+
+def _takes_whole_unit(model: Model, spread: Spread) -> bool:
+    """Whether the extra unit is one that a model gets wholly right, and the other wholly wrong."""
+    return spread.third is not None or isinstance(model[0].state(model[1]), ConfusionCounts)
 
 
 def _cap(measure: BoundMetric, state: Any, reach: float) -> float | None:

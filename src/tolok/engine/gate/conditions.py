@@ -20,16 +20,28 @@ def conditions(judgements: Sequence[Judgement]) -> str:
 
 def _cap(judgement: Judgement) -> str | None:
     """No sample can rule out a rare, huge error, so a proof holds up to the size that was assumed."""
-    target, measure = judgement.target, judgement.deciding.estimate.measure
+    target, estimate = judgement.target, judgement.deciding.estimate
+    measure = estimate.measure
     caps = [each.estimate.cap for each in judgement.rulings if each.estimate.cap is not None]
-    if target.rule != "prove" or not caps or measure is None:
+    if target.rule != "prove" or measure is None:
         return None
+    unit = "group" if estimate.in_groups else measure.task.unit
+    if not caps:
+        goes_by_seen = estimate.guarantee == "heuristic" and str(estimate.method).startswith("paired")
+        return (
+            f"if no {unit} differs from the baseline by much more than those seen" if goes_by_seen else None
+        )
     if measure.metric.better == ("lower" if target.at_least else "higher"):  # larger errors would only help
         return None
     size = amount(min(caps), measure.metric.percent)
     if target.factor is not None:
-        return f"if no {measure.task.unit} loses more to the baseline than an error of {size}"
-    return f"counting errors up to {size}"
+        size += " in each case" * estimate.in_groups
+        return f"if no {unit} loses more to the baseline than an error of {size}"
+    return (
+        f"counting a group's typical error up to {size}"
+        if estimate.in_groups
+        else f"counting errors up to {size}"
+    )
 
 
 def _classes(judgement: Judgement) -> str | None:

@@ -99,13 +99,11 @@ def advice(target: Target, estimate: Estimate, tally: Tally) -> str | None:
     )
     if size is not None and size.needed and size.seen is not None and size.expect is not None:
         subject = target.metric if target.factor is None else f"the difference in {target.metric}"
-        seen, more = (
-            shown_against(target, size.expect, measure.metric.percent),
-            max(1, size.needed - size.seen),
-        )
+        seen = shown_against(target, size.expect, measure.metric.percent)
+        more = _rounded_up(max(1, size.needed - size.seen))
         sentences.append(
-            f"If {subject} is truly {seen}, as observed, about {more:,} more {size.of} give an {POWER:.0%} "
-            "chance of proving it."
+            f"If {subject} is truly {seen}, as observed, about {more:,} more {size.of} give "
+            f"an {POWER:.0%} chance of proving it."
         )
     elif size is not None:
         sentences.append(size.sentence)
@@ -115,6 +113,12 @@ def advice(target: Target, estimate: Estimate, tally: Tally) -> str | None:
             "counts any larger error as SIZE, which is easier to prove."
         )
     return " ".join(sentences) or None
+
+
+def _rounded_up(count: int) -> int:
+    """To two digits, since the value that it rests on is no surer."""
+    step = 10 ** max(0, len(str(count)) - 2)
+    return -(-count // step) * step
 
 
 def _units(tally: Tally, measure: BoundMetric) -> tuple[int, str]:

@@ -12,22 +12,25 @@ def _words(text: str) -> frozenset[str]:
 
 
 _IDS = _words("id ids uid uuid guid pid sid qid mrn")
-_NUMBERS = _words("no nr num number key idx index name code")  # these mark an id only beside an entity
-_PEOPLE_AND_TAKES = _words("patient subject subj participant speaker user video clip recording pasien")
+_MARKS = _words("no nr nbr num number key idx index name code hash path dir folder url")  # after an entity
+_SAMPLED = _words(
+    "patient pt subject subj usubj participant person individual speaker user video clip recording pasien"
+    " hospital clinic site center centre school store shop station company firm household animal vehicle"
+)
 # With few values these more likely name all the kinds that there are (customer = "new") than a sample.
-_ENTITIES = _PEOPLE_AND_TAKES | _words(
-    "person individual customer client member student author writer driver household account animal username"
-    " pengguna pelanggan scene sequence seq episode session track conversation dialogue dialog thread"
-    " doc article question prompt query slide scan study series lesion image img file filename sample case"
-    " example instance row index idx entity sku tailnum vehicle group cluster site store shop hospital clinic"
-    " school center centre station company firm family item product movie device sensor machine camera batch"
-    " document unit seed ticker symbol"
+_ENTITIES = _SAMPLED | _words(
+    "customer client member student author writer driver account username pengguna pelanggan scene sequence"
+    " seq episode session track conversation dialogue dialog thread document doc article question prompt"
+    " query slide scan study series lesion image img file filename sample case example instance row index"
+    " idx entity sku tailnum group cluster family item product movie device sensor machine camera batch"
+    " unit seed ticker symbol"
 )
 _NOT_ENTITIES = _words(
     "class label category cat type target true truth pred predicted prediction model split status gender sex"
     " language lang license"
 )
 _FOLDS = re.compile(r"(cv|k|test|outer|val)?fold(id|no|nr|num|number|idx|index)?")
+_INDEX = re.compile(r"index|Unnamed: 0|__index_level_0__")
 _DATES = _words("date datetime timestamp ds dt ts tanggal waktu datum fecha")
 _STEPS = _words("t time timestep timeidx timeindex step day week period frame frameid frameidx frameindex")
 _CALENDAR = _words("hour month quarter year")  # or a feature, such as the year in which a car was built
@@ -41,11 +44,14 @@ class Suspect(NamedTuple):
     kind: Kind
     fewest: int = 2  # distinct values, below which the column is taken for something else
     takes_numbers: bool = True  # a time may be a plain number; otherwise it must be a date
+    may_be_time: bool = False  # an index, which is a time if it holds dates
 
 
 @lru_cache(maxsize=4096)
 def suspect_named(name: str) -> Suspect | None:
     """What a column of this name may be."""
+    if _INDEX.fullmatch(name):
+        return Suspect("groups", FEW_KINDS + 1, may_be_time=True)
     words = [each.lower() for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
     if not words or _BIRTH.intersection(words):
         return None
@@ -56,14 +62,14 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("time")
     if whole in _CALENDAR:
         return Suspect("time", FEW_PERIODS + 1)
-    if words[-1] in _MOMENTS or whole.endswith(("date", "time", "timestamp")):
+    if words[-1] in _MOMENTS or words[0] == "time" or whole.endswith(("date", "day", "time", "timestamp")):
         return Suspect("time", takes_numbers=False)
     if _IDS.intersection((words[0], words[-1])):
         return None if _NOT_ENTITIES.intersection(words) else Suspect("groups")
     if whole.endswith("id") and whole[:-2] in _ENTITIES:
         return Suspect("groups")
-    if len(words) > 1 and words[-1] in _NUMBERS and words[-2] in _ENTITIES:
-        return Suspect("groups", 2 if words[-2] in _PEOPLE_AND_TAKES else FEW_KINDS + 1)
+    if len(words) > 1 and words[-1] in _MARKS and words[-2] in _ENTITIES:
+        return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
     if whole in _ENTITIES:
-        return Suspect("groups", 3 if whole in _PEOPLE_AND_TAKES else FEW_KINDS + 1)
+        return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
     return None

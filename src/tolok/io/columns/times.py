@@ -16,6 +16,12 @@ from tolok.io.readers.table import Column
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+][\d:]+)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? *([ap]m)?"
 _PERIOD = r"^(\d{4})[-/ ]?[-/wqm](\d{1,2})$"  # 2024-01, 2024-W05, 2024Q1
+# Spellings that `likely_days` does not take as they are: 2024_01_31, Jan 2024, and Wed Jan 31 09:30:00 2024.
+_RESPELT = {
+    "_": "-",
+    r"^([a-z]{3,9})[-/ .]+(\d{4})$": "1 $1 $2",
+    r" (\d\d:\d\d:\d\d)(?: [a-z]+)? (\d{4})$": " $2 $1",
+}
 GLANCE = 200
 
 
@@ -54,12 +60,14 @@ def _seconds(times: np.ndarray) -> Floats:
 def _parsed(text: pl.Series) -> Floats:
     """Seconds, by the local clock. Periods count as a year and a part of it."""
     lower = text.str.to_lowercase()
+    for spelling, usual in _RESPELT.items():
+        lower = lower.str.replace_all(spelling, usual)
     year, part = (each.cast(float).to_numpy() for each in lower.str.extract_groups(_PERIOD).struct.unnest())
     *clock, half = lower.str.extract_groups(_CLOCK).struct.unnest()
     hours, minutes, seconds = (each.cast(float).to_numpy() for each in clock)
     hours = np.where(half.is_null().to_numpy(), hours, hours % 12 + 12 * half.eq_missing("pm").to_numpy())
     of_day = 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
-    written = days_in(Column("", text))[1]
+    written = days_in(Column("", lower))[1]
     codes, firsts = number_texts(written)
     days = _seconds(likely_days(written.gather(firsts).to_list()))[codes]
     if np.isfinite(days).any():

@@ -13,10 +13,10 @@ from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.cases import Cases, Content
 from tolok.core.task import Task
-from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.tasks.rows.indexes import index_levels
 from tolok.tasks.rows.left_out import LeftOut
 from tolok.tasks.rows.reading import RowView
 
@@ -67,19 +67,8 @@ class RowCases(Cases):
         )
 
     def index_columns(self) -> dict[str, Column]:
-        rows, found = self.view.rows, {}
-        index = next((each.index for each in rows.columns if each.index is not None), None)
-        for at, name in enumerate(() if index is None else index.names):
-            values = index.get_level_values(at)  # type: ignore[union-attr]
-            values = values.to_timestamp() if hasattr(values, "to_timestamp") else values
-            name = "time index" if values.dtype.kind == "M" and not suspect_named(str(name)) else name
-            if (
-                isinstance(name, str)
-                and suspect_named(name)
-                and not any(name in each for each in rows.tables)
-            ):
-                found[name] = self.view.pick(column_of(values.to_series(), name))
-        return found
+        levels = index_levels(self.view.rows.columns, self.view.rows.tables)
+        return {name: self.view.pick(column) for name, column in levels.items()}
 
     def _attribute_names(self, wanted: Callable[[str], Any]) -> Iterable[str]:
         return filter(wanted, self.view.rows.other_names())

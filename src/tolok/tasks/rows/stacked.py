@@ -9,6 +9,7 @@ from tolok.io.columns.cells import holds_lists, text_of
 from tolok.io.columns.factor_names import FEW_KINDS, suspect_named
 from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table
+from tolok.tasks.rows.indexes import index_levels
 
 RUN_WORDS = (
     "model run algorithm algo method classifier regressor estimator learner wflow config experiment epoch"
@@ -59,9 +60,14 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
             continue
         order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
         codes = _by_run(truth, order, count)
-        if plain(name).startswith(REPEATS) and not settings.independent and _names_cases(table, order, count):
+        if (
+            plain(name).startswith(REPEATS)
+            and not settings.independent
+            and _names_cases(table, truth, order, count)
+        ):
             continue
-        if (codes == codes[0]).all() and _is_irregular(codes[0]):
+        is_reshuffled = plain(name).startswith("repe") and _are_alike(codes)  # as by each repeat's folds
+        if is_reshuffled or ((codes == codes[0]).all() and _is_irregular(codes[0])):
             raise InputError(
                 f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
                 f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times. Give each"
@@ -76,11 +82,18 @@ def _by_run(column: Column, order: Ints, runs: int) -> Ints:
     return key_text(column, "").rank("dense").to_numpy().astype(np.int64)[order].reshape(runs, -1)
 
 
-def _names_cases(table: Table, order: Ints, runs: int) -> bool:
+def _are_alike(runs: Ints) -> bool:
+    """Whether all runs hold the same values, in any order."""
+    ordered = np.sort(runs, axis=1)
+    return bool((ordered == ordered[0]).all())
+
+
+def _names_cases(table: Table, truth: Column, order: Ints, runs: int) -> bool:
     """Whether a column of entities is the same in every run, and so can become the unit of evidence."""
     names = (name for name in table.names if (suspect := suspect_named(name)) and suspect.kind == "groups")
-    columns = (_by_run(table[name], order, runs) for name in names if not holds_lists(table[name]))
-    return any((codes == codes[0]).all() and codes.max() > FEW_KINDS for codes in columns)
+    columns = [*(table[name] for name in names), *index_levels([truth], []).values()]
+    coded = (_by_run(each, order, runs) for each in columns if not holds_lists(each))
+    return any(_are_alike(codes) and codes.max() > FEW_KINDS for codes in coded)
 
 
 def _is_sliced_by(table: Table, name: str, settings: Settings) -> bool:
