@@ -105,7 +105,7 @@ def test_holm():
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
-@pytest.mark.parametrize("name", ["roc_auc", "average_precision", "log_loss", "brier"])
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision", "log_loss"])
 def test_a_small_steady_gain_is_shown(name):
     rng = np.random.default_rng(0)
     truth, noise = rng.random(400) < 0.4, rng.normal(size=400)

@@ -29,7 +29,7 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
     numbering = Numbering.of(ours["id"]) if "id" in ours else None
     texts = {role: key_text(column) for role, column in ours.items()}
     shared: dict[str, list[pl.Series]] = {}
-    names = {"id": settings.id_col or "id", "group": next(iter(settings.group_col), "group")}
+    names = {"id": settings.first_id or "id", "group": next(iter(settings.group_col), "group")}
     if train.path is not None:
         tables = read_batches(train.value, hints=header_hints(settings))
     elif train.is_tabular:

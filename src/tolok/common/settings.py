@@ -95,7 +95,11 @@ class Settings(Section, frozen=True):
     score_col: Annotated[
         Texts, about("Columns", "The positive class's score; repeat for one per class.")
     ] = ()
-    id_col: Annotated[Text, about("Columns", "What names a case; two files are joined on it.")] = None
+    lower_col: Annotated[Text, about("Columns", "The low end of a prediction interval.")] = None
+    upper_col: Annotated[Text, about("Columns", "The high end of a prediction interval.")] = None
+    id_col: Annotated[
+        Texts, about("Columns", "What names a case; two files are joined on it. Repeatable.")
+    ] = ()
     group_col: Annotated[
         Texts, about("Columns", "The unit of evidence, such as a patient or date:week. Repeatable.")
     ] = ()
@@ -133,6 +137,7 @@ class Settings(Section, frozen=True):
     max_detections: Annotated[
         int | None, about("Detection", "The limit per image and class; 100 for coco.")
     ] = None
+    class_agnostic: Annotated[bool, about("Detection", "Match boxes whatever their class.")] = False
     iou_type: Annotated[Text, about("Detection", "What overlaps; only bbox is scored.")] = None
     images: Annotated[Text, about("Detection", "The folder of pictures.", path=True)] = None
 
@@ -150,6 +155,7 @@ class Settings(Section, frozen=True):
     history: Annotated[Text, about("Record", "A file to which each check adds a line.", path=True)] = None
     checklist: Annotated[bool, about("Record", "Also show the ten questions that define success.")] = False
     baseline: Annotated[Text, about("Context", "The predictions of the model to beat.", path=True)] = None
+    baseline_col: Annotated[Text, about("Context", "The column that holds the model to beat.")] = None
     baseline_threshold: Annotated[
         Number, about("Context", "The threshold for the scores of the model to beat.")
     ] = None
@@ -197,6 +203,10 @@ class Settings(Section, frozen=True):
     def level(self) -> float:
         """The confidence of each interval, so that all the tries together have the one that was asked for."""
         return self.confidence if self.tries == 1 else 1 - (1 - self.confidence) / self.tries
+
+    @property
+    def first_id(self) -> str | None:
+        return next(iter(self.id_col), None)
 
     @property
     def factor_columns(self) -> list[str]:

@@ -37,7 +37,7 @@ def with_attributes(cases: Cases, source: Source) -> Cases:
             f"{table.name} (--attributes) is joined by id, and the {cases.task.units} have none. Name their "
             "column with --id-col."
         )
-    named = (settings.id_col, settings.query_col, spellings[0].name, "id")
+    named = (settings.first_id, settings.query_col, spellings[0].name, "id")
     keys = [found for name in named if name and (found := table.find(name))]
     keys += [name for name in table.names if plain(name) in ID_NAMES and cases.task.unit != "row"]
     if not (keys := [name for name in keys if not holds_lists(table[name])]):

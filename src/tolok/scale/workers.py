@@ -167,7 +167,7 @@ def survey(job: Job, partition: Span | Frame, question: Question) -> frozenset[s
 def _keys(table: Table, plan: Layouts, settings: Settings) -> pl.Series:
     if plan.task is not None:
         return merger_of(plan.task).case_keys(table, settings)
-    name = find_column(table, "id", settings.id_col, "--id-col")
+    name = find_column(table, "id", settings.first_id, "--id-col")
     if name is None:
         raise InputError(
             f"On a cluster two tables are joined by id, and {table.name} has none. Name it with --id-col."

@@ -57,7 +57,7 @@ class Roles:
             settings.truth_col,
             settings.pred_col,
             *settings.score_col,
-            settings.id_col,
+            settings.first_id,
             settings.weight_col,
         )
         both = [table for table in (first, last) if table is not None]
@@ -194,11 +194,11 @@ def _has_class_scores(table: Table) -> bool:
 
 def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
     taken = [table.find(name) for table in tables for name in settings.group_col]
-    named = [settings.id_col and table.find(settings.id_col) for table in tables]
+    named = [settings.first_id and table.find(settings.first_id) for table in tables]
     if any(named):  # the other table may call it id
         named = [own or table.find("id") for own, table in zip(named, tables, strict=True)]
     found = [
-        own or find_column(table, "id", settings.id_col, "--id-col", taken)
+        own or find_column(table, "id", settings.first_id, "--id-col", taken)
         for own, table in zip(named, tables, strict=True)
     ]
     return (str(found[0]), str(found[-1])) if found and all(found) else None
