@@ -28,7 +28,7 @@ from tolok.engine.designing import notes_on
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.gather import gather
 from tolok.engine.record import FORMAT
-from tolok.engine.threshold import ThresholdSearch, rounded, search
+from tolok.engine.threshold import ThresholdSearch, rounded, search, spelled_out
 from tolok.io.inputs import Inputs, Source
 from tolok.report.data import plain
 from tolok.report.tables import rows_of
@@ -82,6 +82,7 @@ def threshold(
     require_predictions(inputs)
     targets = targets_of(settings)
     objective = settings.metric if settings.metric != configured.metric else ()
+    objective, targets = spelled_out(objective, targets, settings.rule)
     settings = replace(settings.without_targets(), metric=objective, threshold=None, by=(), find_slices=False)
     _refuse_test_files(inputs, test)
     evidence = Evidence(Tally.of(read_cases(inputs, settings)), [], inputs)

@@ -22,7 +22,8 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: 
     measures = {name: each.measure for name, each in metrics.items() if each.measure is not None}
     shown, judged = list(measures.values()), [measures[target.metric] for target in evidence.targets]
     train, reference = _context(evidence, "train"), _context(evidence, "reference")
-    review = family(evidence.task.name).review(tally, shown, judged, train)
+    read, weighed = ([each.inner or each for each in own] for own in (shown, judged))
+    review = family(evidence.task.name).review(tally, read, weighed, train)
     if review.findings and not would_pass:
         # A useless model spoils only a pass. Any other verdict on it stands.
         review.findings = [

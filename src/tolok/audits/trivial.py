@@ -27,6 +27,8 @@ def values_of(answer: Answer, tally: Tally, measures: Sequence[BoundMetric]) -> 
         return {}
     values: dict[str, float | None] = {}
     for measure in measures:
+        if measure.inner is not None:  # one answer for all has no gaps, but the slices are not at hand
+            continue
         if answer.only is None or measure.metric.name in answer.only:
             value = _value(measure, trivial)
             value = 0 * abs(value) if measure.metric.name in answer.zero else value

@@ -55,7 +55,7 @@ def _facts(metric: Metric, family: str) -> dict[str, Any]:
     forms = [bare, *metric.aliases]
     forms += [f"{metric.name}@{parameter.written}"] if parameter and not parameter.required else []
     forms += [f"{bare}[CLASS]"] if metric.per_class else []
-    forms += [f"{average}_{bare}" for average in AVERAGES] if metric.averages else []
+    forms += [f"{average}_{bare}" for average in metric.averages]
     ranges = [
         each.range for (task, name), each in METRICS.items() if name == metric.key and FOLDERS[task] == family
     ]

@@ -31,6 +31,8 @@ class Family:
     options: frozenset[str]  # the task-specific settings that it honours
     guides: Mapping[str, Guide]  # for `tolok init` and the checklist, by task
 
+    complete: Callable[[Any, Inputs], Cases] = lambda cases, inputs: cases  # once they have their groups
+
     # To find the columns along which errors are alike. Without it, every entity that repeats is a group.
     errors: Callable[[Any], CaseErrors] = lambda cases: {}
 

@@ -13,6 +13,7 @@ from tolok.core.names import MetricName
 from tolok.core.states.merging import can_merge
 from tolok.core.tally import Key, Tally
 from tolok.core.task import Task
+from tolok.core.ties import in_both_orders
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Table
 
@@ -32,7 +33,10 @@ class Merger:
     def build(self, tally: Tally, names: Sequence[str]) -> None:
         """Build the states of these metrics, and any that the audits will need."""
         for name in names:
-            if not can_merge(MetricName.parse(name).bind(tally.task).state(tally)):
+            measure = MetricName.parse(name).bind(tally.task)
+            for each in in_both_orders(measure, tally):
+                each.state(tally)
+            if not can_merge(measure.state(tally)):
                 raise InputError(
                     f"{name} needs all the rows at once. Use one call, or write it with per_row=True."
                 )

@@ -14,6 +14,7 @@ from tolok.core.task import Task
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 OfState = Callable[[Any, "BoundMetric"], Any]
+ErrorSize = Callable[[Any, Any, "BoundMetric"], Any]
 
 AVERAGES = ("macro", "micro", "weighted")
 
@@ -29,11 +30,13 @@ class Parameter:
     whole: bool = False
     most: float = 1e9
     selects: bool = False  # the key is required, and tells this metric from another of its name
+    is_default: bool = False  # it selects this metric even without its key
+    takes_zero: bool = False
 
     @property
     def written(self) -> str:
         """The example, as it follows `@`."""
-        return f"{self.key}={self.example:g}" if self.selects else f"{self.example:g}"
+        return f"{self.key}={self.example:g}" if self.selects and not self.is_default else f"{self.example:g}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +54,14 @@ class Metric:
     aliases: tuple[str, ...] = ()
     parameter: Parameter | None = None
     per_class: bool = False  # takes `[class]`
-    averages: bool = False  # takes `macro_`, `micro_` and `weighted_`
+    averages: tuple[str, ...] = ()  # those of `AVERAGES` that it takes before its name
     on_decisions: bool = False  # it judges what the model decided, and so depends on a threshold
     on_mix: bool = False  # it moves with the mix of the truth, even where errors do not
     has_ties: Callable[[Tally], bool] | None = None  # whether the order of tied scores may move it
     bind: Callable[[BoundMetric], BoundMetric] | None = None  # refuses data that cannot answer it
     own: bool = False  # a team's own, from `tolok.metric`
     undefined: str | OfState = "there are no cases to measure it on"
+    threshold: OfState | None = None  # where the scores were cut, if the metric finds that itself
     counted: str | OfState | None = None  # what a `Ratio` is a share of: "malignant cases"
 
     # How the interval is found; see `stats`.
@@ -65,7 +69,7 @@ class Metric:
     influence: OfState | None = None  # an `Influence`: the slope in each outcome's weight, and any bias
     support: OfState | None = None  # how many independent units it rests on, if not all of them
     extreme: OfState | None = None  # (low, high), its value if every unit were that extreme
-    error_size: Callable[[Any, Any], Any] | None = None  # of a loss without a limit: the error at an extreme
+    error_size: ErrorSize | None = None  # of a loss without a limit: the error that an extreme stands for
     term: str | None = None  # of its `Sums`, if it is the mean of one that has limits
     averaged: OfState | None = None  # which classes it is the plain mean over, if it is one
     power: int = 1  # the metric is this root of a mean
@@ -87,6 +91,8 @@ class BoundMetric:
     average: str | None = None
     parameter: float | None = None
     label: str | None = None  # the class, as the task spells it
+    inner: BoundMetric | None = None  # of a gap or a ratio: the metric, and what it is sliced by
+    by: str | None = None
 
     def __str__(self) -> str:
         return self.text

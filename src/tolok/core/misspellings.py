@@ -22,6 +22,10 @@ ELSEWHERE = {
     "median_ae": "median_absolute_error medae",
     "mrr": "recip_rank reciprocal_rank",
     "mse": "mean_squared_error l2",
+    "pinball@0.9": "mean_pinball_loss quantile_loss",
+    "quadratic_kappa": "qwk",
+    "rmsle": "root_mean_squared_log_error",
+    "wape": "wmape",
     "r2": "r_squared rsq",
     "r_precision": "rprec",
     "rmse": "root_mean_squared_error",
@@ -41,6 +45,11 @@ def meant(word: str, known: Collection[str]) -> str | None:
 
 
 def did_you_mean(word: str, known: Collection[str]) -> str:
+    if word == "weighted_kappa":
+        return (
+            " That name has several meanings. For classes with an order, ask for linear_kappa or"
+            " quadratic_kappa; otherwise for kappa."
+        )
     found = meant(word, known)
     return f" Did you mean {found!r}?" if found and found != word else ""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from tolok.common.errors import InputError, quoted
-from tolok.core.metric import AVERAGES, METRICS, BoundMetric, Metric
+from tolok.core.metric import METRICS, BoundMetric, Metric
 from tolok.core.misspellings import ELSEWHERE, meant
 from tolok.core.task import Task
 
@@ -16,7 +17,14 @@ SPELLING = re.compile(
     r"(\w+)\s*(?:@\s*(?:([a-z]+)\s*=\s*)?(\d+\.?\d*|\.\d+)\s*(%?))?\s*(?:\[(.+)\])?",
     re.DOTALL | re.ASCII | re.IGNORECASE,
 )
+CONTRAST = re.compile(r"(gap|ratio)\s*\(([^,\[]+(?:\[.*?\])?\s*),(.+)\)", re.DOTALL | re.IGNORECASE)
 TOP_K = ("precision", "recall")  # a classifier's metrics that are also asked of its highest scores
+
+
+class Contrast(NamedTuple):
+    kind: str  # gap or ratio
+    metric: str
+    by: str
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,25 @@ class MetricName:
     parameter: float | None
     label: str | None
     key: str | None = None  # the parameter's, if it was named
+    is_percent: bool = False  # the parameter was written as one
+    contrast: Contrast | None = None  # of a gap or a ratio, whose other fields are those of its metric
+
+    @property
+    def inner(self) -> str:
+        """The name without any gap or ratio round it."""
+        return self.text if self.contrast is None else self.contrast.metric
 
     @staticmethod
     @lru_cache(maxsize=4096)
     def parse(text: str) -> MetricName:
         text = text.strip()
+        if len(text) < 1000 and (both := CONTRAST.fullmatch(text)):
+            kind, inner, by = (each.strip() for each in both.groups())
+            if CONTRAST.fullmatch(inner) is None:
+                contrast = Contrast(kind.lower(), inner, by.strip("'\""))
+                return replace(MetricName.parse(inner), text=text, contrast=contrast)
+        if re.match(r"(?i)(gap|ratio)\b", text):
+            raise InputError(f"{quoted(text)} takes a metric and a column, as in gap(recall, sex).")
         match = SPELLING.fullmatch(text) if len(text) < 1000 else None
         if match is None:
             if re.fullmatch(r"(?i)m?ap\W*0?\.?50?[-:].*95\W*", text[:100]):
@@ -47,7 +69,9 @@ class MetricName:
         if parameter is None and (short := re.fullmatch(r"(?i)m?ap_?(50|75)", word)):  # as detectors print it
             word, parameter = "map", f"0.{short[1]}"
         value = None if parameter is None else float(parameter + "e-2" * bool(percent))
-        return MetricName(text, word.lower(), value, label and label.strip(), key and key.lower())
+        return MetricName(
+            text, word.lower(), value, label and label.strip(), key and key.lower(), bool(percent)
+        )
 
     def lookup(self, task: str) -> tuple[Metric, str | None] | None:
         """The task's metric of this name, and the average that the name chooses."""
@@ -55,36 +79,63 @@ class MetricName:
             return found, None
         average, _, rest = self.word.partition("_")
         found = self._registered(task, rest)
-        return (found, average) if found and found.averages and average in AVERAGES else None
+        return (found, average) if found and average in found.averages else None
 
     def _registered(self, task: str, word: str) -> Metric | None:
-        return (METRICS.get((task, f"{word}@{self.key}")) if self.key else None) or METRICS.get((task, word))
+        if self.parameter is not None:
+            keyed = METRICS.get((task, f"{word}@{self.key or 'k'}"))
+            if keyed and keyed.parameter and (self.key or keyed.parameter.is_default):
+                return keyed
+        return METRICS.get((task, word)) or next(iter(_variants(task, word)), None)
 
     def fits(self, task: str) -> bool:
         found = self.lookup(task)
         return found is not None and self._misfit(*found) is None
 
     def bind(self, task: Task) -> BoundMetric:
-        """The metric as it applies to this task's data, which must be able to answer it."""
+        """The metric as it applies to this task's data, which must be able to answer it.
+
+        Of a gap or a ratio, this is the metric within.
+        """
         found = self.lookup(task.name)
         assert found is not None
         if problem := self._misfit(*found):
             raise InputError(f"{quoted(self.text)}: {problem}.")
         (metric, average), label = found, self.label and task.find_class(self.label)
-        measure = BoundMetric(self.text, metric, task, average, self.parameter, label)
+        measure = BoundMetric(self.inner, metric, task, average, self.parameter, label)
         return metric.bind(measure) if metric.bind else measure
 
     def _misfit(self, metric: Metric, average: str | None) -> str | None:
         wanted, given = metric.parameter, self.parameter
         if self.label is not None and (average or not metric.per_class):
             return f"{self.word} is over all classes, so it takes no [class]"
-        if wanted is None and given and given >= 1 and self.word in TOP_K and "binary" in metric.tasks:
+        variants = (
+            []
+            if given is None or (wanted and self.key == wanted.key)
+            else _variants(metric.tasks[0], metric.name)
+        )
+        if (
+            wanted is None
+            and given
+            and given >= 1
+            and not self.key
+            and self.word in TOP_K
+            and "binary" in metric.tasks
+        ):
             return (
                 "after @ comes the length of each user's list, and this data has no lists. For the "
-                f"{given:g} highest scores, ask for {self.word} with the lowest of them as --threshold"
+                f"{given:g} highest scores, write {self.word}@top={given:g}"
             )
-        if wanted is None and given and (metric.tasks[0], f"{metric.name}@cap") in METRICS:
-            return f"to count errors only up to {given:g}, write {self.word}@cap={given:g}"
+        if (
+            given is not None
+            and variants
+            and (wanted is None or (wanted.selects and not self.key and not wanted.is_default))
+        ):
+            keys = [each.parameter.key for each in variants if each.parameter]
+            written = f"{100 * given:g}%" if self.is_percent else f"{given:g}"
+            return (
+                f"say what {written} is: write {' or '.join(f'{self.word}@{key}={written}' for key in keys)}"
+            )
         if wanted is None:
             return None if given is None else f"{self.word} takes nothing after @"
         example = f"as in {self.word}@{wanted.written}"
@@ -92,10 +143,20 @@ class MetricName:
             return f"{self.word} has no parameter {self.key}; {wanted.meaning} is {wanted.key}, {example}"
         if given is None:
             return f"give {wanted.meaning} after @, {example}" if wanted.required else None
-        if not 0 < given <= wanted.most or (wanted.whole and given != math.floor(given)):
+        if (
+            not 0 <= given <= wanted.most
+            or not (given or wanted.takes_zero)
+            or (wanted.whole and given != math.floor(given))
+        ):
+            least = "from 0" if wanted.takes_zero else "above 0"
             kind = "whole number" if wanted.whole else "number"
-            return f"{wanted.meaning} is a {kind} above 0 and at most {wanted.most:,.10g}, {example}"
+            return f"{wanted.meaning} is a {kind} {least} and at most {wanted.most:,.10g}, {example}"
         return None
+
+
+def _variants(task: str, word: str) -> list[Metric]:
+    """The metrics of this name that a key selects: recall@fpr, recall@top."""
+    return [each for (owner, name), each in METRICS.items() if owner == task and name.startswith(f"{word}@")]
 
 
 def _without_punctuation(text: str) -> str:

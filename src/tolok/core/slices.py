@@ -16,6 +16,7 @@ from tolok.common.settings import Settings
 from tolok.core.cases import Cases
 from tolok.core.design import factors_within
 from tolok.core.tally import Tally
+from tolok.core.targets import contrasted
 from tolok.io.columns.cells import MISSING as MARKS_OF_MISSING
 from tolok.io.columns.cells import text_of
 from tolok.io.columns.dates import to_dates
@@ -65,8 +66,8 @@ def split_request(by: str) -> tuple[str, str]:
 
 
 def is_judged(settings: Settings, by: str) -> bool:
-    """Whether a target must hold on each of these slices."""
-    return any(entry.per == by for entry in settings.target_entries)
+    """Whether a target must hold on each of these slices, or they are set against one another."""
+    return any(entry.per == by for entry in settings.target_entries) or by in contrasted(settings)
 
 
 def request_of(cases: Cases, by: str) -> tuple[str, str, Column]:

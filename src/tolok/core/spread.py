@@ -19,6 +19,7 @@ OfState = TypeVar("OfState", bound=Callable[..., Any])
 class Influence(NamedTuple):
     slope: Floats | None  # of the metric in each outcome's weight; without it, the metric is resampled
     bias: PerSlice = 0.0  # by how much a test set of this size overstates the metric
+    shortfall: float = 0.0  # and by how much it may understate it besides
 
 
 class PseudoObservation(NamedTuple):

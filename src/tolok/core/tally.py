@@ -46,6 +46,7 @@ class Tally:
     states: dict[Key, Any] = field(default_factory=dict)
     groups: int | None = None  # how many there are, where grouped cases are no longer kept
     design: Design | None = None  # without one, the units of the states are independent
+    is_regrouped: bool = False  # its groups are the units of another tally's design
     _grouped: dict[Partition, Tally] = field(default_factory=dict)
 
     @classmethod
@@ -61,7 +62,7 @@ class Tally:
         if units is None:
             return self
         if units not in self._grouped:
-            self._grouped[units] = self._with_groups(units)
+            self._grouped[units] = replace(self._with_groups(units), is_regrouped=True)
         return self._grouped[units]
 
     def _with_groups(self, units: Partition) -> Tally:
@@ -84,6 +85,10 @@ class Tally:
 
     def _built(self, build: Callable[..., State], *arguments: Hashable) -> State:
         return build(self.rows(), *arguments)
+
+    def keep(self, state: Any, build: Callable[..., Any], *arguments: Hashable) -> None:
+        """Hold a state that was put together elsewhere, as if it had been built here."""
+        self.states[_key(build, *arguments)] = state
 
     def has(self, build: Callable[..., Any], *arguments: Hashable) -> bool:
         """Whether a state is already built, and so costs nothing."""

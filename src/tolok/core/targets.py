@@ -15,7 +15,8 @@ from tolok.core.task import Task
 
 NUMBER = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:e[-+]?[0-9]{1,2})?"
 CONDITION = re.compile(
-    r"(?P<metric>[^<>=\[]+(?:=[^<>=\[]+)?(?:\[.*\])?) *(?P<sign>>=|<=|>|<) *(?P<limit>[^<>=]+)", re.DOTALL
+    r"(?P<metric>[^<>=\[]+(?:=[^<>=\[]+)?(?:\[.*\][^<>=]*)?) *(?P<sign>>=|<=|>|<) *(?P<limit>[^<>=]+)",
+    re.DOTALL,
 )
 FIXED = re.compile(rf"(?P<number>[-+]?{NUMBER})(?P<percent>%?)")
 RELATIVE = re.compile(
@@ -151,3 +152,9 @@ def shown_for(task: Task) -> list[str]:
 def slicings(settings: Settings) -> list[str]:
     """What `--by` and the targets slice by."""
     return list(dict.fromkeys([*settings.by, *(each.per for each in settings.target if each.per)]))
+
+
+def contrasted(settings: Settings) -> list[str]:
+    """What the gaps and ratios that are asked for slice by."""
+    names = map(MetricName.parse, asked_in(settings))
+    return list(dict.fromkeys(each.contrast.by for each in names if each.contrast))

@@ -6,7 +6,7 @@ from typing import Any
 
 from tolok.core.cases import Cases, TieOrder
 from tolok.core.metric import BoundMetric
-from tolok.core.tally import State, Tally
+from tolok.core.tally import BUILDERS, State, Tally, saved_as
 
 
 def in_both_orders(measure: BoundMetric, tally: Tally) -> list[BoundMetric]:
@@ -23,9 +23,10 @@ def in_both_orders(measure: BoundMetric, tally: Tally) -> list[BoundMetric]:
     return [ordered("worst"), ordered("best")]
 
 
-def with_ties_broken(cases: Cases, order: TieOrder, build: Callable[..., State], *arguments: Any) -> State:
-    """Build any state from the cases in this order of ties."""
-    return build(cases.with_ties_broken(order), *arguments)
+@saved_as("ties broken")
+def with_ties_broken(cases: Cases, order: TieOrder, build: Any, *arguments: Any) -> Any:
+    """Build any state from the cases in this order of ties. `build` may be its name in saved tallies."""
+    return BUILDERS.get(build, build)(cases.with_ties_broken(order), *arguments)
 
 
 @dataclass(kw_only=True)

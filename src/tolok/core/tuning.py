@@ -35,3 +35,5 @@ FALSE_ALARMS = 0.05  # shared by all the tests; they overlap, so independent row
 TAIL_GROWTH = 0.5  # the worst error grows by this power of the size, as a stretched heavy tail's does
 PILOT_DOUBT = 1.5  # over the root of its size: the share that is added since its spread may be low by luck
 TAIL_DOUBT = 2.0  # or, if more, times the part of the variance that its worst error would make up
+
+LUCKY_MAXIMUM = 0.6  # the bias of KS, in units of (1 / positives + 1 / negatives) to the power 2/3

@@ -51,7 +51,13 @@ class Cutoffs:
     def depends_on_threshold(self, name: str) -> bool:
         metric_name = MetricName.parse(name)
         found = metric_name.lookup("binary")
-        if found is None or not metric_name.fits("binary") or found[0].own or not found[0].on_decisions:
+        if (
+            metric_name.contrast
+            or found is None
+            or not metric_name.fits("binary")
+            or found[0].own
+            or not found[0].on_decisions
+        ):
             return False
         return self.has_negatives or (
             found[0].name in WITHOUT_NEGATIVES and not found[1] and not metric_name.label

@@ -34,6 +34,8 @@ class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
     guarantee: Guarantee | None = None
     standard_error: float | None = None
     cap: float | None = None  # of a loss without a limit: the size up to which the interval counts an error
+    threshold: float | None = None  # where the scores were cut, if the metric found that itself
+    between: tuple[str, str] | None = None  # of a gap or a ratio: the lowest slice, and the highest
     reason: str | None = None  # why the value is undefined
     caution: str | None = None  # why the interval is wide or open
     hits: int | None = None  # for a proportion of plain counts
@@ -204,6 +206,8 @@ def interval_of(estimate: Estimate) -> dict[str, Any]:
         "guarantee": estimate.guarantee,
         "standard_error": estimate.standard_error,
         "cap": estimate.cap,
+        "threshold": estimate.threshold,
+        "between": estimate.between,
         "reason": estimate.reason,
         "caution": estimate.caution,
         "hits": estimate.hits,

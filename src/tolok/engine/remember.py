@@ -68,9 +68,11 @@ def _run(assessment: Assessment, past: list[PastCheck]) -> PastCheck:
 def _goal(judgement: Judgement, estimate: Estimate) -> Goal:
     target, measure = judgement.target, estimate.measure
     assert measure is not None
+    contrast, measure = measure if measure.inner else None, measure.inner or measure
     name = "_".join(filter(None, [measure.average, measure.metric.key]))
     name += "" if measure.parameter is None else f"{'=' if '@' in name else '@'}{measure.parameter:g}"
     name += "" if measure.label is None else f"[{measure.label}]"
+    name = f"{contrast.metric.name}({name}, {contrast.by})" if contrast else name
     return Goal(target.text, str(judgement.status), target.metric, name, target.rule, target.per)
 
 

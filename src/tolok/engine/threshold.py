@@ -9,15 +9,24 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
+from tolok.common.settings import Rule
 from tolok.core.evidence import Evidence
 from tolok.core.metric import quotient
+from tolok.core.names import MetricName
 from tolok.core.states.outcomes import Ratio
-from tolok.core.targets import Target
+from tolok.core.targets import Target, parse_target
 from tolok.engine.assessment import Assessment
 from tolok.engine.cutoffs import Cutoffs
 from tolok.engine.gate.judge import Verdict
 
 COUNTERPARTS = {"recall": "precision", "fnr": "precision", "npv": "specificity"}  # all others: recall
+
+CONDITIONS = {
+    "fpr": ("fpr", "<="),
+    "top": ("selection_rate", "<="),
+    "recall": ("recall", ">="),
+    "precision": ("precision", ">="),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,38 @@ class ThresholdSearch:
     chosen: int | None  # a position among the cutoffs
     assessment: Assessment | None  # the full evaluation there
     verdict: Verdict  # pass, or why no threshold was chosen
+
+
+def spelled_out(
+    objective: tuple[str, ...], targets: list[Target], rule: Rule
+) -> tuple[tuple[str, ...], list[Target]]:
+    """An operating point as a plain metric with a target: recall@fpr=1% is recall, where fpr <= 1%."""
+    conditions: list[Target] = []
+
+    def plain(text: str, like: Target | None = None) -> str:
+        name = MetricName.parse(text)
+        if name.contrast or name.key not in CONDITIONS or name.parameter is None:
+            return text
+        if name.key == "top" and not (name.is_percent or name.parameter < 1):
+            raise InputError(
+                f"{quoted(text)}: a threshold keeps to a share of the cases. Write it like top=5%."
+            )
+        rate, sign = CONDITIONS[name.key]
+        label = f"[{name.label}]" if name.label else ""
+        condition = f"{rate}{label} {sign} {100 * name.parameter:.10g}%"
+        conditions.append(parse_target(condition, like.rule if like else rule, like and like.per))
+        return ("recall" if name.key == "top" and not like else name.word) + label
+
+    targets = [
+        parse_target(
+            each.text.replace(each.metric, plain(each.metric, each), 1), each.rule, each.per, each.why
+        )
+        if each.factor is None and not each.metric.lower().startswith("lift")
+        else each
+        for each in targets
+    ]
+    objective = tuple(map(plain, objective))
+    return objective, list(dict.fromkeys([*targets, *conditions]))
 
 
 def search(

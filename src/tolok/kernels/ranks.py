@@ -1,4 +1,4 @@
-"""The two passes round the sort of a score-ranked metric."""
+"""The passes round the sort of a score-ranked metric."""
 
 import cython
 from cython.cimports.tolok.kernels.arrays import Bytes, Float, Floats, FloatsOut, Index
@@ -134,3 +134,27 @@ def precision_slopes(
                 out[at] += gain
             for at in range(negative, split):
                 out[at] = -loss
+
+
+def counts_at_positives(
+    score: Floats, weight: Weights, split: Index, thresholds: FloatsOut, tp: FloatsOut, fp: FloatsOut
+) -> Index:
+    """Write the weight that each distinct score of a positive flags, highest first, and return their number.
+
+    `score` holds the sorted negatives, and from `split` on the sorted positives.
+    """
+    negative: Index = split - 1
+    count: Index = 0
+    hits: Float = 0
+    alarms: Float = 0
+    with cython.nogil:
+        for positive in range(score.shape[0] - 1, split - 1, -1):
+            hits += weight[0, positive]
+            if positive > split and score[positive - 1] == score[positive]:
+                continue
+            while negative >= 0 and score[negative] >= score[positive]:
+                alarms += weight[0, negative]
+                negative -= 1
+            thresholds[count], tp[count], fp[count] = score[positive], hits, alarms
+            count += 1
+    return count

@@ -82,3 +82,12 @@ def shortfall(estimate: MetricValue) -> float:
         return math.inf
     low, high = (estimate.value, estimate.value) if estimate.low is None else estimate.interval
     return {"higher": high, "lower": -low, "nearer zero": -max(low, -high)}[estimate.better or "higher"]
+
+
+def remark(estimate: MetricValue) -> str:
+    """Why a value is undefined, or where it was found."""
+    if estimate.between is not None:
+        return "lowest: {}; highest: {}".format(*estimate.between)
+    return estimate.reason or (
+        "" if estimate.threshold is None else f"at a threshold of {estimate.threshold:.7g}"
+    )

@@ -100,6 +100,8 @@ def targets(record: Record, most: int = MOST_ROWS) -> Grid:
                 ]
             )
         why = [target.why.rstrip(". ") + "."] if target.why else []
+        if judgement.value is not None and not target.per and (where := figures.remark(judgement)):
+            why.append(f"{where[0].upper()}{where[1:]}.")
         if remarks := why + target_notes(judgement, most):
             notes.append(f"{name}: {' '.join(remarks)}")
     return Grid(
@@ -135,7 +137,7 @@ def metrics(record: Record, names: Sequence[str]) -> Grid:
     rows = []
     for name in names:
         estimate = record.metrics[name]
-        remark = estimate.reason or ""
+        remark = figures.remark(estimate)
         rows.append(
             [name, figures.observed(estimate), figures.interval(estimate), trivial(record, name), remark]
         )

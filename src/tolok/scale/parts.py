@@ -14,7 +14,7 @@ from tolok.common.settings import Settings
 from tolok.core.evidence import Evidence
 from tolok.core.merging import Keeper
 from tolok.core.slices import split_request
-from tolok.core.targets import asked_in, slicings
+from tolok.core.targets import asked_in, contrasted, slicings
 from tolok.core.task import Task
 from tolok.engine.gather import gather
 from tolok.io.columns.settling import Answers, combined
@@ -85,7 +85,9 @@ def merged(first: Part, second: Part) -> Part:
 
 def described_by(settings: Settings) -> list[str]:
     """The columns that are needed beside the truth and the predictions."""
-    slices = [name for by in slicings(settings) for name in (by, split_request(by)[0])]
+    slices = [
+        name for by in (*slicings(settings), *contrasted(settings)) for name in (by, split_request(by)[0])
+    ]
     return list(dict.fromkeys(filter(None, [*slices, *settings.factor_columns, settings.weight_col])))
 
 

@@ -13,6 +13,7 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
+from tolok.core.contrasts import Slices, slices_by
 from tolok.core.design import Design, Factor, factors_within, fold_slicings
 from tolok.core.evidence import Evidence
 from tolok.core.factors import Levels, group_columns, read_factors
@@ -21,7 +22,7 @@ from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
 from tolok.core.states.merging import is_rounded, regrouped
 from tolok.core.tally import Tally
-from tolok.core.targets import asked_in, shown_for, slicings, targets_of
+from tolok.core.targets import asked_in, contrasted, shown_for, slicings, targets_of
 from tolok.core.task import Task
 from tolok.engine.designing import beyond_groups, describe
 from tolok.engine.gather import groups_note
@@ -135,7 +136,9 @@ class Summary:
         if self.ids.unchecked:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
         for by in dict.fromkeys([*slicings(settings), *fold_slicings(factors)]):
-            self._slice(evidence, by, factors)
+            evidence.slices += self._slices(evidence, by, factors)
+        for by in contrasted(settings):
+            evidence.tally.keep(Slices.of(self._slices(evidence, by, factors), evidence.tally), slices_by, by)
         task.notes = task.notes + task.conventions({each.by: each.cut for each in evidence.slices})
         task.notes += [] if groups is None or design else [groups_note(groups, self.group_source)]
         evidence.notes += _rounding(evidence)
@@ -155,7 +158,7 @@ class Summary:
             )
         )
 
-    def _slice(self, evidence: Evidence, by: str, factors: list[Factor]) -> None:
+    def _slices(self, evidence: Evidence, by: str, factors: list[Factor]) -> list[Slice]:
         if by not in self.cuts:
             raise InputError(f"The tally was not sliced by {quoted(by)}. Tally the rows again with --by.")
         cut = self.cuts[by]
@@ -169,10 +172,11 @@ class Summary:
             for value, fine in members.items()
         }
         kept = factors_within(each.cells.design for each in found.values() if each.cells is not None)
-        for value, pooled in found.items():
-            own = [each for each in factors if each in kept]
-            tally = partial(pooled.tally, evidence.task, evidence.tally.groups, own)
-            evidence.slices.append(Slice(by, cut.column, value, pooled.size, tally, coded.unit, coded.cut))
+        shared_by_all = evidence.task, evidence.tally.groups, [each for each in factors if each in kept]
+        return [
+            Slice(by, cut.column, value, own.size, partial(own.tally, *shared_by_all), coded.unit, coded.cut)
+            for value, own in found.items()
+        ]
 
     def _each(self, change: Any, **fields: Any) -> Summary:
         found = {by: cut.each(change) for by, cut in self.cuts.items()}
@@ -225,7 +229,7 @@ def summary_of(
             return Unlabelled(nothing.left_out)
         cases = replace(cases, task=merger_of(cases.task.name).task_of(cases))
         factors, unread = read_factors(cases, inputs)
-        slicing = dict.fromkeys([*slicings(settings), *fold_slicings(factors)])
+        slicing = dict.fromkeys([*slicings(settings), *contrasted(settings), *fold_slicings(factors)])
         members = {by: bins.fine_members(cases, by) for by in slicing}
         source = next(group_columns(cases, inputs), None)
     tally = _with_states(cases)
@@ -250,7 +254,7 @@ def summary_of(
 def _with_states(cases: Cases) -> Tally:
     """A tally with every state that the result will ask for."""
     tally, task, own = Tally.of(cases), cases.task, family(cases.task.name)
-    names = shown_for(task)
+    names = [MetricName.parse(each).inner for each in shown_for(task)]
     measures(task, [name for name in names if not MetricName.parse(name).lookup(task.name)])
     with np.errstate(all="ignore"):  # every weight of this part may be 0
         merger_of(task.name).build(tally, names)
@@ -303,7 +307,7 @@ def _kept(measure: BoundMetric, tally: Tally) -> Any:
 
 def _rounding(evidence: Evidence) -> list[str]:
     errors = []
-    for measure in measures(evidence.task, shown_for(evidence.task)):
+    for measure in (each.inner or each for each in measures(evidence.task, shown_for(evidence.task))):
         if is_rounded(state := _kept(measure, evidence.tally)):
             error = max(abs(float(measure.value(end) - measure.value(state))) for end in state.bracket())
             errors.append(f"{measure} by at most {1.05 * error:.2g}")

@@ -26,6 +26,7 @@ class Spread(NamedTuple):
     resampled: bool = False  # the deviations are of resamples, not of units
     drift: float = 0.0  # the part of the bias that resamples show, which is beyond doubt
     third: PerSlice = None  # the third central moment, if the metric is a mean
+    shortfall: float = 0.0  # as in `Influence`
 
 
 def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
@@ -47,7 +48,12 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
     influence = measure.metric.influence and measure.metric.influence(state, measure)
     if influence is None or influence.slope is None:
         return None
-    return Spread(per_unit(state, influence.slope), effective_size(measure, state), influence.bias)
+    return Spread(
+        per_unit(state, influence.slope),
+        effective_size(measure, state),
+        influence.bias,
+        shortfall=influence.shortfall,
+    )
 
 
 @once_per_state

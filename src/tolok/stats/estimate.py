@@ -36,6 +36,8 @@ class Estimate:
     measure: BoundMetric | None = field(default=None, repr=False, compare=False)
     reason: str | None = None
     error: float | None = None  # the most that rounding of the scores can have moved the value
+    threshold: float | None = None  # where the scores were cut, if the metric found that itself
+    between: tuple[str, str] | None = None  # of a gap or a ratio: the lowest slice, and the highest
     in_time: bool = False  # whether the interval allows for time
     in_groups: bool = False  # whether its units are groups, so that the cap is on their mean error
     uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)

@@ -16,6 +16,7 @@ from tolok.core.states.outcomes import Outcomes
 from tolok.core.tally import Tally
 from tolok.stats import deviations, ties
 from tolok.stats.averages import over_all_classes
+from tolok.stats.contrasts import contrast
 from tolok.stats.designs import under_design
 from tolok.stats.estimate import Estimate
 from tolok.stats.methods import Method, by_moments, is_counted, without_resampling
@@ -28,6 +29,12 @@ def estimate_all(tally: Tally, measures: Sequence[BoundMetric], siblings: int = 
 
     `siblings` is how many tallies, such as slices, share the time allowed for resampling.
     """
+    if any(each.inner for each in measures):
+        found = estimate_all(tally, [each for each in measures if not each.inner], siblings)
+        return {
+            each.text: contrast(each, tally, estimate_all) if each.inner else found[each.text]
+            for each in measures
+        }
     found = _as_ordered(tally, measures, siblings)
     defined = (each for each in measures if found[each.text].value is not None)
     orders = {each.text: ends for each in defined if (ends := ties.tie_orders(each, tally))}
@@ -120,4 +127,5 @@ def _point(measure: BoundMetric, state: Any, raw: Any) -> Estimate:
         hits, total = round(float(raw.part)), round(float(raw.whole))
     if isinstance(state, Outcomes) and (ends := state.bracket()) is not None:
         error = max(abs(float(measure.value(end)) - value) for end in ends)
-    return Estimate(measure.text, value, hits=hits, total=total, error=error, measure=measure)
+    cut = measure.metric.threshold and measure.metric.threshold(state, measure)
+    return Estimate(measure.text, value, hits=hits, total=total, error=error, threshold=cut, measure=measure)

@@ -122,12 +122,15 @@ def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, 
         # Groups differ in size, and the assumed one is to count no less than any that was seen.
         seen = value + size * spread.deviations
         ends = min(ends[0], seen.min()), max(ends[1], seen.max())
-    bias = larger(spread.bias, spread.drift), larger(-spread.bias, -spread.drift)
+    bias = larger(spread.bias, spread.drift), larger(-spread.bias, -spread.drift) + spread.shortfall
     kind, third = (BoundedMean, spread.third) if is_bounded else (Moments, None)
     moments = kind(value, variance, size, metric.range, ends, metric.power, bias, third)
     name = "bootstrap" if spread.resampled else "gaffke" if is_bounded else "moments"
     is_tuned = (
-        cap is not None or isinstance(ends, PseudoObservation) or (spread.resampled and metric.influence)
+        cap is not None
+        or isinstance(ends, PseudoObservation)
+        or (spread.resampled and metric.influence)
+        or metric.threshold
     )
     guarantee: Guarantee = "heuristic" if is_tuned else "asymptotic"
     if isinstance(ends, PseudoObservation):
@@ -153,4 +156,4 @@ def cap_of(measure: BoundMetric, state: Any, ends: tuple[PerSlice, PerSlice]) ->
     if metric.error_size is None:
         return None
     worst = {"lower": ends[1], "higher": ends[0]}.get(metric.better)
-    return metric.error_size(state, larger(abs(ends[0]), abs(ends[1])) if worst is None else worst)
+    return metric.error_size(state, larger(abs(ends[0]), abs(ends[1])) if worst is None else worst, measure)

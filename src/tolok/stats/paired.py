@@ -18,10 +18,11 @@ from tolok.core.tuning import FEW_PAIRS, FEWEST, OPEN_PAIRS, RESAMPLED_REACH
 from tolok.stats import cautions, ties
 from tolok.stats.averages import over_all_classes
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
+from tolok.stats.contrasts import ChangeOfContrast, spread_of
 from tolok.stats.designs import under_design
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate
-from tolok.stats.intervals import point_estimate
+from tolok.stats.intervals import estimate_all, point_estimate
 from tolok.stats.methods import Method, by_ranks, extremes
 from tolok.stats.paired_tests import paired_test
 from tolok.stats.pairing import Model, paired_spreads
@@ -53,6 +54,8 @@ class Difference:
 
 def difference(first: Model, other: Model, factor: float = 1.0) -> Difference:
     """`other` minus `factor` times `first`. Their cases are in one order."""
+    if other[0].inner is not None:
+        return _of_contrasts(first, other, factor)
     found = _as_ordered(first, other, factor)
     estimate, (old, new) = found.estimate, (ties.tie_orders(*model) for model in (first, other))
     if estimate.value is None or not (old or new):
@@ -66,6 +69,27 @@ def difference(first: Model, other: Model, factor: float = 1.0) -> Difference:
         end = end or _as_ordered((before, first[1]), (after, other[1]), factor).estimate
         ends.append(replace(end, measure=estimate.measure))
     return replace(found, estimate=ties.spanning(estimate, ends, other[1].task.settings.level))
+
+
+def _of_contrasts(first: Model, other: Model, factor: float) -> Difference:
+    measure, settings = other[0], other[1].task.settings
+    old, new = (estimate_all(its, [each])[each.text] for each, its in (first, other))
+    if old.value is None or new.value is None:
+        return Difference(Estimate(measure.text, None, reason=old.reason or new.reason, measure=measure))
+    estimate = Estimate(measure.text, new.value - factor * old.value, measure=measure, in_time=new.in_time)
+    if old.uncertainty is None or new.uncertainty is None:
+        return Difference(estimate)
+    changes = None
+    if measure.metric.name == "gap" and factor == 1 and first[0].inner and measure.inner:
+        before, after = (each.state(its).tallies.values() for each, its in (first, other))
+        pairs = zip(before, after, strict=True)
+        changes = spread_of(
+            [difference((first[0].inner, was), (measure.inner, now)).estimate for was, now in pairs]
+        )
+    known = ChangeOfContrast(old.uncertainty, new.uncertainty, factor, changes)
+    return Difference(
+        Method(known, "extreme-slices", new.guarantee or "asymptotic").applied(estimate, settings.level)
+    )
 
 
 def _value(model: Model) -> float:
@@ -169,4 +193,4 @@ def _cap(measure: BoundMetric, state: Any, reach: float) -> float | None:
         return None
     if metric.power == 2:  # the slope of a root
         return math.sqrt(2 * float(measure.value(state)) * reach)
-    return metric.error_size(state, metric.range[1] - reach if metric.better == "higher" else reach)
+    return metric.error_size(state, metric.range[1] - reach if metric.better == "higher" else reach, measure)

@@ -109,8 +109,8 @@ def limits_of(known: Any) -> Bounds:
 
 def can_grow(known: Uncertainty | None) -> bool:
     """Whether it is known how the interval narrows as the test set grows."""
-    if isinstance(known, Crossed):
-        return all(map(can_grow, known.parts))
+    if hasattr(known, "grown") and hasattr(known, "parts"):
+        return all(map(can_grow, known.parts))  # type: ignore[union-attr]
     if isinstance(known, Moments):  # unless there are too few units to show how large an error can be
         return all(map(math.isfinite, known.extremes))
     return can_grow(known.inner) if isinstance(known, FromBlocks) else isinstance(known, Proportion)

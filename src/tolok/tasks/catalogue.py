@@ -18,6 +18,7 @@ from tolok.common.errors import InputError, quoted
 from tolok.common.families import FOLDERS
 from tolok.common.settings import Option, Settings, options
 from tolok.core.cases import Cases
+from tolok.core.contrasts import contrast_of
 from tolok.core.factors import group_columns
 from tolok.core.family import Family
 from tolok.core.guide import Guide
@@ -74,7 +75,9 @@ def read_cases(
         raise InputError(f"The truth holds no {cases.task.unit} to evaluate.")
     if not inputs.partial and cases.weight is not None and not cases.weight.any():
         raise InputError("Every weight is 0, so nothing is left to evaluate.")
-    return _grouped(cases, inputs)
+    if inputs.is_rival:  # it takes its groups, and all that follows from them, from the first model
+        return cases
+    return family(name).complete(_grouped(cases, inputs), inputs)
 
 
 def measures(task: Task, names: Iterable[str]) -> list[BoundMetric]:
@@ -84,7 +87,10 @@ def measures(task: Task, names: Iterable[str]) -> list[BoundMetric]:
     for metric_name in map(MetricName.parse, dict.fromkeys(name.strip() for name in names)):
         if metric_name.lookup(task.name) is None:
             raise InputError(_unknown_metric(metric_name, task.name))
-        found.append(metric_name.bind(task))
+        measure, contrast = metric_name.bind(task), metric_name.contrast
+        found.append(
+            contrast_of(contrast.kind, measure, contrast.by, metric_name.text) if contrast else measure
+        )
     return found
 
 
@@ -158,8 +164,6 @@ def _is_flat(inputs: Inputs) -> bool:
 def _grouped(cases: Cases, inputs: Inputs) -> Cases:
     """The cases with their further columns, and in the first kind of group that was declared."""
     settings = cases.task.settings
-    if inputs.is_rival:  # it takes all this from the first model
-        return cases
     if source := inputs.described or source_of(settings.attributes, "attributes"):
         from tolok.core.attributes import with_attributes
 

@@ -26,11 +26,12 @@ class RoundedScores(SortedScores):
 
         Only the order within a rounded score is lost, so take the worst such order and the best.
         """
-        ends = np.array([self.areas, self.areas])
+        ends, scores = np.array([self.areas, self.areas]), np.array([self.score, self.score])
         for segment in range(len(self.segments)):
             negative, positive = self.sides(segment)
             cuts = self.score[positive]
             unsure = self.moved[positive] | np.isin(cuts, self.score[negative][self.moved[negative]])
+            scores[:, positive] = np.nextafter(cuts, np.where(unsure, [[-np.inf], [np.inf]], cuts))
             cuts, weight = cuts[unsure], self.weight[positive][unsure]
             fp, fp_above, tp, tp_above = (
                 self.weight_from(side, cuts, strictly)
@@ -43,7 +44,7 @@ class RoundedScores(SortedScores):
                     [tp / (tp + fp), tp_above / (tp_above + fp), tp / (tp + fp_above)], nan=1
                 )
             ends[:, 1, segment] += (weight * (limits - tied)).sum(axis=1)
-        worst, best = replace(self), replace(self)
+        worst, best = (replace(self, score=each) for each in scores)
         worst.__dict__["areas"], best.__dict__["areas"] = Areas(*ends[0]), Areas(*ends[1])
         return worst, best
 

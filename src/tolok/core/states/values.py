@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Floats, Ints
-from tolok.core.states.outcomes import Outcomes, Ratio, one_each
+from tolok.common.arrays import Bools, Floats, Ints
+from tolok.core.states.outcomes import Outcomes, Ratio, distinct, one_each, totalled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,3 +46,12 @@ def sorted_values_of(value: Floats, weight: Floats | None, unit: Ints | None) ->
     order = np.argsort(value)
     weight, unit = (None if column is None else column[order] for column in (weight, unit))
     return values_of(value[order], weight, unit)
+
+
+def hits_of(is_hit: Bools, weight: Floats | None, unit: Ints | None) -> Values:
+    """Hits as 1 and misses as 0, each pooled with its like."""
+    if weight is None and unit is None:
+        counts = np.array([len(is_hit) - (hits := np.count_nonzero(is_hit)), hits], np.float64)
+        return Values(value=np.flatnonzero(counts).astype(np.float64), **totalled(counts[counts > 0]))
+    keys, _, fields = distinct(is_hit, 2, weight, unit)
+    return Values(value=keys.astype(np.float64), **fields)

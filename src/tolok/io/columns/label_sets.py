@@ -53,7 +53,7 @@ def encode_label_sets(
     matrices = [_indicators(column) for column in columns]
     if all(matrix is not None for matrix in matrices):
         return _aligned(columns, matrices)
-    members = [_members(column, matrix) for column, matrix in zip(columns, matrices, strict=True)]
+    members = [listed_labels(column, matrix) for column, matrix in zip(columns, matrices, strict=True)]
     members, notes = without_placeholders(members, named, holds_label_sets(truth))
     labels = encode_labels(*[cells for _, cells in members], any_words=True)
     _refuse_unsplit(columns, members, labels)
@@ -143,7 +143,7 @@ def _aligned(columns: tuple[Column, ...], matrices: list[Any]) -> Labels:
     )
 
 
-def _members(column: Column, matrix: Array | None) -> tuple[Ints, Column]:
+def listed_labels(column: Column, matrix: Array | None = None) -> tuple[Ints, Column]:
     """Every label of every row: the rows, and the labels as a column that still knows its lines."""
     values = column.values
     if matrix is not None:

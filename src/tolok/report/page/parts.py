@@ -41,6 +41,7 @@ METHODS = {
     "maximum": "No upper bound",
     "time-blocks": "The spread between stretches of time",
     "nadeau-bengio": "The spread between folds, with Nadeau and Bengio's correction",
+    "extreme-slices": "The furthest pair of slices",
     "crossed": "The spread under several factors at once",
     "paired-moments": "Closed-form variance of the difference",
     "paired-bootstrap": "Resampling of both models together",

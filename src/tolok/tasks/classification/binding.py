@@ -57,13 +57,27 @@ def _answers_for_all(task: Classification, measure: BoundMetric) -> bool:
 
 
 def _bare_class(task: Classification, measure: BoundMetric) -> str:
+    if (
+        task.positive is None
+        and task.name == "binary"
+        and not measure.metric.averages
+        and task.score_per_class
+    ):
+        return task.classes[-1]  # these losses are the same for either class
+    return one_class(measure)
+
+
+def one_class(measure: BoundMetric) -> str:
+    """The class that a name without one is about."""
+    task = measure.task
+    assert isinstance(task, Classification)
     if task.positive is not None:
         return task.positive
-    if task.name == "binary" and not measure.metric.averages and task.score_per_class:
-        return task.classes[-1]  # these losses are the same for either class
     if task.name == "binary":
         return task.require_positive(str(measure))
-    averages = f"macro_{measure}, weighted_{measure}, micro_{measure}, " if measure.metric.averages else ""
+    averages = "".join(
+        f"{each}_{measure}, " for each in ("macro", "weighted", "micro") if each in measure.metric.averages
+    )
     raise InputError(
         f"With the classes {listing(task.classes)}, {measure} has several meanings. "
         f"Ask for {averages}{measure}[{task.classes[0]}], or name a class with --positive."

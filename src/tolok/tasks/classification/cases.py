@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import alike, label_column, relabelled, row_sizes
 from tolok.core.caps import capped_sums
-from tolok.core.cases import Content
+from tolok.core.cases import Content, TieOrder
 from tolok.core.states.calibration import Calibration, calibration_of
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels, count_labels_by_slice
 from tolok.core.states.scores import SortedScores, sort_scores, sort_scores_by_slice
@@ -37,11 +37,16 @@ class Classified(RowCases):
     pred: Array | None
     score: Floats | None  # the positive class's, or a column per class; it may be float32
     confidence: Floats | None = None  # the probability of the predicted label, if the model gave just that
+    place: Ints | None = None  # of the truth among the predicted labels, if the model gave a list
+    tie_order: TieOrder | None = None
 
     def take(self, index: Ints) -> Self:
-        answers = {"pred": self.pred, "score": self.score, "confidence": self.confidence}
+        answers = {"pred": self.pred, "score": self.score, "confidence": self.confidence, "place": self.place}
         taken = {name: values[index] for name, values in answers.items() if values is not None}
         return self._taken(index, view=self.view.take(index), truth=self.truth[index], **taken)
+
+    def with_ties_broken(self, order: TieOrder) -> Self:
+        return replace(self, tie_order=order)
 
     def truth_differs(self, other: Self) -> Bools:
         if self.truth.ndim == 2:

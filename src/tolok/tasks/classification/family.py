@@ -1,5 +1,6 @@
 """Classification, as the rest of Tolok sees it."""
 
+from tolok.tasks.classification import operating_metrics, ordinal_metrics, top_metrics  # noqa
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.core.family import Family

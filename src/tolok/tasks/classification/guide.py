@@ -48,11 +48,17 @@ def recommend(problem: Problem) -> list[Advice]:
 
 
 def alternatives(problem: Problem) -> str | None:
-    return (
-        "With scores, average_precision judges a rare class at every threshold at once."
-        if problem.is_rare
-        else None
-    )
+    if problem.task == "binary":
+        rare = "average_precision judges a rare class at every threshold at once; " * problem.is_rare
+        return (
+            f"With scores, {rare}recall@fpr=1% and precision@top=5% judge the point where you will work. "
+            "gap(recall, COLUMN) shows whether groups of people are served alike."
+        )
+    if problem.is_rare:
+        return "With scores, average_precision judges a rare class at every threshold at once."
+    if problem.task == "multiclass":
+        return "quadratic_kappa suits classes with an order, and accuracy@5 allows five answers."
+    return None
 
 
 LAYOUT = "a row per test case, with the columns truth and pred"

@@ -11,7 +11,7 @@ import numpy as np
 from tolok.common.arrays import Bools
 from tolok.common.elementwise import PerSlice, column, larger, smaller
 from tolok.common.errors import quoted
-from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, quotient, register
+from tolok.core.metric import AVERAGES, BoundMetric, Metric, Parameter, meaning_of, metric, quotient, register
 from tolok.core.spread import Influence, once_per_state
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
@@ -96,6 +96,7 @@ def counting(
                 label = undefined_classes(values, state.by_class.actual, measure)
             return undefined.format(label=label)
 
+        traits.setdefault("averages", AVERAGES)
         if all_classes:
             OVER_ALL_CLASSES.add(name)
         register(
@@ -109,7 +110,6 @@ def counting(
                 averaged=averaged,
                 undefined=reason,
                 per_class=True,
-                averages=True,
                 **traits,
             )
         )
@@ -255,6 +255,14 @@ def npv(c: Counts) -> Ratio:
     return Ratio(c.tn, c.tn + c.fn)
 
 
+@counting(
+    "selection_rate", "there are no cases", size=lambda c: c.total, counted="cases", percent=True, on_mix=True
+)
+def selection_rate(c: Counts) -> Ratio:
+    """The share of all cases that the model flagged, rightly or not."""
+    return Ratio(c.predicted, c.total)
+
+
 @counting("f1", **F_SCORE)
 def f1(c: Counts) -> Any:
     """Precision and recall in one figure, which is high only when both are."""
@@ -281,7 +289,12 @@ def mcc(c: Counts) -> Any:
     return (_beyond_chance(c) / np.sqrt(truth_spread * pred_spread)).clip(-1, 1)
 
 
-@counting("kappa", "the truth and the predictions hold one and the same class", **AGREEMENT)
+@counting(
+    "kappa",
+    "the truth and the predictions hold one and the same class",
+    averages=("macro", "micro"),
+    **AGREEMENT,
+)
 def kappa(c: Counts) -> Any:
     """Cohen's agreement with the truth beyond what chance would give: 1 is perfect, 0 is chance."""
     return _beyond_chance(c) / (c.actual * (c.tn + c.fn)).sum(axis=-1)

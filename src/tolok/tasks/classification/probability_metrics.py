@@ -45,7 +45,7 @@ TRAITS: dict[str, Any] = {
     needs=needs_losses,
     range=(0.0, math.inf),
     extreme=lambda sums, measure: (0.0, larger(worst_unit(sums, "log_loss"), sums.mean("loss_if_wrong"))),
-    error_size=lambda sums, extreme: extreme,
+    error_size=lambda sums, extreme, _: extreme,
     paired_test="t",
     **TRAITS,
 )

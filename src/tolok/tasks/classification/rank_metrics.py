@@ -8,7 +8,7 @@ import numpy as np
 from tolok.common.arrays import Array, Floats
 from tolok.common.elementwise import PerSlice
 from tolok.common.errors import quoted
-from tolok.core.metric import BoundMetric, Metric, meaning_of, register
+from tolok.core.metric import AVERAGES, BoundMetric, Metric, meaning_of, register
 from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
 from tolok.core.states.outcomes import is_one_each
 from tolok.core.states.scores import Areas, SortedScores
@@ -17,6 +17,9 @@ from tolok.kernels.ranks import placements, precision_slopes
 from tolok.tasks.classification.averaging import average, average_support, shares, undefined_classes
 from tolok.tasks.classification.binding import TASKS, bind
 from tolok.tasks.classification.cases import class_scores, pooled_scores, scores_by_class
+
+BOTH_SIDES = "it needs cases that are {label} and cases that are not"
+NO_POSITIVE = "no case is truly {label}"
 
 Formula = Callable[[Areas], Floats]
 # Per class, the slopes in its negatives and positives are scale * (raw - offset). The last is its bias.
@@ -39,7 +42,7 @@ def ranking(
 
     def decorate(formula: Formula) -> Formula:
         def compute(state: SortedScores, measure: BoundMetric) -> Any:
-            values = formula(state.areas).clip(0, 1)
+            values = formula(state.areas).clip(*measure.metric.range)
             if not _averaged(measure):
                 return values[..., 0]
             return average(values, state.areas.positives, measure, state.is_resampled)
@@ -75,7 +78,7 @@ def ranking(
                 ),
                 undefined=reason,
                 per_class=True,
-                averages=True,
+                averages=AVERAGES,
                 **traits,
             )
         )
@@ -148,10 +151,14 @@ def _precision_slopes(state: SortedScores, value: Floats) -> tuple[Floats, Float
     return raw, 1 / positives, np.array([0 * value, value]), bias
 
 
+def _smaller_side(areas: Areas, unit: Floats) -> Floats:
+    return np.minimum(areas.negatives / unit[0], areas.positives / unit[1])
+
+
 @ranking(
     "roc_auc",
-    "it needs cases that are {label} and cases that are not",
-    lambda areas, unit: np.minimum(areas.negatives / unit[0], areas.positives / unit[1]),
+    BOTH_SIDES,
+    _smaller_side,
     _auc_slopes,
     aliases=("auc",),
     paired_test="delong",
@@ -161,9 +168,20 @@ def roc_auc(areas: Areas) -> Floats:
     return areas.ordered_pairs / (areas.positives * areas.negatives)
 
 
+def _gini_slopes(state: SortedScores, value: Floats) -> tuple[Floats, Floats, Floats, float]:
+    raw, scale, offset, bias = _auc_slopes(state, (value + 1) / 2)
+    return raw, 2 * scale, offset, bias
+
+
+@ranking("gini", BOTH_SIDES, _smaller_side, _gini_slopes, range=(-1.0, 1.0), paired_test="delong")
+def gini(areas: Areas) -> Floats:
+    """Twice ROC-AUC, minus 1, as credit scoring states it: 1 is perfect, 0 is chance."""
+    return 2 * roc_auc(areas) - 1
+
+
 @ranking(
     "average_precision",
-    "no case is truly {label}",
+    NO_POSITIVE,
     lambda areas, unit: areas.positives / unit.max(axis=0),
     _precision_slopes,
     on_mix=True,

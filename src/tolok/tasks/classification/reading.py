@@ -24,11 +24,14 @@ from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.labels import read_labels
 from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
 from tolok.tasks.classification.task import Classification
+from tolok.tasks.classification.top_k import with_first_labels
 from tolok.tasks.rows.reading import Rows, RowView, rows_of, weights_of
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
-    rows = rows_of(inputs, settings)
+    rows, place = rows_of(inputs, settings), None
+    if name != "multilabel":
+        rows, place = with_first_labels(rows, settings)
     notes, like = list(rows.notes), inputs.like
     answered = rows.pred
     rows = _with_scores_apart(rows, settings, name == "multilabel", notes, like)
@@ -65,6 +68,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         truth=truth,
         pred=pred[0] if pred else None,
         score=_in_class_order(score, scored, task.classes) if scored else score,
+        place=place,
         weight=weights_of(rows.weight),
     )
     as_given, cases = cases, read_confidence(cases, like)

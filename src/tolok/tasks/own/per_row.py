@@ -23,7 +23,7 @@ def traits(own: Definition) -> dict[str, Any]:
         "compute": lambda sums, measure: sums.mean("value"),
         "extreme": None if is_bounded else extreme,
         "term": "value" if is_bounded else None,
-        "error_size": None if math.isfinite(worst) else lambda sums, extreme: abs(extreme),
+        "error_size": None if math.isfinite(worst) else lambda sums, extreme, _: abs(extreme),
         "undefined": "its function gave NaN or infinity for some row",
         "paired_test": "t",
     }

@@ -28,6 +28,7 @@ from tolok.core.review import (
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.tasks.regression.cases import Predicted, errors, joint_moments, truth_sketch
+from tolok.tasks.regression.forecast_metrics import LOSSES
 from tolok.tasks.regression.metrics import truth_variance
 from tolok.tasks.regression.reading import read
 from tolok.tasks.regression.units import other_unit
@@ -56,7 +57,11 @@ def review(
         return found
     r2 = 1 - squared / weight / variance
     # R² is at most the squared correlation, which for a guess is about 1 / n.
-    if r2 >= min(CLEAR_LEAD, BEYOND_CHANCE**2 / tally.size) or _typically_closer(tally, absolute / weight):
+    if (
+        r2 >= min(CLEAR_LEAD, BEYOND_CHANCE**2 / tally.size)
+        or _typically_closer(tally, absolute / weight)
+        or _is_a_quantile(tally, shown)
+    ):
         found.checked.append(BEATS_MEAN)
     else:
         if r2 < 0 and tally.offers(joint_moments):
@@ -100,7 +105,7 @@ def _always_the_mean(tally: Tally) -> Tally:
     sums, cases = tally.state(errors), tally.cases
     mean = sums.centre + float(sums.mean("offset"))
     if isinstance(cases, Predicted):
-        return Tally.of(replace(cases, pred=np.full(len(cases), mean), group=None))
+        return Tally.of(replace(cases, pred=np.full(len(cases), mean), bounds=None, group=None))
     if tally.has(truth_sketch):
         truth, weight = tally.state(truth_sketch).value, tally.state(truth_sketch).weight
     else:  # two values with the truth's mean and variance
@@ -122,6 +127,17 @@ def _typically_closer(tally: Tally, mae: float) -> bool:
     mae -= max(tally.state(errors).peak("absolute") - np.ptp(sketch.value), 0) / tally.size
     median = sketch.value[np.searchsorted(np.cumsum(sketch.weight), sketch.weight.sum() / 2)]
     return bool(mae < (1 - CLEAR_LEAD) * np.average(np.abs(sketch.value - median), weights=sketch.weight))
+
+
+def _is_a_quantile(tally: Tally, shown: Sequence[BoundMetric]) -> bool:
+    """Whether the pinball loss is well below the best constant's. A quantile is meant to miss the mean."""
+    for measure in (each for each in shown if each.metric.name == "pinball" and tally.offers(truth_sketch)):
+        sketch, share = tally.state(truth_sketch), measure.parameter or 0.5
+        at = np.searchsorted(np.cumsum(sketch.weight), share * sketch.weight.sum() * (1 - 1e-12))
+        (losses,) = LOSSES["pinball"](sketch.value, sketch.value[at], share)
+        if measure.value(measure.state(tally)) < (1 - CLEAR_LEAD) * np.average(losses, weights=sketch.weight):
+            return True
+    return False
 
 
 def _no_skill(r2: float, variance: float) -> Finding:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self
 
@@ -27,9 +27,17 @@ RELATIVE_TERMS = ("relative", "zero")
 @dataclass(frozen=True, kw_only=True)
 class Predicted(RowCases):
     pred: Floats  # this and the truth may be float32, so sums widen them
+    bounds: Floats | None = None  # of each prediction's interval: a column for each end
+    series: Ints | None = None
+    scales: dict[int, Floats] = field(default_factory=dict)  # by the season: each series' naive error
 
     def take(self, index: Ints) -> Self:
-        return self._taken(index, view=self.view.take(index), truth=self.truth[index], pred=self.pred[index])
+        own = {"truth": self.truth, "pred": self.pred, "bounds": self.bounds, "series": self.series}
+        taken = {name: values[index] for name, values in own.items() if values is not None}
+        return self._taken(index, view=self.view.take(index), **taken)
+
+    def paired_with(self, first: Self) -> Self:
+        return replace(super().paired_with(first), series=first.series, scales=first.scales)
 
     def answers(self, order: Ints | slice) -> tuple[Content, Content]:
         return [self.truth[order]], [self.pred[order]]

@@ -7,9 +7,9 @@ from tolok.core.design import MIX, CaseErrors
 from tolok.core.family import Family
 from tolok.core.guide import Advice, Guide, Problem
 from tolok.core.tally import Tally
-from tolok.tasks.regression import audits, capped, metrics, tables  # noqa: F401 (two register the metrics)
+from tolok.tasks.regression import audits, capped, forecast_metrics, mase, metrics, tables  # noqa: F401 (most only register the metrics)
 from tolok.tasks.regression.cases import Predicted, errors
-from tolok.tasks.regression.reading import read
+from tolok.tasks.regression.reading import read, with_past
 from tolok.tasks.rows.cases import ROW_OPTIONS
 
 
@@ -40,12 +40,16 @@ GUIDE = Guide(
     worries=("large-errors",),
     layout="a row per test case, with the columns truth and pred",
     recommend=recommend,
-    alternatives=lambda problem: "mae is the typical error; rmse is for when large errors hurt more.",
+    alternatives=lambda problem: (
+        "mae is the typical error; rmse is for when large errors hurt more. For many series, wape and mase@7 "
+        "put them on one scale; pinball@0.9 judges a quantile, and within@5 counts the errors that will do."
+    ),
 )
 
 FAMILY = Family(
     read=read,
-    options=ROW_OPTIONS,
+    options=ROW_OPTIONS | {"lower_col", "upper_col"},
+    complete=with_past,
     guides={"regression": GUIDE},
     errors=case_errors,
     story=story,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.errors import InputError
 from tolok.core.layout import Extent, Layout
 from tolok.core.states.layouts import SUMS, sound_sums
 from tolok.core.states.merging import merged, merged_sums
@@ -16,6 +17,7 @@ from tolok.io.columns.settling import note_answer
 from tolok.io.readers.table import Column
 from tolok.tasks.regression.audits import tally_for_review
 from tolok.tasks.regression.cases import ERROR_TERMS, JOINT_TERMS, ErrorSums, JointMoments
+from tolok.tasks.regression.mase import scaled_errors
 from tolok.tasks.regression.task import Regression
 from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 
@@ -28,6 +30,12 @@ class RegressionMerger(RowMerger):
 
     def build(self, tally: Tally, names: Sequence[str]) -> None:
         super().build(tally, names)
+        for season in tally.rows().scales:
+            if len(tally.task.settings.group_col) > 1:
+                raise InputError(
+                    "To tally mase in parts, name the series by one column, with one --group-col."
+                )
+            tally.state(scaled_errors, season, False)
         tally_for_review(tally)
 
 
@@ -41,7 +49,7 @@ def _note_unit(cell: Column) -> None:
 
 MERGER = RegressionMerger()
 
-Layout("regression", Regression, ROW_TASK)
+Layout("regression", Regression, ROW_TASK | {"has_bounds": bool})
 Layout(
     "error sums",
     ErrorSums,

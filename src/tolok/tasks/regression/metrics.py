@@ -30,7 +30,7 @@ LOSS: dict[str, Any] = {
     "range": (0.0, math.inf),
     "undefined": "the errors are too large for 64-bit arithmetic",
 }
-MEAN_LOSS = LOSS | {"paired_test": "t", "error_size": lambda sums, extreme: extreme}
+MEAN_LOSS = LOSS | {"paired_test": "t", "error_size": lambda sums, extreme, _: extreme}
 
 
 def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
@@ -60,7 +60,7 @@ def mae(sums: Sums, measure: BoundMetric) -> Any:
 @metric(
     "mse",
     extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)),
-    **MEAN_LOSS | {"error_size": lambda sums, extreme: extreme**0.5},
+    **MEAN_LOSS | {"error_size": lambda sums, extreme, _: extreme**0.5},
 )
 def mse(sums: Sums, measure: BoundMetric) -> Any:
     """The mean of the squared errors, in which large errors weigh the most."""
@@ -119,7 +119,7 @@ def _unexplained(sums: Sums, distance: Floats) -> PerSlice:
     return where(share > 0, smaller(share, 1.0), 0.0)
 
 
-def _r2_error_size(sums: Sums, extreme: PerSlice) -> PerSlice:
+def _r2_error_size(sums: Sums, extreme: PerSlice, measure: BoundMetric) -> PerSlice:
     return np.sqrt((1 - extreme) * truth_variance(sums))
 
 

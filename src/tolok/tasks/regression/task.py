@@ -7,5 +7,8 @@ from tolok.tasks.rows.cases import RowTask
 
 @dataclass(kw_only=True, eq=False)
 class Regression(RowTask):
+    has_bounds: bool = False  # whether each prediction comes with an interval
+
     def default_metrics(self) -> list[str]:
-        return ["mae", "mse", "rmse", "r2", "bias", "max_error"]
+        names = ["mae", "mse", "rmse", "r2", "bias", "max_error"]
+        return names + ["interval_coverage", "interval_width"] * self.has_bounds

@@ -13,6 +13,7 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
 from tolok.core.slices import MISSING, MOST_SLICES, categories, split_request
+from tolok.core.targets import contrasted, slicings
 from tolok.io.columns.cells import MISSING as MISSING_MARKS
 from tolok.io.columns.cells import OFTEN_MISSING, holds_lists, plain_values, text_of
 from tolok.io.columns.gaps import missing_rows
@@ -40,8 +41,8 @@ class LeftOut:
     ) -> LeftOut:
         """Count the rows that are left out. `column` gives the values of these rows, by the column's name."""
         size = unlabelled + ignored
-        slicings = [*settings.by, *(each.per for each in settings.target if each.per)] if size else []
-        by = {each: _counts(column(each) or column(split_request(each)[0]), size) for each in slicings}
+        asked = [*slicings(settings), *contrasted(settings)] if size else []
+        by = {each: _counts(column(each) or column(split_request(each)[0]), size) for each in asked}
         return cls(unlabelled, ignored, by)
 
     def __add__(self, other: LeftOut) -> LeftOut:
@@ -50,12 +51,12 @@ class LeftOut:
 
     def is_sound(self) -> bool:
         """Whether numbers that came from a file agree with each other."""
-        size, slicings = (
+        size, counts = (
             self.unlabelled + self.ignored,
             [each for each in self.by.values() if each is not None],
         )
         return min(self.unlabelled, self.ignored) >= 0 and all(
-            sum(each.values()) == size and all(isinstance(value, str) for value in each) for each in slicings
+            sum(each.values()) == size and all(isinstance(value, str) for value in each) for each in counts
         )
 
     def notes(self, settings: Settings) -> list[str]:

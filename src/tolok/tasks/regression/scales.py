@@ -1,0 +1,73 @@
+"""What MASE divides by: the error of the seasonal naive forecast in each series' training data."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from tolok.common.arrays import Floats, Ints
+from tolok.common.errors import InputError, quoted
+from tolok.io.columns.cells import distinct
+from tolok.io.columns.factor_names import suspect_named
+from tolok.io.columns.hashes import repeats
+from tolok.io.columns.numbers import floats_with_gaps
+from tolok.io.columns.roles import conventional_column, header_hints
+from tolok.io.inputs import Inputs, source_of
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Table, table_from_columns
+from tolok.tasks.regression.cases import Predicted
+from tolok.tasks.rows.series import Series
+
+
+def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> Predicted:
+    settings = cases.task.settings
+    source = inputs.train or source_of(settings.train, "train")
+    if source is None:
+        raise InputError("mase is scaled by each series' past. Give the training data with --train.")
+    if source.is_tabular:
+        train = source.table(header_hints(settings))
+    else:  # one series, as an array
+        train = table_from_columns(source.name, {"truth": column_of(source.value, source.name)})
+    series = Series.of(cases, inputs, train)
+    if not series.names and series.time is None:
+        _refuse_unnamed_series(train)
+    name = train.find(cases.view.rows.truth.name) or conventional_column(train, "truth", "--truth-col", [])
+    if name is None:
+        raise InputError(
+            f"{train.name} (--train) has no column {quoted(cases.view.rows.truth.name)} of true values."
+        )
+    order = series.in_order()
+    values, owner = floats_with_gaps(train[name])[order], series.train[order]
+    by = "as its rows stand" if series.time is None else f"along {quoted(series.time.name)}"
+    cases.task.notes.append(f"MASE is scaled by the values in {train[name].label}, {by}.")
+    scales = {each: _naive_errors(values, owner, each, series, train.name) for each in seasons}
+    return replace(cases, series=series.test, scales=scales)
+
+
+def _naive_errors(values: Floats, owner: Ints, season: int, series: Series, source: str) -> Floats:
+    """The mean distance between values that are one season apart, for each series."""
+    distances = np.abs(values[season:] - values[:-season])
+    known = (owner[season:] == owner[:-season]) & np.isfinite(distances)
+    counts, totals = (
+        np.bincount(owner[season:], each, series.test.max() + 1)
+        for each in (known, np.where(known, distances, 0))
+    )
+    if (short := counts[series.test] == 0).any():
+        raise InputError(
+            f"mase@{season} needs more than {season} training values of each series, and {source} has too "
+            f"few of {series.name(int(short.argmax()))}."
+        )
+    return np.where(totals > 0, totals, np.nan) / counts.clip(1)
+
+
+def _refuse_unnamed_series(train: Table) -> None:
+    for name in train.names:
+        if (
+            (suspect := suspect_named(name))
+            and suspect.kind == "groups"
+            and repeats(train[name])
+            and distinct(train[name], 1)[0] is None
+        ):
+            raise InputError(
+                f"{train[name].label} may tell several series apart. If so, name it with --group-col."
+            )
