@@ -2,16 +2,17 @@
 
 import math
 import os
+import sys
 import warnings
 from collections.abc import Callable
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import evaluate
-from tolok.api.responses import scores_of, settings_of
+from tolok.api.responses import ClassName, scores_of, settings_of
 from tolok.api.result import Result
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import settings_from
@@ -135,6 +136,7 @@ class Scorer:
             )
         settings_from(options)  # a search would turn a mistyped option into NaN for every fold
         self.name, self.options = name, options
+        self.weight_request: bool | str | None = True
         self.own = DEFINITIONS.get((tasks[0], metric_name.word))
         found = metric_name.lookup(tasks[0])
         assert found is not None
@@ -145,22 +147,68 @@ class Scorer:
         return f"tolok.scorer({self.name!r}{options})"
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        if self.own is not None and DEFINITIONS.get((self.own.tasks[0], self.own.name)) is not self.own:
-            enter(self.own)  # another process has not run the code that defines it
         given = settings_of(estimator, y) | self.options
-        given.update(intervals=False, weight=sample_weight)
         if not self.on_labels or "threshold" in self.options:
             given["score"] = scores_of(estimator, X, len(given.get("classes", ())))
         pred = estimator.predict(X) if self.on_labels or given.get("score") is None else None
-        inputs, settings, _ = prepare(column_of(y, "y"), pred, given)
+        value, reason = self._value(y, pred, sample_weight, given)
+        if value is None:
+            warnings.warn(f"{self.name} is undefined, so NaN: {reason}.", stacklevel=2)
+            return math.nan
+        return value
+
+    def _value(
+        self, y: Any, pred: Any, weight: Any, given: dict[str, Any]
+    ) -> tuple[float | None, str | None]:
+        """The metric, signed so that higher is better; or None, and why it is undefined."""
+        if self.own is not None and DEFINITIONS.get((self.own.tasks[0], self.own.name)) is not self.own:
+            enter(self.own)  # another process has not run the code that defines it
+        inputs, settings, _ = prepare(column_of(y, "y"), pred, given | {"intervals": False, "weight": weight})
         tally = Tally.of(read_cases(inputs, settings, [self.name]))
         (measure,) = measures(tally.task, [self.name])
         estimate = point_estimate(measure, measure.state(tally))
-        if estimate.value is None:
-            warnings.warn(f"{self.name} is undefined, so NaN: {estimate.reason}.", stacklevel=2)
-            return math.nan
-        value = estimate.value
-        return {"higher": value, "lower": -value, "nearer zero": -abs(value)}[measure.metric.better]
+        if (value := estimate.value) is None:
+            return None, estimate.reason
+        return {"higher": value, "lower": -value, "nearer zero": -abs(value)}[measure.metric.better], None
+
+    # The rest is what scikit-learn expects of a scorer besides the call, under its names.
+
+    _sign = 1  # the values have theirs already
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        """The class whose score `TunedThresholdClassifierCV` is to cut, if one is named."""
+        label = self.options.get("positive")
+        label = MetricName.parse(self.name).label if label is None else label
+        return {} if label is None else {"pos_label": ClassName(label)}
+
+    def _score_func(
+        self, y_true: Any, y_pred: Any, sample_weight: Any = None, pos_label: Any = None
+    ) -> float:
+        """Score the labels at one of the thresholds that `TunedThresholdClassifierCV` tries."""
+        if not self.on_labels:
+            raise InputError(
+                f"{self.name} is not a metric of predicted labels, so it cannot choose a threshold. "
+                "Use one that is, such as f1, balanced_accuracy or cost."
+            )
+        if "threshold" in self.options:
+            raise InputError(f"{self!r} fixes the threshold that is to be tuned. Leave out threshold=.")
+        value, _ = self._value(y_true, y_pred, sample_weight, {"task": "binary"} | self.options)
+        return -math.inf if value is None else value  # the search would take NaN for the highest score
+
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under metadata routing, whether to take the weights (as at first), or the name that they go by."""
+        self.weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """What to route to this scorer. Only scikit-learn asks, so its module is loaded already."""
+        request = sys.modules["sklearn.utils.metadata_routing"].MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
 
 
 def scorer(metric: str, **options: Any) -> Scorer:

@@ -5,10 +5,23 @@ from typing import Any
 import numpy as np
 
 from tolok.common.arrays import Array
-from tolok.io.columns.labels import encode_labels, label_name
+from tolok.io.columns.labels import encode_labels, find_label, label_name
 from tolok.io.readers.memory import column_of
 
 TWINS = ({"false": "0", "true": "1"}, {"0": "false", "1": "true"})
+
+
+class ClassName:
+    """A class as the user named it. It equals the estimator's label of any type: "1" is also 1 and True."""
+
+    def __init__(self, name: Any) -> None:
+        self.name = name
+
+    def __eq__(self, label: object) -> bool:
+        return find_label(self.name, [label_name(label)]) is not None
+
+    def __repr__(self) -> str:
+        return repr(self.name)
 
 
 def settings_of(estimator: Any, *truths: Any) -> dict[str, Any]:
