@@ -20,6 +20,7 @@ from sklearn.model_selection import cross_val_score
 import tolok
 from tests.dropin.parity import agree
 from tolok import metrics
+from tolok.metrics.elsewhere import ONLY_IN_SCIKIT_LEARN
 
 
 def read_only(values):
@@ -56,6 +57,11 @@ def test_containers_pair_by_position(contain):
         ("roc_auc_score", (truth > 0, score), {}),
         ("log_loss", (truth > 0, score), {}),
         ("r2_score", (truth, score), {}),
+        ("explained_variance_score", (truth, score), {}),
+        ("mean_squared_log_error", (truth, score), {}),
+        ("mean_pinball_loss", (truth, score), {"alpha": 0.9}),
+        ("top_k_accuracy_score", (truth > 0, score), {"k": 1}),
+        ("class_likelihood_ratios", (truth > 0, pred > 0), {}),
     ]:
         found = getattr(metrics, name)(*map(contain, data), sample_weight=contain(weight), **options)
         assert found == pytest.approx(getattr(reference, name)(*data, sample_weight=weight, **options))
@@ -77,6 +83,11 @@ def test_booleans_equal_numbers_among_other_numbers():
     assert agree("confusion_matrix", [0, 1, 1000, 1], [False, True, True, False])
 
 
+def test_a_lone_class_is_positive_if_it_is_spelt_as_pos_label_is():
+    assert agree("recall_score", ["1"], ["1"])
+    assert agree("recall_score", [1], [1], pos_label="1")
+
+
 def test_accuracy_matches_free_text():
     truth = [f"answer {at}" for at in range(120_000)]
     assert metrics.accuracy_score(truth, truth[:90_000] + ["?"] * 30_000) == 0.75
@@ -89,6 +100,9 @@ def test_arithmetic_is_in_64_bits():
     assert metrics.median_absolute_error(np.uint8([10, 200]), np.uint8([30, 100])) == 60
     truth = np.array([1.0, 2, 3, 4])
     assert metrics.r2_score(truth + 1e9, truth + 1e9 + 0.5) == pytest.approx(0.8)
+    assert metrics.explained_variance_score(truth, truth / 2 + 1e9) == pytest.approx(0.75)
+    assert metrics.mean_pinball_loss(np.uint8([10, 200]), np.uint8([30, 100]), alpha=0.75) == 40
+    assert metrics.root_mean_squared_log_error(np.uint8([255]), np.uint8([0])) == pytest.approx(np.log(256))
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
@@ -123,6 +137,18 @@ def test_a_certain_mistake_costs_what_the_type_allows(kind):
         ("r2_score", ([0, np.inf], [0, 1]), {"sample_weight": [1, 0]}, "y_true, row 1"),
         ("median_absolute_error", ([0, 1, 2], [0, 1, np.nan]), {}, "y_pred, row 2"),
         ("mean_absolute_error", ([0, 1], ["a", "b"]), {}, "not a number"),
+        ("mean_squared_log_error", ([0, 1], [-1, 1]), {}, "above -1, and y_pred holds -1"),
+        ("root_mean_squared_log_error", ([0, np.nan], [0, 1]), {}, "y_true, row 1"),
+        ("mean_pinball_loss", ([0, 1], [0, np.inf]), {"alpha": 1}, "y_pred, row 1"),
+        ("mean_pinball_loss", ([0, 1], [0, 1]), {"alpha": "0.9"}, "alpha must be"),
+        ("explained_variance_score", ([0, 1], [np.nan, 1]), {}, "y_pred, row 0"),
+        ("det_curve", ([1, 1], [0.1, 0.2]), {}, "Only one class"),
+        ("top_k_accuracy_score", ([0, 1], np.eye(2)), {}, "greater label's column"),
+        ("top_k_accuracy_score", ([0, 1, 2], [0.1, 0.2, 0.3]), {}, "Number of classes"),
+        ("ndcg_score", ([1, 0], [0.1, 0.2]), {}, "a row per query"),
+        ("ndcg_score", ([[1, -1]], [[0.1, 0.2]]), {}, "0 or more"),
+        ("dcg_score", ([[1, 0]], [[0.1, np.nan]]), {}, "y_score, row 0"),
+        ("class_likelihood_ratios", ([1, 1], [1, 1]), {"labels": [0, 1, 2]}, "two classes"),
     ],
 )
 def test_what_scikit_learn_refuses_is_refused(name, data, options, message):
@@ -147,11 +173,29 @@ def test_a_filter_on_either_class_catches_the_warning(category):
         assert metrics.precision_score([0, 1], [0, 0]) == 0
 
 
+@pytest.mark.parametrize("name", sorted(set(reference.__all__) - set(metrics.__all__)))
+def test_a_name_that_only_scikit_learn_has_says_where_it_is(name):
+    advice = f"from sklearn.metrics import {name}$"
+    with pytest.raises(AttributeError, match=advice):
+        getattr(metrics, name)
+    with pytest.raises(ImportError, match=advice):
+        exec(f"from tolok.metrics import f1_score, {name}")
+
+
+def test_a_name_that_neither_has_is_not_sent_to_scikit_learn():
+    assert all(hasattr(reference, name) for name in ONLY_IN_SCIKIT_LEARN.split())
+    assert not set(ONLY_IN_SCIKIT_LEARN.split()) & set(metrics.__all__)
+    with pytest.raises(AttributeError, match="has no attribute 'hinge'"):
+        _ = metrics.hinge
+    with pytest.raises(ImportError, match="cannot import name 'hinge'"):
+        exec("from tolok.metrics import hinge")
+
+
 def test_no_heavy_library_is_imported():
     script = """
 import sys, tolok
 from tolok.metrics import precision_score
-precision_score([0, 1], [0, 0]), tolok.scorer("mae")
+precision_score([0, 1], [0, 0]), tolok.scorer("mae"), hasattr(tolok.metrics, "hinge_loss")
 print(*{"sklearn", "scipy", "pandas", "polars"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

@@ -7,7 +7,7 @@ import pytest
 import sklearn.metrics
 
 import tolok.metrics
-from tests.dropin.parity import agree, pick, some_labels, some_sets, some_weights
+from tests.dropin.parity import VOCABULARIES, agree, pick, some_labels, some_sets, some_weights
 
 TRIALS = 120
 FUNCTIONS = [name for name in tolok.metrics.__all__ if name.islower()]
@@ -108,6 +108,7 @@ def test_metrics_on_labels(name):
     [
         "average_precision_score",
         "brier_score_loss",
+        "det_curve",
         "log_loss",
         "precision_recall_curve",
         "roc_auc_score",
@@ -143,14 +144,72 @@ def test_metrics_on_scores(name):
     run(name, draw)
 
 
-@pytest.mark.parametrize("name", [name for name in FUNCTIONS if "error" in name or name == "r2_score"])
+def test_likelihood_ratios():
+    def draw(rng):
+        vocabulary = np.array(pick(rng, *VOCABULARIES))
+        data = rng.choice(vocabulary[: pick(rng, 1, 2, 2, 2, 2, 3)], (2, pick(rng, 2, 4, 30)))
+        stand_ins = (np.nan, 1.0, 1, {"LR+": np.inf, "LR-": 0}, {"LR+": 2, "LR-": np.nan}, 0.0, {"LR+": 1})
+        return data, {
+            "labels": pick(rng, None, vocabulary[:2], vocabulary[1::-1], vocabulary[:3]),
+            "replace_undefined_by": pick(rng, *stand_ins),
+        }
+
+    run("class_likelihood_ratios", draw)
+
+
+def test_top_k_accuracy():
+    def draw(rng):
+        vocabulary, truth, _ = some_labels(rng)
+        classes = pick(rng, np.unique(truth), np.unique(truth), np.sort(vocabulary))
+        shape = (len(truth),) if len(classes) <= 2 and rng.random() < 0.8 else (len(truth), len(classes))
+        score = pick(rng, rng.random(shape), rng.normal(size=shape)).round(pick(rng, 0, 1, 9))
+        return (truth, score), {
+            "k": pick(rng, 1, 1, 2, 3, 9, 0, 1.5),
+            "labels": pick(rng, None, classes, classes, classes, classes[::-1]),
+            "normalize": pick(rng, False, True),
+        }
+
+    run("top_k_accuracy_score", draw)
+
+
+@pytest.mark.parametrize("name", ["dcg_score", "ndcg_score"])
+def test_discounted_gain(name):
+    def draw(rng):
+        shape = (pick(rng, 1, 3, 20), *pick(rng, (), (1,), (2,), (5,), (5,), (40,)))
+        truth = pick(rng, rng.random(shape) < 0.2, rng.integers(0, 4, shape), rng.normal(2, size=shape))
+        return (truth, rng.normal(size=shape).round(pick(rng, 0, 1, 9))), {
+            "k": pick(rng, None, 1, 3, 99, 0),
+            "log_base": pick(rng, 2, 10, 0.5, np.e, 0),
+            "ignore_ties": pick(rng, False, False, True),
+        }
+
+    run(name, draw)
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_rounding_in_weights_does_not_move_the_ends_of_a_det_curve(drop):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        truth = rng.integers(0, 2, 200)
+        score, weight = rng.normal(2 * truth).round(2), rng.random(200)
+        assert agree("det_curve", truth, score, sample_weight=weight, drop_intermediate=drop)
+
+
+ON_AMOUNTS = ["r2_score", "explained_variance_score", "mean_pinball_loss"]
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if "error" in name] + ON_AMOUNTS)
 def test_regression_metrics(name):
     def draw(rng):
         shape = (pick(rng, 1, 2, 7, 40), *pick(rng, (), (), (1,), (3,)))
         truth = pick(rng, rng.normal(size=shape), rng.integers(0, 3, shape), np.full(shape, 4.0))
         pred = pick(rng, truth, truth + rng.normal(size=shape), rng.integers(0, 3, shape))
         averages = ("raw_values", "uniform_average", "variance_weighted", [1, 0.5, 2])
-        return (truth, pred), {"multioutput": pick(rng, *averages), "force_finite": pick(rng, False, True)}
+        return (truth, pred), {
+            "multioutput": pick(rng, *averages),
+            "force_finite": pick(rng, False, True),
+            "alpha": pick(rng, 0, 0.1, 0.9, 1, 1.5),
+        }
 
     run(name, draw)
 

@@ -1,5 +1,6 @@
 """Metrics on the whole confusion matrix."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -7,8 +8,17 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
-from tolok.core.states.confusion import ConfusionCounts
-from tolok.metrics.reading import NO_MEASURE, Targets, counts_like, labelled, listed, require_one_of
+from tolok.core.metric import quotient
+from tolok.core.states.confusion import ConfusionCounts, Counts
+from tolok.metrics.reading import (
+    NO_MEASURE,
+    Targets,
+    counts_like,
+    is_between,
+    labelled,
+    listed,
+    require_one_of,
+)
 from tolok.metrics.undefined import warn, warn_undefined
 from tolok.tasks.classification import label_metrics as formulas
 
@@ -108,9 +118,57 @@ def cohen_kappa_score(
     return float(1 - state.total(distance[state.truth, state.pred]) / by_chance)
 
 
-def _cells(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -> ConfusionCounts:
+def class_likelihood_ratios(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float | dict[str, float] = np.nan,
+) -> tuple[float, float]:
+    """By how much a positive prediction, and a negative one, multiply the odds of the positive class.
+
+    That class is the greater label, or the second of `labels`.
+    """
+    plus, minus = _stand_ins(replace_undefined_by)
+    state = _cells(y_true, y_pred, labels, sample_weight, kinds=("binary",))
+    if state.classes != 2:
+        raise InputError(
+            f"Likelihood ratios need two classes, not {state.classes}. Give labels=[negative, positive]."
+        )
+    (tn, fp), (fn, tp) = _square(state)
+    counts = Counts(tp=tp, fp=fp, fn=fn, tn=tn)
+    if not counts.actual:
+        warn_undefined("No samples of the positive class are present in `y_true`, so no ratio is defined.")
+    if fp:
+        plus = quotient(formulas.recall(counts)) / quotient(formulas.fpr(counts))
+    else:
+        cause = "" if tp else "No samples were predicted for the positive class and "
+        warn_undefined(f"{cause}`positive_likelihood_ratio` is ill-defined and set to {plus}.")
+    if tn:
+        minus = quotient(formulas.fnr(counts)) / quotient(formulas.specificity(counts))
+    else:
+        warn_undefined(f"`negative_likelihood_ratio` is ill-defined and set to {minus}.")
+    return float(plus), float(minus)
+
+
+def _stand_ins(given: Any) -> tuple[Any, Any]:
+    """The values that `replace_undefined_by` gives to the positive and the negative likelihood ratio."""
+    plus, minus = (given.get("LR+"), given.get("LR-")) if isinstance(given, dict) else (given, given)
+    for value, low, high in ((plus, 1, math.inf), (minus, 0, 1)):
+        if not (is_between(value, low, high) or (isinstance(value, float) and math.isnan(value))):
+            raise InputError(
+                "replace_undefined_by must be NaN, 1.0, or a dict with 'LR+' (1 or more, or NaN) and 'LR-' "
+                f"(0 to 1, or NaN), not {given!r}."
+            )
+    return plus, minus
+
+
+def _cells(
+    y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, kinds: Sequence[str] = ("binary", "multiclass")
+) -> ConfusionCounts:
     targets, weight = labelled(y_true, y_pred, sample_weight)
-    targets.require("binary", "multiclass")
+    targets.require(*kinds)
     state = targets.cells(weight)
     if labels is not None:
         state = _among(state, targets, listed(labels, targets))

@@ -19,8 +19,8 @@ from tolok.metrics.reading import (
     column_codes,
     columns_of,
     flat_numbers,
-    listed,
     require_one_of,
+    score_labels,
     targets_of,
     weights,
 )
@@ -142,12 +142,7 @@ def _probabilities(targets: Targets, score: Column, labels: Any) -> tuple[Ints, 
         raise InputError(
             "Target scores need to be probabilities for multiclass roc_auc: each row must add up to 1."
         )
-    labels = None if labels is None else listed(labels, targets)
-    if labels is not None and labels != sorted(set(labels)):
-        raise InputError(
-            "Parameter 'labels' must be unique and in sorted order, as the columns of y_score are."
-        )
-    return column_codes(targets, labels, score), chances
+    return column_codes(targets, score_labels(labels, targets), score), chances
 
 
 def _one_hot(codes: Ints, classes: int) -> Bools:

@@ -1,4 +1,4 @@
-"""The ROC and precision-recall curves."""
+"""The ROC, precision-recall and detection error tradeoff curves."""
 
 from typing import Any
 
@@ -64,6 +64,27 @@ def precision_recall_curve(
     return np.append(precision[::-1], 1.0), np.append(recall[::-1], 0.0), cuts[::-1]
 
 
+def det_curve(
+    y_true: Any,
+    y_score: Any,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    drop_intermediate: bool = False,
+) -> tuple[Floats, Floats, Floats]:
+    """False positive rates, false negative rates, and the rising thresholds that give them.
+
+    The curve runs from the last threshold that misses nothing to the first that raises no false alarm.
+    """
+    cuts, counts = _read(y_true, y_score, pos_label, sample_weight, two_classes=True)
+    none_flagged = Counts(tp=0.0, fp=0.0, fn=counts.tp[-1], tn=counts.fp[-1])
+    cuts, counts = np.append(np.inf, cuts), Counts(*map(np.append, none_flagged, counts))
+    if drop_intermediate:
+        cuts, counts = _only(cuts, counts, counts.tp[2:] != counts.tp[:-2])
+    shown = slice(np.flatnonzero(counts.fp == 0)[-1], np.argmax(counts.tp == counts.tp[-1]) + 1)
+    fpr, fnr = quotient(formulas.fpr(counts)), quotient(formulas.fnr(counts))
+    return fpr[shown][::-1], fnr[shown][::-1], cuts[shown][::-1]
+
+
 def auc(x: Any, y: Any) -> float:
     """The area under a curve, by trapezoids. `x` only rises or only falls."""
     x, y = map(_coordinates, columns_of(x=x, y=y))
@@ -90,10 +111,14 @@ def swept(positive: Bools, score: Floats, weight: Floats | None) -> tuple[Floats
     return cuts, state.counts_at(cuts)
 
 
-def _read(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Array, Counts]:
+def _read(
+    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, two_classes: bool = False
+) -> tuple[Array, Counts]:
     truth, score = columns_of(y_true=y_true, y_score=y_score)
     targets = targets_of(truth)
-    targets.require("binary", *([] if pos_label is None else ["multiclass"]))
+    targets.require("binary", *([] if pos_label is None or two_classes else ["multiclass"]))
+    if two_classes and len(targets.classes) < 2:
+        raise InputError("Only one class is present in y_true. This curve needs rows of both classes.")
     positive = targets.holds(positive_class(targets, pos_label))
     cuts, counts = swept(positive, flat_numbers(score), weights(sample_weight, len(truth)))
     given = plain_values(score)

@@ -128,6 +128,8 @@ def _count(
             f"Target is {targets.kind} but average='binary'. Choose 'micro', 'macro', 'weighted' or None."
         )
     targets.require_class(pos_label)
+    if str(pos_label) == str(targets.classes[0]):  # scikit-learn takes 1 for "1" if that is the only class
+        pos_label = targets.classes[0]
     at = targets.classes.index(pos_label) if pos_label in targets.classes else len(targets.classes)
     return Counted(targets.cells(weight).of_class(at), average)
 

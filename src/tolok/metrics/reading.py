@@ -1,6 +1,7 @@
 """Arguments as scikit-learn reads them: rows pair by position, and a label is exactly the value given."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,6 +80,11 @@ def flat_numbers(column: Column) -> Floats:
 def require_one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def is_between(value: Any, low: float, high: float) -> bool:
+    """Whether this is a number from `low` to `high`."""
+    return isinstance(value, Real) and low <= float(value) <= high
 
 
 class Targets(NamedTuple):
@@ -206,6 +212,18 @@ def listed(labels: Any, targets: Targets) -> list[Any]:
         raise InputError("'labels' should contain at least one label.")
     _sorted({*labels, targets.classes[0]})
     return labels
+
+
+def score_labels(labels: Any, targets: Targets) -> list[Any] | None:
+    """The `labels` argument where it names the columns of a score matrix, so that it must be sorted."""
+    if labels is None:
+        return None
+    found = listed(labels, targets)
+    if found != sorted(set(found)):
+        raise InputError(
+            "Parameter 'labels' must be unique and in sorted order, as the columns of y_score are."
+        )
+    return found
 
 
 def positive_class(targets: Targets, pos_label: Any) -> Any:

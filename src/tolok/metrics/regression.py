@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from tolok.core.states.values import sorted_values_of
 from tolok.io.columns.cells import plain_values
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.readers.table import Column
-from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, require_one_of, weights
+from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, is_between, require_one_of, weights
 from tolok.metrics.undefined import warn_undefined
 from tolok.tasks.regression import metrics as formulas
 from tolok.tasks.regression.cases import error_sums
@@ -38,6 +39,17 @@ class Outputs(NamedTuple):
         if not all(math.isfinite(sum(sums.totals.tolist())) for sums in found):  # any NaN shows in a total
             self.check()
         return found
+
+    def logarithms(self) -> "Outputs":
+        """The same outputs, with log(1 + value) for each value."""
+        for column in self.columns:
+            if (lowest := to_floats(column).min()) <= -1:
+                raise InputError(
+                    f"A logarithmic error needs values above -1, and {column.name} holds {lowest:g}. "
+                    "Clip the values, or use a plain squared error."
+                )
+        log = partial(np.log1p, dtype=np.float64)
+        return self._replace(pairs=[(log(truth), log(pred)) for truth, pred in self.pairs])
 
 
 def _outputs(y_true: Any, y_pred: Any, sample_weight: Any, mean_of: Any = None) -> Outputs:
@@ -107,6 +119,21 @@ def root_mean_squared_error(
     return _mean_loss(formulas.rmse, _outputs(y_true, y_pred, sample_weight), multioutput)
 
 
+def mean_squared_log_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean squared gap between log(1 + truth) and log(1 + prediction)."""
+    outputs = _outputs(y_true, y_pred, sample_weight, multioutput)
+    return _mean_loss(formulas.mse, outputs.logarithms(), multioutput)
+
+
+def root_mean_squared_log_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The root of the mean squared gap between log(1 + truth) and log(1 + prediction)."""
+    return _mean_loss(formulas.rmse, _outputs(y_true, y_pred, sample_weight).logarithms(), multioutput)
+
+
 def max_error(y_true: Any, y_pred: Any) -> float:
     """The largest error of any row."""
     outputs = _outputs(y_true, y_pred, None)
@@ -126,25 +153,75 @@ def r2_score(
     """The share of the truth's variance that is explained. For a constant truth, 1 if exact and else 0."""
     outputs = _outputs(y_true, y_pred, sample_weight)
     found = outputs.sums()
-    with np.errstate(all="ignore"):
-        values = [_r2(sums, force_finite) for sums in found]
-        if isinstance(multioutput, str) and multioutput == "variance_weighted":
-            variances = np.nan_to_num([formulas.truth_variance(sums) for sums in found])
-            result = float(np.average(values, weights=variances if variances.any() else None))
-        else:
-            result = _combined(values, "uniform_average" if multioutput is None else multioutput)
+    squared = [formulas.mse(sums, NO_MEASURE) for sums in found]
+    result = _explained(
+        found, squared, "uniform_average" if multioutput is None else multioutput, force_finite
+    )
     if len(outputs.columns[0]) < 2:
         warn_undefined("R^2 score is not well-defined with less than two samples, so it is NaN.")
         return math.nan
     return result
 
 
-def _r2(sums: Sums, force_finite: bool) -> float:
-    value = float(formulas.r2(sums, NO_MEASURE))
-    if not math.isnan(value) or not np.isfinite(sums.totals).all():
-        return value
-    exact = not sums.total("squared")
-    return float(exact) if force_finite else math.nan if exact else -math.inf
+def explained_variance_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sample_weight: Any = None,
+    multioutput: Any = "uniform_average",
+    force_finite: bool = True,
+) -> Any:
+    """One minus the variance of the errors over that of the truth: R², but blind to a constant bias."""
+    outputs = _outputs(y_true, y_pred, sample_weight)
+    found = outputs.sums()
+    errors = (np.subtract(pred, truth, dtype=np.float64) for truth, pred in outputs.pairs)
+    # Summed as a truth is, the errors are centred first, so that a large bias costs no digits.
+    variances = [_variance(error_sums(each, each, outputs.weight, None, False)) for each in errors]
+    return _explained(found, variances, multioutput, force_finite)
+
+
+def _variance(sums: Sums) -> float:
+    """The variance of the truth: 0 if it is constant, and infinite if it overflows."""
+    if not math.isfinite(sums.total("offset_squared")):
+        return math.inf
+    variance = float(formulas.truth_variance(sums))
+    return 0.0 if math.isnan(variance) else variance
+
+
+def _explained(found: list[Sums], unexplained: list[float], multioutput: Any, force_finite: bool) -> Any:
+    """One minus each output's `unexplained` share of the truth's variance, combined over the outputs."""
+    variances = np.array([_variance(sums) for sums in found])
+    with np.errstate(all="ignore"):
+        values = 1 - np.divide(unexplained, variances)
+        if force_finite:
+            values = np.where(variances == 0, np.equal(unexplained, 0), values)
+        if isinstance(multioutput, str) and multioutput == "variance_weighted":
+            return float(np.average(values, weights=variances if variances.any() else None))
+        return _combined(values.tolist(), multioutput)
+
+
+def mean_pinball_loss(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sample_weight: Any = None,
+    alpha: float = 0.5,
+    multioutput: Any = "uniform_average",
+) -> Any:
+    """The loss of a predicted quantile: each unit too low costs `alpha`, and each too high 1 - `alpha`."""
+    if not is_between(alpha, 0, 1):
+        raise InputError(f"alpha must be a number from 0 to 1, not {alpha!r}.")
+    found = _outputs(y_true, y_pred, sample_weight, multioutput).sums(partial(_pinball_sums, float(alpha)))
+    return _combined([float(sums.mean("pinball")) for sums in found], multioutput)
+
+
+def _pinball_sums(alpha: float, truth: Array, pred: Array, *how: Any) -> Sums:
+    def terms(rows: slice) -> Floats:
+        with np.errstate(all="ignore"):
+            shortfall = np.subtract(truth[rows], pred[rows], dtype=np.float64)
+            return np.maximum(alpha * shortfall, (alpha - 1) * shortfall)[None]
+
+    return sums_of(("pinball",), terms, len(truth), *how)
 
 
 def mean_absolute_percentage_error(
