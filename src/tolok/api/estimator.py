@@ -136,7 +136,6 @@ class Scorer:
             )
         settings_from(options)  # a search would turn a mistyped option into NaN for every fold
         self.name, self.options = name, options
-        self.weight_request: bool | str | None = True
         self.own = DEFINITIONS.get((tasks[0], metric_name.word))
         found = metric_name.lookup(tasks[0])
         assert found is not None
@@ -174,6 +173,7 @@ class Scorer:
     # The rest is what scikit-learn expects of a scorer besides the call, under its names.
 
     _sign = 1  # the values have theirs already
+    _weight_request: bool | str | None = True
 
     @property
     def _kwargs(self) -> dict[str, Any]:
@@ -200,14 +200,14 @@ class Scorer:
         return True
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Under metadata routing, whether to take the weights (as at first), or the name that they go by."""
-        self.weight_request = sample_weight
+        """Under metadata routing, say whether to take the weights, or the name that they go by."""
+        self._weight_request = sample_weight
         return self
 
     def get_metadata_routing(self) -> Any:
         """What to route to this scorer. Only scikit-learn asks, so its module is loaded already."""
         request = sys.modules["sklearn.utils.metadata_routing"].MetadataRequest(owner=repr(self))
-        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
         return request
 
 
