@@ -118,6 +118,33 @@ def ranking(rng, skill, lost=0.0, baseline=None):
     return keywords | {"task": "ranking"}
 
 
+def pooled(rng, skill, judged):
+    """Up to 5 relevant items among 30. A share of the rest is `judged`, except for 3% of users."""
+    relevant = np.arange(30) < rng.integers(1, 6, (USERS, 1))
+    known = relevant | (rng.random(relevant.shape) < judged * (rng.random((USERS, 1)) > 0.03))
+    truth = {
+        user: {item: int(relevant[user, item]) for item in np.flatnonzero(row).tolist()}
+        for user, row in enumerate(known)
+    }
+    score = rng.normal(size=relevant.shape) + relevant * rng.normal(skill, 0.5, (USERS, 1))
+    return {"truth": truth, "pred": dict(enumerate(np.argsort(-score)[:, :20].tolist())), "task": "ranking"}
+
+
+def false_alarms(rng, share, burst):
+    """A `share` of the images has false alarms, `burst` of them on average, with a geometric tail."""
+    counts = (rng.random(IMAGES) < share) * rng.geometric(1 / burst, IMAGES)
+    hit, alarm = [10, 10, 50, 50], [100, 100, 150, 150]
+    pred = [
+        {
+            "boxes": [hit] + [alarm] * count,
+            "labels": [1] * (count + 1),
+            "scores": rng.uniform(0.5, 1, count + 1),
+        }
+        for count in counts.tolist()
+    ]
+    return {"truth": [{"boxes": [hit], "labels": [1]}] * IMAGES, "pred": pred, "task": "detection"}
+
+
 def one_relevant(rng, found):
     """Each user has one relevant item, which is in the top ten for this share of them."""
     lists = np.arange(10) + (rng.random((USERS, 1)) > found)

@@ -8,10 +8,12 @@ from benchmarks import dependent
 from benchmarks.populations import (
     binary,
     detection,
+    false_alarms,
     impostors,
     multiclass,
     multilabel,
     one_relevant,
+    pooled,
     ranking,
     regressed,
     regression,
@@ -107,6 +109,8 @@ FAMILIES = {
         moderate("good", f"{LISTS} map precision@10", ranking, 1.5),
         scenario("one relevant item each", "precision@10", one_relevant, 0.95),
         scenario("near-perfect, 1% of users lost", LISTS, ranking, 5, lost=0.01),
+        moderate("half of the items judged", "bpref judged@10", pooled, 1.5, 0.5),
+        scenario("near-perfect, nearly all judged", "bpref judged@10", pooled, 4, 1),
     ],
     "detection": [
         moderate("3 classes", "map map@0.5 f1", detection, 3, effort=0.1),
@@ -116,6 +120,11 @@ FAMILIES = {
         scenario("60 classes, 5 objects per image *", "map", detection, 60, 5, 12, effort=0.1),
         scenario("80 classes, 2 objects per image *", "map map@0.5", detection, 80, effort=0.1),
         scenario("3% of images missed", "map@0.5 recall", detection, 3, missed=0.03, effort=0.1),
+        scenario("alarms of a usual detector", "false_alarms_per_image", detection, 3),
+        scenario("single alarms in 5% of images", "false_alarms_per_image", false_alarms, 0.05, 1),
+        scenario("bursts of alarms in 30% of images", "false_alarms_per_image", false_alarms, 0.3, 4),
+        scenario("bursts of alarms in 5% of images", "false_alarms_per_image", false_alarms, 0.05, 4),
+        scenario("bursts of alarms in 1% of images", "false_alarms_per_image", false_alarms, 0.01, 4),
     ],
     "paired": [
         moderate("AUC 0.85 against 0.87", f"{PAIRED} average_precision", binary, 0.85, baseline=0.87),

@@ -114,7 +114,12 @@ def test_ranking_with_users_spread_over_partitions(cluster, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"by": "camera"}, {"protocol": "voc", "metrics": ["map@0.6", "f1", "ap[cat]"]}]
+    "options",
+    [
+        {"by": "camera"},
+        {"protocol": "voc", "metrics": ["map@0.6", "f1", "ap[cat]"]},
+        {"class_agnostic": True, "metrics": ["map", "false_alarms_per_image"]},
+    ],
 )
 def test_detection_with_images_spread_over_partitions(cluster, tmp_path, options):
     truth, found = (write_parts(each, tmp_path / str(at), parts=3) for at, each in enumerate(box_tables()))

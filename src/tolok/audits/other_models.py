@@ -10,6 +10,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.catalogue import family, measures
 
 OF_THE_TEST_SET = {"too_few", "imbalanced", "class_without_truth", "empty_boxes", "no_relevant_items"}
+OF_THE_PAIR = {"unjudged_items"}  # found from either side, and said once
 PAIRING = (
     "Any model beats it. Unless it is meant to guess, check that its answers belong to these cases: without"
     " ids, rows are paired by position."
@@ -35,7 +36,8 @@ def findings_of_others(evidence: Evidence, own: Sequence[Finding]) -> Iterator[F
     task = evidence.task
     for name, rival in evidence.rivals.items():
         for each in family(task.name).handicaps(evidence.tally, rival, measures(task, evidence.compared)):
-            yield replace(each, message=f"In the first model, beside {name}: {each.message}")
+            if each.code not in OF_THE_PAIR:
+                yield replace(each, message=f"In the first model, beside {name}: {each.message}")
 
 
 def _codes_otherwise(finding: Finding, own: Sequence[Finding]) -> bool:

@@ -21,6 +21,7 @@ RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the u
 DRIFTS = 2  # resamples hold nothing that the test set lacks, so they show about half of a bias
 RARE_CLASS = 0.37  # what they miss for a class in one image, as a share of the square root of mAP
 RARE_FADING = 1.65  # and the power of the number of images by which that fades
+FEWEST_ALARMS = 5.0  # in an unseen image: they come in bursts, of which a test set may show none
 
 # Time.
 BLOCKS = 10  # stretches of time: more would be less independent, and fewer leave the spread unsure

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, metric, register
 from tolok.core.names import MetricName
-from tolok.core.spread import Influence
+from tolok.core.spread import Influence, PseudoObservation, furthest
 from tolok.core.states.outcomes import Ratio
+from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
-from tolok.core.tuning import RARE_CLASS, RARE_FADING
+from tolok.core.tuning import FEWEST_ALARMS, RARE_CLASS, RARE_FADING
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
-from tolok.tasks.detection.states import ImageCounts, image_counts, precisions, recalls
+from tolok.tasks.detection.states import ImageCounts, false_alarms, image_counts, precisions, recalls
 from tolok.tasks.detection.task import IOU
 
 TASKS = ("detection",)
@@ -139,8 +141,8 @@ for _size in SIZES:
     _register_size(_size)
 
 
-def needs_counts(tally: Tally, measure: BoundMetric) -> ImageCounts:
-    return tally.state(image_counts, measure.parameter or USUAL_IOU, tally.task.threshold, _label(measure))
+def needs_counts(tally: Tally, measure: BoundMetric, build: Callable[..., Any] = image_counts) -> Any:
+    return tally.state(build, measure.parameter or USUAL_IOU, tally.task.threshold, _label(measure))
 
 
 AT_THRESHOLD: dict[str, Any] = {
@@ -175,3 +177,17 @@ def recall(state: ImageCounts, measure: BoundMetric) -> Ratio:
 def f1(state: ImageCounts, measure: BoundMetric) -> Ratio:
     """The harmonic mean of precision and recall at the confidence threshold."""
     return Ratio(state.total(2 * state.tp), state.total(2 * state.tp + state.fp + state.fn))
+
+
+@metric(
+    "false_alarms_per_image",
+    better="lower",
+    range=(0.0, math.inf),
+    extreme=lambda sums, measure: PseudoObservation(0, max(furthest(sums, "alarms"), FEWEST_ALARMS)),
+    error_size=lambda sums, extreme: extreme,
+    paired_test="t",
+    **AT_THRESHOLD | {"needs": partial(needs_counts, build=false_alarms)},
+)
+def false_alarms_per_image(sums: Sums, measure: BoundMetric) -> Any:
+    """How many detections at or above the confidence threshold find no object, in the average image."""
+    return sums.mean("alarms")

@@ -31,7 +31,8 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
         raise InputError("--max-detections is a whole number from 1 to a billion.")
     protocol = PROTOCOLS[settings.protocol or "coco"]
     protocol = replace(protocol, limit=settings.max_detections or protocol.limit)
-    limit = f", at most {protocol.limit:,} detections per image and class" if protocol.limit else ""
+    within = "image" if settings.class_agnostic else "image and class"
+    limit = f", at most {protocol.limit:,} detections per {within}" if protocol.limit else ""
     notes = [f"Protocol {protocol.name}: {protocol.described}{limit}."]
     names = inputs.arrays.get("names", settings.names)
     scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)

@@ -10,6 +10,7 @@ import numpy as np
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.core.states.confusion import Counts
 from tolok.core.states.outcomes import Outcomes, one_each
+from tolok.core.states.sums import Sums, sums_of
 from tolok.kernels import box_precision as kernel
 from tolok.tasks.detection import ties
 from tolok.tasks.detection.cases import Images
@@ -151,6 +152,11 @@ def image_counts(cases: Images, iou: float, threshold: float, label: int | None)
     image = matcher.ranking().image
     tp, fp, total = (np.bincount(each, minlength=len(cases)) for each in (image[hits], image[alarms], wanted))
     return ImageCounts(tp=tp, fp=fp, fn=total - tp, **_images(cases))
+
+
+def false_alarms(cases: Images, iou: float, threshold: float, label: int | None) -> Sums:
+    alarms = image_counts(cases, iou, threshold, label).fp.astype(np.float64)
+    return sums_of(["alarms"], lambda rows: alarms[None, rows], len(cases), None, cases.unit, spread=True)
 
 
 def class_counts(matcher: Matcher, iou: float, threshold: float) -> Counts:

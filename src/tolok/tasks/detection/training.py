@@ -182,7 +182,8 @@ def _variables(cases: Images, boxes: Boxes, is_training: bool) -> tuple[list[Var
 
     ours = described(side.image, side.box, len(cases))
     theirs = described(boxes.image, boxes.box, len(boxes.images))
-    if set(classes) & set(scene.classes):  # bare class numbers cannot be set against names
+    # Bare class numbers cannot be set against names.
+    if set(classes) & set(scene.classes) and not cases.task.settings.class_agnostic:
         ours.append(Variable("class", np.array(scene.classes, object)[side.label], role))
         theirs.append(Variable("class", classes[boxes.label], role))
     if is_found and boxes.score is not None and scene.scored:

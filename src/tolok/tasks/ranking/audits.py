@@ -37,9 +37,11 @@ from tolok.tasks.ranking.findings import noticed
 from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.formats.sources import interactions
 from tolok.tasks.ranking.handicaps import handicaps
-from tolok.tasks.ranking.metrics import FORMULAS, formulas_shown
+from tolok.tasks.ranking.metrics import formulas_shown, k_of, measures_skill
 from tolok.tasks.ranking.misreads import misreads
 from tolok.tasks.ranking.run import Run
+from tolok.tasks.ranking.task import USUAL_K
+from tolok.tasks.ranking.unjudged import unevenly_judged
 
 POPULAR = "the most popular items"
 
@@ -79,7 +81,7 @@ def review(
         return found
     popular, hits = Popularity(users, train.rows), users.run.hits
     found.answers.append(Answer(POPULAR, popular))
-    measure = next((each for each in (*judged, *shown) if each.metric.name in FORMULAS), None)
+    measure = next((each for each in (*judged, *shown) if measures_skill(each)), None)
     if measure is not None:
         is_clear = train.rows is None and training.far_beyond_popularity(users.run)
         behind = [] if is_clear else _no_better(measure, tally, popular(tally))
@@ -94,9 +96,11 @@ def review(
 
 
 def handicapped(tally: Tally, rival: Tally, compared: Sequence[BoundMetric]) -> list[Finding]:
-    per_user = (each for each in compared if each.metric.name in FORMULAS)
+    per_user = list(filter(measures_skill, compared))
     found = [one for each in per_user for one in handicaps(tally.rows(), rival.rows(), each)]
-    return sorted(found, key=lambda each: not each.invalidates)[:1]
+    gravest = sorted(found, key=lambda each: not each.invalidates)[:1]
+    k = next(filter(None, map(k_of, per_user)), USUAL_K)
+    return [*gravest, *unevenly_judged(tally.rows(), rival.rows(), k)]
 
 
 def beside(tally: Tally, source: Source, inputs: Inputs, is_training: bool) -> Context:

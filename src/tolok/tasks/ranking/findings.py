@@ -8,7 +8,7 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import quoted
 from tolok.core.findings import Finding
 from tolok.tasks.ranking.cases import Users
-from tolok.tasks.ranking.metrics import Asked
+from tolok.tasks.ranking.metrics import Asked, ties_can_move
 
 NEARLY_ALL = 0.9  # a split in time can leave well over half of the users new, and without a list
 FEWEST_STRANGERS = 20
@@ -76,7 +76,7 @@ def noticed(users: Users, asked: Asked, counted: Counted) -> list[Finding]:
 
 def _ties(users: Users, asked: Asked) -> list[Finding]:
     run = users.run
-    if not run.hits.has_ties:
+    if not any(ties_can_move(formula, run.hits) for formula, _ in asked.values()):
         return []
     worst, best = run.with_ties_broken("worst"), run.with_ties_broken("best")
 

@@ -1,13 +1,14 @@
-"""Ranking metrics, as trec_eval defines them. Each but coverage is the mean of one value for each user."""
+"""Ranking metrics, as trec_eval and ir_measures define them. Each but coverage is a mean over users."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Metric, Parameter, meaning_of, metric, register
 from tolok.core.names import MetricName
@@ -15,10 +16,10 @@ from tolok.core.states.values import Values
 from tolok.core.tally import Tally, saved_as
 from tolok.core.targets import shown_for
 from tolok.core.task import Task
+from tolok.tasks.ranking.hits import Hits, Placed, is_rejected, is_relevant
 from tolok.tasks.ranking.states import Coverage, covered, per_user
 
 if TYPE_CHECKING:
-    from tolok.tasks.ranking.hits import Hits, Placed
     from tolok.tasks.ranking.run import Formula
 
 K = Parameter("k", "K, the length of the list", 10, required=True, whole=True)
@@ -33,8 +34,18 @@ def k_of(measure: BoundMetric) -> int | None:
     return None if measure.parameter is None else int(measure.parameter)
 
 
-def has_ties(tally: Tally) -> bool:
-    return tally.cases is None or tally.rows().run.hits.has_ties
+def has_ties(tally: Tally, formula: Formula | None = None) -> bool:
+    return tally.cases is None or ties_can_move(formula, tally.rows().run.hits)
+
+
+def ties_can_move(formula: Formula | None, hits: Hits) -> bool:
+    """Only the judged share depends on ties that hold nothing worth finding."""
+    return (hits.judged if formula is judged else hits).has_ties
+
+
+def measures_skill(measure: BoundMetric) -> bool:
+    """Whether it has a value for each user that says how good the list is."""
+    return FORMULAS.get(measure.metric.name) not in (None, judged)
 
 
 def formulas_shown(task: Task) -> Asked:
@@ -70,7 +81,7 @@ def mean_over_users(name: str, parameter: Parameter | None, **traits: Any) -> Ca
                 compute=lambda values, measure: values.mean(),
                 parameter=parameter,
                 paired_test="t",
-                has_ties=has_ties,
+                has_ties=partial(has_ties, formula=formula),
                 **traits,
             )
         )
@@ -149,6 +160,31 @@ def ndcg_exp(hits: Hits, k: int | None) -> Floats:
     return _normalised(hits, k, gain)
 
 
+@mean_over_users("bpref", None)
+def bpref(hits: Hits, k: int | None) -> Floats:
+    """How seldom an item judged not relevant stands above a relevant one. Unjudged items do not count."""
+    found, known, cutoff = hits.judged.found.top(k), hits.judged.ideal, hits.cutoff
+    found = found.where(is_relevant(found.relevance, cutoff) | is_rejected(found.relevance, cutoff))
+    is_hit = is_relevant(found.relevance, cutoff)
+    relevant = found.where(is_hit)
+    above = found.nth()[is_hit] - relevant.nth()
+    most = np.minimum(hits.relevant_counts, known.total(is_rejected(known.relevance, cutoff) * 1.0))
+    lost = np.minimum(_ratio(above, most[relevant.users]), 1)
+    return _ratio(relevant.total(1 - lost), hits.relevant_counts)
+
+
+@mean_over_users("judged", K, percent=True)
+def judged(hits: Hits, k: int) -> Floats:
+    """The share of the top K that the truth judges, as relevant or not. A shorter list counts as it is."""
+    return _ratio(judged_in_top(hits, k).total(), np.minimum(hits.lengths, k))
+
+
+def judged_in_top(hits: Hits, k: int) -> Placed:
+    """The judged items in the top K. As in ir_measures, a tie is in the reverse of trec_eval's order."""
+    every = hits.judged
+    return every.found.where(every.firsts + every.lasts - every.found.ranks <= k)
+
+
 @metric(
     "coverage",
     tasks=("ranking",),
@@ -165,7 +201,7 @@ def coverage(state: Coverage, measure: BoundMetric) -> float:
     return len(state.shown) / catalogue if state.shown is not None and catalogue else np.nan
 
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
+def _ratio(part: Array, whole: Array) -> Floats:
     """0 for a user with nothing to find."""
     return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
 

@@ -17,6 +17,7 @@ from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.formats.single_rows import FEWEST_ROWS, no_lists
 from tolok.tasks.ranking.formats.sources import truth_and_lists
+from tolok.tasks.ranking.hits import is_rejected
 from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.task import Ranking, Search
 from tolok.tasks.rows.reading import weights_of
@@ -35,7 +36,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Users:
     _check(run, truth, settings, whole=not inputs.partial)
     kind = Search if plain(truth.users.name).startswith(("quer", "qid", "topic")) else Ranking
     task = kind(name="ranking", settings=settings, names_items=lists.names_items)
-    task.notes += dict.fromkeys([*lists.notes, *truth.notes, *run.notes, *_conventions(run, settings)])
+    task.notes += dict.fromkeys([*lists.notes, *truth.notes, *run.notes, *_conventions(run, task)])
     given = {name: column_of(values, name) for name, values in inputs.attributes.items()}
     users = Users(task=task, run=run, attributes=Attributes(run, given), numbers=np.arange(len(run)))
     if "weight" in inputs.arrays:
@@ -62,8 +63,8 @@ def _check(run: Run, truth: ItemRows, settings: Settings, whole: bool) -> None:
         )
 
 
-def _conventions(run: Run, settings: Settings) -> list[str]:
-    notes = [CONVENTION]
+def _conventions(run: Run, task: Ranking) -> list[str]:
+    notes, settings = [CONVENTION], task.settings
     if settings.min_relevance is not None:
         notes.append(
             f"Items are relevant from {settings.min_relevance:g} up; NDCG counts every relevance above 0."
@@ -74,6 +75,14 @@ def _conventions(run: Run, settings: Settings) -> list[str]:
         notes.append(f"The scores in {run.sources[1].name} are distances: the lowest comes first.")
     if not run.sources[1].names_items:
         notes.append("With no column of items, tied rows are put in the worst order.")
+    if task.asks_for("judged"):
+        notes.append("In judged@K, as in ir_measures, the first id of a tie comes first.")
+    if task.asks_for("bpref") and (run.truth.values < 0).any():
+        notes.append("As in trec_eval, bpref takes an item with a negative relevance to be unjudged.")
+    if task.asks_for("bpref") and not is_rejected(run.truth.values, settings.min_relevance).any():
+        notes.append(
+            "No item is judged not relevant, so bpref is the recall of the whole list, in any order."
+        )
     return notes
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from tolok.core.cases import TieOrder
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.formats.rows import ItemRows
-from tolok.tasks.ranking.hits import Hits, hits_of, nth, worth_finding
+from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, nth, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
@@ -60,7 +60,7 @@ class Run:
 
     def with_ties_broken(self, order: TieOrder) -> Run:
         if order not in self._ordered:
-            hits = self.hits.with_ties_broken(order == "best") if self.hits.has_ties else self.hits
+            hits = self.hits.with_ties_broken(order == "best")
             self._ordered[order] = replace(self, hits=hits, tie_order=order)
         return self._ordered[order]
 
@@ -132,7 +132,11 @@ def run_of(truth: ItemRows, lists: ItemRows, settings: Settings, whole: bool = T
     if found.has_look_alikes:
         ours, theirs = (pl.DataFrame({"user": each.users, "id": each.items}) for each in (wanted, listed))
         alike = alike_items(ours, theirs, truth.items.take(kept[useful]), items) or alike
-    hits, hit_rows = hits_of(wanted, listed, found.rows, query_index.judged, settings.min_relevance)
+    hits, hit_rows = hits_of(
+        wanted, listed, found.rows, lengths[: query_index.judged], settings.min_relevance
+    )
+    if len(useful) < len(kept):
+        hits = replace(hits, find_judged=partial(judged_hits, judged, listed, hits.lengths, hits.cutoff))
     if whole and not len(hits.firsts) and not listed.items.is_in(judged.items.unique().implode()).any():
         raise _nothing_in_common("item", truth.items, lists.items)
     notes += _gaps_note(lists, query_index.lengths)

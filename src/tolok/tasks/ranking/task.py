@@ -25,8 +25,10 @@ class Ranking(Task):
         return [*cut, "map", "mrr"] + ([f"coverage@{USUAL_K}"] if self.settings.catalogue_size else [])
 
     def conventions(self, cuts: dict[str, str]) -> list[str]:
-        has_coverage = any(MetricName.parse(name).word == "coverage" for name in asked_in(self.settings))
-        return [SEEN_ITEMS] if has_coverage and not self.settings.catalogue_size else []
+        return [SEEN_ITEMS] if self.asks_for("coverage") and not self.settings.catalogue_size else []
+
+    def asks_for(self, metric: str) -> bool:
+        return any(MetricName.parse(name).word == metric for name in asked_in(self.settings))
 
     def counted(self, users: float) -> str:
         return plural(users, self.unit, self.units)

@@ -1,6 +1,7 @@
 """What the audits ask of a ranker: whether it was trained on test pairs, and how popularity alone does."""
 
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,8 @@ from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.cases import Users
 from tolok.tasks.ranking.formats.rows import ItemRows
-from tolok.tasks.ranking.hits import Placed, is_relevant, worth_finding
-from tolok.tasks.ranking.lists import falling
+from tolok.tasks.ranking.hits import Hits, Placed, is_relevant, worth_finding
+from tolok.tasks.ranking.lists import Pairs, falling
 from tolok.tasks.ranking.run import Run
 
 TOP = 10
@@ -34,12 +35,8 @@ def most_popular(users: Users, train: ItemRows | None = None) -> Users:
     run = users.run
     depth = int(run.lengths[: len(run)].max())
     ranks = _ranks_by_halves(run, depth) if train is None else _ranks_from_training(run, train, depth)
-    truth, hits = run.truth, run.hits
-    rows = worth_finding(truth, hits.cutoff)
-    rows = rows[ranks[rows] > 0]
-    rows = rows[falling(truth.users[rows], -ranks[rows], len(run))[1]]
-    found = Placed(len(run), truth.users[rows], ranks[rows], truth.values[rows])
-    hits = replace(hits, found=found, firsts=found.ranks, lasts=found.ranks)
+    hits = _at_ranks(run.hits, run.truth, worth_finding(run.truth, run.hits.cutoff), ranks, depth)
+    hits = replace(hits, find_judged=partial(_judged_at_ranks, run, ranks, depth))
     shared = {each.name: getattr(run, each.name) for each in fields(run) if each.init}
     shared |= {"lengths": np.full(len(run.query_index), depth), "hits": hits, "notes": []}
     return replace(users, run=_PopularRun(**shared))
@@ -64,6 +61,18 @@ class _PopularRun(Run):
 
     def items_shown(self, users: Ints, k: int) -> None:
         return None
+
+
+def _at_ranks(hits: Hits, truth: Pairs, rows: Ints, ranks: Ints, depth: int) -> Hits:
+    """The hits if lists of this depth held these rows of the truth at their ranks."""
+    user_count, rows = len(hits.lengths), rows[ranks[rows] > 0]
+    rows = rows[falling(truth.users[rows], -ranks[rows], user_count)[1]]
+    found = Placed(user_count, truth.users[rows], ranks[rows], truth.values[rows])
+    return Hits(found, hits.ideal, found.ranks, found.ranks, hits.cutoff, np.full(user_count, depth))
+
+
+def _judged_at_ranks(run: Run, ranks: Ints, depth: int) -> Hits:
+    return _at_ranks(run.hits.judged, run.truth, np.arange(len(ranks)), ranks, depth)
 
 
 def _with_training(run: Run, train: ItemRows) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -17,6 +17,7 @@ from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
 from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
 from tolok.tasks.detection.formats.join import join
 from tolok.tasks.detection.formats.lines import read_lines
+from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
 from tolok.tasks.detection.formats.yolo import LabelFiles, labels_at
@@ -69,6 +70,8 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     notes.append(f"The truth is read as {objects.kind}, and the detections as {detections.kind}.")
     for side in objects, detections:
         notes += side.notes + _only_boxes(side, settings)
+    if settings.class_agnostic:
+        return join_as_one_class(objects, detections, notes)
     given, first = {} if names is None else folders.read_names(names), settings.first_class_id
     if is_inferred := first is None and counts_from_one(objects, detections, given):
         first = 1
