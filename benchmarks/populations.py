@@ -164,3 +164,42 @@ def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False
     return {"truth": truth, "pred": pred, "task": "detection"} | (
         {"baseline": others[0][1]} if others else {}
     )
+
+
+def served(rng, accuracies, shares=None):
+    """A classifier that is right this often for each kind of person."""
+    kind, truth = rng.choice(len(accuracies), ROWS, p=shares), rng.random(ROWS) < 0.4
+    return {
+        "truth": truth,
+        "pred": truth ^ (rng.random(ROWS) > np.array(accuracies)[kind]),
+        "by": {"kind": kind},
+    }
+
+
+def grades(rng, noise, wild=0.0):
+    """Five grades, mostly in the middle. A `wild` answer is the far end of the scale."""
+    level = rng.normal(2, 1, ROWS)
+    truth, pred = ((level + rng.normal(0, noise, ROWS)).round().clip(0, 4).astype(int) for _ in range(2))
+    return {
+        "truth": truth,
+        "pred": np.where(rng.random(ROWS) < wild, 4 * (truth < 2), pred),
+        "task": "multiclass",
+    }
+
+
+def demand(rng, spread, length=None, baseline=False):
+    """Sales of very unequal products, with an 80% interval. With a `length`, they are series with a past."""
+    level = rng.lognormal(3, spread, ROWS // (length or 1)).repeat(length or 1)
+    truth = rng.poisson(level).astype(float)
+    data = {
+        "truth": truth,
+        "pred": level * rng.lognormal(0, 0.1, ROWS),
+        "old": level * rng.lognormal(0, 0.15, ROWS),
+    }
+    data |= {"low": data["pred"] - 1.3 * np.sqrt(level), "high": data["pred"] + 1.3 * np.sqrt(level)}
+    keywords = {"truth": data, "task": "regression", "lower_col": "low", "upper_col": "high"}
+    if length:
+        data["series"] = np.arange(ROWS) // length
+        past = rng.poisson(level) + np.arange(ROWS) % 2 * 0.1
+        keywords |= {"group": "series", "train": {"series": data["series"], "truth": past}}
+    return keywords | ({"baseline": data["old"]} if baseline else {})

@@ -7,8 +7,10 @@ from functools import partial
 from benchmarks import dependent
 from benchmarks.populations import (
     binary,
+    demand,
     detection,
     false_alarms,
+    grades,
     impostors,
     multiclass,
     multilabel,
@@ -17,6 +19,7 @@ from benchmarks.populations import (
     ranking,
     regressed,
     regression,
+    served,
 )
 from benchmarks.real_populations import SOURCES, real
 
@@ -48,6 +51,11 @@ SIZED = "mae rmse median_ae"
 UNITS = "accuracy f1 roc_auc"
 PAIRED = "accuracy f1 roc_auc log_loss"
 SCORES = "roc_auc average_precision log_loss"
+POINTS = "recall@fpr=1% recall@fpr=10% precision@recall=90% recall@precision=90%"
+TOPS = "precision@top=5% recall@top=30% lift@top=10%"
+KAPPAS = "linear_kappa quadratic_kappa"
+GAPS = "gap(recall,kind) ratio(selection_rate,kind)"
+FORECASTS = "wape smape rmsle pinball@0.9 pinball@0.99 within@5 interval_coverage interval_width"
 LISTS = "ndcg@10 mrr recall@10"
 
 FAMILIES = {
@@ -92,6 +100,34 @@ FAMILIES = {
             scenario(name, f"rmse@cap={cap}", real, name)
             for name, cap in (("diamonds", 5000), ("wages", 1500), ("medical costs", 2000), ("flights", 60))
         ),
+    ],
+    "operating points": [
+        scenario("AUC 0.85", f"{POINTS} {TOPS} ks gini", binary, 0.85, effort=0.5),
+        scenario("AUC 0.98", f"{POINTS} {TOPS} ks", binary, 0.98, effort=0.5),
+        scenario(
+            "AUC 0.6", "recall@fpr=10% precision@recall=50% recall@precision=50% ks", binary, 0.6, effort=0.5
+        ),
+        scenario("5% positive", f"{POINTS} {TOPS} ks", binary, 0.95, prevalence=0.05, effort=0.5),
+        scenario("1% of labels wrong *", f"{POINTS} ks", binary, 0.995, noise=0.01, effort=0.5),
+        scenario("unequal groups", f"{POINTS} {TOPS} ks", binary, 0.9, units="unequal groups", effort=0.25),
+        scenario("weights", f"{POINTS} {TOPS} ks", binary, 0.9, units="weights", effort=0.25),
+        scenario("paired", f"{POINTS} {TOPS} ks", binary, 0.9, baseline=0.92, effort=0.25),
+        scenario("a detector", "precision@recall=50% recall@precision=70%", detection, 3, effort=0.25),
+    ],
+    "labels and gaps": [
+        scenario("10 classes", "accuracy@3 selection_rate[1]", multiclass, 10, 1.5, effort=0.5),
+        scenario("grades", KAPPAS, grades, 0.5, effort=0.5),
+        scenario("grades, 1% wild", KAPPAS, grades, 0.15, 0.01, effort=0.5),
+        scenario("2 kinds, 90% and 80% right", GAPS, served, [0.9, 0.8], effort=0.25),
+        scenario("a kind of 10%", GAPS, served, [0.9, 0.8], [0.9, 0.1], effort=0.25),
+        scenario("8 kinds, all alike", GAPS, served, [0.85] * 8, effort=0.25),
+        scenario("8 kinds, one far worse", GAPS, served, [0.9] * 7 + [0.5], effort=0.25),
+    ],
+    "forecasts": [
+        scenario("like products", FORECASTS, demand, 0.3, effort=0.5),
+        scenario("very unequal products", FORECASTS, demand, 1.2, effort=0.5),
+        scenario("series of 10 rows", "mase mase@2 wape", demand, 1.0, 10, effort=0.25),
+        scenario("paired", "wape smape pinball@0.9 within@5", demand, 1.0, baseline=True, effort=0.25),
     ],
     "groups": [
         moderate("10 rows each", UNITS, binary, 0.85, units="groups", effort=0.5),

@@ -14,7 +14,7 @@ LINKED = 200  # rows; fewer do not show that large errors go with an outlying tr
 
 # Two models. The extra unit is the largest difference seen.
 FEW_PAIRS = 150  # units, at which it is doubled: unstretched, 100 pairs gave 5% false passes
-OPEN_PAIRS = 0.35  # and this is added for errors without a limit, of which wages hide larger ones
+SQUARED_PAIRS = 0.4  # and this is added for squared errors, of which wages hide larger ones
 RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the units themselves
 
 # Bias, which a small test set gives to mAP above all.
@@ -30,11 +30,11 @@ TICKS = 1024  # distinct times that are kept, enough to cut blocks of like size
 
 # The search for dependence.
 SCALES = (BLOCKS, 4 * BLOCKS, 16 * BLOCKS)  # stretches within which errors may be alike, beside single ticks
-FALSE_ALARMS = 0.05  # shared by all the tests; they overlap, so independent rows lose under 5 points of power
+FALSE_ALARMS = 0.04  # shared by all the tests; they overlap, so independent rows lose under 5 points of power
 
 # Planning from a pilot, so that a size that promises 80% power gives it.
 TAIL_GROWTH = 0.5  # the worst error grows by this power of the size, as a stretched heavy tail's does
 PILOT_DOUBT = 1.5  # over the root of its size: the share that is added since its spread may be low by luck
 TAIL_DOUBT = 2.0  # or, if more, times the part of the variance that its worst error would make up
 
-LUCKY_MAXIMUM = 0.6  # the bias of KS, in units of (1 / positives + 1 / negatives) to the power 2/3
+LUCKY_MAXIMUM = 0.8  # the bias of KS, in units of (1 / positives + 1 / negatives) to the power 2/3

@@ -11,6 +11,7 @@ from tolok.common.errors import InputError
 from tolok.io.columns.numbers import to_floats
 from tolok.metrics.reading import column_codes, columns_of, is_between, score_labels, targets_of, weights
 from tolok.metrics.undefined import warn_undefined
+from tolok.tasks.classification.top_k import places_of
 
 
 def top_k_accuracy_score(
@@ -33,16 +34,9 @@ def top_k_accuracy_score(
     classes = scores.shape[1] if scores.ndim == 2 else 2
     if k >= classes:
         warn_undefined(f"'k' ({k}) greater than or equal to 'n_classes' ({classes}) makes every row a hit.")
-    hits = (_places(codes, scores) if scores.ndim == 2 else _is_wrong(codes, scores)) < k
+    hits = (places_of(codes, scores) if scores.ndim == 2 else _is_wrong(codes, scores)) < k
     total = float(np.count_nonzero(hits) if weight is None else weight[hits].sum())
     return total / float(len(hits) if weight is None else weight.sum()) if normalize else total
-
-
-def _places(codes: Ints, scores: Floats) -> Ints:
-    """How many classes come before each row's own. Of tied classes, the greater comes first."""
-    own = scores[np.arange(len(codes)), codes][:, None]
-    is_greater = np.arange(scores.shape[1]) > codes[:, None]
-    return ((scores > own) | ((scores == own) & is_greater)).sum(axis=1)
 
 
 def _is_wrong(codes: Ints, score: Floats) -> Bools:

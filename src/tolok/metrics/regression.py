@@ -18,6 +18,7 @@ from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, is_betwe
 from tolok.metrics.undefined import warn_undefined
 from tolok.tasks.regression import metrics as formulas
 from tolok.tasks.regression.cases import error_sums
+from tolok.tasks.regression.forecast_metrics import pinball_losses
 
 TINY = float(np.finfo(np.float64).eps)
 PLAIN_AVERAGES = ("raw_values", "uniform_average")
@@ -218,8 +219,7 @@ def mean_pinball_loss(
 def _pinball_sums(alpha: float, truth: Array, pred: Array, *how: Any) -> Sums:
     def terms(rows: slice) -> Floats:
         with np.errstate(all="ignore"):
-            shortfall = np.subtract(truth[rows], pred[rows], dtype=np.float64)
-            return np.maximum(alpha * shortfall, (alpha - 1) * shortfall)[None]
+            return pinball_losses(truth[rows], pred[rows], alpha)[None]
 
     return sums_of(("pinball",), terms, len(truth), *how)
 

@@ -14,7 +14,7 @@ from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
 from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts
-from tolok.core.tuning import FEW_PAIRS, FEWEST, OPEN_PAIRS, RESAMPLED_REACH
+from tolok.core.tuning import FEW_PAIRS, FEWEST, RESAMPLED_REACH, SQUARED_PAIRS
 from tolok.stats import cautions, ties
 from tolok.stats.averages import over_all_classes
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
@@ -172,7 +172,9 @@ def _moments(
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
         else:
-            seen = float(np.abs(value + size * change).max()) * (1 + FEW_PAIRS / size + OPEN_PAIRS * is_open)
+            seen = float(np.abs(value + size * change).max()) * (
+                1 + FEW_PAIRS / size + SQUARED_PAIRS * metric.squares
+            )
         scale = ends[1] - ends[0] if math.isfinite(ends[1] - ends[0]) else abs(_value(first)) or 1.0
         reach = max(seen, small_sample_margin(size) * scale / 2)
         ends = PseudoObservation(max(limits[0], -reach), min(limits[1], reach))

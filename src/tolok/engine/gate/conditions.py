@@ -33,7 +33,7 @@ def _cap(judgement: Judgement) -> str | None:
         )
     if measure.metric.better == ("lower" if target.at_least else "higher"):  # larger errors would only help
         return None
-    size = amount(min(caps), measure.metric.percent)
+    size = amount(min(caps), (measure.inner or measure).metric.name == "mape")
     if target.factor is not None:
         size += " in each case" * estimate.in_groups
         return f"if no {unit} loses more to the baseline than an error of {size}"

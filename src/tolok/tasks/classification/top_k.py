@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tolok.common.arrays import Ints
+from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
+from tolok.core.cases import TieOrder
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.names import MetricName
 from tolok.core.states.outcomes import Ratio
@@ -52,7 +53,6 @@ def top_hits(cases: Classified, k: int) -> Values:
 
 
 def _places(cases: Classified) -> Ints:
-    """How many classes are ahead of the true one. In a tie the later class is, as in scikit-learn."""
     if cases.place is not None:
         return cases.place
     if cases.score is None or cases.score.ndim == 1:
@@ -62,12 +62,17 @@ def _places(cases: Classified) -> Ints:
             "Top-k accuracy needs a score for each class (repeat --score-col), or a list of labels in each "
             "row of the predictions."
         )
-    score, truth = cases.score, cases.truth[:, None]
+    return places_of(cases.truth, cases.score, cases.tie_order)
+
+
+def places_of(truth: Ints, score: Floats, ties: TieOrder | None = None) -> Ints:
+    """How many classes are ahead of the true one. In a tie the later class is, as in scikit-learn."""
+    truth = truth[:, None]
     own = np.take_along_axis(score, truth, axis=1)
-    if cases.tie_order == "worst":
+    if ties == "worst":
         return np.count_nonzero(score >= own, axis=1) - 1
     is_ahead = score > own
-    if cases.tie_order is None:
+    if ties is None:
         is_ahead |= (score == own) & (np.arange(score.shape[1]) > truth)
     return np.count_nonzero(is_ahead, axis=1)
 

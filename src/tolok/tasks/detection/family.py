@@ -13,7 +13,7 @@ from tolok.core.guide import Advice, Guide
 from tolok.core.metric import BoundMetric
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
-from tolok.tasks.detection import audits, metrics, states, tables  # noqa: F401 (it registers the metrics)
+from tolok.tasks.detection import audits, metrics, operating, states, tables  # noqa: F401 (two register metrics)
 from tolok.tasks.detection.cases import Images, matcher_of
 from tolok.tasks.detection.protocols import USUAL_IOU
 from tolok.tasks.detection.reading import read

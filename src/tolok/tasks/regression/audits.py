@@ -28,7 +28,7 @@ from tolok.core.review import (
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.tasks.regression.cases import Predicted, errors, joint_moments, truth_sketch
-from tolok.tasks.regression.forecast_metrics import LOSSES
+from tolok.tasks.regression.forecast_metrics import pinball_losses
 from tolok.tasks.regression.metrics import truth_variance
 from tolok.tasks.regression.reading import read
 from tolok.tasks.regression.units import other_unit
@@ -134,7 +134,7 @@ def _is_a_quantile(tally: Tally, shown: Sequence[BoundMetric]) -> bool:
     for measure in (each for each in shown if each.metric.name == "pinball" and tally.offers(truth_sketch)):
         sketch, share = tally.state(truth_sketch), measure.parameter or 0.5
         at = np.searchsorted(np.cumsum(sketch.weight), share * sketch.weight.sum() * (1 - 1e-12))
-        (losses,) = LOSSES["pinball"](sketch.value, sketch.value[at], share)
+        losses = pinball_losses(sketch.value, sketch.value[at], share)
         if measure.value(measure.state(tally)) < (1 - CLEAR_LEAD) * np.average(losses, weights=sketch.weight):
             return True
     return False

@@ -11,7 +11,7 @@ from tolok.common.elementwise import PerSlice, larger, where
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.names import MetricName
-from tolok.core.spread import PseudoObservation, furthest
+from tolok.core.spread import PseudoObservation, furthest, worst_unit
 from tolok.core.states.outcomes import Ratio
 from tolok.core.states.sums import Sums, sums_by_slice, sums_of
 from tolok.core.states.values import Values, hits_of
@@ -27,17 +27,17 @@ def _smape(truth: Floats, pred: Floats) -> Floats:
     return 2 * np.abs(pred - truth) / np.where(sizes > 0, sizes, 1)
 
 
-def _pinball(truth: Floats, pred: Floats, quantile: float) -> Floats:
-    short = truth - pred
+def pinball_losses(truth: Floats, pred: Floats, quantile: float) -> Floats:
+    short = np.subtract(truth, pred, dtype=np.float64)
     return np.maximum(quantile * short, (quantile - 1) * short)
 
 
-# By name, as saved tallies hold them. Where a second term is given, it is what the loss is measured against.
+# By name, as saved tallies hold them. A second term gives the scale of the loss.
 LOSSES: dict[str, Callable[..., list[Floats]]] = {
     "wape": lambda truth, pred, _: [np.abs(pred - truth), np.abs(truth)],
     "smape": lambda truth, pred, _: [_smape(truth, pred)],
     "msle": lambda truth, pred, _: [(np.log1p(pred) - np.log1p(truth)) ** 2],
-    "pinball": lambda truth, pred, quantile: [_pinball(truth, pred, quantile)],
+    "pinball": lambda truth, pred, quantile: [pinball_losses(truth, pred, quantile), np.abs(pred - truth)],
 }
 
 
@@ -74,12 +74,24 @@ def unseen_loss(sums: Sums, if_flawless: PerSlice = 1.0) -> PerSlice:
     return where(loss == 0, if_flawless, loss)
 
 
+def _wape_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
+    """An unseen error raises it, and an unseen large truth that is predicted well lowers it."""
+    usual = sums.mean("scale")
+    low = wape(sums, measure) * (1 - worst_unit(sums, "scale") / usual)
+    return PseudoObservation(low, unseen_loss(sums, usual) / usual)
+
+
 @metric(
     "wape",
     percent=True,
     on_mix=True,
-    extreme=lambda sums, _: PseudoObservation(0, unseen_loss(sums, sums.mean("scale")) / sums.mean("scale")),
-    **MEAN_LOSS | {"needs": _needs("wape"), "undefined": "the truth is 0 in every row"},
+    extreme=_wape_extremes,
+    **MEAN_LOSS
+    | {
+        "needs": _needs("wape"),
+        "undefined": "the truth is 0 in every row",
+        "error_size": lambda sums, extreme, _: extreme * sums.mean("scale"),
+    },
 )
 def wape(sums: Sums, measure: BoundMetric) -> Any:
     """All the errors as a share of all the true values, so that small ones do not dominate as in MAPE."""
@@ -100,6 +112,7 @@ def smape(sums: Sums, measure: BoundMetric) -> Any:
 
 @metric(
     "rmsle",
+    squares=True,
     power=2,
     on_mix=True,
     extreme=lambda sums, _: PseudoObservation(0, unseen_loss(sums) ** 0.5),
@@ -117,8 +130,7 @@ def _cost_of_error(measure: BoundMetric) -> float:
 
 def _pinball_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """A good quantile is seldom crossed, so the test set may lack the errors that cost most."""
-    cost = _cost_of_error(measure)
-    return PseudoObservation(0, larger(unseen_loss(sums), sums.mean("loss") * cost / max(1 - cost, 0.001)))
+    return PseudoObservation(0, larger(unseen_loss(sums), _cost_of_error(measure) * sums.mean("scale")))
 
 
 @metric(

@@ -59,6 +59,7 @@ def mae(sums: Sums, measure: BoundMetric) -> Any:
 
 @metric(
     "mse",
+    squares=True,
     extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)),
     **MEAN_LOSS | {"error_size": lambda sums, extreme, _: extreme**0.5},
 )
@@ -69,6 +70,7 @@ def mse(sums: Sums, measure: BoundMetric) -> Any:
 
 @metric(
     "rmse",
+    squares=True,
     extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2) ** 0.5),
     power=2,
     **MEAN_LOSS,
@@ -125,6 +127,7 @@ def _r2_error_size(sums: Sums, extreme: PerSlice, measure: BoundMetric) -> PerSl
 
 @metric(
     "r2",
+    squares=True,
     extreme=_r2_extremes,
     error_size=_r2_error_size,
     on_mix=True,
