@@ -1,0 +1,154 @@
+"""Forecast metrics, against utilsforecast and scikit-learn."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn import metrics as sk
+from utilsforecast import losses
+
+import tolok
+from tests.scale.conftest import no_rows_kept  # noqa: F401
+from tests.scale.test_doors import DOORS, assert_one_answer
+
+
+def sales(seed=0, series=12):
+    """The past and the test period of series that differ in level, in length and in their last day."""
+    rng, parts = np.random.default_rng(seed), []
+    for at in range(series):
+        days = np.arange(60 + 3 * at)
+        level = rng.lognormal(2, 1) * (1 + 0.4 * np.sin(days * 2 * np.pi / 7))
+        own = {"unique_id": f"s{at}", "ds": pd.Timestamp("2026-01-01") + pd.to_timedelta(days, "D")}
+        own |= {"y": rng.poisson(level).astype(float), "forecast": level * rng.lognormal(0, 0.1)}
+        parts.append(pd.DataFrame(own).assign(is_past=days < 50 + at))
+    both = pd.concat(parts, ignore_index=True)
+    past, test = (both[both.is_past == side].drop(columns="is_past").reset_index(drop=True) for side in (True, False))
+    return past.drop(columns="forecast"), test.assign(lo=test.forecast * 0.6, hi=test.forecast * 1.5)
+
+
+BOUNDS = {"lower_col": "lo", "upper_col": "hi"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_against_the_references(seed):
+    test = sales(seed)[1]
+    y, pred, pooled = test.y, test.forecast, test.assign(unique_id="all")
+    expected = {
+        "wape": losses.nd(pooled, ["forecast"]).forecast.item(),
+        "smape": 2 * losses.smape(pooled, ["forecast"]).forecast.item(),
+        "rmsle": sk.root_mean_squared_log_error(y, pred),
+        "pinball@0.9": sk.mean_pinball_loss(y, pred, alpha=0.9),
+        "within@2": ((y - pred).abs() <= 2).mean(),
+        "interval_coverage": y.between(test.lo, test.hi).mean(),
+        "interval_width": (test.hi - test.lo).mean(),
+    }
+    result = tolok.evaluate(data=test, metrics=list(expected), **BOUNDS)
+    assert {name: each.value for name, each in result.metrics.items()} == pytest.approx(expected)
+    assert tolok.evaluate(y, pred, lower=test.lo, upper=test.hi)["interval_width"].value == expected["interval_width"]
+
+
+def mase(past, test, season=7):
+    return losses.mase(test, ["forecast"], season, past).forecast.mean()
+
+
+@pytest.mark.parametrize("time", ["ds", None])
+@pytest.mark.parametrize("season", [1, 7])
+def test_mase_in_any_order_of_rows_and_with_no_leak(season, time):
+    past, test = sales()
+    shuffled = partial(pd.DataFrame.sample, frac=1, random_state=0)
+    result = tolok.evaluate(data=shuffled(test), train=shuffled(past), group="unique_id", time=time, require=f"mase@{season} <= 5")
+    assert result[f"mase@{season}"].value == pytest.approx(mase(past, test, season))
+    assert result.verdict == "pass" and not {"train_overlap", "target_leak"} & {each.code for each in result.findings}
+
+
+def test_mase_of_one_series_of_slices_and_of_a_baseline():
+    past, test = sales()
+    one = [each[each.unique_id == "s0"] for each in (past, test)]
+    found = tolok.evaluate(one[1].y, one[1].forecast, train=one[0].y.to_numpy(), metrics="mase")
+    assert found["mase"].value == pytest.approx(mase(*one, 1))
+    test = test.assign(half=test.index % 2, old=test.forecast * 2)
+    result = tolok.evaluate(data=test, train=past, group="unique_id", by="half", baseline="old", metrics="mase@7")
+    assert result.slices[1].metrics["mase@7"].value == pytest.approx(mase(past, test[test.half == 1]))
+    assert result.comparisons[0].before == pytest.approx(mase(past, test.assign(forecast=test.old)))
+
+
+def test_a_series_that_is_tested_on_its_past_is_a_leak():
+    past, test = sales()
+    test.loc[0, "ds"] = past.ds[10]
+    assert tolok.evaluate(data=test, train=past, group="unique_id", time="ds", require="mae <= 99").verdict == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda past: None, {"group": "unique_id"}, "--train"),
+        (lambda past: past[past.unique_id != "s3"], {"group": "unique_id"}, "too few of the series 's3'"),
+        (lambda past: past, {}, "this time twice.*--group-col"),
+        (lambda past: past.drop(columns="ds"), {}, "may tell several series apart"),
+        (lambda past: past.drop(columns="y"), {"group": "unique_id"}, "no column 'y'"),
+    ],
+)
+def test_mase_refuses_a_past_that_does_not_fit(change, options, message):
+    past, test = sales()
+    with pytest.raises(tolok.InputError, match=message):
+        tolok.evaluate(data=test, train=change(past), metrics="mase@7", **options)
+
+
+def test_a_constant_past_leaves_mase_undefined():
+    past, test = sales()
+    past.loc[past.unique_id == "s1", "y"] = 3
+    assert "never errs" in tolok.evaluate(data=test, train=past, group="unique_id", metrics="mase")["mase"].reason
+
+
+def test_mase_merges_where_a_series_is_in_several_tallies(tmp_path):
+    past, test = sales()
+    options = {"group": "unique_id", "metrics": "mase@7", "independent": True}
+    for at, part in enumerate((test[test.index % 3 == 0], test[test.index % 3 > 0])):
+        tolok.evaluate(data=part, train=past, save_tally=tmp_path / f"{at}.tally", **options)
+    found, expected = tolok.evaluate(data=tmp_path / "*.tally"), tolok.evaluate(data=test, train=past, **options)
+    assert found["mase@7"].value == pytest.approx(mase(past, test))
+    assert found["mase@7"].interval == pytest.approx(expected["mase@7"].interval)
+
+
+@pytest.mark.usefixtures("no_rows_kept")
+@pytest.mark.parametrize("door", DOORS)
+def test_prediction_intervals_through_every_door(door, tmp_path):
+    test = pl.from_pandas(sales()[1]).with_row_index("id")
+    assert_one_answer(door([test], tmp_path, BOUNDS), tolok.evaluate(data=test, **BOUNDS))
+
+
+def test_a_baseline_has_only_its_own_interval():
+    test = sales()[1].drop(columns=["unique_id", "ds"])
+    narrow = test.assign(lo=test.forecast, hi=test.forecast + 1)
+    (found,) = tolok.evaluate(data=test, baseline=narrow, metrics="interval_width", **BOUNDS).comparisons
+    assert found.before == pytest.approx(1)
+    for baseline in test[["forecast"]], test.forecast.to_numpy():
+        with pytest.raises(tolok.InputError, match=r"In the baseline: .*--lower-col"):
+            tolok.evaluate(data=test, baseline=baseline, metrics="interval_width", **BOUNDS)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lower_col": "hi", "upper_col": "lo"}, "is above the high end"),
+        ({"lower_col": "lo"}, "Give both"),
+        ({"metrics": "interval_coverage"}, "--lower-col and --upper-col"),
+        ({"metrics": "within@5%"}, "no percentage"),
+    ],
+)
+def test_bad_requests(options, message):
+    with pytest.raises(tolok.InputError, match=message):
+        tolok.evaluate(data=sales()[1], **options)
+
+
+def test_an_error_of_exactly_the_limit_is_within_it():
+    assert tolok.evaluate([123.3, 0.1], [128.3, 5.2], metrics="within@5")["within@5"].value == 0.5
+
+
+def test_a_high_quantile_is_not_taken_for_a_useless_model():
+    rng = np.random.default_rng(0)
+    spread = rng.lognormal(0, 1, 3000)
+    result = tolok.evaluate(spread * rng.normal(size=3000), 1.645 * spread, require="pinball@0.95 <= 1")
+    assert result.verdict == "pass"
