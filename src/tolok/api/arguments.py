@@ -7,11 +7,11 @@ from typing import Any
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, settings_from
 from tolok.core.slices import split_request
-from tolok.io.inputs import Inputs, Source, source_of
+from tolok.io.inputs import Inputs, ModelColumn, Source, source_of
 from tolok.io.readers.memory import collected_together, is_frame, table_of
 
 ROLES = ("score", "weight", "group", "id")
-MOST_GROUP_COLUMNS = 4
+MOST_KEY_COLUMNS = 4  # of groups, or of one id
 CONTEXT = ("baseline", "train", "reference")
 SYNONYMS = {"metrics": "metric", "sample_weight": "weight", "groups": "group", "ids": "id"}
 
@@ -46,6 +46,10 @@ def prepare(
     for role in ("truth", *CONTEXT):
         if getattr(inputs, role) is None:
             setattr(inputs, role, source_of(getattr(settings, role), role))
+    if settings.baseline_col and (inherit_data or "baseline_col" in given):
+        if inputs.baseline is not None:
+            raise InputError("--baseline and --baseline-col each give the model to beat. Keep one.")
+        inputs.baseline = ModelColumn(settings.baseline_col, settings.baseline_col)
     return inputs, settings, notes
 
 
@@ -64,10 +68,10 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     if inputs.pred is not None and data is not None and isinstance(given.get("baseline"), str):
         hints = [each.casefold() for each in given.values() if isinstance(each, str)]
         table = inputs.pred.table(hints)
-        if name := table.find(given["baseline"]):  # otherwise it is a path
-            given["baseline"] = table[name]
+        if "baseline_col" not in given and table.find(given["baseline"]):  # otherwise it is a path
+            given["baseline_col"], given["baseline"] = given["baseline"], None
     for role in CONTEXT:
-        if role in given and not isinstance(given[role], str | os.PathLike):
+        if not isinstance(given.get(role), str | os.PathLike | None):
             setattr(inputs, role, Source(_computed(given.pop(role)), role))
     if not isinstance(given.get("names", ""), str | os.PathLike):
         inputs.arrays["names"] = given.pop("names")
@@ -82,14 +86,8 @@ def _sort_columns(columns: dict[str, Any], inputs: Inputs, given: dict[str, Any]
     has_table = is_described or any(_has_columns(each) or each.role == "data" for each in inputs.sources)
     beside: dict[str, Any] = {}
     for role, value in columns.items():
-        # A list of text may also be each row's group; names do not repeat.
-        are_groups = (
-            role == "group" and _is_names(value) and len(set(value)) == len(value) <= MOST_GROUP_COLUMNS
-        )
-        if isinstance(value, str) or (role == "score" and _is_names(value)):
+        if isinstance(value, str) or _names_columns(role, value, inputs, is_described):
             given[f"{role}_col"] = value
-        elif are_groups and (not inputs.sources or _are_columns(value, inputs, is_described)):
-            given["group_col"] = value
         elif role == "group" and isinstance(value, Mapping):
             inputs.attributes |= {split_request(str(name))[0]: each for name, each in value.items()}
             beside["group_col"] = list(map(str, value))
@@ -103,8 +101,18 @@ def _sort_columns(columns: dict[str, Any], inputs: Inputs, given: dict[str, Any]
     given |= beside
 
 
+def _names_columns(role: str, value: Any, inputs: Inputs, is_described: bool) -> bool:
+    """Whether a list names columns. Text may also be each row's group or id, but names do not repeat."""
+    if role not in ("score", "group", "id") or not _is_names(value):
+        return False
+    if role == "score":
+        return True
+    are_few = len(value) <= MOST_KEY_COLUMNS and len(set(value)) == len(value)
+    return are_few and (not inputs.sources or _are_columns(value, inputs, is_described))
+
+
 def _are_columns(names: list[str], inputs: Inputs, is_described: bool) -> bool:
-    """Whether these name columns. Only a frame in memory can be so short that they are its rows' groups."""
+    """Whether these name columns. Only a frame in memory can be so short that they are its rows' values."""
     frames = [each.value for each in inputs.sources if each.path is None and is_frame(each.value)]
     if any(len(table_of(each, "data")) == len(names) for each in frames):
         return all(

@@ -1,7 +1,7 @@
 """`tolok.metric`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from tolok.common.errors import InputError, listing
@@ -22,6 +22,7 @@ def metric(
     range: tuple[float, float] = (-math.inf, math.inf),
     per_row: bool = False,
     scores: bool = False,
+    columns: str | Sequence[str] = (),
     percent: bool = False,
     name: str | None = None,
 ) -> Callable[[Function], Function]:
@@ -36,6 +37,7 @@ def metric(
         per_row: It returns a value for each row, and the metric is their weighted mean. Otherwise it
             returns one number, and is also given `weight` (or `sample_weight`) if it has that parameter.
         scores: It takes a classifier's scores in place of its predicted labels.
+        columns: Further columns of the test set, such as an amount, which it takes by keyword.
         percent: Show the value as a percentage.
         name: What to ask for it by, if not the function's name.
     """
@@ -57,6 +59,7 @@ def metric(
                 per_row=per_row,
                 scores=scores,
                 percent=percent,
+                columns=(columns,) if isinstance(columns, str) else tuple(columns),
             )
         )
         return function

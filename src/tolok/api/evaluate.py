@@ -55,7 +55,7 @@ def evaluate(
         group: The unit of evidence, such as the patient. Several are a list of names, or a dict of arrays.
         time: When each case happened, so that the intervals allow for errors that persist.
         fold: The fold of a cross-validation that each case was tested in.
-        id: What names each case.
+        id: What names each case. Several columns that do so together are a list of names.
         by: What to slice by: column names, an array, or a dict of arrays.
         **options: Any other option of the command line or of tolok.toml, with _ for -, such as
             `intervals=False`, `confidence=0.99`, `baseline=old_pred` or `train=frame`.

@@ -66,7 +66,7 @@ class Feed:
         return {name for table in tables for name in (table.names if needs_features else table.loaded)}
 
     def update(self, truth: Any, pred: Any, data: dict[str, Any]) -> None:
-        if unused := [role for role in CONTEXT if data.get(role) is not None]:
+        if unused := [role for role in (*CONTEXT, "baseline_col") if data.get(role) is not None]:
             raise InputError(
                 f"update() takes no {unused[0]}=. Give train= and reference= to Evaluator(...), "
                 "and baseline= to evaluate()."

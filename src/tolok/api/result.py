@@ -17,7 +17,15 @@ from tolok.core.states.confusion import Counts
 from tolok.engine import aliasing
 from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.record import Comparison, MetricValue, Record, SliceResult, TargetResult, Trivial
+from tolok.engine.record import (
+    Comparison,
+    MetricValue,
+    Record,
+    SliceComparison,
+    SliceResult,
+    TargetResult,
+    Trivial,
+)
 from tolok.engine.recording import record_of
 from tolok.report.tables import Details
 
@@ -108,6 +116,10 @@ class Result:
     @property
     def comparisons(self) -> list[Comparison]:
         return self._record.comparisons
+
+    @property
+    def slice_comparisons(self) -> list[SliceComparison]:
+        return self._record.slice_comparisons
 
     @property
     def findings(self) -> list[Finding]:

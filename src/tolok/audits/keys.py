@@ -5,6 +5,7 @@ import polars as pl
 from tolok.common.errors import InputError
 from tolok.core.evidence import Evidence
 from tolok.core.review import Context, overlap
+from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import header_hints
 from tolok.io.inputs import Source
@@ -29,7 +30,7 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
     numbering = Numbering.of(ours["id"]) if "id" in ours else None
     texts = {role: key_text(column) for role, column in ours.items()}
     shared: dict[str, list[pl.Series]] = {}
-    names = {"id": settings.first_id or "id", "group": next(iter(settings.group_col), "group")}
+    names = {"id": settings.id_name or "id", "group": next(iter(settings.group_col), "group")}
     if train.path is not None:
         tables = read_batches(train.value, hints=header_hints(settings))
     elif train.is_tabular:
@@ -37,8 +38,10 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
     else:
         raise refuse_without_rows("--train", ", and the training data has no column of ids or groups")
     for table in filter(len, tables):
+        table = with_compound_id(table, settings, required=False)
         for role in ours:
-            if name := table.find(names[role]) or table.find(role):
+            is_compound = role == "id" and len(settings.id_col) > 1  # no column called id can stand for it
+            if name := table.find(names[role]) or (None if is_compound else table.find(role)):
                 theirs = key_text(table[name], "")
                 shared.setdefault(role, []).append(theirs.filter(theirs.is_in(texts[role].implode())))
                 if role == "id" and numbering is not None:

@@ -28,20 +28,22 @@ def values_of(answer: Answer, tally: Tally, measures: Sequence[BoundMetric]) -> 
     values: dict[str, float | None] = {}
     for measure in measures:
         if answer.only is None or measure.metric.name in answer.only:
-            value = _value(measure, trivial)
+            if (value := _value(measure, trivial)) is None:
+                continue
             value = 0 * abs(value) if measure.metric.name in answer.zero else value
             values[measure.text] = value if math.isfinite(value) else None
     return values
 
 
-def _value(measure: BoundMetric, trivial: Tally) -> float:
+def _value(measure: BoundMetric, trivial: Tally) -> float | None:
+    """None where a team's own metric needs columns that were not kept."""
     try:
         with np.errstate(all="ignore"):
             return float(measure.value(measure.state(trivial)))
-    except Exception:
+    except Exception as error:
         if not measure.metric.own:  # a team's own function need not foresee a constant answer
             raise
-        return math.nan
+        return None if isinstance(error, RowsNotKept) else math.nan
 
 
 def weak_targets(

@@ -19,7 +19,7 @@ Expect = Annotated[
 ]
 
 
-@takes(*READING, "require", "baseline", "baseline_threshold", "confidence", "tries", "seed")
+@takes(*READING, "require", "baseline", "baseline_col", "baseline_threshold", "confidence", "tries", "seed")
 def plan(
     pilot: Annotated[
         str | None, Parameter(help="Predictions on a small sample; proportions need none.")

@@ -205,8 +205,9 @@ class Settings(Section, frozen=True):
         return self.confidence if self.tries == 1 else 1 - (1 - self.confidence) / self.tries
 
     @property
-    def first_id(self) -> str | None:
-        return next(iter(self.id_col), None)
+    def id_name(self) -> str | None:
+        """The name of the id's column. Several columns are read as one, under this name."""
+        return " and ".join(self.id_col) or None
 
     @property
     def factor_columns(self) -> list[str]:

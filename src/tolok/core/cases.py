@@ -68,6 +68,14 @@ class Cases(ABC):
     @abstractmethod
     def _attribute(self, name: str, option: str) -> Column: ...
 
+    def with_columns(self, table: Table) -> Self:
+        """These cases with further columns, which have a row for each."""
+        return replace(self, joined=table)
+
+    def beside(self, first: Self) -> Self:
+        """Another model's cases in the order of the first's, with what only those know of each case."""
+        return replace(self, weight=first.weight, group=first.group, design=first.design)
+
     def index_columns(self) -> dict[str, Column]:
         """The levels of a pandas index that came with the truth, if they have names or hold times."""
         return {}

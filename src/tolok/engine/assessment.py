@@ -9,7 +9,7 @@ from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding
 from tolok.engine.gate.judge import Judgement, Verdict
 from tolok.engine.history.runs import PastCheck
-from tolok.engine.record import Comparison, SliceResult
+from tolok.engine.record import Comparison, SliceComparison, SliceResult
 from tolok.stats.estimate import Estimate
 
 
@@ -23,6 +23,7 @@ class Assessment:
     targets: list[Judgement] = field(default_factory=list)
     slices: list[SliceResult] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    slice_comparisons: list[SliceComparison] = field(default_factory=list)
     history: list[PastCheck] = field(default_factory=list)  # oldest first, ending with this check
 
     @property

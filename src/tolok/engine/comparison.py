@@ -1,6 +1,9 @@
 """Compare models on the same cases, and say it plainly."""
 
 from collections.abc import Mapping
+from itertools import product
+
+from msgspec import structs
 
 from tolok.common.wording import amount
 from tolok.core.evidence import Evidence
@@ -9,7 +12,7 @@ from tolok.core.slices import for_slices, members_of, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import step_down
-from tolok.engine.record import Comparison, interval_of
+from tolok.engine.record import Comparison, SliceComparison, interval_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import point_estimate
 from tolok.stats.paired import Difference, difference
@@ -24,17 +27,42 @@ def compare_tallies(
     first_name: str, first: Tally, others: Mapping[str, Tally], names: list[str]
 ) -> list[Comparison]:
     """Each other model against the first, on each metric. Holm's correction is across the models."""
-    confidence = first.task.settings.level
+    return _compared(first_name, [(model, first, tally) for model, tally in others.items()], names)
+
+
+def compare_slices(first_name: str, evidence: Evidence) -> list[SliceComparison]:
+    """Each other model against the first, within each slice. Holm's correction is across the slices too."""
+    found = []
+    for by in dict.fromkeys(evidence.settings.by):
+        slices = [each for each in evidence.slices if each.by == by]
+        members = [each.rows for each in slices if each.rows is not None]
+        pairs = []
+        for model, tally in evidence.rivals.items():
+            cases = for_slices(tally.rows(), members)
+            pairs += [
+                (model, each.tally, slice_of(cases, rows)) for each, rows in zip(slices, members, strict=True)
+            ]
+        places = product(evidence.rivals, slices, evidence.compared)
+        found += [
+            SliceComparison(column=each.column, slice=each.value, n=each.size, **structs.asdict(own))
+            for (_, each, _), own in zip(places, _compared(first_name, pairs, evidence.compared), strict=True)
+        ]
+    return found
+
+
+def _compared(first_name: str, pairs: list[tuple[str, Tally, Tally]], names: list[str]) -> list[Comparison]:
+    """Each pair on each metric, corrected across the pairs. A pair is a model's name, the first, and it."""
+    confidence = pairs[0][1].task.settings.level
     found = {}
     for name in names:
-        base, models = _model(first, name), [_model(tally, name) for tally in others.values()]
-        differences = [difference(base, model) for model in models]
+        models = [(model, _model(first, name), _model(other, name)) for model, first, other in pairs]
+        differences = [difference(base, own) for _, base, own in models]
         shown = step_down([each.estimate for each in differences], _excludes_zero, confidence)
         adjusted = iter(holm([each.p_value for each in differences if each.p_value is not None]))
-        for model_name, model, raw, estimate in zip(others, models, differences, shown, strict=True):
+        for at, ((model, base, own), raw) in enumerate(zip(models, differences, strict=True)):
             p_value = None if raw.p_value is None else next(adjusted)
-            found[model_name, name] = _described(first_name, base, model_name, model, raw, estimate, p_value)
-    return [found[model, name] for model in others for name in names]
+            found[at, name] = _described(first_name, base, model, own, raw, shown[at], p_value)
+    return [found[at, name] for at in range(len(pairs)) for name in names]
 
 
 def against_baseline(evidence: Evidence) -> list[Comparison]:

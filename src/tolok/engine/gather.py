@@ -17,7 +17,7 @@ from tolok.core.slices import slices_of
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, slicings, targets_of
 from tolok.engine.designing import design_of
-from tolok.io.inputs import Inputs, Source
+from tolok.io.inputs import Inputs, ModelColumn, Source
 from tolok.tasks.catalogue import family, measures, read_cases
 
 Rivals = Mapping[str, tuple[Source, Settings]]
@@ -44,10 +44,7 @@ def gather(inputs: Inputs, settings: Settings, rivals: Rivals | None = None) -> 
         )
     for name, each in read.items():  # what was inferred for one model alone
         evidence.notes += [f"For {name}: {note}" for note in each.task.notes if note not in cases.task.notes]
-    tallies = {
-        name: Tally.of(replace(each, weight=cases.weight, group=cases.group, design=design))
-        for name, each in paired.items()
-    }
+    tallies = {name: Tally.of(each.beside(cases)) for name, each in paired.items()}
     if rivals:
         evidence.rivals = tallies
     elif tallies:
@@ -76,6 +73,8 @@ def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None
 
 def _read_beside(evidence: Evidence, predictions: Source, settings: Settings) -> Cases:
     """Another model's predictions, on the truth of the first."""
+    if isinstance(predictions, ModelColumn):  # the prediction intervals are the first model's
+        settings = structs.replace(settings, lower_col=None, upper_col=None)
     cases = read_cases(evidence.inputs.with_predictions(predictions), settings, like=evidence.task)
     cases.task.notes += cases.task.conventions({})
     return cases

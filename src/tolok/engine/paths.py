@@ -55,7 +55,7 @@ def shorten_paths(record: Record, evidence: Evidence) -> None:
     if (short := shortener([*paths, os.path.join(evidence.inputs.folder, "*")] if paths else [])) is None:
         return
     record.headline = record.headline and short(record.headline)
-    for each in record.comparisons:
+    for each in (*record.comparisons, *record.slice_comparisons):
         each.model, each.first = short(each.model), short(each.first)
     evidence.rivals = {short(name): tally for name, tally in evidence.rivals.items()}
     record.checked, record.not_checked, record.notes = (

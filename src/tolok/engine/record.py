@@ -128,6 +128,17 @@ class Comparison(Interval, kw_only=True):
         )
 
 
+class SliceComparison(Comparison, kw_only=True):
+    """Two models on one metric, within one slice.
+
+    The interval and `p_value` are Holm-corrected across the models and the slices of the column.
+    """
+
+    column: str
+    slice: str
+    n: int
+
+
 class Trivial(Struct):
     """What an answer that needs no model scores on the same cases."""
 
@@ -181,6 +192,7 @@ class Record(Struct, kw_only=True):
     tallied: bool = False  # the rows were not kept
     asked: list[str] = []  # the metrics that were asked for by name
     shown: list[str] = []  # and the tables, with "checklist" among them
+    slice_comparisons: list[SliceComparison] = []  # of `compare` with `by`
 
     @property
     def units(self) -> str:

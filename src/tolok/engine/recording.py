@@ -40,6 +40,7 @@ def record_of(assessment: Assessment) -> Record:
         targets=list(map(_target, assessment.targets)),
         slices=assessment.slices,
         comparisons=assessment.comparisons,
+        slice_comparisons=assessment.slice_comparisons,
         findings=audit.findings,
         checked=audit.checked,
         not_checked=audit.not_checked,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,15 @@ class Source:
 
 
 @dataclass
+class ModelColumn(Source):
+    """A model whose answers are a column beside the first model's. `value` is the column's name."""
+
+    @property
+    def path(self) -> None:
+        return None
+
+
+@dataclass
 class Inputs:
     """One model's predictions and their truth. With no `truth`, `pred` holds both."""
 
@@ -60,6 +69,8 @@ class Inputs:
     described: Source | None = None  # the table of --attributes
     is_rival: bool = False  # another model, to be laid on the cases of the first
     first: Source | None = None  # the first model's table, which lends another the columns that it lacks
+    model_columns: tuple[str, ...] = ()  # of all the models, where each is one column of `pred`
+    column: str | None = None  # that another model's answers are in, on the rows of the first
     partial: bool = False  # one part of a test set, so what it lacks may be in another
     like: Any = None  # the task that earlier parts were read as
     folder: str = field(default_factory=os.getcwd)  # what relative paths start from
@@ -77,6 +88,8 @@ class Inputs:
 
     def with_predictions(self, other: Source) -> Inputs:
         """The same truth, with another model's predictions in place of these."""
+        if isinstance(other, ModelColumn):
+            return replace(self, column=other.value, is_rival=True)
         arrays = {role: values for role, values in self.arrays.items() if role not in ("pred", "score")}
         if self.truth is None and not other.is_tabular:  # the truth is in the table of predictions
             return Inputs(self.pred, other, arrays, is_rival=True)

@@ -42,7 +42,7 @@ def read_record(path: str | os.PathLike[str]) -> Record:
         ]
     sliced = [pair for each in record.slices for pair in each.metrics.items()]
     judged = [(each.metric, own) for each in record.targets for own in (each, *each.slices)]
-    compared = [(each.metric, each) for each in record.comparisons]
+    compared = [(each.metric, each) for each in (*record.comparisons, *record.slice_comparisons)]
     for name, interval in (*record.metrics.items(), *sliced, *judged, *compared):
         _restore(interval, name, record.task)
     return record

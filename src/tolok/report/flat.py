@@ -39,6 +39,10 @@ def _entries(record: Record) -> Iterator[Entry]:
         parts = ("difference", compared.model, compared.metric)
         yield from _bounded(parts, compared.estimate)
         yield parts, "_p_value", compared.p_value
+    for own in record.slice_comparisons:
+        yield from _bounded(
+            ("difference", own.model, f"by_{own.column}", own.slice, own.metric), own.estimate
+        )
 
 
 def _bounded(parts: tuple[str, ...], estimate: MetricValue) -> list[Entry]:

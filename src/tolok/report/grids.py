@@ -10,7 +10,15 @@ from tolok.common.wording import count, plural
 from tolok.core.family import Columns
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import Verdict
-from tolok.engine.record import Comparison, MetricValue, Record, SliceResult, SliceStatus, TargetResult
+from tolok.engine.record import (
+    Comparison,
+    MetricValue,
+    Record,
+    SliceComparison,
+    SliceResult,
+    SliceStatus,
+    TargetResult,
+)
 from tolok.report import figures, tables
 
 MOST_ROWS = 20
@@ -150,24 +158,49 @@ def by_model(record: Record) -> list[list[Comparison]]:
 
 def comparison(record: Record, compared: list[Comparison]) -> Grid:
     """One model against the first."""
-    rows = []
-    for each in compared:
-        estimate = each.estimate
-        rows.append(
-            [
-                each.metric,
-                *(figures.figure(value, estimate) for value in (each.before, each.after)),
-                figures.figure(estimate.value, estimate, signed=True),
-                figures.interval(estimate, signed=True),
-                each.outcome if estimate.reason is None else f"{each.outcome}: {estimate.reason}",
-            ]
-        )
+    rows = [[each.metric, *_change(each)] for each in compared]
     notes = []
     if len(record.rivals) > 1:
         notes.append(f"The intervals are corrected (Holm) for {len(record.rivals)} comparisons.")
     header = ["metric", "before", "after", "difference", level(record), ""]
     title = f"From {compared[0].first} to {compared[0].model}"
     return Grid(header, rows, (1, 2, 3), title, notes, judged=True).without_empty_columns()
+
+
+def _change(compared: Comparison) -> list[str]:
+    estimate = compared.estimate
+    return [
+        *(figures.figure(value, estimate) for value in (compared.before, compared.after)),
+        figures.figure(estimate.value, estimate, signed=True),
+        figures.interval(estimate, signed=True),
+        compared.outcome if estimate.reason is None else f"{compared.outcome}: {estimate.reason}",
+    ]
+
+
+def slice_comparisons(record: Record, model: str, most: int = MOST_ROWS) -> list[Grid]:
+    """One model against the first, for each column and each metric that was asked for, or else the first."""
+    found: dict[tuple[str, str], list[SliceComparison]] = {}
+    for each in record.slice_comparisons:
+        if each.model == model and (record.asked or each.metric == record.comparisons[0].metric):
+            found.setdefault((each.column, each.metric), []).append(each)
+    return [_within_slices(record, each, most) for each in found.values()]
+
+
+def _within_slices(record: Record, compared: list[SliceComparison], most: int) -> Grid:
+    lead, count_of_all = compared[0], len(compared) * max(len(record.rivals), 1)
+    notes = [f"The intervals are corrected (Holm) for {count_of_all:,} comparisons."]
+    notes *= count_of_all > 1 and bool(record.confidence)
+    if len(compared) > most:
+        notes.append(f"The {most} clearest of {len(compared):,} slices. {_for_all('slice_comparisons')}")
+        compared = sorted(compared, key=_clearest_first)[:most]
+    rows = [[each.slice, count(each.n), *_change(each)] for each in compared]
+    header = [lead.column, record.units, "before", "after", "difference", level(record), ""]
+    title = f"From {lead.first} to {lead.model}: {lead.metric} by {lead.column}"
+    return Grid(header, rows, (1, 2, 3, 4), title, notes, judged=True).without_empty_columns()
+
+
+def _clearest_first(compared: Comparison) -> tuple[bool, bool, float]:
+    return compared.outcome != "worse", compared.outcome != "better", -abs(compared.difference or 0)
 
 
 def by_column(record: Record) -> list[list[SliceResult]]:
@@ -210,7 +243,8 @@ def sliced(record: Record, slices: list[SliceResult], most: int = MOST_ROWS) -> 
     if len(shown) < len(slices):
         notes.append(f"The {most} weakest by {lead} of {len(slices):,} slices. {_for_all('slices')}")
     header = [slices[0].column, record.units, lead, level(record), *others]
-    return Grid(header, rows, (1,), f"By {slices[0].column}", notes).without_empty_columns()
+    title = f"By {slices[0].column}" + (f", for {record.comparisons[0].first}" if record.rivals else "")
+    return Grid(header, rows, (1,), title, notes).without_empty_columns()
 
 
 def _reasons(estimates: list[tuple[str, MetricValue]]) -> list[str]:

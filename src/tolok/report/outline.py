@@ -45,7 +45,8 @@ def blocks(record: Record, checklist: bool = False) -> list[Block]:
     if record.targets:
         found.append(grids.targets(record))
     found.append(grids.metrics(record, _metric_names(record)))
-    found += [grids.comparison(record, each) for each in grids.by_model(record)]
+    for compared in grids.by_model(record):
+        found += [grids.comparison(record, compared), *grids.slice_comparisons(record, compared[0].model)]
     found += overview(record)
     if checklist or "checklist" in record.shown:
         found.append(grids.checklist(record))
@@ -126,7 +127,7 @@ def next_steps(record: Record) -> list[str]:
 
 
 def _choice(record: Record) -> str:
-    outcomes = {each.outcome for each in record.comparisons}
+    outcomes = {each.outcome for each in (*record.comparisons, *record.slice_comparisons)}
     if {"better", "worse"} <= outcomes:
         return "There are gains and losses: decide by the metric that matters most to you."
     if "better" in outcomes:

@@ -25,6 +25,7 @@ class Details:
     def makers(self) -> dict[str, Callable[[], Columns]]:
         own = {"metrics": _metrics, "targets": _targets, "slices": _slices, "findings": _findings}
         own |= {"comparisons": _comparisons} if self.record.comparisons else {}
+        own |= {"slice_comparisons": _slice_comparisons} if self.record.slice_comparisons else {}
         found: dict[str, Callable[[], Columns]] = {
             name: partial(make, self.record) for name, make in own.items()
         }
@@ -53,6 +54,7 @@ class Details:
 def names_for(evidence: Evidence) -> list[str]:
     """The tables that a result will have, known as soon as its inputs are read."""
     compared = ["comparisons", "changed"] if evidence.other_models else []
+    compared += ["slice_comparisons"] if evidence.rivals and evidence.settings.by else []
     return [
         "metrics",
         "targets",
@@ -134,6 +136,11 @@ def _findings(record: Record) -> Columns:
 def _comparisons(record: Record) -> Columns:
     names = "model first metric before after difference low high p_value test outcome"
     return _attributes(names, record.comparisons)
+
+
+def _slice_comparisons(record: Record) -> Columns:
+    names = "model first column slice n metric before after difference low high p_value test outcome"
+    return _attributes(names, record.slice_comparisons)
 
 
 def _changed(record: Record, evidence: Evidence) -> Columns:

@@ -90,7 +90,8 @@ def with_context(evidence: Evidence) -> Evidence:
 
 
 def refuse_what_needs_rows(inputs: Inputs, settings: Settings, who: str) -> None:
-    for option, wanted in ("--baseline", inputs.baseline), ("--find-slices", settings.find_slices):
+    baseline = "--baseline-col" if settings.baseline_col else "--baseline"
+    for option, wanted in (baseline, inputs.baseline), ("--find-slices", settings.find_slices):
         if wanted:
             raise InputError(
                 f"{who} keeps no rows, and {option} needs them. Leave it out, or read the rows in one call."

@@ -36,6 +36,7 @@ from tolok.scale.totals import Totals, built_like
 from tolok.scale.unlabelled import Unlabelled
 from tolok.scale.watch import Watch
 from tolok.tasks.catalogue import family, measures, read_cases
+from tolok.tasks.own.columns import unchecked_without_rows
 from tolok.tasks.rows.left_out import NothingLabelled
 
 MOST_IDLE_CELLS = 1 << 19
@@ -132,6 +133,7 @@ class Summary:
         names = self.ids.distinct()
         evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
         evidence.keys["group"] = self.groups
+        evidence.not_checked += unchecked_without_rows(measures(task, shown_for(task)))
         if self.ids.unchecked:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
         for by in dict.fromkeys([*slicings(settings), *fold_slicings(factors)]):

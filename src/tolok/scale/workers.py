@@ -16,6 +16,7 @@ from tolok.common.version import VERSION
 from tolok.core.targets import asked_in
 from tolok.core.task import Task
 from tolok.io.columns.cells import text_of
+from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.joined import joined_table
 from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import find_column
@@ -167,7 +168,8 @@ def survey(job: Job, partition: Span | Frame, question: Question) -> frozenset[s
 def _keys(table: Table, plan: Layouts, settings: Settings) -> pl.Series:
     if plan.task is not None:
         return merger_of(plan.task).case_keys(table, settings)
-    name = find_column(table, "id", settings.first_id, "--id-col")
+    table = with_compound_id(table, settings)
+    name = find_column(table, "id", settings.id_name, "--id-col")
     if name is None:
         raise InputError(
             f"On a cluster two tables are joined by id, and {table.name} has none. Name it with --id-col."

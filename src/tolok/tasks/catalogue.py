@@ -64,6 +64,8 @@ def read_cases(
     )
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
+    if name in ("ranking", "detection"):
+        _refuse_columns_of_rows(inputs, settings, name)
     cases = family(name).read(inputs, settings, name)
     for option in _foreign_options(name):
         if getattr(settings, option.name) != option.default:
@@ -75,6 +77,14 @@ def read_cases(
     if not inputs.partial and cases.weight is not None and not cases.weight.any():
         raise InputError("Every weight is 0, so nothing is left to evaluate.")
     return _grouped(cases, inputs)
+
+
+def _refuse_columns_of_rows(inputs: Inputs, settings: Settings, task: str) -> None:
+    if len(settings.id_col) > 1:
+        raise InputError(f"In {task} an id is one column. Give --id-col once, or set --task.")
+    if inputs.model_columns or settings.baseline_col:
+        option = "Models in columns of one table do" if inputs.model_columns else "--baseline-col does"
+        raise InputError(f"{option} not apply to {task}. Give each model a file, or set --task.")
 
 
 def measures(task: Task, names: Iterable[str]) -> list[BoundMetric]:

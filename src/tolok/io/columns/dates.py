@@ -66,6 +66,14 @@ def days_in(column: Column) -> tuple[pl.Series, pl.Series]:
     return written, written.str.to_lowercase().str.replace_all(f"{_WEEKDAY}|{_TIME}", "").fill_null("")
 
 
+def with_iso_days(text: pl.Series) -> pl.Series:
+    """2024/1/31 and 31 Jan 2024 as 2024-01-31. A cell that has two readings, or a time, stays as it is."""
+    is_dated = text.str.contains(r"^[0-9]{4}[-/.]\w+[-/.][0-9]+$|^\w+[-/., ]+\w+[-/., ]+[0-9]{4}$")
+    readings = {cell: set(_readings(cell.lower())) - {None} for cell in text.filter(is_dated).unique()}
+    days = {cell: str(own.pop()) for cell, own in readings.items() if len(own) == 1}
+    return text.replace(days) if days else text
+
+
 def _parse(column: Column) -> Array:
     import polars as pl
 

@@ -61,7 +61,8 @@ def _hash_order(column: Column, keys: pl.Series) -> Ints:
         raise InputError(
             f"{column.where(again)}: the id {quoted(keys[again])} is a duplicate of"
             f" {column.where(first_row(keys == keys[again]))}. Name a column that tells all rows apart with"
-            " --id-col. If this one names a patient, a user or the like with several rows, use --group-col."
+            " --id-col, or repeat it for several that do so together. If this one names a patient, a user or"
+            " the like with several rows, use --group-col."
         )
     order[tied] = order[tied][alike.arg_sort().to_numpy()]
     return order

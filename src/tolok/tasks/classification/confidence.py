@@ -113,10 +113,10 @@ def with_spare_labels(rows: Rows, settings: Settings, notes: list[str], like: Cl
     if rows.pred is not None or len(rows.scores) != 1 or not rows.tables or holds_lists(rows.scores[0]):
         return rows
     table, score = rows.tables[-1], rows.scores[0]
-    if score.name not in table or (like and like.is_settled):
+    if score.name not in table or rows.is_one_column or (like and like.is_settled):
         return rows
     values = floats_with_gaps(score)
-    name = next((name for name in table.names if plain(name) == "label" and name != rows.truth.name), None)
+    name = next((name for name in table.names if plain(name) == "label" and name in rows.other_names()), None)
     if name is None or plain(score.name) != "score":
         if like is None and _as_shares(values, 0.5) is not None:
             _refuse_unnamed_labels(rows, settings)

@@ -82,7 +82,7 @@ def score_columns(
     rows: Rows, labels: Labels, settings: Settings, notes: list[str], like: Classification | None
 ) -> tuple[Column, ...]:
     """Nothing, if the rows have their scores already or have only labels."""
-    if not rows.tables:
+    if not rows.tables or rows.is_one_column:
         return ()
     table, spare = rows.tables[-1], Spare(rows, settings)
     is_answered = rows.pred is not None or bool(rows.scores)

@@ -77,7 +77,7 @@ class DetectionKeeper(Keeper):
 
         spelt = {folded(name): name for name in table.names}
         usual = (spelt[name] for name in ROLES["image"].split() if name in spelt)
-        name = (settings.first_id and table.find(settings.first_id)) or next(usual, None)
+        name = (settings.id_name and table.find(settings.id_name)) or next(usual, None)
         if name is None:
             raise InputError(f"{table.name} has no column for the image. Name it with --id-col.")
         stems = (

@@ -1,7 +1,7 @@
 """What a team says about its metric, and how its function is called."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,14 +22,15 @@ class Definition:
     per_row: bool
     scores: bool
     percent: bool
+    columns: tuple[str, ...] = ()  # further ones, which the function takes by keyword
 
     @cached_property
     def weight_keyword(self) -> str | None:
-        names = inspect.signature(self.function).parameters
+        names = inspect.signature(self.function).parameters.keys() - self.columns
         return next((name for name in ("weight", "sample_weight") if name in names), None)
 
-    def of_rows(self, truth: Array, pred: Array) -> Floats:
-        values = self._numbers(self.function(_guarded(truth), _guarded(pred)))
+    def of_rows(self, truth: Array, pred: Array, columns: Mapping[str, Array]) -> Floats:
+        values = self._called(truth, pred, columns)
         if values.shape != (len(truth),):
             raise InputError(
                 f"{self.name} must return one number per row, and for {len(truth):,} rows it gave the shape "
@@ -37,12 +38,18 @@ class Definition:
             )
         return values
 
-    def of_all(self, truth: Array, pred: Array, weight: Floats | None = None) -> float:
-        weights = {}
+    def of_all(
+        self,
+        truth: Array,
+        pred: Array,
+        weight: Floats | None = None,
+        columns: Mapping[str, Array] | None = None,
+    ) -> float:
+        keywords = dict(columns or {})
         if self.weight_keyword is not None:
-            weights[self.weight_keyword] = np.ones(len(truth)) if weight is None else _guarded(weight)
+            keywords[self.weight_keyword] = np.ones(len(truth)) if weight is None else weight
         try:
-            value = self._numbers(self.function(_guarded(truth), _guarded(pred), **weights))
+            value = self._called(truth, pred, keywords)
         except ZeroDivisionError:
             return np.nan
         if value.ndim:
@@ -51,6 +58,10 @@ class Definition:
                 "If that is a value for each row, register it with per_row=True."
             )
         return float(value)
+
+    def _called(self, truth: Array, pred: Array, keywords: Mapping[str, Array]) -> Floats:
+        further = {name: _guarded(values) for name, values in keywords.items()}
+        return self._numbers(self.function(_guarded(truth), _guarded(pred), **further))
 
     def _numbers(self, returned: Any) -> Floats:
         values = np.asarray(returned)

@@ -12,6 +12,7 @@ from tolok.core.spread import PseudoObservation, tail_inflation_of, worst_unit
 from tolok.core.states.sums import Sums, sums_of
 from tolok.core.tally import Tally, saved_as
 from tolok.tasks.own.arguments import arguments, class_asked
+from tolok.tasks.own.columns import further_columns
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
 
@@ -36,7 +37,7 @@ def needs(tally: Tally, measure: BoundMetric, own: Definition) -> Sums:
 @saved_as("own sums")
 def own_sums(cases: Cases, name: str, label: str | None) -> Sums:
     own = DEFINITIONS[cases.task.name, name]
-    values = own.of_rows(*arguments(cases, own, label))
+    values = own.of_rows(*arguments(cases, own, label), further_columns(cases, own))
     origin = next(filter(math.isfinite, own.range), 0.0)
 
     def terms(rows: slice) -> Floats:

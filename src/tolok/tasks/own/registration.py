@@ -1,10 +1,11 @@
 """Enter a team's metric in the registry."""
 
+import inspect
 import math
 import re
 from importlib import import_module
 
-from tolok.common.errors import InputError, quoted
+from tolok.common.errors import InputError, listing, quoted
 from tolok.common.families import FOLDERS
 from tolok.core.metric import Metric, register
 from tolok.core.names import MetricName
@@ -24,6 +25,8 @@ def enter(own: Definition) -> None:
         raise InputError(f"scores=True is for classifiers, and {own.name} is for {kind}.")
     if kind == "ranking" and (own.per_row or not all(map(math.isfinite, own.range))):
         raise InputError(f"For ranking, {own.name} needs a finite range such as (0, 1), and no per_row.")
+    if own.columns:
+        _check_columns(own, kind)
     form = (
         import_module("tolok.tasks.own.per_user") if kind == "ranking" else per_row if own.per_row else whole
     )
@@ -44,6 +47,17 @@ def enter(own: Definition) -> None:
             **form.traits(own),
         )
     )
+
+
+def _check_columns(own: Definition, kind: str) -> None:
+    if kind == "ranking":
+        raise InputError(f"columns= is for classification and regression, and {own.name} is for ranking.")
+    try:
+        inspect.signature(own.function).bind_partial("truth", "pred", **dict.fromkeys(own.columns))
+    except TypeError:
+        raise InputError(
+            f"{own.name} must take {listing(own.columns)} by name, after the truth and the predictions."
+        ) from None
 
 
 def _check_name(name: str) -> None:

@@ -12,6 +12,7 @@ from tolok.core.metric import BoundMetric
 from tolok.core.states.outcomes import Outcomes, one_each
 from tolok.core.tally import Tally
 from tolok.tasks.own.arguments import arguments, class_asked, stands_in
+from tolok.tasks.own.columns import further_columns
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
 
@@ -19,6 +20,7 @@ from tolok.tasks.own.definition import DEFINITIONS, Definition
 class OwnRows(Outcomes):
     truth: Array
     pred: Array
+    columns: dict[str, Array]
     given_weight: Floats | None  # `weight` is this times how often the row is drawn
 
     @property
@@ -49,7 +51,7 @@ def own_sample(cases: Cases, name: str, label: str | None) -> OwnRows:
         given = None  # these weights count rows
     truth, pred = arguments(cases, own, label)
     fields = one_each(len(cases), cases.weight, cases.unit)
-    return OwnRows(truth=truth, pred=pred, given_weight=given, **fields)
+    return OwnRows(truth=truth, pred=pred, columns=further_columns(cases, own), given_weight=given, **fields)
 
 
 def compute(sample: OwnRows, own: Definition) -> Any:
@@ -73,4 +75,5 @@ def _value(sample: OwnRows, weight: Floats, own: Definition) -> float:
     rows = np.repeat(np.arange(len(sample)), np.rint(times).astype(np.intp))
     if not len(rows):
         return np.nan
-    return own.of_all(sample.truth[rows], sample.pred[rows], None if given is None else given[rows])
+    columns = {name: values[rows] for name, values in sample.columns.items()}
+    return own.of_all(sample.truth[rows], sample.pred[rows], None if given is None else given[rows], columns)

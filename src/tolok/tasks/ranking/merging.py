@@ -95,7 +95,7 @@ class RankingKeeper(Keeper):
         return Inputs(Source(truth, "truth"), Source(_by_item(lists), "pred"), dict(arrays), dict(attributes))
 
     def case_keys(self, table: Table, settings: Settings) -> pl.Series:
-        name = from_tables.user_column(table, settings) or table.find(settings.first_id or "id")
+        name = from_tables.user_column(table, settings) or table.find(settings.id_name or "id")
         if name is None:
             raise InputError(f"{table.name} has no column that looks like users. Name it with --query-col.")
         return key_text(table[name]).str.to_lowercase()  # so that look-alikes meet, and are refused

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from tolok.core.cases import Cases, Content
 from tolok.core.task import Task
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import check_aligned, column_of
-from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.io.readers.table import Column, Origin, Table, table_from_columns
 from tolok.tasks.rows.indexes import index_levels
 from tolok.tasks.rows.left_out import LeftOut
 from tolok.tasks.rows.reading import RowView
@@ -65,6 +65,23 @@ class RowCases(Cases):
         return super().arrays() + (
             [ids.values] if ids is not None and isinstance(ids.values, np.ndarray) else []
         )
+
+    def with_columns(self, table: Table) -> Self:
+        return super().with_columns(table)._lent(table)
+
+    def beside(self, first: Self) -> Self:
+        names = first.attribute_names()
+
+        def fetch(positions: list[int]) -> list[Column]:
+            return [first.attribute(names[at], "") for at in positions]
+
+        return super().beside(first)._lent(Table(Origin("the first model"), names, len(first), fetch))
+
+    def _lent(self, table: Table) -> Self:
+        """Keep a table of all the cases in the order of the rows, where every slice can find it."""
+        rows, index = self.view.rows, self.view.index
+        lent = table if index is None else table.take(np.argsort(index))
+        return replace(self, view=RowView(replace(rows, lent=lent), index))
 
     def index_columns(self) -> dict[str, Column]:
         levels = index_levels(self.view.rows.columns, self.view.rows.tables)

@@ -12,6 +12,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import mark_as_truth
+from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.factor_names import MOST_SUSPECTS, suspect_named
 from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import require_finite, to_floats
@@ -21,6 +22,7 @@ from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, unnamed
 from tolok.tasks.rows import answers as row_answers
 from tolok.tasks.rows.left_out import LeftOut, NothingLabelled, leaves_rows_out, rows_to_leave_out
+from tolok.tasks.rows.model_columns import are_points, refuse_same_column
 from tolok.tasks.rows.roles import Roles
 from tolok.tasks.rows.stacked import refuse_mixed_splits, refuse_stacked_runs
 from tolok.tasks.rows.wrapped import with_bare_values
@@ -43,6 +45,9 @@ class Rows:
     tool: Tool | None = None  # that wrote the predictions, if their form tells
     left_out: LeftOut = field(default_factory=LeftOut)
     kept: Bools | None = None  # which of the rows that were given these are, if some are left out
+    rivals: tuple[str, ...] = ()  # the columns that hold other models' answers
+    is_one_column: bool = False  # the model is one column among others', so no scores are looked for
+    lent: Table | None = None  # the columns of --attributes, or of the first model
 
     @property
     def columns(self) -> list[Column]:
@@ -84,8 +89,16 @@ class Rows:
 
     def other_names(self) -> list[str]:
         used = {column.name for column in self.columns}
+        used.update(found for name in self.rivals for table in self.tables if (found := table.find(name)))
         names = [*self.attributes, *(name for table in self.tables for name in table.names)]
         return [name for name in dict.fromkeys(names) if name not in used and name != unnamed(0)]
+
+    def further(self, name: str, option: str) -> Column:
+        """A column of the model's own table if it has one, and otherwise any other of that name."""
+        for table in (*self.tables[-1:], self.lent):
+            if table is not None and (found := table.find(name)):
+                return table[found]
+        return self.other(name, option)
 
     def other(self, name: str, option: str) -> Column:
         if name in self.attributes:
@@ -122,7 +135,8 @@ class RowView:
 def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     if "rows" not in inputs.cache:
         inputs.cache["rows"] = _gather(inputs, settings)
-    return inputs.cache["rows"]
+    rows = inputs.cache["rows"]
+    return rows if inputs.column is None else _answered_by(inputs.column, rows, inputs, settings)
 
 
 def weights_of(column: Column | None) -> Floats | None:
@@ -142,6 +156,21 @@ def weights_of(column: Column | None) -> Floats | None:
     return weight
 
 
+def _answered_by(name: str, rows: Rows, inputs: Inputs, settings: Settings) -> Rows:
+    """The first model's rows, with the answers in another column."""
+    are_scores = bool(inputs.model_columns and settings.score_col)
+    option = "--score-col" if are_scores else "--pred-col" if inputs.model_columns else "--baseline-col"
+    column = rows.further(name, option)
+    own = () if inputs.model_columns else filter(None, (rows.pred, *rows.scores))
+    refuse_same_column(column, [rows.truth, *own], option)
+    if are_scores or ((rows.scores or settings.threshold is not None) and are_points(column, rows.truth)):
+        rows = replace(rows, pred=None, scores=(column,))
+    else:
+        rows = replace(rows, pred=column, scores=())
+    rows = _unpacked(replace(rows, tool=None, is_one_column=True), settings)
+    return _with_numbered_labels(with_bare_values(rows, settings))
+
+
 def _gather(inputs: Inputs, settings: Settings) -> Rows:
     given = {role: column_of(inputs.arrays[role], role) for role in ROLES if role in inputs.arrays}
     if _must_borrow(inputs, given, settings):
@@ -149,7 +178,7 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
     tables: dict[str, Table] = {}
     for role, source in (("truth", inputs.truth), ("pred", inputs.pred)):
         if source is not None and source.is_tabular:
-            tables[role] = source.table(header_hints(settings))
+            tables[role] = _table(source, settings)
         elif source is not None:
             given[role] = _column(source)
     rows = _from_tables(inputs, tables, given, settings) if tables else _from_arrays(inputs, given, settings)
@@ -169,7 +198,7 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
     used = {each.name for each in rows.columns}
     for table in rows.tables:
         refuse_mixed_splits(table, used, settings)
-    if rows.ids is None and rows.tables:
+    if rows.tables and (rows.ids is None or len(settings.id_col) > 1):
         refuse_stacked_runs(rows.tables[-1], rows.truth, used, settings)
     mark_as_truth(rows.truth)
     return _without_one_hot(_with_numbered_labels(rows), settings)
@@ -238,7 +267,7 @@ def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -
     """Whether another model's table lacks the truth, the groups or the weights that the first model's has."""
     if inputs.truth or not inputs.first or not inputs.pred or not inputs.first.is_tabular or "truth" in given:
         return False
-    table = inputs.pred.table(header_hints(settings))
+    table = _table(inputs.pred, settings)
     if settings.truth_col and not table.find(settings.truth_col):
         return True
     names = Roles.find(table, table, given, settings, apart=False)
@@ -248,9 +277,13 @@ def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -
     if settings.unlabelled != "skip" or not names.fill("pred"):
         return False
     # Labels arrive over time, so the first model's table says which rows have one.
-    first = inputs.first.table(header_hints(settings))
+    first = _table(inputs.first, settings)
     both = Roles.find(first, table, given, settings, apart=True, borrowed=True)
     return both.namesake == names.truth and (both.ids is not None or len(first) == len(table))
+
+
+def _table(source: Source, settings: Settings) -> Table:
+    return with_compound_id(source.table(header_hints(settings)), settings)
 
 
 def _column(source: Source) -> Column:
@@ -287,7 +320,8 @@ def _from_tables(
     assert first is not None
     apart = inputs.truth is not None
     borrowed = apart and inputs.truth is inputs.first
-    names = Roles.find(None if "truth" in given else first, last, given, settings, apart, borrowed)
+    alone, rivals = bool(inputs.model_columns), (*inputs.model_columns, settings.baseline_col)
+    names = Roles.find(None if "truth" in given else first, last, given, settings, apart, borrowed, alone)
     notes = [note for table in tables.values() for note in table.notes]
     for role, source in (("truth", inputs.truth), ("pred", inputs.pred)):
         # A frame in which no column has a role is a matrix: a column per class.
@@ -303,7 +337,7 @@ def _from_tables(
     if "truth" not in given and names.truth is None:
         raise names.no_truth(first, None if given.keys() & {"pred", "score"} else last)
     for table in tables.values():
-        wanted = [*names.all(), settings.weight_col, *settings.factor_columns, *settings.by]
+        wanted = [*names.all(), settings.weight_col, *settings.factor_columns, *settings.by, *rivals]
         if settings.intervals and not settings.independent and not borrowed:
             wanted += [name for name in table.names if suspect_named(name) and table.names.count(name) == 1][
                 :MOST_SUSPECTS
@@ -341,6 +375,8 @@ def _from_tables(
         weight=rows.other(settings.weight_col, "--weight-col") if settings.weight_col else rows.weight,
         notes=(*notes, *names.note()),
         tool=names.tool,
+        rivals=tuple(filter(None, rivals)),
+        is_one_column=alone,
     )
 
 

@@ -48,16 +48,19 @@ class Roles:
         settings: Settings,
         apart: bool,
         borrowed: bool = False,
+        alone: bool = False,
     ) -> Roles:
         """Find the column of each role.
 
         `borrowed` says that `first` is another model's table, so `last` may hold the truth as well.
+        `alone` says that the model is the one column that is named, so no other is looked for.
         """
         chosen = (
             settings.truth_col,
             settings.pred_col,
             *settings.score_col,
-            settings.first_id,
+            *settings.id_col,
+            settings.baseline_col,
             settings.weight_col,
         )
         both = [table for table in (first, last) if table is not None]
@@ -70,21 +73,21 @@ class Roles:
         if first is not None:
             answers = [tool.pred] if tool and first is last else []
             truth = find_column(first, "truth", settings.truth_col, "--truth-col", [*taken, *answers])
-            truth = truth or (_only_column(first, ids) if apart else None)
+            truth = truth or (_only_column(first, ids, settings) if apart else None)
             truth = truth or (None if first.find("rating") in taken else first.find("rating"))
         if last is not None:
             scores = [named_column(last, name, "--score-col") for name in settings.score_col]
-            if not scores and "score" not in given:
+            if not scores and "score" not in given and not alone:
                 scores = list(filter(None, [_score_name(last, tool, taken)]))
-            if "pred" not in given:
+            if "pred" not in given and not (alone and scores):
                 pred = find_column(
                     last, "pred", settings.pred_col or (tool and tool.pred), "--pred-col", taken
                 )
             if apart and not settings.pred_col:
                 namesake = last.find(truth) if truth else None
                 namesake = None if namesake == pred else namesake
-                if pred is None and not (borrowed and scores):
-                    pred, namesake = namesake or (None if scores else _only_column(last, ids)), None
+                if pred is None and not ((borrowed or alone) and scores):
+                    pred, namesake = namesake or (None if scores else _only_column(last, ids, settings)), None
         if pred in scores:
             pred = None
         return cls(truth, pred, tuple(scores), ids, namesake, tool)
@@ -194,20 +197,20 @@ def _has_class_scores(table: Table) -> bool:
 
 def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
     taken = [table.find(name) for table in tables for name in settings.group_col]
-    named = [settings.first_id and table.find(settings.first_id) for table in tables]
+    named = [settings.id_name and table.find(settings.id_name) for table in tables]
     if any(named):  # the other table may call it id
         named = [own or table.find("id") for own, table in zip(named, tables, strict=True)]
     found = [
-        own or find_column(table, "id", settings.first_id, "--id-col", taken)
+        own or find_column(table, "id", settings.id_name, "--id-col", taken)
         for own, table in zip(named, tables, strict=True)
     ]
     return (str(found[0]), str(found[-1])) if found and all(found) else None
 
 
-def _only_column(table: Table, ids: tuple[str, str] | None) -> str | None:
-    names = [
-        name for name in table.names if name not in (*(ids or ()), unnamed(0)) and name.casefold() != "id"
-    ]
+def _only_column(table: Table, ids: tuple[str, str] | None, settings: Settings) -> str | None:
+    named = [table.find(name) for name in (*settings.id_col, settings.baseline_col) if name]
+    taken = (*(ids or ()), *named, unnamed(0))
+    names = [name for name in table.names if name not in taken and name.casefold() != "id"]
     return names[0] if len(names) == 1 else None
 
 

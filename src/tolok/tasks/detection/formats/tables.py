@@ -266,7 +266,7 @@ def _roles(table: Table, spelt: dict[str, str], settings: Settings, is_truth: bo
     for_side = [name for name in spelt.values() if plain(name) in NAMES["truth" if is_truth else "pred"]]
     if for_side and not (is_truth and "class" in roles):
         roles["class"] = for_side[0]
-    if settings.first_id and (name := table.find(settings.first_id)):
+    if settings.id_name and (name := table.find(settings.id_name)):
         roles["image"] = name
     if chosen := settings.truth_col if is_truth else settings.pred_col:
         roles["class"] = named_column(table, chosen, "--truth-col" if is_truth else "--pred-col")
@@ -277,7 +277,7 @@ def _roles(table: Table, spelt: dict[str, str], settings: Settings, is_truth: bo
         if score := confidence_among(unused, table.name, "Name it with --score-col."):
             roles["score"] = score
     if "image" not in roles:
-        named = f" {quoted(settings.first_id)}" if settings.first_id else ""
+        named = f" {quoted(settings.id_name)}" if settings.id_name else ""
         raise InputError(f"{table.name} has no column{named} for the image. Name it with --id-col.")
     if "class" not in roles and not is_truth:
         _refuse_unread_text(table, [name for name in spelt.values() if name not in roles.values()])

@@ -28,7 +28,7 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 def user_column(table: Table, settings: Settings) -> str | None:
     found = _column(table, "query", settings.query_col, "--query-col", settings)
-    return found or find_column(table, "id", settings.query_col or settings.first_id, "--query-col")
+    return found or find_column(table, "id", settings.query_col or settings.id_name, "--query-col")
 
 
 def _item_column(table: Table, settings: Settings) -> str | None:

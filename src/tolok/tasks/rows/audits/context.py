@@ -199,6 +199,7 @@ def _training_cases(task: RowTask, sample: Table, roles: CounterpartRoles, read:
         positive=task.positive,
         threshold=task.settings.threshold if roles.scores else None,
         id_col=(),
+        baseline_col=None,
         lower_col=None,
         upper_col=None,
         group_col=(),

@@ -14,6 +14,7 @@ from tolok.common.errors import InputError
 from tolok.core.factors import group_columns
 from tolok.core.review import SAMPLE
 from tolok.io.columns.cells import distinct
+from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.roles import NAMES, header_hints, named_column, plain
 from tolok.io.inputs import Inputs, Source
@@ -52,7 +53,8 @@ class CounterpartRoles:
         truth = claim("truth", rows.truth.name, getattr(inputs.truth and inputs.truth.value, "name", None))
         scores = [claim("score" if len(rows.scores) == 1 else "", each.name) for each in rows.scores]
         pred = claim("pred", rows.pred and rows.pred.name)
-        ids, weight = claim("id", rows.ids and rows.ids.name), claim("", rows.weight and rows.weight.name)
+        ids = claim("id" if len(settings.id_col) < 2 else "", rows.ids and rows.ids.name)
+        weight = claim("", rows.weight and rows.weight.name)
         groups = {each.name: table.find(each.name) for each in group_columns(cases, inputs)}
         time = (
             named_column(table, settings.time_col, "--time-col")
@@ -68,6 +70,11 @@ class CounterpartRoles:
 
 def batches(task: RowTask, source: Source, cases: RowCases) -> Iterator[Table]:
     """Read a table in batches, so that a file is never in memory as a whole."""
+    for table in _batches(task, source, cases):
+        yield with_compound_id(table, task.settings, required=False)
+
+
+def _batches(task: RowTask, source: Source, cases: RowCases) -> Iterator[Table]:
     hints = header_hints(cases.task.settings) | {name.casefold() for name in cases.attribute_names()}
     if source.path is not None:
         for table in read_batches(source.value, hints=hints, rows=BATCH):
