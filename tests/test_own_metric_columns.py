@@ -82,6 +82,6 @@ def test_bad_columns(loans):
         with pytest.raises(tolok.InputError, match=said):
             tolok.evaluate(data=data, metrics="lost")
     with pytest.raises(tolok.InputError, match="must take 'amount' by name"):
-        tolok.metric("binary", better="lower", columns="amount", name="cost")(lambda truth, pred: 0)
+        tolok.metric("binary", better="lower", columns="amount", name="price")(lambda truth, pred: 0)
     with pytest.raises(tolok.InputError, match="is for ranking"):
-        tolok.metric("ranking", better="lower", range=(0, 1), columns="a", name="cost")(lambda *_, a: 0)
+        tolok.metric("ranking", better="lower", range=(0, 1), columns="a", name="price")(lambda *_, a: 0)

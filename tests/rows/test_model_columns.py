@@ -50,8 +50,10 @@ def test_labels_and_scores_in_columns(cli, table, files):
 
 
 def test_numbers_in_the_truths_file():
-    truth = {"id": [1, 2, 3], "y": [1.5, 2.5, 9.5], "naive": [2.5, 3.5, 10.5]}
-    result = tolok.evaluate(truth, {"id": [3, 2, 1], "new": [9.0, 2.0, 1.0]}, baseline_col="naive")
+    truth = pl.DataFrame({"id": [1, 2, 3], "y": [1.5, 2.5, 9.5], "naive": [2.5, 3.5, 10.5]})
+    result = tolok.evaluate(
+        truth, pl.DataFrame({"id": [3, 2, 1], "new": [9.0, 2.0, 1.0]}), baseline_col="naive"
+    )
     assert next((each.before, each.after) for each in result.comparisons if each.metric == "mae") == (1, 0.5)
 
 
@@ -78,11 +80,11 @@ def test_from_the_settings_file(cli, table):
     [
         ("eval all.csv --baseline-col was --baseline all.csv", "Keep one"),
         ("eval all.csv --baseline-col was --pred-col was", "the model's own answer"),
-        ("eval all.csv --baseline-col truth --truth-col truth", "also the truth"),
+        ("eval all.csv --baseline-col truth --truth-col truth", "both the truth"),
         ("eval all.csv --baseline-col wos", "no column 'wos' (--baseline-col)"),
         ("eval all.csv --baseline-col was --task ranking", "does not apply"),
         ("compare all.csv --pred-col was", "two columns"),
-        ("compare all.csv --pred-col was --pred-col truth", "also the truth"),
+        ("compare all.csv --pred-col was --pred-col truth", "both the truth"),
         ("compare all.csv all.csv --pred-col was --pred-col pred", "not both"),
         ("compare all.csv --pred-col was --pred-col pred --score-col old", "not both"),
         ("compare two.csv --score-col a --score-col b", "add up to 1"),
@@ -123,4 +125,4 @@ def test_slices_in_every_report(cli, table, tmp_path):
     for text in ran.out, (tmp_path / "r.html").read_text(), (tmp_path / "r.md").read_text():
         assert "From was to pred: accuracy by region" in text
     assert set(pl.read_csv(tmp_path / "s.csv")["slice"]) == {"north", "south"}
-    assert "accuracy by region" in str(tolok.Result.load(tmp_path / "r.json"))
+    assert "accuracy by region" in str(tolok.load(tmp_path / "r.json"))

@@ -187,9 +187,8 @@ def slice_comparisons(record: Record, model: str, most: int = MOST_ROWS) -> list
 
 
 def _within_slices(record: Record, compared: list[SliceComparison], most: int) -> Grid:
-    lead, count_of_all = compared[0], len(compared) * max(len(record.rivals), 1)
-    notes = [f"The intervals are corrected (Holm) for {count_of_all:,} comparisons."]
-    notes *= count_of_all > 1 and bool(record.confidence)
+    lead, across = compared[0], "slices and models" if len(record.rivals) > 1 else "slices"
+    notes = [f"The intervals are corrected (Holm) across the {across}."] if record.confidence else []
     if len(compared) > most:
         notes.append(f"The {most} clearest of {len(compared):,} slices. {_for_all('slice_comparisons')}")
         compared = sorted(compared, key=_clearest_first)[:most]

@@ -31,7 +31,9 @@ def refuse_same_column(column: Column, others: Sequence[Column], option: str) ->
 
     if place(column) in map(place, others):
         role = "the truth" if place(column) == place(others[0]) else "the model's own answer"
-        raise InputError(f"{column.label} ({option}) is also {role}. Name another column.")
+        raise InputError(
+            f"{column.label} ({option}) is given as both {role} and a model to compare. Name another."
+        )
 
 
 def require_one_model_each(scores: Sequence[Column], truth: Column) -> None:
