@@ -23,7 +23,12 @@ def operating_points(truth, score):
         return [precision[recall >= 0.9].max()]
 
     for name, peer in ("recall@fpr=1%", by_roc), ("precision@recall=90%", by_precision):
-        yield race(f"`{name}`, 1M rows", lambda name=name: evaluated([name], truth, score=score), {"scikit-learn": peer}, 10)
+        yield race(
+            f"`{name}`, 1M rows",
+            lambda name=name: evaluated([name], truth, score=score),
+            {"scikit-learn": peer},
+            10,
+        )
 
 
 def gap(truth, pred, kind):
@@ -32,7 +37,13 @@ def gap(truth, pred, kind):
     return race(
         "the gap in recall between 5 groups, 1M rows",
         lambda: [tolok.evaluate(data=frame, metrics=name)[name].value],
-        {"Fairlearn": lambda: [MetricFrame(metrics=sk.recall_score, y_true=truth, y_pred=pred, sensitive_features=kind).difference()]},
+        {
+            "Fairlearn": lambda: [
+                MetricFrame(
+                    metrics=sk.recall_score, y_true=truth, y_pred=pred, sensitive_features=kind
+                ).difference()
+            ]
+        },
         20,
         note="Tolok with its interval",
     )

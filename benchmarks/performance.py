@@ -15,6 +15,7 @@ SECTIONS = {
     "regression": "Regression",
     "detection": "Detection",
     "ranking": "Ranking",
+    "measures": "Operating points, gaps and forecasts",
     "intervals": "Intervals",
     "shapes": "Other shapes of input",
     "doors": "Default settings, through each interface",
@@ -30,6 +31,8 @@ PEERS = [
     "hotcoco",
     "pycocotools",
     "pytrec-eval-terrier",
+    "fairlearn",
+    "utilsforecast",
 ]
 HEADER = "| work | Tolok | peers | ratio | goal | notes |\n| --- | --- | --- | --- | --- | --- |\n"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import tolok
 from tolok.common.families import FOLDERS
-from tolok.core.metric import AVERAGES, metrics_of
+from tolok.core.metric import metrics_of
 from tolok.tasks.catalogue import register_all
 
 TASKS = list(FOLDERS)
@@ -53,14 +53,14 @@ def spellings(task):
     label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1"}.get(task)
     found = []
     for metric in metrics_of(task):
-        if metric.own:
+        if metric.own or metric.name == "mase":  # that needs a past, and has tests of its own
             continue
         parameter = metric.parameter
         forms = [] if parameter and parameter.required else [metric.name]
         forms += [f"{metric.name}@{parameter.written}"] if parameter else []
         for form in forms:
             found += [f"{form}[{label}]"] if metric.per_class else []
-            found += [f"{average}_{form}" for average in AVERAGES] if metric.averages else []
+            found += [f"{average}_{form}" for average in metric.averages]
             found += [form] if _stands_alone(task, form) else []
     return found
 
@@ -103,7 +103,11 @@ def _multilabel(rng, size, skill):
 
 def _regression(rng, size, skill):
     truth = rng.gamma(4, 10, size) + 1
-    return Sample("regression", {"truth": truth, "pred": truth + rng.normal(size=size) * 12 / skill})
+    pred = np.abs(truth + rng.normal(size=size) * 12 / skill)
+    margin = 4 + rng.random(size) * 12 / skill
+    return Sample(
+        "regression", {"truth": truth, "pred": pred, "lower": pred - margin, "upper": pred + margin}
+    )
 
 
 def _ranking(rng, size, skill):

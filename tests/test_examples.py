@@ -39,7 +39,13 @@ def test_diabetes_gives_the_textbook_figures():
     assert result["r2"].value == pytest.approx(0.4526, abs=5e-5)
 
 
-@pytest.mark.parametrize("name", ["breast_cancer", "iris", "diabetes"])
+def test_the_demand_forecast_beats_its_baseline():
+    result = check("demand_forecast")
+    assert result.verdict == "pass" and not result.findings
+    assert [each.outcome for each in result.comparisons] == ["better"]
+
+
+@pytest.mark.parametrize("name", ["breast_cancer", "iris", "diabetes", "demand_forecast"])
 def test_the_script_makes_the_committed_predictions(name, tmp_path):
     runpy.run_path(shutil.copy(EXAMPLES / name / "predict.py", tmp_path))
     made, committed = (pl.read_csv(folder / "predictions.csv") for folder in (tmp_path, EXAMPLES / name))

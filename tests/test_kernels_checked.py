@@ -9,7 +9,19 @@ import pytest
 
 from tests.conftest import ROOT
 
-SUITES = ["stats", "io", "detection", "dropin", "ranking", "registry", "rows", "gate", "scale", "dependence"]
+SUITES = [
+    "stats",
+    "io",
+    "detection",
+    "dropin",
+    "ranking",
+    "registry",
+    "rows",
+    "gate",
+    "scale",
+    "dependence",
+    "measures",
+]
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,9 @@ def sales(seed=0, series=12):
         own |= {"y": rng.poisson(level).astype(float), "forecast": level * rng.lognormal(0, 0.1)}
         parts.append(pd.DataFrame(own).assign(is_past=days < 50 + at))
     both = pd.concat(parts, ignore_index=True)
-    past, test = (both[both.is_past == side].drop(columns="is_past").reset_index(drop=True) for side in (True, False))
+    past, test = (
+        both[both.is_past == side].drop(columns="is_past").reset_index(drop=True) for side in (True, False)
+    )
     return past.drop(columns="forecast"), test.assign(lo=test.forecast * 0.6, hi=test.forecast * 1.5)
 
 
@@ -46,7 +48,9 @@ def test_against_the_references(seed):
     }
     result = tolok.evaluate(data=test, metrics=list(expected), **BOUNDS)
     assert {name: each.value for name, each in result.metrics.items()} == pytest.approx(expected)
-    assert tolok.evaluate(y, pred, lower=test.lo, upper=test.hi)["interval_width"].value == expected["interval_width"]
+    assert tolok.evaluate(y, pred, lower=test.lo, upper=test.hi)["interval_width"].value == pytest.approx(
+        expected["interval_width"]
+    )
 
 
 def mase(past, test, season=7):
@@ -58,9 +62,13 @@ def mase(past, test, season=7):
 def test_mase_in_any_order_of_rows_and_with_no_leak(season, time):
     past, test = sales()
     shuffled = partial(pd.DataFrame.sample, frac=1, random_state=0)
-    result = tolok.evaluate(data=shuffled(test), train=shuffled(past), group="unique_id", time=time, require=f"mase@{season} <= 5")
+    result = tolok.evaluate(
+        data=shuffled(test), train=shuffled(past), group="unique_id", time=time, require=f"mase@{season} <= 5"
+    )
     assert result[f"mase@{season}"].value == pytest.approx(mase(past, test, season))
-    assert result.verdict == "pass" and not {"train_overlap", "target_leak"} & {each.code for each in result.findings}
+    assert result.verdict == "pass" and not {"train_overlap", "target_leak"} & {
+        each.code for each in result.findings
+    }
 
 
 def test_mase_of_one_series_of_slices_and_of_a_baseline():
@@ -69,7 +77,9 @@ def test_mase_of_one_series_of_slices_and_of_a_baseline():
     found = tolok.evaluate(one[1].y, one[1].forecast, train=one[0].y.to_numpy(), metrics="mase")
     assert found["mase"].value == pytest.approx(mase(*one, 1))
     test = test.assign(half=test.index % 2, old=test.forecast * 2)
-    result = tolok.evaluate(data=test, train=past, group="unique_id", by="half", baseline="old", metrics="mase@7")
+    result = tolok.evaluate(
+        data=test, train=past, group="unique_id", by="half", baseline="old", metrics="mase@7"
+    )
     assert result.slices[1].metrics["mase@7"].value == pytest.approx(mase(past, test[test.half == 1]))
     assert result.comparisons[0].before == pytest.approx(mase(past, test.assign(forecast=test.old)))
 
@@ -77,7 +87,10 @@ def test_mase_of_one_series_of_slices_and_of_a_baseline():
 def test_a_series_that_is_tested_on_its_past_is_a_leak():
     past, test = sales()
     test.loc[0, "ds"] = past.ds[10]
-    assert tolok.evaluate(data=test, train=past, group="unique_id", time="ds", require="mae <= 99").verdict == "invalid"
+    assert (
+        tolok.evaluate(data=test, train=past, group="unique_id", time="ds", require="mae <= 99").verdict
+        == "invalid"
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +112,10 @@ def test_mase_refuses_a_past_that_does_not_fit(change, options, message):
 def test_a_constant_past_leaves_mase_undefined():
     past, test = sales()
     past.loc[past.unique_id == "s1", "y"] = 3
-    assert "never errs" in tolok.evaluate(data=test, train=past, group="unique_id", metrics="mase")["mase"].reason
+    assert (
+        "never errs"
+        in tolok.evaluate(data=test, train=past, group="unique_id", metrics="mase")["mase"].reason
+    )
 
 
 def test_mase_merges_where_a_series_is_in_several_tallies(tmp_path):
@@ -107,7 +123,10 @@ def test_mase_merges_where_a_series_is_in_several_tallies(tmp_path):
     options = {"group": "unique_id", "metrics": "mase@7", "independent": True}
     for at, part in enumerate((test[test.index % 3 == 0], test[test.index % 3 > 0])):
         tolok.evaluate(data=part, train=past, save_tally=tmp_path / f"{at}.tally", **options)
-    found, expected = tolok.evaluate(data=tmp_path / "*.tally"), tolok.evaluate(data=test, train=past, **options)
+    found, expected = (
+        tolok.evaluate(data=tmp_path / "*.tally"),
+        tolok.evaluate(data=test, train=past, **options),
+    )
     assert found["mase@7"].value == pytest.approx(mase(past, test))
     assert found["mase@7"].interval == pytest.approx(expected["mase@7"].interval)
 
@@ -120,7 +139,7 @@ def test_prediction_intervals_through_every_door(door, tmp_path):
 
 
 def test_a_baseline_has_only_its_own_interval():
-    test = sales()[1].drop(columns=["unique_id", "ds"])
+    test = sales()[1].drop(columns=["unique_id", "ds"]).reset_index(names="id")
     narrow = test.assign(lo=test.forecast, hi=test.forecast + 1)
     (found,) = tolok.evaluate(data=test, baseline=narrow, metrics="interval_width", **BOUNDS).comparisons
     assert found.before == pytest.approx(1)

@@ -23,7 +23,8 @@ def people(seed=0, kinds=3, size=3000):
 
 @pytest.mark.parametrize("kinds", [2, 5, 30])
 @pytest.mark.parametrize(
-    ("name", "function"), [("recall", sk.recall_score), ("selection_rate", selection_rate), ("f1", sk.f1_score)]
+    ("name", "function"),
+    [("recall", sk.recall_score), ("selection_rate", selection_rate), ("f1", sk.f1_score)],
 )
 def test_against_fairlearn(kinds, name, function):
     data = people(kinds, kinds, 900)
@@ -42,7 +43,9 @@ def test_two_slices_have_about_the_textbook_bounds():
     result = tolok.evaluate(data=data, metrics=["gap(accuracy, kind)", "ratio(accuracy, kind)"])
     gap, ratio = result.metrics.values()
     assert gap.high == pytest.approx(confint_proportions_2indep(*right[0], *right[1])[1], abs=0.002)
-    assert ratio.low == pytest.approx(confint_proportions_2indep(*right[1], *right[0], compare="ratio")[0], abs=0.002)
+    assert ratio.low == pytest.approx(
+        confint_proportions_2indep(*right[1], *right[0], compare="ratio")[0], abs=0.002
+    )
 
 
 def test_many_like_slices_show_no_gap():
@@ -56,7 +59,10 @@ def test_many_like_slices_show_no_gap():
     [
         (lambda data: data[(data.kind != 1) | (data.truth == 0)], "where kind is 1, no case is truly"),
         (lambda data: data[data.kind == 0], "kind has only one value"),
-        (lambda data: data.assign(truth=data.truth.mask(data.kind == 2)), "no row has a truth yet where kind is 2"),
+        (
+            lambda data: data.assign(truth=data.truth.mask(data.kind == 2)),
+            "no row has a truth yet where kind is 2",
+        ),
     ],
 )
 def test_a_slice_that_cannot_be_measured_is_no_pass(change, reason):
@@ -66,7 +72,11 @@ def test_a_slice_that_cannot_be_measured_is_no_pass(change, reason):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("gap(recall)", "a metric and a column"), ("gap(recall, knd)", "Did you mean 'kind'"), ("ratio(mcc, kind)", "Use gap")],
+    [
+        ("gap(recall)", "a metric and a column"),
+        ("gap(recall, knd)", "Did you mean 'kind'"),
+        ("ratio(mcc, kind)", "Use gap"),
+    ],
 )
 def test_a_name_that_does_not_fit(name, message):
     with pytest.raises(tolok.InputError, match=message):
@@ -74,32 +84,49 @@ def test_a_name_that_does_not_fit(name, message):
 
 
 def test_any_metric_and_any_cut_within_slices():
-    data = people().assign(score=lambda own: own.pred + np.random.default_rng(0).random(3000), age=np.arange(3000) % 70)
+    data = people().assign(
+        score=lambda own: own.pred + np.random.default_rng(0).random(3000), age=np.arange(3000) % 70
+    )
     name = "gap(recall@fpr=30%[1], age:30,50)"
     result = tolok.evaluate(data=data, require=f"{name} <= 50%", by="kind")
     alone = tolok.evaluate(data=data[data.kind == 1], metrics="recall@fpr=30%", by="age:30,50")
-    assert result.slices[1].metrics[name].value == pytest.approx(np.ptp([each.metrics["recall@fpr=30%"].value for each in alone.slices]))
+    assert result.slices[1].metrics[name].value == pytest.approx(
+        np.ptp([each.metrics["recall@fpr=30%"].value for each in alone.slices])
+    )
 
 
 def test_against_a_baseline():
     data = people()
-    same = tolok.evaluate(data=data.assign(old=data.pred), baseline="old", require="gap(recall, kind) <= baseline + 2%")
+    same = tolok.evaluate(
+        data=data.assign(old=data.pred), baseline="old", require="gap(recall, kind) <= baseline + 2%"
+    )
     assert same.verdict == "pass" and same.targets[0].value == 0
-    fair = data.assign(old=data.truth ^ (np.random.default_rng(1).random(3000) < 0.1))
-    assert tolok.evaluate(data=fair, baseline="old", metrics="gap(recall, kind)").comparisons[0].outcome == "worse"
+    data = people(size=20_000)
+    fair = data.assign(old=data.truth ^ (np.random.default_rng(1).random(20_000) < 0.1))
+    assert (
+        tolok.evaluate(data=fair, baseline="old", metrics="gap(recall, kind)").comparisons[0].outcome
+        == "worse"
+    )
 
 
 def test_the_advice_says_how_many_more():
     data = people()
     limit = tolok.evaluate(data=data)["gap(recall, kind)"].value + 0.03
-    assert "more rows give" in tolok.evaluate(data=data, require=f"gap(recall, kind) <= {limit:.3f}").targets[0].advice
+    assert (
+        "more rows give"
+        in tolok.evaluate(data=data, require=f"gap(recall, kind) <= {limit:.3f}").targets[0].advice
+    )
 
 
 @pytest.mark.usefixtures("no_rows_kept")
 @pytest.mark.parametrize("door", DOORS)
 @pytest.mark.parametrize("task", ["binary", "ranking"])
 def test_through_every_door(door, task, tmp_path):
-    tables = [pl.from_pandas(people()).select("id", "truth", "pred", "kind")] if task == "binary" else ranking_tables()
+    tables = (
+        [pl.from_pandas(people()).select("id", "truth", "pred", "kind")]
+        if task == "binary"
+        else ranking_tables()
+    )
     options = {"require": "gap(recall, kind) <= 50%" if task == "binary" else "ratio(ndcg@5, plan) >= 10%"}
     expected = tolok.evaluate(*tables, **options)
     assert_one_answer(door(tables, tmp_path, options), expected)

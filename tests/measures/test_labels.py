@@ -16,10 +16,18 @@ def graded(seed, digits=3):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_against_scikit_learn(seed):
-    (truth, score), weight = graded(seed, seed % 3), np.random.default_rng(0).random(300) if seed % 2 else None
+    (truth, score), weight = (
+        graded(seed, seed % 3),
+        np.random.default_rng(0).random(300) if seed % 2 else None,
+    )
     pred = score.argmax(axis=1)
-    expected = {f"accuracy@{k}": sk.top_k_accuracy_score(truth, score, k=k, sample_weight=weight) for k in (1, 3, 11)}
-    expected |= {f"{how}_kappa": sk.cohen_kappa_score(truth, pred, weights=how, sample_weight=weight) for how in ("linear", "quadratic")}
+    expected = {
+        f"accuracy@{k}": sk.top_k_accuracy_score(truth, score, k=k, sample_weight=weight) for k in (1, 3, 11)
+    }
+    expected |= {
+        f"{how}_kappa": sk.cohen_kappa_score(truth, pred, weights=how, sample_weight=weight)
+        for how in ("linear", "quadratic")
+    }
     result = tolok.evaluate(truth, score=score, weight=weight, metrics=list(expected))
     assert {name: each.value for name, each in result.metrics.items()} == pytest.approx(expected)
 
@@ -48,7 +56,10 @@ def test_lists_of_labels(form, names, tmp_path):
     pd.DataFrame({"truth": names[truth], "pred": list(lists)}).to_parquet(tmp_path / "p.parquet")
     asked = {"metrics": ["accuracy@3", "accuracy"]}
     expected = [each.value for each in tolok.evaluate(truth, score=score, **asked).metrics.values()]
-    for result in tolok.evaluate(names[truth], lists, **asked), tolok.evaluate(tmp_path / "p.parquet", **asked):
+    for result in (
+        tolok.evaluate(names[truth], lists, **asked),
+        tolok.evaluate(tmp_path / "p.parquet", **asked),
+    ):
         assert [each.value for each in result.metrics.values()] == expected
 
 
@@ -62,7 +73,9 @@ def test_words_are_ordered_by_classes():
     truth, pred = np.random.default_rng(0).integers(3, size=(2, 200))
     with pytest.raises(tolok.InputError, match="--classes"):
         tolok.evaluate(order[truth], order[pred], metrics="quadratic_kappa")
-    found = tolok.evaluate(order[truth], order[pred], metrics="quadratic_kappa", classes=order)["quadratic_kappa"]
+    found = tolok.evaluate(order[truth], order[pred], metrics="quadratic_kappa", classes=order)[
+        "quadratic_kappa"
+    ]
     assert found.value == pytest.approx(sk.cohen_kappa_score(truth, pred, weights="quadratic"))
 
 

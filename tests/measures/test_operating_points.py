@@ -19,7 +19,9 @@ def scored(seed, size=400, digits=2):
 
 
 def values(names, truth, score, **options):
-    return [each.value for each in tolok.evaluate(truth, score=score, metrics=names, **options).metrics.values()]
+    return [
+        each.value for each in tolok.evaluate(truth, score=score, metrics=names, **options).metrics.values()
+    ]
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -41,7 +43,9 @@ def test_against_the_curves(seed, is_weighted):
 
 def test_ks_is_the_two_sample_statistic():
     truth, score, _ = scored(0)
-    assert values("ks", truth, score) == pytest.approx([stats.ks_2samp(score[truth == 1], score[truth == 0]).statistic])
+    assert values("ks", truth, score) == pytest.approx(
+        [stats.ks_2samp(score[truth == 1], score[truth == 0]).statistic]
+    )
 
 
 def test_the_threshold_is_shown_and_gives_the_value():
@@ -60,7 +64,9 @@ def test_too_few_negatives_prove_no_recall_at_a_rare_alarm():
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize(("top", "count"), [("5%", 21), ("0.1", 41), ("300", 300), ("1", 1), ("100%", 403), ("9999", 403)])
+@pytest.mark.parametrize(
+    ("top", "count"), [("5%", 21), ("0.1", 41), ("300", 300), ("1", 1), ("100%", 403), ("9999", 403)]
+)
 def test_the_top_counts_ties_in_proportion(seed, top, count):
     truth, score, _ = scored(seed, 403, seed % 2)
     cut = np.sort(score)[-count]
@@ -124,7 +130,10 @@ def test_a_detector_against_the_matches_of_pycocotools():
     reference.params.iouThrs, reference.params.areaRng = [0.5], [[0, 1e10]]
     reference.evaluate()
     images = [each for each in reference.evalImgs if each]
-    score, hit, ignored = (np.concatenate([np.ravel(each[key]) for each in images]) for key in ("dtScores", "dtMatches", "dtIgnore"))
+    score, hit, ignored = (
+        np.concatenate([np.ravel(each[key]) for each in images])
+        for key in ("dtScores", "dtMatches", "dtIgnore")
+    )
     precision, share, _ = sk.precision_recall_curve(hit[ignored == 0] > 0, score[ignored == 0])
     recall = share * (hit[ignored == 0] > 0).sum() / sum((each["gtIgnore"] == 0).sum() for each in images)
     result = tolok.evaluate(truth, results, metrics=["precision@recall=40%", "recall@precision=70%"])

@@ -12,6 +12,7 @@ from tolok.io.readers.memory import collected_together, is_frame, table_of
 
 ROLES = ("score", "weight", "group", "id")
 MOST_KEY_COLUMNS = 4  # of groups, or of one id
+DESCRIBING = ("time", "fold", "lower", "upper")  # as arrays, these become columns of those names
 CONTEXT = ("baseline", "train", "reference")
 SYNONYMS = {"metrics": "metric", "sample_weight": "weight", "groups": "group", "ids": "id"}
 
@@ -56,7 +57,7 @@ def prepare(
 def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     """Take the data out of `given`, leaving settings. Text names a column wherever there is a table."""
     data = given.pop("data", None)
-    columns = {role: given.pop(role) for role in (*ROLES, "time", "fold") if role in given}
+    columns = {role: given.pop(role) for role in (*ROLES, *DESCRIBING) if role in given}
     if data is None:
         inputs = Inputs(source_of(truth, "truth"), source_of(pred, "pred"))
     else:
@@ -91,7 +92,7 @@ def _sort_columns(columns: dict[str, Any], inputs: Inputs, given: dict[str, Any]
         elif role == "group" and isinstance(value, Mapping):
             inputs.attributes |= {split_request(str(name))[0]: each for name, each in value.items()}
             beside["group_col"] = list(map(str, value))
-        elif role in ("time", "fold"):
+        elif role in DESCRIBING:
             inputs.attributes[role], beside[f"{role}_col"] = value, role
         else:
             inputs.arrays[role] = value

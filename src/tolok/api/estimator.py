@@ -168,7 +168,7 @@ class Scorer:
         estimate = point_estimate(measure, measure.state(tally))
         if (value := estimate.value) is None:
             return None, estimate.reason
-        return {"higher": value, "lower": -value, "nearer zero": -abs(value)}[measure.metric.better], None
+        return -measure.metric.badness(value), None
 
     # The rest is what scikit-learn expects of a scorer besides the call, under its names.
 

@@ -58,7 +58,8 @@ def evaluate(
         id: What names each case. Several columns that do so together are a list of names.
         by: What to slice by: column names, an array, or a dict of arrays.
         **options: Any other option of the command line or of tolok.toml, with _ for -, such as
-            `intervals=False`, `confidence=0.99`, `baseline=old_pred` or `train=frame`.
+            `intervals=False`, `baseline=old_pred` or `train=frame`. `lower=` and `upper=` are the ends of
+            prediction intervals.
 
     Raises:
         InputError: The input is bad or has two readings. The message says where, and what to do.

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from tolok.cli.terminal import columns, say
 from tolok.common.errors import InputError, quoted
 from tolok.common.families import FOLDERS, TaskName
+from tolok.core.contrasts import MEANINGS
 from tolok.core.metric import AVERAGES, METRICS, Metric, metrics_of
 from tolok.core.misspellings import did_you_mean
 from tolok.core.names import MetricName
@@ -25,6 +26,9 @@ def metrics(
     format: Annotated[Literal["text", "json", "markdown"], Parameter(help="What to print.")] = "text",
 ) -> None:
     register_all()
+    if name is not None and (kind := name.partition("(")[0].strip().lower()) in MEANINGS:
+        say(f"{kind}(METRIC, COLUMN)\n  {MEANINGS[kind]}\n")
+        return
     families: dict[str, dict[str, Metric]] = {}
     for each in [task] if task else FOLDERS:
         for metric in metrics_of(each):
@@ -46,7 +50,16 @@ def metrics(
         )
     else:
         write = _markdown if format == "markdown" else _list if name is None else _explanation
-        say("\n".join(write(family, facts) for family, facts in listed.items()))
+        parts = [write(family, facts) for family, facts in listed.items()]
+        if name is None:
+            marks = (
+                ("## Between slices\n", "- `", "`: ") if format == "markdown" else ("any task", "  ", "  ")
+            )
+            lines = (
+                f"{marks[1]}{kind}(METRIC, COLUMN){marks[2]}{meaning}" for kind, meaning in MEANINGS.items()
+            )
+            parts.append("\n".join([marks[0], *lines, ""]))
+        say("\n".join(parts))
 
 
 def _facts(metric: Metric, family: str) -> dict[str, Any]:

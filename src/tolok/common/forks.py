@@ -24,6 +24,8 @@ DATA = (
     "group",
     "time",
     "fold",
+    "lower",
+    "upper",
     "id",
     "by",
     "baseline",

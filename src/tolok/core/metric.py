@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OfState = Callable[[Any, "BoundMetric"], Any]
 ErrorSize = Callable[[Any, Any, "BoundMetric"], Any]
 
+Better = Literal["higher", "lower", "nearer zero", "neither"]
 AVERAGES = ("macro", "micro", "weighted")
 
 
@@ -48,7 +49,7 @@ class Metric:
     meaning: str
     needs: Callable[[Tally, BoundMetric], Any]
     compute: OfState  # a `Ratio` or a number, NaN where undefined; one per resample under resampled weights
-    better: Literal["higher", "lower", "nearer zero"] = "higher"
+    better: Better = "higher"
     range: tuple[float, float] = (0.0, 1.0)
     percent: bool = False  # shown as a percentage
     aliases: tuple[str, ...] = ()
@@ -75,6 +76,10 @@ class Metric:
     squares: bool = False  # it is made of squared errors, whose tail is the heaviest
     power: int = 1  # the metric is this root of a mean
     paired_test: Literal["mcnemar", "delong", "t"] | None = None
+
+    def badness(self, value: float) -> float:
+        """A number that is higher for a worse value. Where neither is worse, for a lower one."""
+        return {"lower": value, "nearer zero": abs(value)}.get(self.better, -value)
 
     @property
     def key(self) -> str:

@@ -79,7 +79,10 @@ def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Ta
     sentences = []
     for name, tally in others.items():
         own = [each for each in comparisons if each.model == name]
-        sides = {side: [each.metric for each in own if each.outcome == side] for side in ("better", "worse")}
+        sides = {
+            side: [each.metric for each in own if each.outcome == side]
+            for side in ("better", "worse", "higher", "lower")
+        }
         shown = [f"{side} on {_some(names, len(own))}" for side, names in sides.items() if names]
         rest = CHANCE if any(each.outcome == CHANCE for each in own) else own[0].outcome
         parts = [
@@ -158,5 +161,6 @@ def _outcome(measure: BoundMetric, estimate: Estimate, before: float | None, aft
         return "not tested"
     if not _excludes_zero(*estimate.interval):
         return CHANCE
-    gain = {"higher": after - before, "lower": before - after, "nearer zero": abs(before) - abs(after)}
-    return "better" if gain[measure.metric.better] > 0 else "worse"
+    if measure.metric.better == "neither":
+        return "higher" if after > before else "lower"
+    return "better" if measure.metric.badness(after) < measure.metric.badness(before) else "worse"

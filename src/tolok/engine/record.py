@@ -13,6 +13,7 @@ from tolok.common.families import TaskName
 from tolok.common.settings import Rule
 from tolok.core.family import Columns
 from tolok.core.findings import Finding
+from tolok.core.metric import Better
 from tolok.core.targets import Target, parse_target
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.history.runs import PastCheck
@@ -42,7 +43,7 @@ class Interval(Struct, kw_only=True, omit_defaults=True, gc=False):
     total: int | None = None
     error: float | None = None  # the most that rounding of the scores can have moved the value
     percent: bool = False  # it is shown as a percentage
-    better: Literal["higher", "lower", "nearer zero"] | None = None
+    better: Better | None = None
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -17,7 +17,6 @@ from tolok.common.progress import steps
 from tolok.common.wording import amount, plural
 from tolok.core.cases import Cases
 from tolok.core.findings import Finding
-from tolok.core.metric import BoundMetric
 from tolok.core.slices import categories, for_slices, partition, slice_of
 from tolok.core.targets import shown_for
 from tolok.engine.assessment import Assessment
@@ -133,21 +132,20 @@ def _cut(
                 continue
             tally = slice_of(within, rows[members])
             seen = point_estimate(measure, measure.state(tally)).value
-            if seen is not None and (gap := _badness(measure, seen) - _badness(measure, overall.value)) > 0:
+            if (
+                seen is not None
+                and (gap := measure.metric.badness(seen) - measure.metric.badness(overall.value)) > 0
+            ):
                 estimate = estimate_all(tally, [measure], siblings=len(columns))[measure.text]
                 reach = min(abs(seen - bound) or np.inf for bound in estimate.interval)
                 yield Candidate((*conditions, (name, value)), rows[members], estimate, gap / reach)
 
 
-def _badness(measure: BoundMetric, value: float) -> float:
-    return {"higher": -value, "lower": value, "nearer zero": abs(value)}[measure.metric.better]
-
-
 def _is_worse(estimate: Estimate, bar: Estimate) -> bool:
     measure, (low, high) = estimate.measure, estimate.interval
     assert measure is not None and bar.value is not None
-    best = min(_badness(measure, value) for value in (low, high, min(max(0.0, low), high)))
-    return best > _badness(measure, bar.value)
+    best = min(measure.metric.badness(value) for value in (low, high, min(max(0.0, low), high)))
+    return best > measure.metric.badness(bar.value)
 
 
 def _finding(candidate: Candidate, assessment: Assessment) -> Finding:

@@ -81,7 +81,7 @@ def shortfall(estimate: MetricValue) -> float:
     if estimate.value is None:
         return math.inf
     low, high = (estimate.value, estimate.value) if estimate.low is None else estimate.interval
-    return {"higher": high, "lower": -low, "nearer zero": -max(low, -high)}[estimate.better or "higher"]
+    return {"lower": -low, "nearer zero": -max(low, -high)}.get(estimate.better or "", high)
 
 
 def remark(estimate: MetricValue) -> str:

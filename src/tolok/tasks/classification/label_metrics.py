@@ -256,7 +256,13 @@ def npv(c: Counts) -> Ratio:
 
 
 @counting(
-    "selection_rate", "there are no cases", size=lambda c: c.total, counted="cases", percent=True, on_mix=True
+    "selection_rate",
+    "there are no cases",
+    size=lambda c: c.total,
+    counted="cases",
+    percent=True,
+    on_mix=True,
+    better="neither",
 )
 def selection_rate(c: Counts) -> Ratio:
     """The share of all cases that the model flagged, rightly or not."""

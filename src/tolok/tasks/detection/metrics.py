@@ -184,7 +184,7 @@ def f1(state: ImageCounts, measure: BoundMetric) -> Ratio:
     better="lower",
     range=(0.0, math.inf),
     extreme=lambda sums, measure: PseudoObservation(0, max(furthest(sums, "alarms"), FEWEST_ALARMS)),
-    error_size=lambda sums, extreme: extreme,
+    error_size=lambda sums, extreme, _: extreme,
     paired_test="t",
     **AT_THRESHOLD | {"needs": partial(needs_counts, build=false_alarms)},
 )

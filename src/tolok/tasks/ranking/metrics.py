@@ -54,7 +54,7 @@ def formulas_shown(task: Task) -> Asked:
     return {
         name.text: (FORMULAS[own[0].name], None if name.parameter is None else int(name.parameter))
         for name, own in found
-        if own and own[0].name in FORMULAS
+        if own and own[0].name in FORMULAS and not name.contrast
     } or {f"ndcg@{K.example}": (FORMULAS["ndcg"], int(K.example))}
 
 

@@ -15,10 +15,6 @@ from tolok.tasks.regression.forecast_metrics import unseen_loss
 from tolok.tasks.regression.metrics import MEAN_LOSS
 
 
-def season_of(parameter: float | None) -> int:
-    return int(parameter or 1)
-
-
 @saved_as("scaled errors")
 def scaled_errors(cases: Predicted, season: int, by_series: bool) -> Sums:
     """With `by_series` each series weighs the same. Otherwise each row does, so that parts can merge."""
@@ -40,12 +36,17 @@ def scaled_errors(cases: Predicted, season: int, by_series: bool) -> Sums:
             ]
 
     return sums_of(
-        ["loss"], terms, len(cases), weight, cases.unit, cases.task.settings.intervals or not by_series
+        ["loss"],
+        terms,
+        len(cases),
+        weight,
+        cases.unit,
+        cases.task.settings.intervals or cases.group is not None,
     )
 
 
 def _needs(tally: Tally, measure: BoundMetric) -> Sums:
-    season = season_of(measure.parameter)
+    season = int(measure.parameter or 1)
     if tally.cases is not None or tally.is_regrouped or not tally.has_groups:
         return tally.state(scaled_errors, season, bool(tally.task.settings.group_col) or tally.has_groups)
     # The parts were merged, and their groups are the series.

@@ -7,13 +7,10 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.names import MetricName
-from tolok.core.targets import asked_in
 from tolok.io.columns.floats import floats_as_given
 from tolok.io.columns.roles import column_listing
 from tolok.io.inputs import Inputs
 from tolok.tasks.regression.cases import Predicted
-from tolok.tasks.regression.mase import season_of
 from tolok.tasks.regression.task import Regression
 from tolok.tasks.regression.units import require_one_unit
 from tolok.tasks.rows.reading import Rows, RowView, rows_of, weights_of
@@ -46,8 +43,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Predicted:
 
 def with_past(cases: Predicted, inputs: Inputs) -> Predicted:
     """The cases with what MASE needs from the training data, if it is asked for."""
-    names = map(MetricName.parse, asked_in(cases.task.settings))
-    if not (seasons := {season_of(each.parameter) for each in names if each.word == "mase"}):
+    if not (seasons := getattr(cases.task, "seasons", ())):
         return cases
     from tolok.tasks.regression.scales import with_scales
 

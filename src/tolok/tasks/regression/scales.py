@@ -11,12 +11,11 @@ from tolok.io.columns.cells import distinct
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import repeats
 from tolok.io.columns.numbers import floats_with_gaps
-from tolok.io.columns.roles import conventional_column, header_hints
+from tolok.io.columns.roles import conventional_column
 from tolok.io.inputs import Inputs, source_of
-from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Table, table_from_columns
+from tolok.io.readers.table import Table
 from tolok.tasks.regression.cases import Predicted
-from tolok.tasks.rows.series import Series
+from tolok.tasks.rows.series import Series, series_of
 
 
 def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> Predicted:
@@ -24,11 +23,8 @@ def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> P
     source = inputs.train or source_of(settings.train, "train")
     if source is None:
         raise InputError("mase is scaled by each series' past. Give the training data with --train.")
-    if source.is_tabular:
-        train = source.table(header_hints(settings))
-    else:  # one series, as an array
-        train = table_from_columns(source.name, {"truth": column_of(source.value, source.name)})
-    series = Series.of(cases, inputs, train)
+    series = series_of(cases, inputs, source)
+    train = series.table
     if not series.names and series.time is None:
         _refuse_unnamed_series(train)
     name = train.find(cases.view.rows.truth.name) or conventional_column(train, "truth", "--truth-col", [])

@@ -32,6 +32,11 @@ class RowTask(Task):
 
     left_out: LeftOut = field(default_factory=LeftOut)
 
+    @property
+    def may_be_forecast(self) -> bool:
+        """Whether its groups are series in time."""
+        return False
+
     def conventions(self, cuts: dict[str, str]) -> list[str]:
         return self.left_out.notes(self.settings) + self.left_out.slice_notes(cuts)
 

@@ -12,13 +12,16 @@ from tolok.core.design import crossed
 from tolok.core.factors import group_columns
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.roles import header_hints
 from tolok.io.columns.times import to_times
-from tolok.io.inputs import Inputs
-from tolok.io.readers.table import Column, Table
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.rows.cases import RowCases
 
 
 class Series(NamedTuple):
+    table: Table  # the training data
     names: list[Column]  # the test set's columns that name them; none if there is only one
     test: Ints  # the series of each test row
     train: Ints  # and of each training row, in the same numbers
@@ -41,7 +44,7 @@ class Series(NamedTuple):
                 )
             codes.append(np.concatenate([each.codes for each in encode_keys(ours, train[name])]))
         test, past = np.split(crossed(codes), [len(cases)])
-        return cls(names, test, past, _time_of(train, cases.task.settings.time_col))
+        return cls(train, names, test, past, _time_of(train, cases.task.settings.time_col))
 
     def name(self, row: int) -> str:
         """The series of a test row, for a message."""
@@ -77,6 +80,17 @@ class Series(NamedTuple):
                 "column that tells the series apart with --group-col."
             )
         return order
+
+
+def series_of(cases: RowCases, inputs: Inputs, source: Source) -> Series:
+    """The series, lined up once for the metric and the audit."""
+    if "series" not in inputs.cache:
+        if source.is_tabular:
+            train = source.table(header_hints(cases.task.settings))
+        else:  # one series, as an array
+            train = table_from_columns(source.name, {"truth": column_of(source.value, source.name)})
+        inputs.cache["series"] = Series.of(cases, inputs, train)
+    return inputs.cache["series"]
 
 
 def _time_of(train: Table, declared: str | None) -> Column | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable
 from itertools import chain
@@ -26,6 +27,7 @@ from tolok.tasks.rows.audits.sources import CounterpartRoles, RandomRows, batche
 from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, outcome_form, read_as
 from tolok.tasks.rows.audits.variables import describe, holds_dates
 from tolok.tasks.rows.cases import RowCases, RowTask
+from tolok.tasks.rows.series import series_of
 
 KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
 # A customer or a patient may honestly return in a later period. A case may not.
@@ -61,6 +63,9 @@ def context_of(
     content = _without_fresh_keys(task, content, first)
     if task.has_classes and len(content) == 1 and holds_dates(content[0].ours):
         content = []  # two sites each have a row for every day
+    if is_training and _continues_its_series(cases, source, inputs, roles):
+        found.checked.append("each series is tested only after its training rows")
+        roles = dataclasses.replace(roles, groups={}, time=None)
     keys = _case_names(shared, first) | _keys(task, cases, inputs, roles, first)
     search = OverlapSearch(task, content, keys, cases.view.rows.truth)
 
@@ -83,6 +88,13 @@ def context_of(
         _leaks(found, cases, sample, roles, latest)
         _overfitting(found, cases, sample, roles, read, performance)
     return found
+
+
+def _continues_its_series(cases: RowCases, source: Source, inputs: Inputs, roles: CounterpartRoles) -> bool:
+    """Whether this is a forecast, whose series may be in the training data as long as that is their past."""
+    if not (cases.task.may_be_forecast and roles.groups and all(roles.groups.values()) and source.is_tabular):
+        return False
+    return series_of(cases, inputs, source).follow_their_past(cases)
 
 
 def _own_features(cases: RowCases, roles: CounterpartRoles) -> list[Column]:
@@ -136,7 +148,7 @@ def _keys(
     if roles.id and (ids := cases.ids()) is not None:
         keys["id"] = Shared(ids, roles.id)
     for at, ours in enumerate(group_columns(cases, inputs)):
-        if theirs := roles.groups[ours.name]:
+        if theirs := roles.groups.get(ours.name):
             keys[f"group {at}"] = Shared(ours, theirs)
     return keys
 
@@ -170,7 +182,7 @@ def _leaks(
     for ours in (ours for ours, theirs in roles.groups.items() if theirs is None):
         which = "of them" if len(roles.groups) == 1 else quoted(ours)
         found.not_checked.append(f"shared groups ({sample.name} has no column {which})")
-    if time := cases.task.settings.time_col:
+    if roles.time and (time := cases.task.settings.time_col):
         leaks.from_the_past(found, leaks.times_of(cases.attribute(time, "--time-col")), latest, sample.name)
 
 
