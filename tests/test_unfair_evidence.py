@@ -87,7 +87,7 @@ def test_two_models_in_a_folder_do_not_double_the_cases(tmp_path, truth):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("precision@300", "300 highest scores.*--threshold"),
+        ("precision@300", "300 highest scores.*precision@top=300"),
         ("ROC-AUC", "mean 'roc_auc'"),
         ("PR-AUC", "mean 'average_precision'"),
         ("F1 score", "mean 'f1'"),

@@ -75,7 +75,9 @@ def test_a_better_model_scores_better(task):
     )
     for name, estimate in good.metrics.items():
         gain = estimate.value - poor[name].value
-        if not name.startswith(("coverage", "bias", "ece")):  # these do not measure skill
+        if (
+            not name.startswith(("coverage", "bias", "ece")) and "selection_rate" not in name
+        ):  # these do not measure skill
             assert gain >= 0 if estimate.better == "higher" else gain <= 0, name
 
 
@@ -84,7 +86,12 @@ def test_a_whole_weight_counts_like_repeated_rows(task):
     data = sample(task)
     times = np.random.default_rng(2).integers(0, 4, len(data))
     repeated = data.take(np.arange(len(data)).repeat(times))
-    assert data.values(weight=times) == pytest.approx(repeated.values(), rel=1e-11)
+    # A share of rows is rounded up to a whole row, and a share of weights is not.
+    weighted, expected = (
+        {name: value for name, value in values.items() if "@top=" not in name}
+        for values in (data.values(weight=times), repeated.values())
+    )
+    assert weighted == pytest.approx(expected, rel=1e-11)
 
 
 @pytest.mark.parametrize("task", ROW_TASKS)
@@ -127,8 +134,9 @@ def test_a_slice_equals_its_cases_evaluated_alone(task):
 def test_a_model_does_not_differ_from_itself(task):
     data = sample(task, 60)
     model = data.cases.get("pred", data.cases.get("score"))
+    metrics = [name for name in spellings(task) if not name.startswith("interval_")]  # they need bounds
     result = tolok.compare(
-        data.cases["truth"], {"a": model, "b": model}, task=task, metrics=spellings(task), **data.settings
+        data.cases["truth"], {"a": model, "b": model}, task=task, metrics=metrics, **data.settings
     )
     for each in result.comparisons:
         assert each.difference == 0, each.metric

@@ -212,7 +212,7 @@ def test_one_evaluator_takes_batches_from_several_threads(tallied, request):
         request.getfixturevalue("no_rows_kept")
     cases, running = sample("regression", 8000).cases, tolok.Evaluator(metrics="mae")
     with ThreadPoolExecutor(4) as pool:
-        batches = zip(*(np.split(each, 400) for each in cases.values()), strict=True)
+        batches = zip(*(np.split(each, 400) for each in (cases["truth"], cases["pred"])), strict=True)
         list(pool.map(lambda batch: running.update(*batch), batches))
     assert running.result().n == 8000
     assert running.result()["mae"].value == pytest.approx(np.abs(cases["pred"] - cases["truth"]).mean())

@@ -84,7 +84,9 @@ def small_tally(task, path, seed=0):
         **data.settings,
         **({"metrics": ["r2", "mape", "median_ae"]} if task == "regression" else {}),
     )
-    running.update(**data.cases, **beside)
+    running.update(
+        **{key: each for key, each in data.cases.items() if key not in ("lower", "upper")}, **beside
+    )
     running.save(path)
     return running.result()
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import tolok
-from tolok.core.metric import metrics_of
+from tests.samples import spellings
 from tolok.stats import slices
 
 SIZES = [1, 2, 3, 5, 6, 7, 12, 29, 31, 60, 200, 900]
@@ -29,18 +29,8 @@ def made(task, rng):
 
 
 def names_of(task):
-    for metric in metrics_of(task):
-        if metric.own or metric.name == "cost":
-            continue
-        name = metric.name + (
-            f"@{metric.parameter.key}={metric.parameter.example}" if metric.parameter else ""
-        )
-        if task != "multiclass" or not metric.averages:
-            yield name
-        if metric.averages:
-            yield from (f"{average}_{name}" for average in ("macro", "micro", "weighted"))
-        if metric.per_class:
-            yield f"{name}[0]"
+    """Every spelling of every metric that needs no more than a truth and a prediction."""
+    return [name for name in spellings(task) if not name.startswith(("cost", "interval_"))]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +48,7 @@ def test_together_equals_one_at_a_time(task, seed, intervals, weighted, monkeypa
 
     def run():
         return tolok.evaluate(
-            **data, by=by, task=task, metrics=list(names_of(task)), intervals=intervals
+            **data, by=by, task=task, metrics=names_of(task), intervals=intervals
         ).to_dict()["slices"]
 
     monkeypatch.setattr(slices, "BATCH_SLICES", 6)

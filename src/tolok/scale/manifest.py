@@ -34,7 +34,7 @@ from tolok.tasks.rows import merging  # noqa: F401 (it declares the rows that we
 Fields = dict[str, Any]  # under a kind of `core.layout`
 
 
-SavedStates = list[tuple[tuple[str | int | float | None, ...], Fields]]  # by the builder's key and arguments
+SavedStates = list[tuple[tuple[str | bool | int | float | None, ...], Fields]]  # by key and arguments
 
 
 class SavedFactor(Struct):

@@ -167,7 +167,7 @@ def _moments(
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
     if is_open and size + 1e-9 < FEWEST:
         ends = PseudoObservation(*limits)
-    elif is_open or not _takes_whole_unit(other, after):
+    elif not metric.hinges and (is_open or not _takes_whole_unit(other, after)):
         # There is no limit to go by, or none that a unit comes near. So go by how far the models differ.
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)

@@ -46,6 +46,7 @@ TRAITS: dict[str, Any] = {
     range=(0.0, math.inf),
     extreme=lambda sums, measure: (0.0, larger(worst_unit(sums, "log_loss"), sums.mean("loss_if_wrong"))),
     error_size=lambda sums, extreme, _: extreme,
+    hinges=True,
     paired_test="t",
     **TRAITS,
 )

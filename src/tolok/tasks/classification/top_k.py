@@ -14,9 +14,10 @@ from tolok.core.states.outcomes import Ratio
 from tolok.core.states.values import Values, hits_of
 from tolok.core.tally import saved_as
 from tolok.core.targets import asked_in
-from tolok.io.columns.label_sets import holds_label_sets, listed_labels
+from tolok.io.columns.label_sets import holds_label_sets, listed_labels, separators_shown
 from tolok.io.columns.labels import encode_labels
 from tolok.io.columns.numbers import kind_of
+from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.rows.reading import Rows
 
@@ -30,7 +31,7 @@ def with_first_labels(rows: Rows, settings: Settings) -> tuple[Rows, Ints | None
     if pred is None or not any(each.word == "accuracy" and each.parameter for each in names):
         return rows, None
     is_matrix = getattr(pred.values, "ndim", 1) == 2
-    if kind_of(pred) == "fraction" if is_matrix else not holds_label_sets(pred):
+    if kind_of(pred) == "fraction" if is_matrix else not _holds_lists(rows.truth, pred):
         return rows, None
     row, listed = listed_labels(pred)
     lengths = np.bincount(row, minlength=len(pred))
@@ -45,6 +46,11 @@ def with_first_labels(rows: Rows, settings: Settings) -> tuple[Rows, Ints | None
     place[row[found]] = found - starts[row[found]]
     note = f"{pred.label} is read as lists of labels, the likeliest first."
     return replace(rows, pred=listed.take(starts), notes=(*rows.notes, note)), place
+
+
+def _holds_lists(truth: Column, pred: Column) -> bool:
+    """Lists, or text such as `cat;dog` with a separator that no true label holds."""
+    return holds_label_sets(pred) or bool(separators_shown(pred) - separators_shown(truth))
 
 
 @saved_as("top hits")
