@@ -12,6 +12,8 @@ from utilsforecast import losses
 import tolok
 from tests.scale.conftest import no_rows_kept  # noqa: F401
 from tests.scale.test_doors import DOORS, assert_one_answer
+from tolok.io.columns.cells import spelled, text_of
+from tolok.io.readers.table import Column
 
 
 def sales(seed=0, series=12):
@@ -171,3 +173,11 @@ def test_a_high_quantile_is_not_taken_for_a_useless_model():
     spread = rng.lognormal(0, 1, 3000)
     result = tolok.evaluate(spread * rng.normal(size=3000), 1.645 * spread, require="pinball@0.95 <= 1")
     assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize("unit", ["D", "ms"])
+def test_a_column_of_dates_is_spelled_as_its_cells_are(unit):
+    days = np.array(["2025-03-01", "NaT", "0999-12-31", "2025-03-01"], f"datetime64[{unit}]")
+    assert text_of(Column("ds", days)).to_list() == list(map(spelled, days))
+    dates = pl.Series(days).cast(pl.Date)
+    assert text_of(Column("ds", dates)).to_list() == list(map(spelled, dates))

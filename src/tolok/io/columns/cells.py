@@ -236,6 +236,9 @@ def text_of(column: Column) -> pl.Series:
     values = plain_values(column)
     if isinstance(values, np.ndarray) and values.dtype.kind in "iu":
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False)).cast(pl.String)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":  # dates repeat, so spell each once
+        times, codes = np.unique(values, return_inverse=True)
+        return pl.Series(list(map(spelled, times)), dtype=pl.String).gather(codes)
     if isinstance(values, np.ndarray):
         cells = values.tolist() if values.dtype.kind in "OUb" else list(values)
         try:
@@ -248,7 +251,7 @@ def text_of(column: Column) -> pl.Series:
         return _text_of_times(values)
     elif values.dtype.is_float():
         return text_of(Column(column.name, values.to_numpy()))
-    elif not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
+    elif not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date)):
         return pl.Series(list(map(spelled, values)), dtype=pl.String)
     text = values.cast(pl.String)
     if not all(in_parallel(_is_bare, [text[rows] for rows in spans(len(text))])):
