@@ -130,3 +130,13 @@ def test_through_every_door(door, task, tmp_path):
     options = {"require": "gap(recall, kind) <= 50%" if task == "binary" else "ratio(ndcg@5, plan) >= 10%"}
     expected = tolok.evaluate(*tables, **options)
     assert_one_answer(door(tables, tmp_path, options), expected)
+
+
+def test_the_page_explains_a_gap_and_shows_where_values_were_found(cli, tmp_path):
+    rows = {"truth": [1, 0] * 40, "score": [0.9, 0.2, 0.4, 0.1] * 20, "sex": ["f", "f", "m", "m"] * 20}
+    pl.DataFrame(rows).write_csv(tmp_path / "p.csv")
+    targets = '--require "gap(recall, sex) <= 10%" --require "recall@fpr=10% >= 50%"'
+    cli(f"check {tmp_path / 'p.csv'} {targets} --output {tmp_path / 'r.html'}")
+    page = (tmp_path / "r.html").read_text()
+    for words in "minus the lowest. The metric is recall", "Lowest: m; highest: f.", "At a threshold of 0.4.":
+        assert words in page

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from tolok.common.wording import count, plural
+from tolok.core.contrasts import MEANINGS
 from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
 from tolok.engine.history.fingerprints import fingerprints
@@ -67,12 +68,16 @@ def meaning(record: Record, name: str, estimate: MetricValue) -> str:
     if asked.parameter is not None and metric.parameter is not None:
         meant = metric.parameter.meaning
         sentences.append(f"{meant[0].upper()}{meant[1:]}{',' * (',' in meant)} is {asked.parameter:,.10g}.")
+    if asked.contrast:
+        sentences[0] = f"{MEANINGS[asked.contrast.kind]} The metric is {metric.name}: {metric.meaning}"
     if estimate.total is not None and (phrase := metric.counted):
         label = asked.label or (record.positive if metric.per_class and average is None else None)
         counted = counted_cases(phrase, label) if isinstance(phrase, str) else record.units
         sentences.append(f"Here, {estimate.hits:,} of {estimate.total:,} {counted}.")
     if estimate.reason:
         sentences.append(f"Undefined here: {estimate.reason}.")
+    elif remark := figures.remark(estimate):
+        sentences.append(f"{remark[0].upper()}{remark[1:]}.")
     return " ".join(filter(None, sentences))
 
 

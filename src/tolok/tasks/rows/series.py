@@ -77,7 +77,7 @@ class Series(NamedTuple):
         if (again := (np.diff(self.train[order]) == 0) & (np.diff(times[order]) == 0)).any():
             raise InputError(
                 f"{self.time.where(order[again.argmax() + 1])}: one series has this time twice. Name the "
-                "column that tells the series apart with --group-col."
+                "column that tells the series apart with --group-col, or that of the dates with --time-col."
             )
         return order
 
