@@ -74,7 +74,7 @@ class Metric:
     term: str | None = None  # of its `Sums`, if it is the mean of one that has limits
     averaged: OfState | None = None  # which classes it is the plain mean over, if it is one
     squares: bool = False  # it is made of squared errors, whose tail is the heaviest
-    hinges: bool = False  # on rare confident mistakes, so a comparison always allows for one more
+    hinges: bool = False  # on rare confident mistakes, which a small comparison may not hold
     power: int = 1  # the metric is this root of a mean
     paired_test: Literal["mcnemar", "delong", "t"] | None = None
 

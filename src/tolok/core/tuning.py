@@ -15,6 +15,7 @@ LINKED = 200  # rows; fewer do not show that large errors go with an outlying tr
 # Two models. The extra unit is the largest difference seen.
 FEW_PAIRS = 150  # units, at which it is doubled: unstretched, 100 pairs gave 5% false passes
 SQUARED_PAIRS = 0.4  # and this is added for squared errors, of which wages hide larger ones
+HIDING_PAIRS = 300  # units; with fewer, log loss takes a confident mistake, or gave 7% false passes
 RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the units themselves
 
 # Bias, which a small test set gives to mAP above all.

@@ -126,9 +126,10 @@ def parcels_of(job: Job, plan: Layouts, side: int, place: int, partition: Span |
 
 
 def parcel_frame(parcels: Sequence[tuple[int, bytes]]) -> Any:
-    from dask.dataframe.utils import make_meta
+    # Not through Dask, whose constructors are not ready while a new worker is still importing it.
+    import pandas as pd  # type: ignore[import-untyped]
 
-    frame = type(make_meta({}))(list(parcels), columns=["bucket", "parcel"])
+    frame = pd.DataFrame(list(parcels), columns=["bucket", "parcel"])
     return frame.astype({"bucket": np.int64, "parcel": object})
 
 

@@ -14,7 +14,7 @@ from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
 from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts
-from tolok.core.tuning import FEW_PAIRS, FEWEST, RESAMPLED_REACH, SQUARED_PAIRS
+from tolok.core.tuning import FEW_PAIRS, FEWEST, HIDING_PAIRS, RESAMPLED_REACH, SQUARED_PAIRS
 from tolok.stats import cautions, ties
 from tolok.stats.averages import over_all_classes
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
@@ -165,9 +165,10 @@ def _moments(
     own = np.clip(extremes(first[0], first[0].state(first[1])), *metric.range).tolist()
     ends = apart(factor, own, own)
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
+    may_hide_a_mistake = metric.hinges and size < HIDING_PAIRS
     if is_open and size + 1e-9 < FEWEST:
         ends = PseudoObservation(*limits)
-    elif not metric.hinges and (is_open or not _takes_whole_unit(other, after)):
+    elif not may_hide_a_mistake and (is_open or not _takes_whole_unit(other, after)):
         # There is no limit to go by, or none that a unit comes near. So go by how far the models differ.
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
