@@ -44,6 +44,11 @@ def amount(value: float, as_percent: bool, extra_digits: int = 0) -> str:
     return number(value, 4 + extra_digits)
 
 
+def capitalised(text: str) -> str:
+    """Raise the first letter. Unlike `str.capitalize`, this leaves the case of the rest."""
+    return text[:1].upper() + text[1:]
+
+
 def shortened(text: str, most: int) -> str:
     """Cut in the middle, since long names tend to differ at an end."""
     kept = (most - 3) // 2

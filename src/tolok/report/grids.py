@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from tolok.common.wording import count, plural
+from tolok.common.wording import capitalised, count, plural
 from tolok.core.family import Columns
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import Verdict
@@ -109,7 +109,7 @@ def targets(record: Record, most: int = MOST_ROWS) -> Grid:
             )
         why = [target.why.rstrip(". ") + "."] if target.why else []
         if judgement.value is not None and not target.per and (where := figures.remark(judgement)):
-            why.append(f"{where[0].upper()}{where[1:]}.")
+            why.append(f"{capitalised(where)}.")
         if remarks := why + target_notes(judgement, most):
             notes.append(f"{name}: {' '.join(remarks)}")
     return Grid(

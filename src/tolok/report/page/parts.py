@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from tolok.common.wording import count, plural
+from tolok.common.wording import capitalised, count, plural
 from tolok.core.contrasts import MEANINGS
 from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
@@ -67,7 +67,7 @@ def meaning(record: Record, name: str, estimate: MetricValue) -> str:
     sentences = [metric.meaning, AVERAGES.get(average or "")]
     if asked.parameter is not None and metric.parameter is not None:
         meant = metric.parameter.meaning
-        sentences.append(f"{meant[0].upper()}{meant[1:]}{',' * (',' in meant)} is {asked.parameter:,.10g}.")
+        sentences.append(f"{capitalised(meant)}{',' * (',' in meant)} is {asked.parameter:,.10g}.")
     if asked.contrast:
         sentences[0] = f"{MEANINGS[asked.contrast.kind]} The metric is {metric.name}: {metric.meaning}"
     if estimate.total is not None and (phrase := metric.counted):
@@ -77,7 +77,7 @@ def meaning(record: Record, name: str, estimate: MetricValue) -> str:
     if estimate.reason:
         sentences.append(f"Undefined here: {estimate.reason}.")
     elif remark := figures.remark(estimate):
-        sentences.append(f"{remark[0].upper()}{remark[1:]}.")
+        sentences.append(f"{capitalised(remark)}.")
     return " ".join(filter(None, sentences))
 
 
