@@ -7,10 +7,10 @@ from typing import Any
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, settings_from
 from tolok.core.slices import split_request
-from tolok.io.inputs import Inputs, ModelColumn, Source, source_of
+from tolok.io.inputs import ANSWERS, Inputs, ModelColumn, Source, source_of
 from tolok.io.readers.memory import collected_together, is_frame, table_of
 
-ROLES = ("score", "weight", "group", "id")
+ROLES = ("score", "grade", "trusted", "weight", "group", "id")
 MOST_KEY_COLUMNS = 4  # of groups, or of one id
 DESCRIBING = ("time", "fold", "lower", "upper")  # as arrays, these become columns of those names
 CONTEXT = ("baseline", "train", "reference")
@@ -39,7 +39,7 @@ def prepare(
             config, given if inherit_data else dict.fromkeys(("predictions", "truth", *CONTEXT)) | given
         )
         inputs.also_read.append(os.fspath(config))
-    if inputs.pred is None and not inputs.arrays.keys() & {"pred", "score"}:
+    if inputs.pred is None and not inputs.arrays.keys() & set(ANSWERS):
         inputs.pred = source_of(settings.predictions, "pred")
     if inputs.pred is None and inputs.truth is not None and inputs.truth.is_tabular:  # one table holds both
         inputs.pred, inputs.truth = Source(inputs.truth.value, "data"), None
@@ -104,10 +104,12 @@ def _sort_columns(columns: dict[str, Any], inputs: Inputs, given: dict[str, Any]
 
 def _names_columns(role: str, value: Any, inputs: Inputs, is_described: bool) -> bool:
     """Whether a list names columns. Text may also be each row's group or id, but names do not repeat."""
-    if role not in ("score", "group", "id") or not _is_names(value):
+    if role not in ("score", "grade", "group", "id") or not _is_names(value):
         return False
     if role == "score":
         return True
+    if role == "grade":  # without a table, these are grades such as "pass"
+        return any(_has_columns(each) or each.role == "data" for each in inputs.sources)
     are_few = len(value) <= MOST_KEY_COLUMNS and len(set(value)) == len(value)
     return are_few and (not inputs.sources or _are_columns(value, inputs, is_described))
 

@@ -23,6 +23,7 @@ def evaluate(
     pred: Any = None,
     *,
     score: Any = None,
+    grade: Any = None,
     data: Any = None,
     task: TaskName | None = None,
     positive: Any = None,
@@ -44,6 +45,7 @@ def evaluate(
         truth: Labels or numbers, a frame, or a path. With `data`, a column's name.
         pred: The predictions, likewise.
         score: The positive class's score, or one per class as a matrix or a list of column names.
+        grade: Each answer's grade, where there is no truth. `trusted=` corrects a judge's grades.
         data: A frame or a file that holds the columns.
         task: Needed only where the data leaves a doubt.
         positive: The class that counts as positive.

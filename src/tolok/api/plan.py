@@ -123,6 +123,8 @@ def _proportion(target: Target, expect: float | None, settings: Settings) -> Met
         raise InputError(f"There is no metric {quoted(target.metric)}.{hint} `tolok metrics` lists them.")
     metric, average = metric_name.lookup(owners[0]) or (None, None)
     assert metric is not None
+    if metric.takes_scale and (settings.grade_range or not 0 <= target.limit <= 1 or (expect or 0) > 1):
+        return None
     target.check_against(metric)
     low, high = metric.range
     if expect is not None and target.factor is None and not low <= expect <= high:

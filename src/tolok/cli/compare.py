@@ -57,8 +57,9 @@ def _of_columns(paths: tuple[str, ...], columns: list[str], given: dict[str, Any
             "With one file, each model is one column. Repeat --pred-col or --score-col, not both."
         )
     inputs, settings, notes = prepared(paths[0] if paths else None, given)
-    models = {name: name for name in columns or settings.score_col}
+    models = {name: name for name in columns or settings.score_col or settings.grade_col}
     if len(models) < 2:
         raise InputError(TWO_MODELS)
     require_predictions(inputs)
-    return compare_columns(inputs, settings, notes, models, are_scores=not columns), settings
+    are_scores = bool(settings.score_col) and not columns
+    return compare_columns(inputs, settings, notes, models, are_scores), settings

@@ -27,6 +27,7 @@ ORDER = (
     "Columns",
     "Ranking",
     "Detection",
+    "Graded",
 )
 METAVARS = {
     "require": "TARGET",
@@ -37,6 +38,7 @@ METAVARS = {
     "classes": "LABEL",
     "show": "TABLE",
     "scheduler": "ADDRESS",
+    "grade_range": "LOW,HIGH",
     "export": "TABLE=FILE",
 }
 METAVARS |= dict.fromkeys(("threshold", "baseline_threshold", "confidence", "min_relevance"), "NUMBER")

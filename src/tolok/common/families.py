@@ -9,6 +9,7 @@ FOLDERS = {
     "regression": "regression",
     "ranking": "ranking",
     "detection": "detection",
+    "graded": "graded",
 }
 
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ from tolok.common.families import TaskName
 BoxFormat = Literal["xyxy", "xywh", "cxcywh", "yolo"]
 Rule = Literal["prove", "observed", "guard"]
 
-READING = ("Data", "Columns", "Ranking", "Detection")  # the groups of options that say how to read the data
+# The groups of options that say how to read the data.
+READING = ("Data", "Columns", "Ranking", "Detection", "Graded")
 
 
 def about(group: str, description: str, *, path: bool = False, **limits: Any) -> Meta:
@@ -86,6 +87,9 @@ class Settings(Section, frozen=True):
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
     ] = "error"
+    lower_is_better: Annotated[
+        bool, about("Data", "A ranking's scores are distances, or a low grade is a good one.")
+    ] = False
     classes: Annotated[
         Texts, about("Data", "Every class, in the order of any score columns. Repeatable.")
     ] = ()
@@ -113,7 +117,6 @@ class Settings(Section, frozen=True):
     query_col: Annotated[Text, about("Ranking", "The user or query.")] = None
     item_col: Annotated[Text, about("Ranking", "The item or document.")] = None
     rank_col: Annotated[Text, about("Ranking", "The item's place in its list.")] = None
-    lower_is_better: Annotated[bool, about("Ranking", "The scores are distances: lowest first.")] = False
     duplicates: Annotated[
         Literal["error", "first"], about("Ranking", "What to do when a list holds an item several times.")
     ] = "error"
@@ -140,6 +143,19 @@ class Settings(Section, frozen=True):
     class_agnostic: Annotated[bool, about("Detection", "Match boxes whatever their class.")] = False
     iou_type: Annotated[Text, about("Detection", "What overlaps; only bbox is scored.")] = None
     images: Annotated[Text, about("Detection", "The folder of pictures.", path=True)] = None
+
+    grade_col: Annotated[
+        Texts, about("Graded", "Each answer's grade, such as scores.judge.value. Repeatable.")
+    ] = ()
+    grade_range: Annotated[
+        Texts, about("Graded", "The scale of the grades: 1,5, or judge=1,5 for one of them. Repeatable.")
+    ] = ()
+    ungraded: Annotated[
+        Literal["error", "fail", "skip"], about("Graded", "What to do with an answer that has no grade.")
+    ] = "error"
+    trusted_col: Annotated[
+        Text, about("Graded", "Trusted grades for a random part of the answers, to correct the judge.")
+    ] = None
 
     metric: Annotated[Texts, about("Metrics", "A metric to report; see `tolok metrics`. Repeatable.")] = ()
     by: Annotated[
@@ -284,7 +300,7 @@ def _scalar(option: Option, value: Any) -> Any:
             str(kind).replace("_", "-"): each if isinstance(each, dict) else {"cost": each}
             for kind, each in value.items()
         }
-    if option.name in ("positive", "classes", "ignore_label"):
+    if option.name in ("positive", "classes", "ignore_label", "grade_range"):
         return str(value)
     if option.type in (float, Number) and isinstance(value, str) and re.fullmatch(r"[0-9.]+ ?%", value):
         return value.rstrip(" %") + "e-2"

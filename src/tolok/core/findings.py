@@ -35,6 +35,7 @@ CODES = {
     "too_few",
     "too_good",
     "train_overlap",
+    "trusted_not_random",
     "unjudged_items",
     "unknown_class",
     "unrelated_scores",

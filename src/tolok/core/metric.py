@@ -60,13 +60,14 @@ class Metric:
     on_mix: bool = False  # it moves with the mix of the truth, even where errors do not
     has_ties: Callable[[Tally], bool] | None = None  # whether the order of tied scores may move it
     bind: Callable[[BoundMetric], BoundMetric] | None = None  # refuses data that cannot answer it
+    takes_scale: bool = False  # `bind` gives it the range of the data; `range` is the usual one
     own: bool = False  # a team's own, from `tolok.metric`
     undefined: str | OfState = "there are no cases to measure it on"
     threshold: OfState | None = None  # where the scores were cut, if the metric finds that itself
     counted: str | OfState | None = None  # what a `Ratio` is a share of: "malignant cases"
 
     # How the interval is found; see `stats`.
-    interval: Literal["moments", "median", "maximum"] = "moments"
+    interval: Literal["moments", "quantile", "maximum"] = "moments"
     influence: OfState | None = None  # an `Influence`: the slope in each outcome's weight, and any bias
     support: OfState | None = None  # how many independent units it rests on, if not all of them
     extreme: OfState | None = None  # (low, high), its value if every unit were that extreme

@@ -17,6 +17,7 @@ class Task(ABC):
 
     unit: ClassVar[str] = "row"
     units: ClassVar[str] = "rows"
+    loss: ClassVar[str] = "error"  # what a proof assumes a cap on, where it has no limit
 
     name: str
     settings: Settings
@@ -28,6 +29,11 @@ class Task(ABC):
 
     @abstractmethod
     def default_metrics(self) -> list[str]: ...
+
+    @property
+    def proviso(self) -> str | None:
+        """A clause that every proof on these cases needs."""
+        return None
 
     def conventions(self, cuts: dict[str, str]) -> list[str]:
         """The notes that follow from the whole test set. `cuts` says how each slicing was cut."""

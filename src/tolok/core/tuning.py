@@ -16,6 +16,7 @@ LINKED = 200  # rows; fewer do not show that large errors go with an outlying tr
 FEW_PAIRS = 150  # units, at which it is doubled: unstretched, 100 pairs gave 5% false passes
 SQUARED_PAIRS = 0.4  # and this is added for squared errors, of which wages hide larger ones
 HIDING_PAIRS = 300  # units; with fewer, log loss takes a confident mistake, or gave 7% false passes
+FEWEST_BEYOND = 25  # units past a quantile; resamples of fewer do not show how far its tail goes
 RESAMPLED_REACH = 3  # standard deviations of a unit, where resamples hide the units themselves
 
 # Bias, which a small test set gives to mAP above all.
@@ -23,6 +24,10 @@ DRIFTS = 2  # resamples hold nothing that the test set lacks, so they show about
 RARE_CLASS = 0.37  # what they miss for a class in one image, as a share of the square root of mAP
 RARE_FADING = 1.65  # and the power of the number of images by which that fades
 FEWEST_ALARMS = 5.0  # in an unseen image: they come in bursts, of which a test set may show none
+
+# A judge that trusted grades correct.
+PER_STRATUM = 20  # trusted grades; each stratum's mean costs some, so smaller ones narrow nothing
+MOST_STRATA = 10
 
 # Time.
 BLOCKS = 10  # stretches of time: more would be less independent, and fewer leave the spread unsure

@@ -11,6 +11,8 @@ from typing import Any
 from tolok.io.readers.memory import is_frame, table_of
 from tolok.io.readers.table import Table
 
+ANSWERS = ("pred", "score", "grade", "trusted")  # the roles of the arrays that belong to one model
+
 
 @dataclass
 class Source:
@@ -90,7 +92,7 @@ class Inputs:
         """The same truth, with another model's predictions in place of these."""
         if isinstance(other, ModelColumn):
             return replace(self, column=other.value, is_rival=True)
-        arrays = {role: values for role, values in self.arrays.items() if role not in ("pred", "score")}
+        arrays = {role: values for role, values in self.arrays.items() if role not in ANSWERS}
         if self.truth is None and not other.is_tabular:  # the truth is in the table of predictions
             return Inputs(self.pred, other, arrays, is_rival=True)
         return Inputs(self.truth, other, arrays, is_rival=True, first=self.pred)

@@ -181,33 +181,44 @@ class Proportion:
 
 
 @dataclass(frozen=True)
-class Median:
-    """A median's interval: between the values whose ranks bracket the middle, whatever their distribution."""
+class Quantile:
+    """A quantile's interval: between the values whose ranks bracket it, whatever their distribution."""
 
     values: Values
     size: float
     range: Bounds
-    variance: float  # of the share of the values that lies below the median
+    variance: float  # of the share of the values that lies below the quantile
+    share: float
+    lower_is_better: bool
 
     def ranked(self, confidence: float) -> Bounds:
-        from scipy.special import bdtrik
-
         tail, size = (1 - confidence) / 2, max(1, round(self.size))
-        if 0.5**size > tail:
-            return self.range
-        share = (math.floor(bdtrik(tail, size, 0.5)) + 0.5) / size
-        return float(self.values.quantile(share)), float(self.values.quantile(1 - share))
+        below, above = (_outer_share(share, size, tail) for share in (self.share, 1 - self.share))
+        return (
+            self.range[0] if below is None else float(self.values.quantile(below)),
+            self.range[1] if above is None else float(self.values.quantile(1 - above)),
+        )
 
     def bounds(self, confidence: float) -> Bounds:
         low, high = self.ranked(confidence)
         if low < high:
             return low, high
-        # Ties: the median may yet lie anywhere short of the neighbouring values.
+        # Ties leave no width. So reach to the next better value, which proves nothing, or else to a worse.
         value, (floor, ceiling) = self.values.value[self.values.weight > 0], self.range
-        return value[value < low].max(initial=floor), value[value > high].min(initial=ceiling)
+        down = value[value < low].max(initial=floor), high
+        up = low, value[value > high].min(initial=ceiling)
+        better, worse = (down, up) if self.lower_is_better else (up, down)
+        return better if better[0] < better[1] else worse
 
-    def inflated(self, effect: float) -> Median:
+    def inflated(self, effect: float) -> Quantile:
         return replace(self, size=self.size / effect)
+
+
+def _outer_share(share: float, size: int, tail: float) -> float | None:
+    """The place among `size` values that lies above the quantile of this share only with chance `tail`."""
+    from scipy.special import bdtrik
+
+    return None if (1 - share) ** size > tail else (math.floor(bdtrik(tail, size, share)) + 0.5) / size
 
 
 @dataclass(frozen=True)

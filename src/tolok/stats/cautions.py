@@ -20,7 +20,7 @@ NOTABLE_EFFECT = 1.5  # times the variance of independent cases
 NOTABLE_BIAS = 0.02  # only metrics on a scale of 1 have a bias
 
 NO_MAXIMUM = "a sample cannot show that no larger value exists"
-TIED = "many cases have the same error, so the median moves in jumps"
+TIED = "many cases have the same value, so it moves in jumps"
 TIED_SCORES = "tied scores leave the order open, and it spans the worst order and the best"
 HEAVY_TAIL = "the largest errors make up much of it, and still larger ones may not have turned up yet"
 FEW_ERRORS = "it rests on few errors, so one more would move it a long way"

@@ -17,7 +17,7 @@ from tolok.core.states.values import Values
 from tolok.core.tally import OneAtATime, Tally
 from tolok.core.tuning import FEWEST, UNKNOWN_REACH
 from tolok.stats import cautions, deviations
-from tolok.stats.bounds import BoundedMean, Fixed, Median, Moments, Proportion
+from tolok.stats.bounds import BoundedMean, Fixed, Moments, Proportion, Quantile
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate, Guarantee
 
@@ -67,7 +67,7 @@ def without_resampling(
         # At its ceiling a coverage can still fall: one more user may bring an item that nobody is shown.
         low = where(value < metric.range[1], value, value * tally.size / (tally.size + 1))
         return Method(Fixed(low, metric.range[1]), "maximum", "exact", cautions.NO_MAXIMUM)
-    if metric.interval == "median":
+    if metric.interval == "quantile":
         return by_ranks(value, measure, tally, state)
     if (spread := deviations.by_formula(measure, state, raw)) is None:
         return None
@@ -88,24 +88,32 @@ def _by_counts(known: Proportion, guarantee: Guarantee, caution: cautions.Cautio
 
 
 def by_ranks(value: float, measure: BoundMetric, tally: Tally, state: Values) -> Method:
-    """The interval of a median.
+    """The interval of a quantile.
 
-    Under groups or weights, the size is that which the share of values below the median is worth.
+    Under groups or weights, the size is that which the share of values below it is worth.
     """
-    size = size_of(state)
-    variance = 0.25 / size
+    metric, share, size = measure.metric, share_of(measure), size_of(state)
+    binomial = share * (1 - share)
+    variance = binomial / size
     if not is_plain(state):
-        side = np.sign(state.value - value) + (state.value == value)
-        variance = sum_of_squares(per_unit(state, side / state.weight.sum())) / 4
-        size = (size + 1) ** 2 / (4 * size**2 * variance + 4) - 1  # with one more unit, wholly on one side
-    median = Median(state, size, measure.metric.range, variance)
-    low, high = median.ranked(tally.task.settings.level)
-    few = cautions.too_few(tally, size, size + 1 if math.isinf(high) else cautions.FEW_GROUPS)
-    below, above = (state.quantile(0.5 + side * math.sqrt(variance)) for side in (-1, 1))
+        # Values that tie with the quantile go to the rarer side, which leaves the most doubt.
+        side = (state.value <= value if share < 0.5 else state.value < value) - share
+        variance = sum_of_squares(per_unit(state, side / state.weight.sum()))
+        # With one more unit, wholly on one side. Never more than there are values.
+        size = min(binomial * (size + 1) ** 2 / (size**2 * variance + 1) - 1, state.count.sum())
+    known = Quantile(state, size, metric.range, variance, share, metric.better == "lower")
+    low, high = known.ranked(tally.task.settings.level)
+    few = cautions.too_few(tally, size, size + 1 if math.isinf(high - low) else cautions.FEW_GROUPS)
+    below, above = (state.quantile(share + side * math.sqrt(variance)) for side in (-1, 1))
     guarantee: Guarantee = "exact" if is_plain(state) else "asymptotic"
     return Method(
-        median, "order-statistics", guarantee, cautions.TIED if low == high else few, (above - below) / 2
+        known, "order-statistics", guarantee, cautions.TIED if low == high else few, (above - below) / 2
     )
+
+
+def share_of(quantile: BoundMetric) -> float:
+    """The share of the values that lies below a quantile. Without a parameter it is the median."""
+    return quantile.parameter or 0.5
 
 
 def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, spread: Spread) -> Method:
@@ -151,9 +159,10 @@ def extremes(measure: BoundMetric, state: Any) -> tuple[float, float]:
 
 
 def cap_of(measure: BoundMetric, state: Any, ends: tuple[PerSlice, PerSlice]) -> PerSlice:
-    """For a loss without a limit, the size of the error that the worse of these extremes stands for."""
+    """For a loss without a limit, the size of the error that the extreme on its open side stands for."""
     metric = measure.metric
     if metric.error_size is None:
         return None
-    worst = {"lower": ends[1], "higher": ends[0]}.get(metric.better)
-    return metric.error_size(state, larger(abs(ends[0]), abs(ends[1])) if worst is None else worst, measure)
+    is_open = list(map(math.isinf, metric.range))
+    worst = larger(abs(ends[0]), abs(ends[1])) if all(is_open) else ends[is_open[1]]
+    return metric.error_size(state, worst, measure)

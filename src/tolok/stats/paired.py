@@ -12,9 +12,9 @@ import numpy as np
 
 from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import PseudoObservation, small_sample_margin, sum_of_squares
+from tolok.core.spread import PseudoObservation, size_of, small_sample_margin, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts
-from tolok.core.tuning import FEW_PAIRS, FEWEST, HIDING_PAIRS, RESAMPLED_REACH, SQUARED_PAIRS
+from tolok.core.tuning import FEW_PAIRS, FEWEST, FEWEST_BEYOND, HIDING_PAIRS, RESAMPLED_REACH, SQUARED_PAIRS
 from tolok.stats import cautions, ties
 from tolok.stats.averages import over_all_classes
 from tolok.stats.bounds import Apart, Fixed, Moments, apart
@@ -23,7 +23,7 @@ from tolok.stats.designs import under_design
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all, point_estimate
-from tolok.stats.methods import Method, by_ranks, extremes
+from tolok.stats.methods import Method, by_ranks, extremes, share_of
 from tolok.stats.paired_tests import paired_test
 from tolok.stats.pairing import Model, paired_spreads
 
@@ -133,7 +133,7 @@ def _method(value: float, factor: float, first: Model, other: Model) -> Method:
     before, after = paired_spreads(first, other)
     moments = _moments(value, factor, first, other, before, after)
     error = math.sqrt(moments.variance)
-    if measure.metric.interval == "median" and any(map(_mostly_tied, (first, other))):
+    if measure.metric.interval == "quantile" and any(map(_moves_in_jumps, (first, other))):
         old, new = (by_ranks(_value(model), *model, model[0].state(model[1])) for model in (first, other))
         known = Apart(old.uncertainty, new.uncertainty, factor)
         return Method(known, "order-statistics", new.guarantee, cautions.TIED, error)
@@ -149,10 +149,12 @@ def _method(value: float, factor: float, first: Model, other: Model) -> Method:
     )
 
 
-def _mostly_tied(model: Model) -> bool:
-    """Whether most values are tied. Such a median moves in jumps, which a variance does not describe."""
-    values = model[0].state(model[1]).value
-    return bool(2 * np.count_nonzero(np.diff(values) == 0) > len(values))
+def _moves_in_jumps(model: Model) -> bool:
+    """Whether most values are tied, or few lie beyond a quantile in the tail. No variance describes that."""
+    state, share = model[0].state(model[1]), share_of(model[0])
+    if share != 0.5 and size_of(state) * min(share, 1 - share) < FEWEST_BEYOND:
+        return True
+    return bool(2 * np.count_nonzero(np.diff(state.value) == 0) > len(state))
 
 
 def _moments(
@@ -196,4 +198,5 @@ def _cap(measure: BoundMetric, state: Any, reach: float) -> float | None:
         return None
     if metric.power == 2:  # the slope of a root
         return math.sqrt(2 * float(measure.value(state)) * reach)
-    return metric.error_size(state, metric.range[1] - reach if metric.better == "higher" else reach, measure)
+    ceiling = metric.range[1]
+    return metric.error_size(state, ceiling - reach if math.isfinite(ceiling) else reach, measure)

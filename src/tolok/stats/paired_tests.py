@@ -56,6 +56,6 @@ def _discordant(*models: Model) -> tuple[int, int] | None:
         if not isinstance(measure.raw(state), Ratio):
             return None
         hits.append(np.bincount(state.unit, deviations.per_outcome(measure, state).part))
-    if max(each.max() for each in hits) > 1:
+    if not np.isin(hits, (0, 1)).all():
         return None
     return int((hits[0] > hits[1]).sum()), int((hits[1] > hits[0]).sum())

@@ -35,7 +35,7 @@ from tolok.io.readers.memory import column_of
 ROW_TASKS = ("binary", "multiclass", "multilabel", "regression")
 # What only some tasks take. A task that does not list one among its options refuses it.
 TASK_OPTIONS = (
-    *("positive", "threshold", "classes", "ignore_label", "unlabelled"),
+    *("positive", "threshold", "classes", "ignore_label", "unlabelled", "lower_is_better"),
     *("pred_col", "score_col", "weight_col", "lower_col", "upper_col", "baseline_threshold"),
     *(each.name for each in options().values() if each.group.lower() in FOLDERS.values()),
 )

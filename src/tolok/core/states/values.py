@@ -19,6 +19,10 @@ class Values(Outcomes):
     def mean(self) -> Ratio:
         return Ratio(self.total(self.value), self.total())
 
+    def mean_of_known(self) -> Ratio:
+        """The mean of the values that are not NaN."""
+        return Ratio(self.total(np.nan_to_num(self.value)), self.total(~np.isnan(self.value)))
+
     @cached_property
     def _reached(self) -> Floats:
         return np.cumsum(self.weight, axis=-1)

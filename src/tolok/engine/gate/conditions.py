@@ -1,5 +1,6 @@
 """The conditions that a proof needs, as clauses for the sentence that states it."""
 
+import math
 from collections.abc import Sequence
 
 from tolok.common.wording import amount
@@ -12,6 +13,8 @@ def conditions(judgements: Sequence[Judgement]) -> str:
     for each in judgements:
         which = f" for {each.target.metric}" if len(judgements) > 1 else ""
         clauses += [clause + which for clause in (_cap(each), _classes(each)) if clause]
+        if (measure := each.deciding.estimate.measure) and measure.task.proviso:
+            clauses.append(measure.task.proviso)
     proved = (ruling for each in judgements if each.target.rule == "prove" for ruling in each.rulings)
     if any(each.estimate.in_time for each in proved):
         clauses.append("in periods like the one tested")
@@ -31,16 +34,22 @@ def _cap(judgement: Judgement) -> str | None:
         return (
             f"if no {unit} differs from the baseline by much more than those seen" if goes_by_seen else None
         )
-    if measure.metric.better == ("lower" if target.at_least else "higher"):  # larger errors would only help
-        return None
+    if (
+        target.factor is None
+        and not measure.inner
+        and math.isfinite(measure.metric.range[not target.at_least])
+    ):
+        return None  # larger errors would only help
+    loss = measure.task.loss
+    one = f"{'an' if loss[0] in 'aeiou' else 'a'} {loss}"
     size = amount(min(caps), (measure.inner or measure).metric.name == "mape")
     if target.factor is not None:
         size += " in each case" * estimate.in_groups
-        return f"if no {unit} loses more to the baseline than an error of {size}"
+        return f"if no {unit} loses more to the baseline than {one} of {size}"
     return (
-        f"counting a group's typical error up to {size}"
+        f"counting a group's typical {loss} up to {size}"
         if estimate.in_groups
-        else f"counting errors up to {size}"
+        else f"counting {loss}s up to {size}"
     )
 
 

@@ -51,10 +51,11 @@ def _quick_keys(column: Column) -> Array:
     return column.cache["quick keys"]
 
 
-def _masked(column: Column) -> list[str | None]:
+def masked(column: Column) -> Column:
     """Texts that have the hashes of these cells, and can be stored in their place."""
     hashes, is_missing = (each.tolist() for each in stable_hashes(column))
-    return [None if gap else f"{MASK}{each}" for each, gap in zip(hashes, is_missing, strict=True)]
+    texts = [None if gap else f"{MASK}{each}" for each, gap in zip(hashes, is_missing, strict=True)]
+    return column_of(texts, column.name)
 
 
 def for_storing(column: Column) -> Column:
@@ -62,4 +63,4 @@ def for_storing(column: Column) -> Column:
     suspect = suspect_named(column.name)
     if suspect is None or suspect.kind != "groups" or holds_lists(column):
         return column
-    return column_of(_masked(column), column.name)
+    return masked(column)

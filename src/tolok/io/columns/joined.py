@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError, quoted
-from tolok.io.columns.cells import holds_lists, text_of
+from tolok.io.columns.cells import holds_lists, plain_values, text_of
 from tolok.io.columns.numbers import kind_of, to_floats
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Origin, Table
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class _Joined(Origin):
@@ -114,3 +117,21 @@ def _joined_values(columns: Sequence[Column]) -> Any:
         row for part in parts for row in (part.tolist() if isinstance(part, np.ndarray) else part.to_list())
     ]
     return column_of([row if isinstance(row, list | None) else [row] for row in rows], columns[0].name).values
+
+
+def series_of(column: Column) -> pl.Series:
+    """A copy of a column as plain numbers or text, to be stored and joined later."""
+    import polars as pl
+
+    values = plain_values(column)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "if":
+        return pl.Series(values.astype(np.float64 if values.dtype.kind == "f" else np.int64))
+    return text_of(column)
+
+
+def joined_series(parts: Sequence[Mapping[str, pl.Series]], origin: Origin) -> dict[str, Column]:
+    """Put stored columns end to end. Every part must have the same ones."""
+    for part in parts:
+        if missing := part.keys() ^ parts[0].keys():
+            raise InputError(f"Only some parts have {min(missing)}. Give it to all, or to none.")
+    return {name: joined_column([Column(name, part[name]) for part in parts], origin) for name in parts[0]}

@@ -2,37 +2,67 @@
 
 import json
 import re
+from itertools import chain, count, pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
 from tolok.io.readers.memory import lazy_table, table_of_columns, table_of_records
 from tolok.io.readers.table import Origin, Table, unnamed
 from tolok.io.readers.text import as_utf8, with_plain_line_ends
 
 _COLUMNS = ("truth", "pred", "label", "prediction", "score", "y_true", "y_pred")  # these are no ids
+LONG_LINE = 200  # bytes
+_FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\n]*+)\n\s*+\S")
 _IN_LINES = re.compile(r"(\.jsonl|\.ndjson|part-\d+[^/\\]*\.json)(\.gz)?$", re.IGNORECASE)
 
 
 def read_json(data: bytes, name: str) -> Table:
     data, _ = as_utf8(data, name)
     data = with_plain_line_ends(data)
-    lines = _one_per_line(data)
-    if lines is None:
-        value = _decode(data, name)
+    if not _has_one_per_line(data):
+        value = decode_json(data, name)
         return _table(
             [value] if _is_lone_line(value, name) else value, Origin(name, "record", first=1, is_file=True)
         )
-    numbers = np.array([number for number, line in enumerate(lines, 1) if line.strip()])
+    numbers, ends = _lines(data)
+    origin = Origin(name, "line", numbers, is_file=True)
+    is_long = len(data) > LONG_LINE * len(numbers)
     try:
-        values = msgspec.json.Decoder().decode_lines(data)
+        values = msgspec.json.Decoder(dict[str, msgspec.Raw] if is_long else Any).decode_lines(data)
     except (ValueError, msgspec.DecodeError, RecursionError):
         values = []
     if len(values) != len(numbers):
-        values = [_decode(lines[number - 1], name, number) for number in numbers]
-    return _table(values, Origin(name, "line", numbers, is_file=True))
+        lines = zip(numbers.tolist(), pairwise([0, *ends]), strict=True)
+        return _table([decode_json(data[start:end].strip(), name, at) for at, (start, end) in lines], origin)
+    return _table_of_raw(values, origin) if is_long else _table(values, origin)
+
+
+def _lines(data: bytes) -> tuple[Ints, list[int]]:
+    """The number of each line that is not blank, and where it ends."""
+    numbers, ends, start = [], [], 0
+    for number in count(1):
+        end = data.find(b"\n", start) + 1 or len(data)
+        if data[start : start + 1] == b"{" or data[start:end].strip():
+            numbers.append(number)
+            ends.append(end)
+        if (start := end) == len(data):
+            break
+    return np.array(numbers), ends
+
+
+def _table_of_raw(records: list[dict[str, msgspec.Raw]], origin: Origin) -> Table:
+    """Decode a field only when it is asked for, since a long line is mostly texts that nobody reads."""
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+
+    def values_at(at: int) -> list[Any]:
+        cells = b",".join([record.get(names[at], b"null") for record in records])
+        return decode_json(b"[%s]" % cells, origin.name)
+
+    return lazy_table(origin, names, len(records), values_at)
 
 
 def _is_lone_line(value: Any, name: str) -> bool:
@@ -44,19 +74,19 @@ def _is_lone_line(value: Any, name: str) -> bool:
     )
 
 
-def _one_per_line(data: bytes) -> list[bytes] | None:
-    """The lines of JSON Lines, whose first is a whole value and is not alone."""
-    first, _, rest = data.lstrip().partition(b"\n")
-    if not rest.strip():
-        return None
+def _has_one_per_line(data: bytes) -> bool:
+    """Whether this is JSON Lines, whose first line is a whole value and is not alone."""
+    if (first := _FIRST_OF_SEVERAL.match(data)) is None:
+        return False
     try:
-        _decode(first, "")
+        decode_json(first[1], "")
     except InputError:
-        return None
-    return data.split(b"\n")
+        return False
+    return True
 
 
-def _decode(data: bytes, name: str, line: int = 1) -> Any:
+def decode_json(data: bytes, name: str, line: int = 1) -> Any:
+    """The value in UTF-8 JSON that starts on this line of a file."""
     try:
         try:
             return msgspec.json.decode(data)

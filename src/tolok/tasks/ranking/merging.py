@@ -15,10 +15,10 @@ from tolok.common.settings import Settings
 from tolok.core.layout import Extent, Layout
 from tolok.core.merging import Keeper
 from tolok.core.states.merging import merged
-from tolok.io.columns.cells import holds_lists, plain_values, text_of
+from tolok.io.columns.cells import holds_lists
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import for_storing
-from tolok.io.columns.joined import joined_column, joined_origin
+from tolok.io.columns.joined import joined_column, joined_origin, joined_series, series_of
 from tolok.io.columns.keys import comparable_keys, key_text
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
@@ -73,7 +73,7 @@ class RankingKeeper(Keeper):
         truth, lists = (_side(rows, columns) for rows in truth_and_lists(inputs, settings))
         arrays = {role: inputs.arrays[role] for role in ("weight", "group") if role in inputs.arrays}
         beside = [
-            {name: _series(column_of(each, name)) for name, each in given.items()}
+            {name: series_of(column_of(each, name)) for name, each in given.items()}
             for given in (arrays, inputs.attributes)
         ]
         for name, values in (*beside[0].items(), *beside[1].items()):
@@ -90,7 +90,8 @@ class RankingKeeper(Keeper):
         assert origin is not None
         filled = [piece for piece in pieces if len(piece.truth.users)] or pieces
         arrays, attributes = (
-            _columns([getattr(piece, kind) for piece in filled], origin) for kind in ("arrays", "attributes")
+            joined_series([getattr(piece, kind) for piece in filled], origin)
+            for kind in ("arrays", "attributes")
         )
         return Inputs(Source(truth, "truth"), Source(_by_item(lists), "pred"), dict(arrays), dict(attributes))
 
@@ -138,7 +139,7 @@ def _side(rows: ItemRows, wanted: Sequence[str]) -> StoredRows:
         are_distances=rows.are_distances,
         by_position=rows.by_position and rows.users.name != "id" and rows.index is None,
         names_items=rows.names_items,
-        columns={name: _series(each) for name, each in columns.items()},
+        columns={name: series_of(each) for name, each in columns.items()},
         notes=rows.notes,
         origins=(rows.users.origin or Origin(rows.name), rows.items.origin or Origin(rows.name)),
     )
@@ -151,13 +152,6 @@ def _own(series: pl.Series) -> pl.Series:
         if series.dtype.is_numeric() and not series.null_count()
         else series
     )
-
-
-def _series(column: Column) -> pl.Series:
-    values = plain_values(column)
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "if":
-        return pl.Series(values.astype(np.float64 if values.dtype.kind == "f" else np.int64))
-    return text_of(column)
 
 
 def _rows(sides: Sequence[StoredRows], role: str) -> ItemRows:
@@ -183,7 +177,7 @@ def _rows(sides: Sequence[StoredRows], role: str) -> ItemRows:
     for column, is_counted in (users, first.by_position), (items, not filled[0].names_items):
         column.values = np.arange(len(column)) if is_counted else column.values
     assert users.origin is not None
-    columns = _columns([side.columns for side in sides], users.origin)
+    columns = joined_series([side.columns for side in sides], users.origin)
     return ItemRows(
         name=name,
         users=users,
@@ -213,13 +207,6 @@ def _by_item(lists: ItemRows) -> ItemRows:
     rows = lists.for_items(np.arange(len(lists.users)))
     table = None if lists.table is None else lists.table.take(rows)
     return replace(lists, users=lists.users.take(rows), sizes=None, table=table)
-
-
-def _columns(parts: Sequence[dict[str, pl.Series]], origin: Origin) -> dict[str, Column]:
-    for part in parts:
-        if missing := part.keys() ^ parts[0].keys():
-            raise InputError(f"Only some parts have {min(missing)}. Give it to all, or to none.")
-    return {name: joined_column([Column(name, part[name]) for part in parts], origin) for name in parts[0]}
 
 
 def _is_sound(side: StoredRows) -> bool:

@@ -159,7 +159,7 @@ def mape(sums: Sums, measure: BoundMetric) -> Any:
 
 
 @metric(
-    "median_ae", interval="median", **LOSS | {"needs": lambda tally, measure: tally.state(absolute_errors)}
+    "median_ae", interval="quantile", **LOSS | {"needs": lambda tally, measure: tally.state(absolute_errors)}
 )
 def median_ae(values: Values, measure: BoundMetric) -> Any:
     """Half of the errors are smaller than this, however wild the others are."""

@@ -1,0 +1,8 @@
+"""Graded answers: one grade or more for each answer of a language model, and no truth.
+
+inputs -> `formats` (`Answers`) -> `reading` (scales, gaps, questions) -> `cases` -> `metrics`, `trusted`
+"""
+
+from tolok.tasks.graded.formats.recognise import detect
+
+__all__ = ["detect"]

@@ -1,0 +1,176 @@
+"""The questions, which are the units of evidence, and the grades of their answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tolok.common.arrays import Floats, Ints
+from tolok.common.errors import InputError, listing
+from tolok.core.cases import Cases, Content
+from tolok.io.columns.cells import first_row
+from tolok.io.columns.keys import encode_keys, key_text
+from tolok.io.columns.pairing import pair_rows
+from tolok.io.readers.memory import check_aligned
+from tolok.io.readers.table import Column, Table, folded, table_from_columns
+from tolok.tasks.graded.formats.answers import UNNAMED, Answers
+from tolok.tasks.graded.task import Graded
+from tolok.tasks.rows.cases import POSITION
+
+
+class Grades(NamedTuple):
+    """One grade of each answer, with a question's answers next to one another."""
+
+    counts: Ints  # of each question's answers; 0 if it has none with this grade
+    starts: Ints
+    rows: Ints  # in the table
+    values: Floats
+    trusted: Floats | None  # NaN where an answer was not checked
+
+    @classmethod
+    def of(cls, question: Ints, questions: int, rows: Ints, values: Floats, trusted: Floats | None) -> Grades:
+        order, counts = np.argsort(question, kind="stable"), np.bincount(question, minlength=questions)
+        return cls(
+            counts,
+            counts.cumsum() - counts,
+            rows[order],
+            values[order],
+            None if trusted is None else trusted[order],
+        )
+
+    @property
+    def question(self) -> Ints:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def take(self, questions: Ints) -> Grades:
+        counts = self.counts[questions]
+        starts = counts.cumsum() - counts
+        at = np.repeat(self.starts[questions] - starts, counts) + np.arange(counts.sum())
+        return Grades(
+            counts, starts, self.rows[at], self.values[at], None if self.trusted is None else self.trusted[at]
+        )
+
+    def totals(self, values: Floats) -> Floats:
+        """For each question, the sum of one value per answer."""
+        return np.bincount(self.question, values, len(self.counts)).astype(np.float64)
+
+    def means_of(self, values: Floats) -> Floats:
+        """For each question, the mean of one value per answer, or NaN if it has no answer."""
+        return self.totals(values) / np.where(self.counts, self.counts, np.nan)
+
+    @property
+    def means(self) -> Floats:
+        return self.means_of(self.values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions(Cases):
+    task: Graded
+    answers: Answers
+    question: Ints  # of each row of the answers
+    first_rows: Ints  # of all the questions
+    numbers: Ints  # of these questions among them
+    grades: dict[str, Grades]  # of these questions
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, index: Ints) -> Self:
+        grades = {name: each.take(index) for name, each in self.grades.items()}
+        return self._taken(index, numbers=self.numbers[index], grades=grades)
+
+    @property
+    def rows(self) -> Ints:
+        """The first row of each question."""
+        return self.first_rows[self.numbers]
+
+    def per_answer(self, grade: str) -> tuple[Floats | None, Ints | None]:
+        """Each answer's share of its question's weight, and its unit. None where they are plain rows."""
+        counts, question = self.grades[grade].counts, self.grades[grade].question
+        if counts.max() <= 1:
+            weight, unit = self.weight, self.unit
+        else:
+            weight = (1.0 if self.weight is None else self.weight) / np.maximum(counts, 1)
+            unit = np.arange(len(self)) if self.unit is None else self.unit
+        return None if weight is None else weight[question], None if unit is None else unit[question]
+
+    def ids(self) -> Column | None:
+        return self.answers.ids and self.answers.ids.take(self.rows)
+
+    def _attribute_names(self, wanted: Callable[[str], Any]) -> Iterable[str]:
+        for name in filter(wanted, dict.fromkeys([*self.answers.attributes, *self.answers.described_by])):
+            with suppress(InputError):
+                if len(self.first_rows) < len(self.question):
+                    self._attribute(name, "")
+                yield name
+
+    def _attribute(self, name: str, option: str) -> Column:
+        return self.per_case(self.answers.column(name, option), option)
+
+    def per_case(self, column: Column, option: str) -> Column:
+        """A column with a value for each answer, which must be the same for all of a question's."""
+        check_aligned(Column(self.answers.table.name, self.question), Column(column.label, column.values))
+        if len(self.first_rows) < len(self.question):
+            codes, firsts = encode_keys(column, missing="")[0].codes, self.first_rows[self.question]
+            if (differs := codes != codes[firsts]).any():
+                row, variant = first_row(differs), self.answers.variant
+                raise InputError(
+                    f"{option} needs one value for each question, but {column.where(row)} differs from "
+                    f"{column.where(firsts[row])}. "
+                    + (
+                        f"Its values are grades of their own: {listing(self.task.classes)}."
+                        if variant is not None and column.name in variant.name.split(" and ")
+                        else "If these are two questions, repeat --id-col for what tells them apart."
+                    )
+                )
+        return column.take(self.rows)
+
+    def paired_with(self, first: Self) -> Self:
+        """These questions in the order of another model's. Their numbers of samples may differ."""
+        by_id = self.answers.ids is not None and first.answers.ids is not None
+        shared = [] if by_id else sorted({*self.attribute_names()} & {*first.attribute_names()})
+        ours, theirs = (each._keys(by_id, shared) for each in (self, first))
+        paired = self.take(
+            pair_rows(theirs, ours, ("id", "id") if by_id else None, [POSITION])[POSITION].values
+        )
+        if self.task.has_trusted != first.task.has_trusted:
+            raise InputError("Only one model has trusted grades. Give each a table with its --trusted-col.")
+        is_given = self.answers.table is first.answers.table or UNNAMED in (*self.grades, *first.grades)
+        stems = {folded(name.partition(",")[0]) for name in (*self.grades, *first.grades)}
+        if len(self.grades) == len(first.grades) == 1 and (
+            is_given or len(stems) == 1
+        ):  # one grade, two names
+            (name,), (grades,), (scale,) = first.grades, paired.grades.values(), self.task.scales.values()
+            paired = replace(
+                paired, grades={name: grades}, task=replace(self.task, classes=(name,), scales={name: scale})
+            )
+        if not (shared := [name for name in first.grades if name in paired.grades]):
+            raise InputError(
+                f"{theirs.name} has the grades {listing(first.grades)}, and {ours.name} has "
+                f"{listing(self.grades)}. Compare the models on one grade, with --grade-col."
+            )
+        for name in shared:
+            if (own := paired.task.scales[name])[:2] != (other := first.task.scales[name])[:2]:
+                raise InputError(
+                    f"The grades run {own} in {ours.name} and {other} in {theirs.name}. Put them on one "
+                    "scale, and declare it with --grade-range; 0,inf is one without an upper limit."
+                )
+        return paired
+
+    def _keys(self, by_id: bool, shared: list[str]) -> Table:
+        ids = self.ids()
+        columns = (
+            {"id": ids} if by_id and ids is not None else {name: self.attribute(name, "") for name in shared}
+        )
+        return table_from_columns(
+            self.answers.table.name, columns | {POSITION: Column(POSITION, np.arange(len(self)))}
+        )
+
+    def content(self) -> tuple[Content, Content]:
+        ids = self.ids()
+        names = [str(len(self))] if ids is None else [key_text(ids).str.join("\n").item()]
+        return [names], [each.means for each in self.grades.values()]

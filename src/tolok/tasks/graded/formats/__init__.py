@@ -1,0 +1,1 @@
+"""Tables of grades, and the logs of the harnesses that write them."""

@@ -1,0 +1,168 @@
+"""The inputs as `Answers`, whichever form they came in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tolok.common.arrays import Bools
+from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.settings import Settings
+from tolok.io.columns.compound_ids import compound_id
+from tolok.io.columns.nested import column_at
+from tolok.io.columns.roles import column_listing, header_hints
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import check_aligned, column_of
+from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.tasks.graded.formats import lm_eval, promptfoo, tables
+from tolok.tasks.graded.formats.grades import grades_of
+from tolok.tasks.graded.formats.recognise import harness_of, log_of
+from tolok.tasks.graded.formats.sheet import Sheet
+
+UNNAMED = "grade"
+NO_TRUTH = (
+    "These are read as graded answers, which have a grade and neither a truth nor a prediction. Name the "
+    "grade with --grade-col, and join another table with --attributes; or set --task."
+)
+WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.")  # where a harness keeps what describes a question
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Columns with a row for each answer. Grades are floats, and NaN where there is none."""
+
+    grades: dict[str, Column]
+    ids: Column | None
+    variant: Column | None  # which model, prompt or filter each row is of
+    trusted: Column | None
+    table: Table
+    attributes: dict[str, Column]  # passed beside the table
+    described_by: Sequence[str]  # the table's columns that may describe a question
+    notes: Sequence[str]
+    only: Sequence[tuple[str, str | None]]  # the grades that were asked for, each with any one variant
+
+    def column(self, name: str, option: str) -> Column:
+        return self.attributes[name] if name in self.attributes else named(self.table, name, option)
+
+
+def answers_of(inputs: Inputs, settings: Settings) -> Answers:
+    tabular, given = _sorted(inputs, settings)
+    attributes = {name: column_of(values, name) for name, values in inputs.attributes.items()}
+    asked = [inputs.column] if inputs.column else list(inputs.model_columns[:1] or settings.grade_col)
+    sheet = _sheet(tabular, given, inputs, settings)
+    table, trusted = sheet.table, given.get("trusted")
+    only: list[tuple[Column, str | None]]
+    if "grade" in given:
+        only, errored = [(given["grade"], None)], None
+    else:
+        only, errored = [each for name in asked or [""] for each in _choices(name, sheet)], sheet.errored
+    grades = {column.name: column for column, _ in only}
+    if settings.trusted_col:
+        trusted = named(table, settings.trusted_col, "--trusted-col")
+    if trusted is not None and trusted.name in grades:
+        raise InputError(f"{trusted.label} is given as both the judge's grade and the trusted one.")
+    check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
+    used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
+    others = [] if sheet.is_log else [name for name in table.names if name not in used]
+    return Answers(
+        grades={name: _graded(each, errored, not sheet.is_log) for name, each in grades.items()},
+        ids=sheet.ids,
+        variant=sheet.variant or tables.variant_of(table, others, sheet.ids),
+        trusted=trusted and _graded(trusted),
+        table=table,
+        attributes=attributes,
+        described_by=others,
+        notes=sheet.notes,
+        only=[(column.name, variant) for column, variant in only],
+    )
+
+
+def found_in(table: Table, path: str) -> Column | None:
+    return next((found for start in WITHIN if (found := column_at(table, start + path)) is not None), None)
+
+
+def named(table: Table, path: str, option: str) -> Column:
+    if (found := found_in(table, path)) is not None:
+        return found
+    raise InputError(
+        f"{table.name} has no column {quoted(path)} ({option}).{suggestion(path, table.names)} "
+        f"Its columns are {column_listing(table.names)}."
+    )
+
+
+def _sorted(inputs: Inputs, settings: Settings) -> tuple[Source | None, dict[str, Column]]:
+    """The one table, if there is one, and the arrays by role."""
+    given = {role: column_of(values, role) for role, values in inputs.arrays.items()}
+    tabular = [each for each in inputs.sources if each.is_tabular or isinstance(each.value, Sheet)]
+    bare = [each for each in inputs.sources if not any(each is own for own in tabular)]
+    grades = len(bare) + ("grade" in given)
+    names_others = settings.truth_col or (settings.pred_col and not inputs.model_columns)
+    if len(tabular) > 1 or grades > 1 or names_others or given.keys() & {"truth", "pred", "score"}:
+        raise InputError(NO_TRUTH)
+    if not tabular and not grades:
+        raise InputError("There are no grades. Pass them as grade=, or a table as data=.")
+    if bare:
+        given["grade"] = column_of(bare[0].value, UNNAMED)
+    return next(iter(tabular), None), given
+
+
+def _sheet(source: Source | None, given: dict[str, Column], inputs: Inputs, settings: Settings) -> Sheet:
+    if source is None:
+        return Sheet(table_from_columns("the answers", {UNNAMED: given["grade"]}), ids=given.get("id"))
+    if isinstance(source.value, Sheet):  # from parts
+        return source.value
+    if (key := f"graded {source.name}") not in inputs.cache:
+        inputs.cache[key] = _of_harness(source, settings)
+    sheet = inputs.cache[key]
+    table = sheet.table if sheet else source.table()
+    if not len(table):
+        raise InputError(f"{table.name} has no rows.")
+    parts = [named(table, name, "--id-col") for name in settings.id_col]
+    ids = compound_id(parts) if len(parts) > 1 else next(iter(parts), given.get("id"))
+    if sheet:
+        return sheet if ids is None else replace(sheet, ids=ids)
+    return tables.sheet_of(table, settings, ids, _grade_columns(table, inputs, settings))
+
+
+def _grade_columns(table: Table, inputs: Inputs, settings: Settings) -> set[str]:
+    """The columns that were named as holding any model's grades."""
+    names = (*settings.grade_col, *inputs.model_columns, settings.baseline_col, settings.trusted_col)
+    return {found for name in names if name and (found := table.find(name))}
+
+
+def _of_harness(source: Source, settings: Settings) -> Sheet | None:
+    if (log := log_of(source)) == "Inspect":
+        from tolok.tasks.graded.formats.inspect_logs import read_log
+
+        return read_log(source.value)
+    if log:
+        return promptfoo.read_output(source.value)
+    table = source.table(header_hints(settings) | set(tables.USUAL_GRADES))
+    harness = harness_of(table)
+    return harness and (lm_eval if harness == "lm-eval" else promptfoo).sheet_of(table)
+
+
+def _choices(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:
+    """What a `--grade-col` stands for: a column, a harness's variant, or both with a comma between."""
+    table, (name, _, variant) = sheet.table, asked.partition(",")
+    if asked and (column := found_in(table, asked)) is not None:
+        return [(column, None)]
+    if variant:
+        return [(named(table, name.strip(), "--grade-col"), variant.strip())]
+    if asked and (sheet.variant is None or asked not in map(str, sheet.variant.values)):
+        return [(named(table, asked, "--grade-col"), None)]
+    if not sheet.grades:
+        raise InputError(f"Name the grade with --grade-col. The columns are {column_listing(table.names)}.")
+    return [(table[name], asked or None) for name in sheet.grades]
+
+
+def _graded(column: Column, errored: Bools | None = None, keeps_failures: bool = False) -> Column:
+    """The grades as numbers. An answer that errored has none.
+
+    In a plain table an error beside a failing grade may only say why it failed, so that grade can be kept.
+    """
+    grades = grades_of(column)
+    if errored is not None:
+        is_failure = (grades == 0) & keeps_failures & np.isin(grades[~np.isnan(grades)], (0, 1)).all()
+        grades[errored & ~is_failure] = np.nan
+    return Column(column.name, grades, column.origin)

@@ -1,0 +1,63 @@
+"""A first look at the inputs: whether they are graded answers, and which harness wrote them."""
+
+import os
+import re
+from typing import Literal
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.table import Table
+from tolok.io.readers.text import read_opening
+
+Harness = Literal["lm-eval", "Inspect", "promptfoo"]
+
+COLUMNS: dict[Harness, tuple[str, ...]] = {
+    "lm-eval": ("doc_id", "filtered_resps"),
+    "promptfoo": ("promptIdx", "testCase", "success"),
+}
+# How a log opens, and then the keys that may show early in a line of one, however long its texts are.
+_DOCUMENTS: dict[Harness, re.Pattern[str]] = {
+    "Inspect": re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":'),
+    "promptfoo": re.compile(r'\s*\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":'),
+}
+_RECORDS = re.compile(
+    r'filtered_resps|promptIdx|"(?:doc|gradingResult|latencyMs)":|"arguments":\s*\{\s*"gen_'
+)
+
+
+def detect(inputs: Inputs, settings: Settings) -> bool:
+    if settings.grade_col or "grade" in inputs.arrays:
+        return True
+    return inputs.pred is not None and bool(log_of(inputs.pred) or _has_harness_records(inputs.pred))
+
+
+def log_of(source: Source) -> Harness | None:
+    """The harness whose log this file is, if that is one document and so no table."""
+    if not _is_file(source):
+        return None
+    if os.fspath(source.value).lower().endswith(".eval"):
+        return "Inspect"
+    opening = read_opening(source.value)
+    return next((name for name, pattern in _DOCUMENTS.items() if pattern.match(opening)), None)
+
+
+def harness_of(table: Table) -> Harness | None:
+    return next((name for name, own in COLUMNS.items() if all(each in table for each in own)), None)
+
+
+def _has_harness_records(source: Source) -> bool:
+    if source.path is not None and not (_is_file(source) and _RECORDS.search(read_opening(source.value))):
+        return False
+    value = source.value
+    keys = value[0] if isinstance(value, list) and value else value
+    if isinstance(keys, dict):  # it may be another task's, and no table at all
+        return any(keys.keys() >= set(own) for own in COLUMNS.values())
+    try:
+        return source.is_tabular and harness_of(source.table()) is not None
+    except InputError:
+        return False
+
+
+def _is_file(source: Source) -> bool:
+    return source.path is not None and (os.path.isfile(source.path) or source.name == "-")

@@ -1,0 +1,106 @@
+"""Any other table of grades, whose columns are known by their names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tolok.common.arrays import Bools, Ints
+from tolok.common.errors import InputError, quoted
+from tolok.common.settings import Settings
+from tolok.io.columns.cells import MISSING, distinct, text_of
+from tolok.io.columns.compound_ids import compound_id
+from tolok.io.columns.hashes import MASK, repeats
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.nested import is_nested
+from tolok.io.columns.numbers import kind_of
+from tolok.io.columns.roles import plain
+from tolok.io.readers.table import Column, Table, folded
+from tolok.tasks.graded.formats.sheet import Sheet
+from tolok.tasks.rows.stacked import RUN_NAMES, refuse_mixed_splits
+
+# The first of these that a table has names its questions.
+IDS = "question_id problem_id qid query_id id task_id doc_id example_id instance_id item_id test_id case_id"
+QUESTIONS = ("question", "problem", "query", "input")
+ID_NAMES = tuple(map(folded, (*IDS.split(), *QUESTIONS, "sample_id")))
+# Rows of one question that differ in one of these are not samples of one thing.
+_VARIANTS = "provider variant llm engine filter temperature metric scorer criterion evaluator judge"
+SAMPLES = ("run", "epoch", "seed", "rep")
+VARIANT_NAMES = {name for name in RUN_NAMES if not name.startswith(SAMPLES)}
+VARIANT_NAMES |= {word + end for word in _VARIANTS.split() for end in ("", "_name", "_id")}
+PROMPT_NAMES = {
+    word + end for word in ("prompt", "template", "system") for end in ("", "_name", "_id", "_version")
+}
+MOST_VARIANTS, MOST_PROMPTS = 100, 10
+NO_NAME = rf"\s.*\s|.{{60}}|^{MASK}"  # several words, or a text that was hashed
+ERRORS = ("error", "errored", "exception", "error_message")
+NO_ERROR = {each.lower() for each in MISSING} | {"false", "no", "0", "ok"}
+USUAL_GRADES = ("grade", "score", "passed", "pass", "correct", "is_correct", "success")
+
+
+def sheet_of(table: Table, settings: Settings, ids: Column | None, grades: set[str]) -> Sheet:
+    """`grades` are the columns that are known to hold those, and `ids` are given if the user named them."""
+    names = [name for name in table.names if name not in grades]
+    refuse_mixed_splits(table, grades, settings)
+    notes = list(table.notes)
+    if ids is None and (ids := _ids(table, names)) is not None:
+        notes.append(f"The questions are named by {quoted(ids.name)}.")
+    usual = [name for name in names if plain(name) in USUAL_GRADES]
+    return Sheet(table, usual[:1] * (len(usual) == 1), ids, None, _errored(table, names), notes)
+
+
+def _ids(table: Table, names: list[str]) -> Column | None:
+    found = [name for usual in ID_NAMES for name in names if folded(name) == usual]
+    while found and is_nested(table[found[0]]):
+        del found[0]
+    if not found:
+        return None
+    first, others = found[0], [name for name in found[1:] if folded(name) not in (*QUESTIONS, "sampleid")]
+    if folded(first) == "id" and others and repeats(table[first]):
+        raise InputError(
+            f"In {table.name}, {quoted(first)} and {quoted(others[0])} could each name the question. "
+            "Choose with --id-col, and repeat it if they do so together."
+        )
+    return table[first]
+
+
+def may_be_variant(name: str) -> bool:
+    return plain(name) in VARIANT_NAMES or plain(name) in PROMPT_NAMES
+
+
+def variant_of(table: Table, names: Sequence[str], ids: Column | None) -> Column | None:
+    """The model, prompt or criterion of each row, where a question has rows of several."""
+    if ids is not None and not repeats(ids):
+        return None
+    parts = []
+    for name in (name for name in names if may_be_variant(name)):
+        most = MOST_PROMPTS if plain(name) in PROMPT_NAMES else MOST_VARIANTS
+        if is_nested(table[name]) or (codes := distinct(table[name], most)[0]) is None or not codes.any():
+            continue
+        if ids is None or _varies_within(encode_keys(ids)[0].codes, codes):
+            parts.append(_short(table[name], codes))
+    return compound_id(parts, "none") if parts else None
+
+
+def _varies_within(question: Ints, codes: Ints) -> bool:
+    last = np.empty(question.max() + 1, codes.dtype)
+    last[question] = codes
+    return bool((last[question] != codes).any())
+
+
+def _short(column: Column, codes: Ints) -> Column:
+    """Number the texts of prompts, which are no names and stay out of reports."""
+    text = text_of(column)
+    if plain(column.name) not in PROMPT_NAMES or not text.str.contains(NO_NAME).any():
+        return column
+    names = np.array([f"{column.name} {at + 1}" for at in range(codes.max() + 1)], object)
+    return Column(column.name, names[codes], column.origin)
+
+
+def _errored(table: Table, names: list[str]) -> Bools | None:
+    for column in (table[name] for name in names if plain(name) in ERRORS):
+        if is_nested(column):  # such as a type and a message
+            return np.array([cell is not None and len(cell) > 0 for cell in column.values])
+        text = text_of(column).str.to_lowercase().fill_null("")
+        if kind_of(column) != "fraction":  # otherwise it is the size of an error
+            return ~text.is_in(NO_ERROR).to_numpy()
+    return None

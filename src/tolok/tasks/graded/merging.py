@@ -1,0 +1,109 @@
+"""Graded answers in parts. A question's samples may span them, so the grades are kept, without any text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.core.layout import Extent, Layout
+from tolok.core.merging import Keeper
+from tolok.io.columns.cells import text_of
+from tolok.io.columns.factor_names import suspect_named
+from tolok.io.columns.hashes import for_storing, masked
+from tolok.io.columns.joined import joined_series, series_of
+from tolok.io.columns.keys import key_text
+from tolok.io.columns.nested import is_nested
+from tolok.io.columns.roles import plain
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column, Origin, Table, table_from_columns
+from tolok.tasks.graded.formats.answers import NO_TRUTH, answers_of, found_in
+from tolok.tasks.graded.formats.sheet import Sheet
+from tolok.tasks.graded.formats.tables import NO_NAME, PROMPT_NAMES, may_be_variant
+
+
+@dataclass(frozen=True)
+class StoredAnswers:
+    """A `Sheet` as plain data."""
+
+    columns: dict[str, pl.Series]
+    grades: list[str]  # among the columns
+    roles: dict[str, pl.Series]  # any of: id, variant, trusted, weight, group
+    notes: list[str]
+
+
+class GradedKeeper(Keeper):
+    name = "graded"
+
+    def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> StoredAnswers:
+        answers = answers_of(inputs, settings)
+        table, ids = answers.table, answers.ids
+        # A column of models may differ only between the parts, so it is looked at once they are joined.
+        others = (table[name] for name in answers.described_by if suspect_named(name) or may_be_variant(name))
+        kept = {each.name: _stored(each) for each in others if not is_nested(each)}
+        kept |= {each.name: each for each in (found_in(table, name) for name in columns) if each}
+        roles: dict[str, Column | None] = {
+            role: column_of(inputs.arrays[role], role)
+            for role in ("weight", "group")
+            if role in inputs.arrays
+        }
+        roles |= {
+            "id": ids and _without_texts(ids),
+            "variant": None if answers.described_by else answers.variant,
+        }
+        if answers.trusted and settings.trusted_col:
+            kept[answers.trusted.name] = answers.trusted
+        else:
+            roles["trusted"] = answers.trusted
+        return StoredAnswers(
+            columns={
+                name: series_of(each) for name, each in (kept | answers.attributes | answers.grades).items()
+            },
+            grades=list(answers.grades),
+            roles={role: series_of(each) for role, each in roles.items() if each},
+            notes=list(answers.notes),
+        )
+
+    def inputs_of(self, pieces: Sequence[StoredAnswers], notes: list[str]) -> Inputs:
+        origin, first = Origin("the answers", first=1), pieces[0]
+        table = table_from_columns(origin.name, joined_series([each.columns for each in pieces], origin))
+        roles = joined_series([each.roles for each in pieces], origin)
+        sheet = Sheet(
+            table, first.grades, roles.pop("id", None), roles.pop("variant", None), notes=first.notes
+        )
+        return Inputs(pred=Source(sheet, "data"), arrays=dict(roles))
+
+    def case_keys(self, table: Table, settings: Settings) -> pl.Series:
+        raise InputError(NO_TRUTH)  # only two tables are joined
+
+
+def _stored(column: Column) -> Column:
+    if plain(column.name) in PROMPT_NAMES:
+        return _without_texts(column)
+    return column if may_be_variant(column.name) else for_storing(column)
+
+
+def _without_texts(column: Column) -> Column:
+    """Hash the cells that hold a prompt, and not a name."""
+    text = key_text(column, "")
+    if not (is_prompt := text.str.contains(NO_NAME)).any():
+        return column
+    return Column(column.name, text_of(masked(column)).zip_with(is_prompt, text))
+
+
+MERGER = GradedKeeper()
+
+
+def _is_sound(piece: StoredAnswers, extent: Extent) -> bool:
+    lengths = {len(each) for each in (*piece.columns.values(), *piece.roles.values())}
+    return len(lengths) == 1 and set() < set(piece.grades) <= piece.columns.keys()
+
+
+Layout(
+    "graded answers",
+    StoredAnswers,
+    dict.fromkeys(("columns", "roles"), dict[str, pl.Series]) | dict.fromkeys(("grades", "notes"), list[str]),
+    _is_sound,
+)

@@ -1,0 +1,75 @@
+"""The tables of graded answers."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Floats, Ints
+from tolok.core.family import Columns
+from tolok.core.metric import BoundMetric
+from tolok.core.tally import Tally
+from tolok.io.columns.cells import spelled
+from tolok.io.columns.nested import column_at
+from tolok.tasks.graded.cases import Questions
+
+MOST_LEVELS, BINS = 11, 10
+TEXTS = "question prompt input answer response output completion filtered_resps target response.output"
+
+
+def spread(tally: Tally) -> Columns:
+    """How many answers have each grade, or lie in each stretch of the scale.
+
+    With trusted grades, also how many of them were checked, and the mean trusted grade of those.
+    """
+    parts = []
+    for name, grades in tally.rows().grades.items():
+        low, high, level = _levels(grades.values)
+        total = partial(np.bincount, level, minlength=len(low))
+        parts.append({"grade": [name] * len(low), "low": low, "high": high, "answers": total()})
+        if grades.trusted is not None:
+            checked = total(~np.isnan(grades.trusted))
+            mean = total(np.nan_to_num(grades.trusted)) / np.where(checked, checked, np.nan)
+            parts[-1] |= {"checked": checked.astype(int), "trusted_mean": mean}
+    return {column: np.concatenate([each[column] for each in parts]) for column in parts[0]}
+
+
+def mistakes(tally: Tally) -> Columns:
+    """The questions that fall short in the first grade, worst first, with the texts of a first answer."""
+    cases: Questions = tally.rows()
+    means = {name: each.means for name, each in cases.grades.items()}
+    name, first = next(iter(means.items()))
+    sign = -1 if cases.task.settings.lower_is_better else 1
+    best = cases.task.scales[name][sign > 0]
+    at = np.argsort(sign * first, kind="stable")[: np.count_nonzero(sign * first < sign * best)]
+    texts = {name: column_at(cases.answers.table, name) for name in TEXTS.split() if name not in means}
+    shown = {
+        name: [spelled(cell) for cell in each.take(cases.rows[at]).values]
+        for name, each in texts.items()
+        if each
+    }
+    return _identify(cases, at) | {name: each[at] for name, each in means.items()} | shown
+
+
+def changed_cases(first: Tally, other: Tally, measure: BoundMetric) -> Columns:
+    """The questions whose mean grade changed. Those that got most worse come first."""
+    old, new = (each.rows().grades[measure.label].means for each in (first, other))
+    loss = (new - old) * (1 if first.task.settings.lower_is_better else -1)
+    at = np.flatnonzero(np.abs(loss) > 1e-12)
+    at = at[np.argsort(-loss[at], kind="stable")]
+    return _identify(first.rows(), at) | {"before": old[at], "after": new[at]}
+
+
+def _identify(cases: Questions, at: Ints) -> dict[str, Any]:
+    ids = cases.ids()
+    return {"row": cases.rows[at] + 1} | ({} if ids is None else {"id": ids.take(at).values})
+
+
+def _levels(values: Floats) -> tuple[Floats, Floats, Ints]:
+    """The lowest and the highest grade of each level, and each answer's level. The ends hold any tails."""
+    found, level = np.unique(values, return_inverse=True)
+    if len(found) <= MOST_LEVELS:
+        return found, found, level
+    edges = np.linspace(np.quantile(values, 0.01), np.quantile(values, 0.99), BINS + 1)
+    edges = np.unique([found[0], *edges[1:-1], found[-1]])
+    return edges[:-1], edges[1:], np.searchsorted(edges[1:-1], values, "right")
