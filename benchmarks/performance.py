@@ -15,6 +15,7 @@ SECTIONS = {
     "regression": "Regression",
     "detection": "Detection",
     "ranking": "Ranking",
+    "graded": "Graded answers",
     "measures": "Operating points, gaps and forecasts",
     "intervals": "Intervals",
     "shapes": "Other shapes of input",

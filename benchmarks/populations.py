@@ -203,3 +203,24 @@ def demand(rng, spread, length=None, baseline=False):
         past = rng.poisson(level) + np.arange(ROWS) % 2 * 0.1
         keywords |= {"group": "series", "train": {"series": data["series"], "truth": past}}
     return keywords | ({"baseline": data["old"]} if baseline else {})
+
+
+def graded(rng, kind, samples=1, baseline=False):
+    """Grades of questions that differ in hardness, each with up to this many samples."""
+    question = np.arange(ROWS // 2).repeat(rng.integers(min(2, samples), samples + 1, ROWS // 2))
+    hardness = rng.normal(size=ROWS // 2)[question]
+
+    def grades():
+        ease = rng.normal(size=len(question)) * 0.6 - 0.8 * hardness
+        return {
+            "80% pass": lambda: ease > -0.84,
+            "98% pass": lambda: ease > -2.05,
+            "fractions": lambda: expit(2 + 2 * ease),
+            "1 to 5": lambda: np.rint(4.3 + ease).clip(1, 5),
+            "latency": lambda: np.exp(1 + 0.8 * ease),
+            "rewards": lambda: 2 - np.exp(-0.6 * ease),
+        }[kind]()
+
+    keywords = {"truth": None, "pred": grades(), "task": "graded", "id": question}
+    keywords |= {"1 to 5": {"grade_range": "1,5"}, "latency": {"lower_is_better": True}}.get(kind, {})
+    return keywords | ({"baseline": grades()} if baseline else {})

@@ -10,11 +10,11 @@ from tolok.core.family import Columns
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import spelled
-from tolok.io.columns.nested import column_at
+from tolok.io.columns.nested import column_at, is_nested
 from tolok.tasks.graded.cases import Questions
 
 MOST_LEVELS, BINS = 11, 10
-TEXTS = "question prompt input answer response output completion filtered_resps target response.output"
+TEXTS = "question doc.question prompt prompt.raw input answer response response.output output resps.0.0"
 
 
 def spread(tally: Tally) -> Columns:
@@ -42,11 +42,13 @@ def mistakes(tally: Tally) -> Columns:
     sign = -1 if cases.task.settings.lower_is_better else 1
     best = cases.task.scales[name][sign > 0]
     at = np.argsort(sign * first, kind="stable")[: np.count_nonzero(sign * first < sign * best)]
-    texts = {name: column_at(cases.answers.table, name) for name in TEXTS.split() if name not in means}
+    grades = cases.grades[name]
+    rows = grades.rows[grades.starts[at]]
+    texts = {path: column_at(cases.answers.table, path) for path in TEXTS.split() if path not in means}
     shown = {
-        name: [spelled(cell) for cell in each.take(cases.rows[at]).values]
-        for name, each in texts.items()
-        if each
+        path: [spelled(cell) for cell in each.take(rows).values]
+        for path, each in texts.items()
+        if each and not is_nested(each)
     }
     return _identify(cases, at) | {name: each[at] for name, each in means.items()} | shown
 
