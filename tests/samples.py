@@ -11,6 +11,8 @@ from tolok.tasks.catalogue import register_all
 
 TASKS = list(FOLDERS)
 ROW_TASKS = ["binary", "multiclass", "multilabel", "regression"]
+# These need a past, trusted grades or samples, and have tests of their own.
+NEED_MORE = ("mase", "judge_mean", "agreement", "pass", "pass_all")
 COSTS = {"false-negative": {"cost": 5}, "false-positive": {"cost": 1}}
 
 
@@ -23,7 +25,7 @@ class Sample:
     settings: dict = field(default_factory=dict)
 
     def __len__(self):
-        return len(self.cases["truth"])
+        return len(next(iter(self.cases.values())))
 
     def take(self, index):
         def picked(values):
@@ -51,12 +53,14 @@ def spellings(task):
     """Every form of every built-in metric of the task."""
     register_all()
     label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1"}.get(task)
+    label = "grade" if task == "graded" else label
     found = []
     for metric in metrics_of(task):
-        if metric.own or metric.name == "mase":  # that needs a past, and has tests of its own
+        if metric.own or metric.name in NEED_MORE:
             continue
         parameter = metric.parameter
-        forms = [] if parameter and parameter.required else [metric.name]
+        is_required = parameter and (parameter.required or metric.name == "pass_rate")
+        forms = [] if is_required else [metric.name]
         forms += [f"{metric.name}@{parameter.written}"] if parameter else []
         for form in forms:
             found += [f"{form}[{label}]"] if metric.per_class else []
@@ -138,6 +142,12 @@ def _detection(rng, size, skill):
     return Sample("detection", {"truth": truth, "pred": pred}, {"threshold": 0.5})
 
 
+def _graded(rng, size, skill):
+    ids = np.sort(rng.choice(10**6, size, replace=False))
+    grades = 1 / (1 + np.exp(-np.log(skill) - rng.normal(size=size)))
+    return Sample("graded", {"pred": np.where(grades > 0.9, 1.0, grades), "id": ids})
+
+
 MAKERS = {
     "binary": _binary,
     "multiclass": _multiclass,
@@ -145,4 +155,5 @@ MAKERS = {
     "regression": _regression,
     "ranking": _ranking,
     "detection": _detection,
+    "graded": _graded,
 }

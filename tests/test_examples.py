@@ -45,6 +45,14 @@ def test_the_demand_forecast_beats_its_baseline():
     assert [each.outcome for each in result.comparisons] == ["better"]
 
 
+def test_the_support_answers_pass_only_if_the_judge_is_believed(tmp_path):
+    folder = EXAMPLES / "support_answers"
+    assert check("support_answers").verdict == "fail"
+    assert tolok.evaluate(data=folder / "answers.csv", grade="judge", require="mean >= 85%").verdict == "pass"
+    runpy.run_path(shutil.copy(folder / "make_answers.py", tmp_path))
+    assert (tmp_path / "answers.csv").read_text() == (folder / "answers.csv").read_text()
+
+
 @pytest.mark.parametrize("name", ["breast_cancer", "iris", "diabetes", "demand_forecast"])
 def test_the_script_makes_the_committed_predictions(name, tmp_path):
     runpy.run_path(shutil.copy(EXAMPLES / name / "predict.py", tmp_path))

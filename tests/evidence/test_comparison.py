@@ -58,6 +58,7 @@ def test_a_target_against_the_baseline(task):
         "regression": "mae <= baseline * 0.8",
         "ranking": "map >= baseline",
         "detection": "map >= baseline",
+        "graded": "mean >= baseline",
     }
     require = require.get(task, "macro_f1 >= baseline - 1%")
     assert good.evaluate(baseline=poor.cases[role], require=require).verdict == "pass"

@@ -136,7 +136,7 @@ def test_a_model_does_not_differ_from_itself(task):
     model = data.cases.get("pred", data.cases.get("score"))
     metrics = [name for name in spellings(task) if not name.startswith("interval_")]  # they need bounds
     result = tolok.compare(
-        data.cases["truth"], {"a": model, "b": model}, task=task, metrics=metrics, **data.settings
+        data.cases.get("truth"), {"a": model, "b": model}, task=task, metrics=metrics, **data.settings
     )
     for each in result.comparisons:
         assert each.difference == 0, each.metric

@@ -15,6 +15,7 @@ TARGETS = {
     "regression": "mae <= 5",
     "ranking": "precision@10 >= 10%",
     "detection": "map >= 0.3",
+    "graded": "mean >= 50%",
 }
 SIZE = 60
 
@@ -32,7 +33,7 @@ def compared(task):
     models = {
         name: each.cases.get("pred", each.cases.get("score")) for name, each in (("old", old), ("new", new))
     }
-    return tolok.compare(old.cases["truth"], models, task=task, **old.settings)
+    return tolok.compare(old.cases.get("truth"), models, task=task, **old.settings)
 
 
 @cache

@@ -34,7 +34,16 @@ def row_table(task, skill):
     return [pl.DataFrame(columns | beside)]
 
 
+def graded_table():
+    """Three samples of each question."""
+    rng, question = np.random.default_rng(5), np.arange(SIZE) // 3
+    beside = {"site": np.array(["a", "b"])[question % 2], "unit": question // 4, "w": 1 + question % 3}
+    return [pl.DataFrame({"id": question, "grade": rng.random(SIZE) < 0.8, **beside})]
+
+
 def case_tables(task):
+    if task == "graded":
+        return graded_table()
     truth, pred = ranking_tables() if task == "ranking" else box_tables()
     key, site = ("user", "plan") if task == "ranking" else ("image", "camera")
     unit = pl.col(key).rank("dense") // 2
@@ -91,6 +100,7 @@ TARGETS = {
     "regression": "median_ae <= 9000",
     "ranking": "ndcg@5 >= 0.3",
     "detection": "map >= 0.2",
+    "graded": "pass@2 >= 50%",
 }
 SETTINGS = {
     "plain": {},
@@ -116,6 +126,8 @@ def test_every_task_through_every_door(task, skill, settings, door, tmp_path, no
     options = {"require": TARGETS[task], **SETTINGS[settings]}
     if task == "detection":
         options.pop("weight_col", None)
+    if task == "graded":
+        options["grade_col"] = "grade"
     if skill < 1:  # then nothing but the target's metric is tallied
         options["metrics"] = TARGETS[task].split()[0]
     expected = tolok.evaluate(**arguments(tables), **options)

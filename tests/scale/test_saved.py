@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import tolok
-from tests.samples import TASKS, sample
+from tests.samples import ROW_TASKS, sample
 from tests.scale.tables import assert_same, box_tables, ranking_tables, scored_rows, write_parts
 from tolok.scale import saved
 
 VERSION_1 = Path(__file__).with_name("version_1")
+VERSION_1_TASKS = [*ROW_TASKS, "ranking", "detection"]
 TARGETS = '[[target]]\nrequire = "fbeta@2 >= 0.1"\nper = "site"\n[[target]]\nrequire = "ece@5 <= 0.5"\n'
 
 
@@ -104,7 +105,7 @@ def test_version_1_opens_whole_and_survives_being_saved_again(name, tmp_path):
     assert tolok.evaluate(data=tmp_path / "again.tally").to_dict()["metrics"] == found["metrics"]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", VERSION_1_TASKS)
 def test_version_1_merges_with_the_current_one(task, tmp_path):
     small_tally(task, tmp_path / "new.tally", seed=1)
     if task != "ranking":  # whose users would be in both
@@ -135,7 +136,7 @@ def maps_in(value):
             yield from maps_in(each)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", VERSION_1_TASKS)
 def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
     content, path = saved.unsealed(VERSION_1 / f"{task}.tally"), tmp_path / "bad.tally"
     arrays = [(own, name) for own in maps_in(content) for name in own if isinstance(own[name], np.ndarray)]

@@ -111,7 +111,8 @@ def _names_columns(role: str, value: Any, inputs: Inputs, is_described: bool) ->
     if role == "grade":  # without a table, these are grades such as "pass"
         return any(_has_columns(each) or each.role == "data" for each in inputs.sources)
     are_few = len(value) <= MOST_KEY_COLUMNS and len(set(value)) == len(value)
-    return are_few and (not inputs.sources or _are_columns(value, inputs, is_described))
+    is_table_in_config = not inputs.sources and "grade" not in inputs.arrays
+    return are_few and (is_table_in_config or _are_columns(value, inputs, is_described))
 
 
 def _are_columns(names: list[str], inputs: Inputs, is_described: bool) -> bool:

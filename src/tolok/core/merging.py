@@ -58,6 +58,7 @@ class Keeper(Merger, ABC):
 
     name: ClassVar[str]
     reads_folders: ClassVar[bool] = False  # whether a folder means more to it than the tables in it
+    cuts_anywhere: ClassVar[bool] = False  # whether a case's rows may lie in several pieces
 
     def waits_for_all(self, inputs: Inputs, settings: Settings) -> bool:
         """Whether batches like this are best read as one table."""

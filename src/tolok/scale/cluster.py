@@ -19,6 +19,7 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import DataFile, FileSet
 from tolok.scale import workers
 from tolok.scale.choice import is_dask, is_parquet
+from tolok.scale.mergers import merger_of
 from tolok.scale.parts import Part
 from tolok.scale.paths import rows_in
 from tolok.scale.survey import settled
@@ -70,7 +71,7 @@ def _tree(job: Any, layouts: workers.Layouts, sides: Sequence[Sequence[Any]]) ->
     from dask import delayed
 
     tally: Any
-    if layouts.task is None and len(sides) == 1:
+    if len(sides) == 1 and (layouts.task is None or merger_of(layouts.task).cuts_anywhere):
         partitions, tally = sides[0], workers.tally_rows
     else:
         partitions, tally = _shuffled(sides, job, layouts), workers.tally_cases

@@ -31,7 +31,7 @@ def are_alike(first: Task, second: Task) -> bool:
 def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keeper | None:
     """The keeper of the task that these inputs are of. None where a case is a row."""
     name: str | None = settings.task
-    if name is None and any(getattr(source.value, "ndim", None) != 1 for source in inputs.sources):
+    if name is None and {getattr(source.value, "ndim", None) for source in inputs.sources} != {1}:
         name = detected(inputs, settings)
         fitting = set(FOLDERS).intersection(*(_fitting(MetricName.parse(each)) for each in asked))
         name = name or (fitting.pop() if len(fitting) == 1 else None)

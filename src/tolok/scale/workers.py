@@ -105,7 +105,10 @@ def tally_rows(
     job: Job, plan: Layouts, partition: Span | Frame, like: Task | None, only_task: bool = False
 ) -> Any:
     """Tally one partition. With `only_task`, how the first rows are read, for all partitions to follow."""
-    tables = partition.tables(job.begin())
+    tables = partition.tables(settings := job.begin())
+    if plan.task is not None:
+        pieces = (Kept.of(merger_of(plan.task), job.inputs([each]), settings) for each in filter(len, tables))
+        return None if only_task else merge_all(list(pieces))
     part: Any = files.tallied([next(tables)] if only_task else tables, job.settings, job.known, like)
     return part.task if part is not None and only_task else part
 

@@ -67,6 +67,8 @@ def read_cases(
         name = "classification"  # this model may predict a class that the other never does
     if name in ("ranking", "detection"):
         _refuse_columns_of_rows(inputs, settings, name)
+    if name != "graded" and (given := inputs.arrays.keys() & {"grade", "trusted"}):
+        raise InputError(f"{min(given)}= does not apply to {name}. Leave it out, or set the task.")
     cases = family(name).read(inputs, settings, name)
     for option in _foreign_options(name):
         if getattr(settings, option.name) != option.default:
@@ -145,7 +147,7 @@ def _foreign_options(task: str) -> list[Option]:
 
 def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
     are_arrays = all(hasattr(each.value, "dtype") and len(each.value.shape) == 1 for each in inputs.sources)
-    if not are_arrays and (name := detected(inputs, settings)):
+    if not (inputs.sources and are_arrays) and (name := detected(inputs, settings)):
         return name
     from tolok.tasks.rows.inference import infer_from_rows
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.core.family import Columns
 from tolok.report import tables
-from tolok.report.charts import counts, curves
+from tolok.report.charts import counts, curves, grades
 from tolok.report.charts.vega import Chart
 from tolok.report.tables import Details
 from tolok.report.thresholds import trade_off
@@ -39,6 +39,8 @@ RECIPES = {
     "errors": Recipe(counts.errors, ("errors",)),
     "confusion": Recipe(counts.confusion, ("confusion",)),
     "classes": Recipe(counts.classes, ("classes",)),
+    "grades": Recipe(grades.spread, ("grades",)),
+    "agreement": Recipe(grades.agreement, ("grades",)),
     "history": Recipe(counts.history, ("targets",)),
 }
 

@@ -34,14 +34,15 @@ def story(tally: Tally) -> list[str]:
         scale, values = cases.task.scales[name], grades.values
         answers = plural(len(values), "answer")
         answers += f" to {plural((grades.counts > 0).sum(), 'question')}" * cases.task.has_samples
-        who = "The judge" if cases.task.has_trusted else "The model"
+        by_whom = " by the judge" * cases.task.has_trusted
         if scale.is_binary:
-            told = (
-                f"{who} passed {count((values != cases.task.settings.lower_is_better).sum())} of {answers}."
-            )
+            passes = (values != cases.task.settings.lower_is_better).sum()
+            told = f"{count(passes)} of {answers} {'was' if passes == 1 else 'were'} passed{by_whom}."
         else:
             low, middle, high = (f"{each:.4g}" for each in np.quantile(values, [0, 0.5, 1]))
-            told = f"{who}'s grades for {answers} run from {low} to {high}, and half are {middle} or less."
+            told = (
+                f"The grades{by_whom} for {answers} run from {low} to {high}, and half are {middle} or less."
+            )
         if grades.trusted is not None and (checked := np.count_nonzero(~np.isnan(grades.trusted))):
             higher, lower = (count((sign * (values - grades.trusted) > 0).sum()) for sign in (1, -1))
             told += f" Of {checked:,} that were checked, it graded {higher} too high and {lower} too low."

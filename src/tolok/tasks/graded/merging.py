@@ -36,6 +36,7 @@ class StoredAnswers:
 
 class GradedKeeper(Keeper):
     name = "graded"
+    cuts_anywhere = True
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> StoredAnswers:
         answers = answers_of(inputs, settings)

@@ -95,6 +95,7 @@ def _sorted(inputs: Inputs, settings: Settings) -> tuple[Source | None, dict[str
     given = {role: column_of(values, role) for role, values in inputs.arrays.items()}
     tabular = [each for each in inputs.sources if each.is_tabular or isinstance(each.value, Sheet)]
     bare = [each for each in inputs.sources if not any(each is own for own in tabular)]
+    bare = bare[-1:] if inputs.is_rival else bare  # after the first model's grades
     grades = len(bare) + ("grade" in given)
     names_others = settings.truth_col or (settings.pred_col and not inputs.model_columns)
     if len(tabular) > 1 or grades > 1 or names_others or given.keys() & {"truth", "pred", "score"}:
@@ -108,6 +109,8 @@ def _sorted(inputs: Inputs, settings: Settings) -> tuple[Source | None, dict[str
 
 def _sheet(source: Source | None, given: dict[str, Column], inputs: Inputs, settings: Settings) -> Sheet:
     if source is None:
+        if settings.id_col and "id" not in given:
+            raise InputError(f"The ids are in the column {quoted(settings.id_col[0])}. Pass them as id=.")
         return Sheet(table_from_columns("the answers", {UNNAMED: given["grade"]}), ids=given.get("id"))
     if isinstance(source.value, Sheet):  # from parts
         return source.value

@@ -1,0 +1,101 @@
+"""Tables of grades as people write them."""
+
+import json
+
+import numpy as np
+import pytest
+
+import tolok
+
+
+def lines(*records):
+    return "".join(json.dumps(each) + "\n" for each in records)
+
+
+@pytest.mark.parametrize(
+    "words", ["1 0", "1.0 0.0", "TRUE false", "Pass FAIL", "passed failed", "yes no", "C I", "P F", "100% 0%"]
+)
+def test_pass_and_fail_in_any_spelling(words, cli):
+    good, bad = words.split()
+    ran = cli("eval a.csv --grade-col Grade --format json", {"a.csv": [("grade", 1), (good, 3), (bad, 1)]})
+    assert ran.json["metrics"]["mean"]["value"] == 0.75
+
+
+def test_nested_grades_have_dotted_paths(cli):
+    records = [{"id": at, "scores": {"judge": {"value": at / 4}, "faithful": at > 0}} for at in range(4)]
+    options = "--grade-col scores.judge.value --grade-col scores.faithful --format json"
+    found = cli(f"eval a.jsonl {options}", {"a.jsonl": lines(*records)}).json["metrics"]
+    assert [each["value"] for each in found.values()] == [0.375, 0.75]
+    assert "dotted path" in cli("eval a.jsonl --grade-col scores").err
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("id,grade\n1,pass\n2,maybe\n", "", "line 3"),
+        ("id,grade\n1,A\n2,C\n", "", "is no grade"),
+        ("id,grade\n1,5\n2,6\n", "--grade-range 1,5", "outside the scale"),
+        ("id,grade\n1,5\n2,4\n", "--grade-range 5,1", "lowest and the highest"),
+        ("id,grade\n1,5\n2,4\n", "--metric pass@1", "pass or fail"),
+        ("id,grade\n1,1\n2,0\n", "--metric pass_rate@4", "cannot tell passes from failures"),
+        ("id,grade\n1,1\n2,\n", "", "1 of 2 answers"),
+        ("id,grade,error\n1,1,\n2,1,timeout\n", "", "1 of 2 answers"),
+        ("id,grade\n1,7\n2,\n", "--ungraded fail", "needs a worst grade"),
+        ("id,grade\n1,0\n2,\n", "--ungraded fail --require 'mean <= 5%'", "--lower-is-better"),
+        ("id,grade,topic\n1,1,a\n1,0,b\n", "--by topic", "one value for each question"),
+        ("id,grade,human\n1,1,\n2,0,\n", "--trusted-col human", "holds no grade"),
+    ],
+)
+def test_an_error_names_its_cause(text, options, cause, cli):
+    command = "check" if "--require" in options else "eval"
+    ran = cli(f"{command} a.csv --grade-col grade {options}", {"a.csv": text})
+    assert ran.status == 2 and cause in " ".join(ran.err.split())
+
+
+def test_ungraded_answers_are_counted_aloud():
+    grades = [1.0] * 90 + [None] * 10
+    skipped, failed = (
+        tolok.evaluate(grade=grades, ungraded=how, require="mean >= 90%") for how in ("skip", "fail")
+    )
+    assert (skipped["mean"].value, failed["mean"].value) == (1, 0.9)
+    assert "among the answers that have a grade" in skipped.headline
+    assert all("10 of 100 answers" in " ".join(each.notes) for each in (skipped, failed))
+
+
+def test_the_worst_grade_is_the_highest_where_lower_is_better():
+    result = tolok.evaluate(grade=[0, 0, 0, None], ungraded="fail", lower_is_better=True)
+    assert result["mean"].value == 0.25
+
+
+def test_two_models_in_one_table_are_not_samples_of_one():
+    table = {"id": [1, 2, 1, 2], "model": ["a", "a", "b", "b"], "grade": [1, 1, 0, 1]}
+    result = tolok.evaluate(data=table, grade_col="grade")
+    assert {name: each.value for name, each in result.metrics.items()} == {
+        "mean[grade,a]": 1,
+        "mean[grade,b]": 0.5,
+    }
+
+
+def test_two_columns_are_compared_as_models(cli):
+    files = {"a.csv": [("old,new", 1), ("1,1", 50), ("0,1", 20), ("0,0", 30)]}
+    (found,) = cli("compare a.csv --grade-col old --grade-col new --format json", files).json["comparisons"]
+    assert (found["difference"], found["outcome"]) == (pytest.approx(0.2), "better")
+
+
+def test_a_questions_samples_may_span_batches():
+    running = tolok.Evaluator(metrics="pass@2")
+    for grades in [1, 0, 0], [0, 0, 1]:
+        running.update(grade=grades, id=["a", "b", "c"])
+    assert running.result()["pass@2"].value == pytest.approx(2 / 3)
+
+
+def test_the_mistakes_table_holds_the_texts():
+    table = {"id": [1, 2, 3], "answer": ["x", "y", "z"], "grade": [3, 5, 1]}
+    mistakes = tolok.evaluate(data=table, grade_col="grade", grade_range="1,5").table("mistakes")
+    assert mistakes.select("answer", "grade").rows() == [("z", 1), ("x", 3)]
+
+
+@pytest.mark.parametrize("role", ["grade", "trusted"])
+def test_grades_beside_a_truth_and_predictions_are_not_ignored(role):
+    with pytest.raises(tolok.InputError, match=f"{role}= does not apply"):
+        tolok.evaluate(np.array([0, 1]), np.array([0, 1]), **{role: [1, 0]})
