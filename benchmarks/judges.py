@@ -11,7 +11,7 @@ import tolok
 from benchmarks.error_rates import line
 
 ANSWERS = 2000
-CHECKED = (20, 50, 100, 300)
+CHECKED = (50, 100, 300)
 
 
 def pass_or_fail(passes, accepts_good, accepts_bad):
@@ -46,7 +46,7 @@ JUDGES = {
 
 
 def rates(draw, true_mean, checked, repeats, seed=0):
-    """False passes, false fails, the margin over that of the trusted alone, and the judge's own false passes."""
+    """False passes, false fails, the margin over that of the trusted alone, and the judge's false passes."""
     rng, found = np.random.default_rng(seed), []
     for _ in range(repeats):
         truth, judge, options = draw(rng)
@@ -69,7 +69,7 @@ def rates(draw, true_mean, checked, repeats, seed=0):
     return passes, fails, margin / alone, lenient
 
 
-def main(repeats=2000):
+def main(repeats=1000):
     print(line(["judge", "alone", *(f"{each} trusted" for each in CHECKED)]))
     print(line(["---"] + ["---:"] * (len(CHECKED) + 1)))
     for name, judge in JUDGES.items():
