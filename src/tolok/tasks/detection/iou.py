@@ -6,7 +6,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
-from tolok.kernels.box_matching import overlaps
+from tolok.kernels.box_overlap import overlaps
 from tolok.tasks.detection.formats.memory import read_per_image
 
 

@@ -12,7 +12,8 @@ from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.core.cases import TieOrder
 from tolok.kernels import box_precision as kernel
 from tolok.tasks.detection import matching
-from tolok.tasks.detection.matching import Matches, Objects, RankedDetections, in_range
+from tolok.tasks.detection.matching import Matches, RankedDetections, in_range
+from tolok.tasks.detection.overlaps import Objects, sort_objects
 from tolok.tasks.detection.protocols import SIZES, Protocol
 from tolok.tasks.detection.scene import Scene, grouped, starts_of
 
@@ -69,7 +70,8 @@ class Matcher:
 
     @property
     def extra(self) -> float:
-        return float(self.protocol.extra_pixel and not self.scene.given_relative)
+        scene = self.scene
+        return float(self.protocol.extra_pixel and not scene.given_relative and scene.iou_type == "bbox")
 
     def require_boxes(self) -> None:
         """A board that is merged from outcomes alone has no coordinates, and refuses here."""
@@ -93,7 +95,7 @@ class Matcher:
 
     @remembered
     def objects(self) -> Objects:
-        return matching.sort_objects(self.scene.truth, len(self.scene.ids))
+        return sort_objects(self.scene.truth, len(self.scene.ids))
 
     @remembered
     def matches(self, thresholds: tuple[float, ...]) -> Matches:
@@ -130,8 +132,7 @@ class Matcher:
 
     @remembered
     def _areas(self) -> Floats:
-        box = self.scene.found.box
-        return (box[:, 2] * box[:, 3]).take(self.ranking().rows)
+        return self.scene.found.areas().take(self.ranking().rows)
 
     def of_size(self, size: str) -> Bools:
         """Which of the ranked detections are in this range."""

@@ -1,6 +1,6 @@
 """Rank the detections and match them with objects, once for all thresholds, sizes and limits."""
 
-from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -9,10 +9,11 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel, spans
 from tolok.kernels import box_matching as kernel
+from tolok.tasks.detection.overlaps import NeighbourSearch, Objects
 from tolok.tasks.detection.protocols import SIZES, Protocol
-from tolok.tasks.detection.scene import Side, grouped, starts_of
+from tolok.tasks.detection.scene import Side, starts_of
 
-IMAGES_PER_RUN = 128
+IMAGES_PER_RUN = 256
 MOST_PAIRS = 2_000_000_000
 # An IoU of 1 is seldom computed as exactly 1.
 HIGHEST_IOU = 1 - 1e-10
@@ -27,13 +28,6 @@ class RankedDetections(Struct, frozen=True):
     score: Floats
     by_image: Ints  # the ranks, image by image
     image_starts: Ints
-
-
-class Objects(Struct, frozen=True):
-    """The truth by image and class, otherwise as given."""
-
-    side: Side
-    starts: Ints  # per image
 
 
 class Matches(Struct, frozen=True):
@@ -75,18 +69,6 @@ def rank_detections(found: Side, id_order: Ints, classes: int) -> RankedDetectio
     return RankedDetections(starts, rows, image, score, by_image, image_starts)
 
 
-def sort_objects(truth: Side, images: int) -> Objects:
-    rows = _by_image_and_class(truth, np.arange(len(truth), dtype=np.int32))
-    return Objects(truth.take(rows), starts_of(truth.image, images))
-
-
-def _by_image_and_class(side: Side, rows: Ints) -> Ints:
-    """Stable sort by image, then class."""
-    for keys in side.label, side.image:
-        rows = rows.take(grouped(keys.take(rows), keys.max(initial=0) + 1)[0])
-    return rows
-
-
 def in_range(area: Floats, size: str) -> Array:
     smallest, largest = SIZES[size]
     return (area >= smallest) & (area <= largest)
@@ -117,38 +99,22 @@ def match(
     counts *= truth.flags & protocol.ignored == 0
     crowd, reusable = truth.flags & protocol.crowds, truth.flags & protocol.reusable
     every_size = sum(1 << index * steps for index in range(len(SIZES)))
-    by_left = _by_image_and_class(truth, np.argsort(truth.box[:, 0]).astype(np.int32))
-    place, taken = np.empty(len(found), np.int32), np.zeros(len(truth), np.int64)
+    taken, levels = np.zeros(len(truth), np.int64), np.minimum(thresholds, HIGHEST_IOU)
+    search = NeighbourSearch(found, objects, extra, crowd, levels[0])
 
-    def match_run(run: slice) -> Ints:
-        starts, object_starts = (s[run.start : run.stop + 1] for s in (ranking.image_starts, objects.starts))
-        room = np.diff(object_starts).max(initial=0)
-        pairs = np.empty(4 * (starts[-1] - starts[0]), np.int64)
-        added = kernel.match(
-            *(starts, ranking.by_image, ranking.rows, found.label, found.box),
-            *(object_starts, truth.label, truth.box, by_left, counts, crowd, reusable),
-            *(np.minimum(thresholds, HIGHEST_IOU), every_size, extra, protocol.next_best),
-            *(place, taken, np.empty((room, 5))),
-            *(np.empty(room, np.int64), np.empty(room), np.empty(room, np.int64), pairs),
-        )
-        return pairs[: 4 * added].reshape(-1, 4).copy()
+    def match_run(run: slice) -> list[Ints]:
+        ranks = ranking.by_image[ranking.image_starts[run.start] : ranking.image_starts[run.stop]]
+        parts = []
+        for places, others, iou in search.overlaps(ranking.rows.take(ranks)):
+            reach, met = np.empty(len(iou), np.int64), np.empty(4 * len(iou), np.int64)
+            rules = counts, reusable, levels, every_size, protocol.next_best
+            added = kernel.match(ranks.take(places), others, iou, *rules, taken, reach, met)
+            parts.append(met[: 4 * added].copy())
+        return parts
 
-    pairs = np.concatenate(in_parallel(match_run, spans(len(objects.starts) - 1, IMAGES_PER_RUN)))
-    rank, hit, met, partner = np.ascontiguousarray(pairs.take(np.argsort(pairs[:, 0]), axis=0).T)
+    runs = in_parallel(match_run, spans(len(objects.starts) - 1, IMAGES_PER_RUN))
+    met = np.concatenate([np.empty(0, np.int64), *chain.from_iterable(runs)]).reshape(-1, 4)
+    rank, hit, met, partner = np.ascontiguousarray(met.take(np.argsort(met[:, 0]), axis=0).T)
+    place = np.empty(len(found), np.int32)
+    kernel.count_ahead(ranking.starts, ranking.image, np.zeros(len(objects.starts), np.int32), place)
     return Matches(place, rank, hit, met, partner)
-
-
-def paired_iou(first: Side, second: Side, extra: float) -> Floats:
-    """The IoU of each box with the one of its class in the same row of the other side."""
-    rows = np.arange(len(first) + 1)
-    return nearest(replace(first, image=rows[:-1].astype(np.int32)), Objects(second, rows), extra, True)[1]
-
-
-def nearest(found: Side, objects: Objects, extra: float, same_class: bool) -> tuple[Ints, Floats]:
-    """Each detection's closest object (or -1) among those of its own class, or of the others, and the IoU."""
-    best, iou, truth = np.full(len(found), -1, np.int64), np.zeros(len(found)), objects.side
-    kernel.nearest(
-        *(found.image, found.label, found.box, objects.starts, truth.label, truth.box),
-        *(extra, same_class, best, iou),
-    )
-    return best, iou

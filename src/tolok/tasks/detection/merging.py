@@ -51,10 +51,8 @@ class DetectionKeeper(Keeper):
             if folded(name) in used or (suspect_named(name) and not settings.independent)
         }
         # The caller may fill its arrays again.
-        sides: dict[str, Any] = {
-            name: Side(*map(np.array, vars(getattr(scene, name)).values())) for name in ("truth", "found")
-        }
-        return Pictures(replace(scene, attributes=attributes, **sides), images.task.notes)
+        truth, found = Side.concat([scene.truth]), Side.concat([scene.found])
+        return Pictures(replace(scene, attributes=attributes, truth=truth, found=found), images.task.notes)
 
     def inputs_of(self, pieces: Sequence[Pictures], notes: list[str]) -> Inputs:
         if len({piece.thresholds for piece in pieces}) > 1:

@@ -13,9 +13,9 @@ import numpy as np
 
 from tolok.common.arrays import Floats, Ints
 from tolok.core.findings import Finding
-from tolok.kernels.box_matching import overlaps
-from tolok.tasks.detection import matching
+from tolok.kernels.box_overlap import overlaps
 from tolok.tasks.detection.matcher import Matcher
+from tolok.tasks.detection.overlaps import nearest
 from tolok.tasks.detection.scene import Side
 
 SAMPLE = 4000
@@ -51,9 +51,7 @@ def confident_sample(matcher: Matcher) -> Side:
 
 def objects_under(matcher: Matcher, found: Side) -> Ints:
     """The object that each detection sits on, preferably one of its own class, or -1."""
-    (own, own_iou), (other, iou) = (
-        matching.nearest(found, matcher.objects(), 0, same) for same in (True, False)
-    )
+    (own, own_iou), (other, iou) = nearest(found, matcher.objects(), 0)
     return np.where(own_iou >= ON_OBJECT, own, np.where(iou >= ON_OBJECT, other, -1))
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.tasks.detection import matching
 from tolok.tasks.detection.matcher import FALSE_ALARM, HIT, Matcher
-from tolok.tasks.detection.matching import Objects
+from tolok.tasks.detection.overlaps import Objects, nearest, paired_iou
 from tolok.tasks.detection.scene import Side
 from tolok.tasks.detection.states import confident
 
@@ -56,9 +56,7 @@ def diagnose(matcher: Matcher, iou: float, limited: bool = True) -> Diagnosis:
     detections, truth = matcher.scene.found.take(matcher.ranking().rows), matcher.objects().side
     outcome, partner = matcher.outcomes(iou, limited), _partners(matcher, iou)
     wanted = np.flatnonzero(matcher.wanted())
-    (own, own_iou), (other, other_iou) = (
-        matching.nearest(detections, _only(matcher, wanted), matcher.extra, same) for same in (True, False)
-    )
+    (own, own_iou), (other, other_iou) = nearest(detections, _only(matcher, wanted), matcher.extra)
     near = min(NEAR, iou / 2)
     kind = np.select(
         [own_iou >= iou, other_iou >= iou, own_iou >= near, other_iou >= near],
@@ -70,7 +68,7 @@ def diagnose(matcher: Matcher, iou: float, limited: bool = True) -> Diagnosis:
     overlap = np.where(reason == WRONG_CLASS, other_iou, own_iou)
     met = np.flatnonzero(partner >= 0)
     target[met] = partner[met]
-    overlap[met] = matching.paired_iou(detections.take(met), truth.take(partner[met]), matcher.extra)
+    overlap[met] = paired_iou(detections.take(met), truth.take(partner[met]), matcher.extra)
     found = np.zeros(len(truth), bool)
     found[partner[outcome == HIT]] = True
     return Diagnosis(reason, target, overlap, found)

@@ -10,6 +10,8 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.kernels.box_matching import group
+from tolok.tasks.detection.geometry.base import Geometry
+from tolok.tasks.detection.geometry.upright import UprightBoxes
 
 Key: TypeAlias = int | str
 
@@ -38,7 +40,10 @@ def starts_of(keys: Ints, count: int) -> Ints:
 
 @dataclass(frozen=True)
 class Side:
-    """Boxes as columns. Objects have an area and flags, detections a score."""
+    """Objects or detections as columns. Objects have an area and flags, detections a score.
+
+    Where more than boxes is scored, both have `shapes` and an area.
+    """
 
     image: Ints  # int32
     label: Ints  # int32
@@ -46,16 +51,31 @@ class Side:
     score: Floats = field(default_factory=lambda: np.empty(0))
     area: Floats = field(default_factory=lambda: np.empty(0))
     flags: Array = field(default_factory=lambda: np.empty(0, np.uint8))
+    shapes: Geometry | None = None
 
     def __len__(self) -> int:
         return len(self.image)
 
     def take(self, rows: Ints) -> "Side":
-        return Side(*(column.take(rows, axis=0) if len(column) else column for column in vars(self).values()))
+        columns: list[Any] = [each.take(rows, axis=0) if len(each) else each for each in self._columns()]
+        return Side(*columns, *([] if self.shapes is None else [self.shapes.take(rows)]))
+
+    def _columns(self) -> list[Array]:
+        return [self.image, self.label, self.box, self.score, self.area, self.flags]
+
+    def areas(self) -> Floats:
+        """What decides each one's size range."""
+        return self.area if len(self.area) else self.box[:, 2] * self.box[:, 3]
+
+    def geometry(self, extra: float = 0) -> Geometry:
+        """What is scored. `extra` is the last pixel of a box, which VOC counts."""
+        return UprightBoxes(self.box, self.area, extra) if self.shapes is None else self.shapes
 
     @staticmethod
     def concat(sides: Sequence["Side"]) -> "Side":
-        return Side(*map(np.concatenate, zip(*(vars(side).values() for side in sides), strict=True)))
+        columns: list[Any] = [*map(np.concatenate, zip(*map(Side._columns, sides), strict=True))]
+        shapes = [side.shapes for side in sides if side.shapes is not None]
+        return Side(*columns, *([shapes[0].concat(shapes)] if shapes else []))
 
 
 @dataclass(frozen=True)
@@ -80,6 +100,10 @@ class Scene:
     class_ids: dict[str, int] = field(default_factory=dict)  # the id that the detections give to a class
     class_places: dict[str, int] = field(default_factory=dict)  # its place in the list that ids are read by
     inferred_from_one: bool = False  # the detections' class ids count from 1, though no option says so
+
+    @property
+    def iou_type(self) -> str:
+        return self.truth.geometry().iou_type
 
     def id_order(self) -> Ints:
         """The images by id or name, which is the order in which tied scores are ranked."""
@@ -114,6 +138,7 @@ class Scene:
         """One scene of all the images, whose values do not depend on the order of parts that have ids."""
         scenes = [scene for scene in scenes if scene.ids] or scenes[:1]
         ids, names = _all_images(scenes)
+        require_one_geometry(scenes, "batches")
         classes = sorted({name for scene in scenes for name in scene.classes}, key=name_order)
         code = {name: label for label, name in enumerate(classes)}
         known = np.zeros(len(classes), bool)
@@ -128,6 +153,8 @@ class Scene:
             name: [value for scene in scenes for value in scene.attributes.get(name, [None] * len(scene.ids))]
             for name in dict.fromkeys(name for scene in scenes for name in scene.attributes)
         }
+        if any(len(side.area) for side in founds):
+            founds = [replace(side, area=side.areas()) for side in founds]
         units = [scene.given_relative for scene in scenes if scene.given_relative is not None]
         return Scene(
             ids,
@@ -145,6 +172,15 @@ class Scene:
             {name: number for scene in scenes for name, number in scene.class_ids.items()},
             {name: place for scene in scenes for name, place in scene.class_places.items()},
             _all_from_one(scenes),
+        )
+
+
+def require_one_geometry(scenes: Sequence[Scene], what: str) -> None:
+    nouns = sorted({scene.truth.geometry().noun for scene in scenes if len(scene.truth) + len(scene.found)})
+    if len(nouns) > 1:
+        raise InputError(
+            f"Some {what} were read as {nouns[0]} and others as {nouns[1]}. Give --iou-type, which cannot be"
+            " inferred where there is no detection."
         )
 
 

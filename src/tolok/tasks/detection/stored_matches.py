@@ -1,7 +1,6 @@
 """Detections that a cluster of release 0.1.0 matched, and saved without their coordinates."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,3 @@ class StoredMatches(Matcher):
         place, hit, met = (outcomes[self.ranking().rows, column] for column in (0, at, at + 1))
         rank = np.flatnonzero(met)
         return Matches(place.astype(np.int32), rank, hit[rank], met[rank], np.full(len(rank), -1))
-
-    @remembered
-    def _areas(self) -> Any:
-        return self.scene.found.area.take(self.ranking().rows)

@@ -1,0 +1,1 @@
+"""What an object or a detection is in the plane, and how much two of them overlap."""
