@@ -119,7 +119,9 @@ def test_box_iou():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"iou_type": "segm"}, "masks, keypoints and rotated"),
+        ({"iou_type": "segm"}, "no 'segmentation'"),
+        ({"iou_type": "mask"}, "is one of"),
+        ({"sigmas": [0.1]}, "applies to keypoints"),
         ({"metrics": "ap"}, "Ask for map"),
         ({"metrics": "ap[cow]"}, "no class 'cow'"),
         ({"metrics": "map@50"}, "at most 1"),

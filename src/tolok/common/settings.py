@@ -138,7 +138,8 @@ class Settings(Section, frozen=True):
         int | None, about("Detection", "The limit per image and class; 100 for coco.")
     ] = None
     class_agnostic: Annotated[bool, about("Detection", "Match boxes whatever their class.")] = False
-    iou_type: Annotated[Text, about("Detection", "What overlaps; only bbox is scored.")] = None
+    iou_type: Annotated[Text, about("Detection", "What is scored: bbox, segm, keypoints or obb.")] = None
+    sigmas: Annotated[Texts, about("Detection", "Each keypoint's tolerance, as in 0.026,0.025,0.025.")] = ()
     images: Annotated[Text, about("Detection", "The folder of pictures.", path=True)] = None
 
     metric: Annotated[Texts, about("Metrics", "A metric to report; see `tolok metrics`. Repeatable.")] = ()
@@ -284,7 +285,7 @@ def _scalar(option: Option, value: Any) -> Any:
             str(kind).replace("_", "-"): each if isinstance(each, dict) else {"cost": each}
             for kind, each in value.items()
         }
-    if option.name in ("positive", "classes", "ignore_label"):
+    if option.name in ("positive", "classes", "ignore_label", "sigmas"):
         return str(value)
     if option.type in (float, Number) and isinstance(value, str) and re.fullmatch(r"[0-9.]+ ?%", value):
         return value.rstrip(" %") + "e-2"

@@ -32,7 +32,8 @@ class Extent(NamedTuple):
 class Layout:
     """The saved form of one type.
 
-    `fields` gives the type of each, or its own layout. Kernels trust their indexes, hence `validate`.
+    `fields` gives the type of each, or its own layout; `Layout` itself stands for any layout, or None.
+    Kernels trust their indexes, hence `validate`.
     """
 
     kind: str
@@ -50,7 +51,11 @@ def to_fields(value: Any) -> dict[str, Any]:
     found = {name: getattr(value, layout.attributes.get(name, name)) for name in layout.fields}
     if "count" in found and found["weight"] is found["count"]:  # unweighted outcomes weigh what they count
         del found["weight"], found["square"]
-    nested = {name: to_fields(found[name]) for name, own in layout.fields.items() if isinstance(own, Layout)}
+    nested = {
+        name: to_fields(found[name])
+        for name, own in layout.fields.items()
+        if isinstance(own, Layout) or (own is Layout and found[name] is not None)
+    }
     return {"kind": layout.kind, **found, **nested}
 
 
@@ -63,6 +68,8 @@ def from_fields(stored: Mapping[str, Any], extent: Extent, **given: Any) -> Any:
     for name, own in layout.fields.items():
         if name in stored and isinstance(own, Layout):
             found[name] = from_fields({**stored[name], "kind": own.kind}, extent)
+        elif name in stored and own is Layout:
+            found[name] = None if stored[name] is None else from_fields(stored[name], extent)
         elif name in stored:
             found[name] = msgspec.convert(stored[name], own)
     if "count" in found:

@@ -8,6 +8,7 @@ ctypedef uint64_t Bits
 ctypedef const double[::1] Floats
 ctypedef const double[:, ::1] FloatRows
 ctypedef const int64_t[::1] Ints
+ctypedef const int64_t[:, ::1] IntRows
 ctypedef const int32_t[::1] Int32s
 ctypedef const uint8_t[::1] Bytes
 

@@ -37,7 +37,9 @@ def review(
     found.findings = found.findings or small_classes(objects, "objects")
     total, outcomes = sum(objects.values()), matcher.outcomes(tally.cases.task.iou, True)
     if _is_the_truth_again(matcher.scene):
-        message = f"The detections are the {total:,} true boxes themselves, and have no confidences."
+        shapes = matcher.scene.truth.shapes
+        noun = "boxes" if shapes is None else "objects"
+        message = f"The detections are the {total:,} true {noun} themselves, and have no confidences."
         advice = "Check that the model's output was given, and not the truth twice."
         found.findings.append(Finding("too_good", message, advice, "invalid", {"n": total}))
     elif np.count_nonzero(outcomes == HIT) == total >= FLAWLESS_OBJECTS and FALSE_ALARM not in outcomes:
@@ -69,7 +71,7 @@ def _is_the_truth_again(scene: Scene) -> bool:
     return (
         not scene.scored
         and len(truth.box) >= COPIED_OBJECTS
-        and np.array_equal(truth.box, found.box)
+        and np.array_equal(truth.geometry().digests(), found.geometry().digests())
         and np.array_equal(truth.label, found.label)
     )
 

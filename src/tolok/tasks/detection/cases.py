@@ -16,7 +16,7 @@ from tolok.core.tally import Tally
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, folded
 from tolok.tasks.detection.matcher import Matcher
-from tolok.tasks.detection.scene import Scene, Side
+from tolok.tasks.detection.scene import Scene, Side, require_one_geometry
 from tolok.tasks.detection.task import Detection
 
 OBJECTS = "objects"
@@ -66,6 +66,7 @@ class Images(Cases):
         return column_of(known[found], found)
 
     def paired_with(self, first: Self) -> Self:
+        require_one_geometry([self.scene, first.scene], "models")
         ours, theirs = ({key: image for image, key in enumerate(cases.scene.ids)} for cases in (self, first))
         if alone := [key for key in (*ours, *theirs) if key not in ours or key not in theirs]:
             raise InputError(
@@ -105,12 +106,14 @@ def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:
     image, label = place[side.image].astype(np.int64), np.cumsum(seen, dtype=np.int64)[side.label]
     order = np.lexsort((side.box[:, 0], label, image))
     yield from (each[order] for each in (image, label, side.box, side.score, side.flags) if len(each))
+    if side.shapes is not None:
+        yield from (side.shapes.digests()[order], side.area[order])
 
 
 def _objects_of(cases: Images, with_boxes: bool) -> list[Any]:
     truth = cases.matcher.objects().side
     return [truth.image, np.array(cases.scene.classes, object)[truth.label], truth.flags] + [
-        truth.box
+        truth.geometry().digests()
     ] * with_boxes
 
 

@@ -47,8 +47,9 @@ def story(tally: Tally) -> list[str]:
         counts = _counts(task, tally)
         tp, fp, fn = (int(each.sum()) for each in (counts.tp, counts.fp, counts.fn))
         at = f"confidence {task.threshold:g} and " if task.scored else ""
+        overlap = "OKS" if task.iou_type == "keypoints" else "IoU"
         told.append(
-            f"At {at}IoU {task.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
+            f"At {at}{overlap} {task.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
             f" {plural(fp, 'false alarm')}."
         )
     cuts, swept = states.sweep(matcher_of(tally), task.iou, at_hits=True)
@@ -128,7 +129,7 @@ FAMILY = Family(
     options=frozenset(
         {"protocol", "box_format", "truth_box_format", "names", "images", "max_detections", "iou_type"}
         | {"threshold", "baseline_threshold", "pred_col", "score_col", "first_class_id", "split", "classes"}
-        | {"class_agnostic"}
+        | {"class_agnostic", "sigmas"}
     ),
     guides={"detection": GUIDE},
     errors=case_errors,

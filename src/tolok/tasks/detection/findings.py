@@ -39,10 +39,13 @@ def _misread(matcher: Matcher) -> Iterator[Finding]:
 def _empty_boxes(matcher: Matcher) -> Iterator[Finding]:
     truth = matcher.objects().side
     area = truth.box[:, 2] * truth.box[:, 3] if len(truth.box) else truth.area
+    area = area if truth.shapes is None else truth.shapes.area
     if not matcher.extra and len(empty := np.flatnonzero((area == 0) & matcher.wanted())):
+        what = f"{plural(len(empty), 'box', 'boxes')} without width or height"
+        what = what if truth.shapes is None else f"{plural(len(empty), 'object')} without area"
         yield Finding(
             "empty_boxes",
-            f"The truth has {plural(len(empty), 'box', 'boxes')} without width or height, the first in the"
+            f"The truth has {what}, the first in the"
             f" image at place {truth.image[empty[0]] + 1:,}. No detection can match one, so each is a miss.",
             "Correct or remove them in the truth.",
             evidence={"boxes": len(empty)},
@@ -56,7 +59,11 @@ def _corners_as_sizes(matcher: Matcher) -> Iterator[Finding]:
     """
     truth, attributes = matcher.scene.truth, matcher.scene.attributes
     box = truth.box
-    if len(box) < FEWEST_BOXES or not all((part[:, 2:] > part[:, :2]).all() for part in (box[:50], box)):
+    if (
+        truth.shapes is not None
+        or len(box) < FEWEST_BOXES
+        or not all((part[:, 2:] > part[:, :2]).all() for part in (box[:50], box))
+    ):
         return
     extent = np.array([attributes.get(name, [None] * len(matcher.scene.ids)) for name in ("width", "height")])
     if extent.dtype.kind not in "iuf":

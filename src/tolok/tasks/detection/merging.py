@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.layout import Extent, Layout
+from tolok.core.layout import Extent, Layout, are_finite, has_shape
 from tolok.core.merging import Keeper
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import for_storing
@@ -18,6 +18,10 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Table, folded
 from tolok.tasks.detection.formats.tables import ROLES
+from tolok.tasks.detection.geometry.base import Geometry
+from tolok.tasks.detection.geometry.keypoints import LEAST_SIGMA, Keypoints
+from tolok.tasks.detection.geometry.masks import MOST_PIXELS, Masks
+from tolok.tasks.detection.geometry.rotated import RotatedBoxes
 from tolok.tasks.detection.reading import read
 from tolok.tasks.detection.scene import Scene, Side
 from tolok.tasks.detection.stored_matches import MatchedScene
@@ -114,12 +118,13 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
         "found": [
             (found * corners, 4),
             (found,),
-            (found * (not corners),),
+            (found * bool(not corners or len(scene.found.area)),),
             (found, 1 + 2 * matched) if matched else (0,),
         ],
     }
     return (
         all(_is_sound(getattr(scene, name), scene, each) for name, each in shapes.items())
+        and _shapes_agree(scene)
         and all(len(each) == len(scene.ids) for each in (scene.names, *scene.attributes.values()))
         and all(isinstance(name, str) for name in (*scene.attributes, *scene.classes))
         and isinstance(piece.thresholds, tuple)
@@ -130,7 +135,55 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
     )
 
 
-BOXES = Layout("boxes", Side, dict.fromkeys(("image", "label", "box", "score", "area", "flags"), np.ndarray))
+def _shapes_agree(scene: Scene) -> bool:
+    truth, found = scene.truth.shapes, scene.found.shapes
+    if not isinstance(truth, Geometry) or type(found) is not type(truth):
+        return truth is None and found is None
+    if isinstance(truth, Keypoints) and not np.array_equal(truth.sigmas, cast(Keypoints, found).sigmas):
+        return False
+    return (len(truth), len(found)) == (len(scene.truth), len(scene.found))
+
+
+def _has_floats(shapes: Geometry, **widths: int) -> bool:
+    sizes = {"area": (len(shapes),)} | {name: (len(shapes), width) for name, width in widths.items()}
+    arrays = [(getattr(shapes, name), size) for name, size in sizes.items()]
+    return all(has_shape(array, np.float64, *size) and np.isfinite(array).all() for array, size in arrays)
+
+
+def _are_sound_masks(masks: Masks, extent: Extent) -> bool:
+    size, span, text = masks.size, masks.span, masks.text
+    return (
+        _has_floats(masks, box=4)
+        and all(has_shape(each, np.int64, len(masks), 2) for each in (size, span))
+        and has_shape(text, np.uint8, text.size)
+        and bool(((size > 0) & (size <= MOST_PIXELS) & (span >= 0) & (span <= len(text))).all())
+        and bool((size.prod(axis=1) <= MOST_PIXELS).all())
+        and np.array_equal(Masks.measured(text, span, size, str).area, masks.area)
+    )
+
+
+def _are_sound_keypoints(keypoints: Keypoints, extent: Extent) -> bool:
+    sigmas = keypoints.sigmas
+    return (
+        _has_floats(keypoints, box=4, poses=3 * sigmas.size)
+        and are_finite(sigmas, sigmas.size)
+        and sigmas.min() >= LEAST_SIGMA
+    )
+
+
+def _are_sound_corners(boxes: RotatedBoxes, extent: Extent) -> bool:
+    is_flag = has_shape(boxes.dented, np.uint8, len(boxes)) and boxes.dented.max(initial=0) <= 1
+    return is_flag and _has_floats(boxes, box=4, corners=8)
+
+
+def _arrays(names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), np.ndarray)
+
+
+Layout("masks", Masks, _arrays("box area size span text"), _are_sound_masks)
+Layout("keypoints", Keypoints, _arrays("box area poses sigmas"), _are_sound_keypoints)
+Layout("rotated_boxes", RotatedBoxes, _arrays("box area corners dented"), _are_sound_corners)
+BOXES = Layout("boxes", Side, _arrays("image label box score area flags") | {"shapes": Layout})
 SCENE = Layout(
     "scene",
     Scene,

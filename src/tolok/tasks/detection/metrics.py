@@ -22,7 +22,7 @@ from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
 from tolok.tasks.detection.states import ImageCounts, false_alarms, image_counts, precisions, recalls
-from tolok.tasks.detection.task import IOU
+from tolok.tasks.detection.task import IOU, ONE_IOU
 
 TASKS = ("detection",)
 LIMIT = Parameter("limit", "the number of detections per image and class", 100, whole=True)
@@ -139,6 +139,14 @@ def _register_size(size: str) -> None:
 
 for _size in SIZES:
     _register_size(_size)
+over_classes(
+    "mar",
+    "all",
+    "The share of the objects that are found at any confidence and one IoU, averaged over classes.",
+    lambda tally, measure: tally.state(recalls, "all", matcher_of(tally).protocol.limit, measure.parameter),
+    parameter=ONE_IOU,
+    aliases=("ar",),
+)
 
 
 def needs_counts(tally: Tally, measure: BoundMetric, build: Callable[..., Any] = image_counts) -> Any:

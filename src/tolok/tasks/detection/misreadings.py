@@ -15,7 +15,7 @@ from tolok.common.arrays import Floats, Ints
 from tolok.core.findings import Finding
 from tolok.kernels.box_overlap import overlaps
 from tolok.tasks.detection.matcher import Matcher
-from tolok.tasks.detection.overlaps import nearest
+from tolok.tasks.detection.overlaps import Objects, nearest
 from tolok.tasks.detection.scene import Side
 
 SAMPLE = 4000
@@ -50,8 +50,19 @@ def confident_sample(matcher: Matcher) -> Side:
 
 
 def objects_under(matcher: Matcher, found: Side) -> Ints:
-    """The object that each detection sits on, preferably one of its own class, or -1."""
-    (own, own_iou), (other, iou) = nearest(found, matcher.objects(), 0)
+    """The object that each detection sits on, preferably one of its own class, or -1.
+
+    A shape that misses may still be in the right place, and then its box tells.
+    """
+    objects = matcher.objects()
+    under = _under(replace(found, shapes=None), Objects(replace(objects.side, shapes=None), objects.starts))
+    if found.shapes is not None and len(off := np.flatnonzero(under < 0)):
+        under[off] = _under(found.take(off), objects)
+    return under
+
+
+def _under(found: Side, objects: Objects) -> Ints:
+    (own, own_iou), (other, iou) = nearest(found, objects, 0)
     return np.where(own_iou >= ON_OBJECT, own, np.where(iou >= ON_OBJECT, other, -1))
 
 
@@ -92,7 +103,8 @@ def _corrections(matcher: Matcher, found: Side) -> Iterator[Correction]:
         "left, top, width and height": [corner, corner + size],
         "a corner, not a centre, and a size": [corner + size / 2, size],
     }
-    for layout, parts in layouts.items():
+    shaped, found = found, replace(found, shapes=None)  # the shapes' boxes stand in for them
+    for layout, parts in layouts.items() if shaped.shapes is None else ():
         yield Correction(f"their numbers were {layout}", SAME_LAYOUT, replace(found, box=np.hstack(parts)))
     turned = replace(found, box=found.box.take([1, 0, 3, 2], axis=1))
     yield Correction("x and y were swapped", "Give x before y. TensorFlow writes y first.", turned)

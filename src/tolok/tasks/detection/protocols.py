@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.tasks.detection.scene import CROWD, DIFFICULT, IGNORE
 
@@ -51,6 +52,7 @@ COCO = Protocol(
     reusable=CROWD,
     crowds=CROWD,
 )
+COCO_KEYPOINTS = replace(COCO, described="OKS 0.50 to 0.95, 101 recall points", limit=20)
 VOC = _voc("voc", "IoU 0.5, area under the interpolated curve", ())
 VOC07 = _voc("voc07", "IoU 0.5, 11 recall points", tuple(tenth / 10 for tenth in range(11)))
 PROTOCOLS = {protocol.name: protocol for protocol in (COCO, VOC, VOC07)}

@@ -2,23 +2,23 @@
 
 from msgspec.structs import replace
 
-from tolok.common.errors import InputError
+from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
 from tolok.tasks.detection.cases import Images
-from tolok.tasks.detection.formats.shapes import BOXES_ONLY
+from tolok.tasks.detection.formats.shapes import IOU_TYPES
 from tolok.tasks.detection.formats.sources import read_scene
 from tolok.tasks.detection.matcher import Matcher
-from tolok.tasks.detection.protocols import PROTOCOLS, Protocol
+from tolok.tasks.detection.protocols import COCO, COCO_KEYPOINTS, PROTOCOLS, Protocol
 from tolok.tasks.detection.scene import DIFFICULT, Scene
 from tolok.tasks.detection.task import Detection
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Images:
-    if settings.iou_type not in (None, "bbox"):
-        raise InputError(BOXES_ONLY)
+    if settings.iou_type not in (None, *IOU_TYPES):
+        raise InputError(f"--iou-type is one of {listing(IOU_TYPES)}, not {quoted(settings.iou_type)}.")
     if inputs.truth is None or inputs.pred is None:
         raise InputError(
             "Detections are scored against the true boxes. Name their file or folder with --truth."
@@ -29,13 +29,16 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
         )
     if settings.max_detections is not None and not 0 < settings.max_detections <= 1e9:
         raise InputError("--max-detections is a whole number from 1 to a billion.")
+    notes: list[str] = []
+    names = inputs.arrays.get("names", settings.names)
+    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)
     protocol = PROTOCOLS[settings.protocol or "coco"]
+    if protocol is COCO and scene.iou_type == "keypoints":
+        protocol = COCO_KEYPOINTS
     protocol = replace(protocol, limit=settings.max_detections or protocol.limit)
     within = "image" if settings.class_agnostic else "image and class"
     limit = f", at most {protocol.limit:,} detections per {within}" if protocol.limit else ""
-    notes = [f"Protocol {protocol.name}: {protocol.described}{limit}."]
-    names = inputs.arrays.get("names", settings.names)
-    scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)
+    notes.insert(0, f"Protocol {protocol.name}: {protocol.described}{limit}.")
 
     for attribute, values in inputs.attributes.items():
         if len(column := column_of(values, attribute)) != len(scene.ids):
@@ -44,7 +47,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
     if difficult := int((scene.truth.flags & DIFFICULT > 0).sum()):
         fate = "Ignored" if protocol.ignored & DIFFICULT else "Counted like any other, unlike under voc"
         notes.append(f"{fate}: {plural(difficult, 'object')} marked difficult.")
-    if protocol.extra_pixel and scene.given_relative:
+    if protocol.extra_pixel and scene.given_relative and scene.iou_type == "bbox":
         notes.append("The boxes are relative, so VOC's extra pixel is not added.")
     task = Detection(name=name, settings=settings, notes=notes, protocol=protocol).about(scene)
     return Images(task=task, matcher=_matcher(scene, protocol))

@@ -10,7 +10,7 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.kernels.box_matching import group
-from tolok.tasks.detection.geometry.base import Geometry
+from tolok.tasks.detection.geometry.base import Geometry, offsets
 from tolok.tasks.detection.geometry.upright import UprightBoxes
 
 Key: TypeAlias = int | str
@@ -33,9 +33,7 @@ def grouped(keys: Ints, count: int) -> tuple[Ints, Ints]:
 
 
 def starts_of(keys: Ints, count: int) -> Ints:
-    starts = np.zeros(count + 1, np.int64)
-    np.cumsum(np.bincount(keys, minlength=count), out=starts[1:])
-    return starts
+    return offsets(np.bincount(keys, minlength=count))
 
 
 @dataclass(frozen=True)

@@ -126,11 +126,12 @@ def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Preci
     )
 
 
-def recalls(cases: Images, size: str, limit: int | None) -> Recalls:
+def recalls(cases: Images, size: str, limit: int | None, iou: float | None = None) -> Recalls:
     matcher = cases.matcher
-    thresholds = matcher.protocol.thresholds
+    thresholds, steps = matcher.protocol.locate(iou)
+    bits = [1 << step for step in range(len(thresholds))[steps]]
     pairs, _ = ties.cut_by_outcome(matcher, matcher.pairs(thresholds, size, limit), thresholds, size, limit)
-    found = ByClass(pairs.starts, pairs.image, np.bitwise_count(pairs.hit) / len(thresholds))
+    found = ByClass(pairs.starts, pairs.image, np.bitwise_count(pairs.hit & sum(bits)) / len(bits))
     return Recalls(objects=matcher.to_find(size), found=found, **_images(cases))
 
 

@@ -16,6 +16,7 @@ from tolok.tasks.detection.protocols import USUAL_IOU, Protocol
 from tolok.tasks.detection.scene import Scene
 
 IOU = Parameter("iou", "the IoU threshold", 0.5, most=1)
+ONE_IOU = replace(IOU, required=True, selects=True)
 RATES = ["precision", "recall", "f1"]
 
 
@@ -27,6 +28,7 @@ class Detection(Task):
     protocol: Protocol
     scored: bool = True
     in_pixels: bool = True
+    iou_type: str = "bbox"
 
     def about(self, scene: Scene) -> Self:
         """The same question, asked of this scene."""
@@ -43,6 +45,7 @@ class Detection(Task):
             scored=scene.scored,
             has_decisions=not scene.scored,
             in_pixels=scene.in_pixels,
+            iou_type=scene.iou_type,
         )
 
     @cached_property
@@ -56,7 +59,11 @@ class Detection(Task):
         if not self.scored:
             return RATES
         names = ["map"]
-        if limit := self.protocol.limit if self.protocol.name == "coco" else None:
+        limit = self.protocol.limit if self.protocol.name == "coco" else None
+        if limit and self.iou_type == "keypoints":
+            names += ["map@0.5", "map@0.75", "map_medium", "map_large"]
+            names += [f"mar@{limit}", "mar@iou=0.5", "mar@iou=0.75", "mar_medium", "mar_large"]
+        elif limit:
             names += ["map@0.5", "map@0.75", "map_small", "map_medium", "map_large"]
             names += [f"mar@{most}" for most in (1, 10) if most < limit]
             names += [f"mar@{limit}", "mar_small", "mar_medium", "mar_large"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
@@ -75,12 +76,13 @@ def _read(cases: Images, source: Source, is_training: bool) -> tuple[list[str], 
             return pictures, None
         if path.suffix.lower() == ".txt" and not A_BOX.search(text := read_text(path)):
             return [line for line in map(str.strip, text.splitlines()) if line], None
+    settings = replace(cases.task.settings, iou_type="bbox")  # only their boxes are compared
     try:
-        boxes = read_boxes(value, cases.task.settings, is_truth=True)
+        boxes = read_boxes(value, settings, is_truth=True)
     except InputError:
         if is_training:
             raise
-        boxes = read_boxes(value, cases.task.settings, is_truth=False)  # production may have only detections
+        boxes = read_boxes(value, settings, is_truth=False)  # production may have only detections
     return boxes.files or list(map(str, boxes.images)), boxes
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from math import nan
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
@@ -23,7 +24,9 @@ from tolok.tasks.detection.formats.coco_plain import (
     Kind,
     fields_to_inspect,
     read_plain,
+    shape_fields,
 )
+from tolok.tasks.detection.formats.coco_shapes import FIELDS, shapes_of
 from tolok.tasks.detection.formats.parsed import (
     Boxes,
     columns_of,
@@ -36,16 +39,19 @@ from tolok.tasks.detection.formats.parsed import (
 )
 from tolok.tasks.detection.formats.shapes import (
     BOXES_ONLY,
+    Asked,
     box_around,
     holds_shape,
     is_turned,
     refuse_rotation,
     telling_fields,
 )
-from tolok.tasks.detection.scene import FLAGS
+from tolok.tasks.detection.geometry.base import refuse
+from tolok.tasks.detection.scene import FLAGS, IGNORE
 
 Shape = TypeVar("Shape")
 
+GLANCE = 4096
 RESULTS, DATA_SET = "COCO results", "a COCO data set"
 
 
@@ -72,9 +78,11 @@ class DataSet(CocoLists, Generic[Kind]):
 
 
 @cache
-def _any_coco(is_truth: bool) -> Any:
-    """Results or a data set. What cannot matter, such as the truth's polygons, is skipped unparsed."""
-    more = [(name, Any, None) for name in fields_to_inspect(is_truth)]
+def _any_coco(is_truth: bool, iou_type: str | None) -> Any:
+    """Results or a data set. What cannot matter, such as the polygons of true boxes, is skipped unparsed."""
+    more = [
+        (name, Any, None) for name in dict.fromkeys([*fields_to_inspect(is_truth), *shape_fields(iou_type)])
+    ]
     kind: Any = msgspec.defstruct(
         "AnyRecord", more, bases=(PlainAnnotation,), forbid_unknown_fields=False, gc=False
     )
@@ -103,27 +111,44 @@ def convert(content: Any, shape: type[Shape], source: str) -> Shape:
         raise InputError(f"{source} is not laid out as COCO or LabelMe JSON: {error}.") from None
 
 
-def read_coco(path: str, is_truth: bool) -> Boxes | None:
+def read_coco(path: str, is_truth: bool, asked: Asked) -> Boxes | None:
     """Read a COCO file. None if it is a LabelMe file."""
     if os.path.isfile(path) and os.path.getsize(path):
         # Mapped, since taking fresh memory for a copy can cost as much as parsing it.
         with opened(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as data:
-            columns, lists = read_plain(data, is_truth)
-        if columns:
-            return _boxes(columns, lists, path)
-    content = read_json(path, _any_coco(is_truth), read_bytes(path))
-    return None if getattr(content, "shapes", None) is not None else _from_records(content, path, is_truth)
+            iou_type = asked.iou_type or _likely_type(data[:GLANCE])
+            columns, lists = read_plain(data, is_truth, iou_type)
+        # A guess stands only if no record has a box after all.
+        if columns and (iou_type in (asked.iou_type, "bbox") or _are_only_shapes(columns, iou_type)):
+            return _boxes(columns, lists, path, is_truth, asked._replace(iou_type=iou_type))
+    content = read_json(path, _any_coco(is_truth, asked.iou_type), read_bytes(path))
+    if getattr(content, "shapes", None) is not None:
+        return None
+    return _from_records(content, path, is_truth, asked)
 
 
-def from_coco(content: Any, source: str, is_truth: bool) -> Boxes:
+def _likely_type(head: bytes) -> str:
+    held = (iou_type for iou_type, name in FIELDS.items() if f'"{name}"'.encode() in head)
+    return "bbox" if b'"bbox"' in head else next(held, "bbox")
+
+
+def _are_only_shapes(columns: dict[str, Any], iou_type: str) -> bool:
+    return bool(np.isnan(columns["bbox"]).all()) and any(columns[FIELDS[iou_type]])
+
+
+def from_coco(content: Any, source: str, is_truth: bool, asked: Asked) -> Boxes:
     """Read the lists and dicts that a COCO file would hold."""
     with suppress(msgspec.ValidationError):
-        return _from_records(msgspec.convert(content, list[PlainAnnotation], strict=False), source, is_truth)
-    return _from_records(convert(content, _any_coco(is_truth), source), source, is_truth)
+        return _from_records(
+            msgspec.convert(content, list[PlainAnnotation], strict=False), source, is_truth, asked
+        )
+    return _from_records(
+        convert(content, _any_coco(is_truth, asked.iou_type), source), source, is_truth, asked
+    )
 
 
 def _from_records(
-    content: list[PlainAnnotation] | DataSet[PlainAnnotation], source: str, is_truth: bool
+    content: list[PlainAnnotation] | DataSet[PlainAnnotation], source: str, is_truth: bool, asked: Asked
 ) -> Boxes:
     records, lists = (content, None) if isinstance(content, list) else (content.annotations, content)
     if records is None:
@@ -135,7 +160,7 @@ def _from_records(
         columns[name] = np.array(columns[name], bool if name in FLAGS else float)
     more = {
         name: list(map(attrgetter(name), records))
-        for name in fields_to_inspect(is_truth)
+        for name in (*fields_to_inspect(is_truth), *shape_fields(asked.iou_type))
         if records
         and hasattr(records[0], name)
         and any(each is not None for each in map(attrgetter(name), records))
@@ -145,7 +170,12 @@ def _from_records(
             f"By its 'bbox_mode', {source} has boxes that are not COCO's [left, top, width, height]."
             " Convert them to XYWH_ABS."
         )
-    if "poly" in more:  # Ultralytics gives a rotated box no 'bbox'
+    held = [name for name in telling_fields(is_truth) if holds_shape(name, more.get(name, ()))]
+    iou_type = asked.iou_type
+    if iou_type not in FIELDS and not is_truth and not any(columns["bbox"]):
+        iou_type = _only_type(more, held, iou_type)
+    columns |= {name: more.get(name, [None] * len(records)) for name in shape_fields(iou_type)}
+    if "poly" in more and iou_type in (None, "bbox", "obb"):  # Ultralytics gives a rotated box no 'bbox'
         columns["bbox"] = list(map(_box_or_around, columns["bbox"], more["poly"]))
     for flag, name in ("iscrowd", "is_crowd"), ("difficult", "difficult"):
         if any(values := _field(more, name)):
@@ -155,16 +185,25 @@ def _from_records(
         columns["score"] = to_numbers(other[1], lambda row: f"{source}, record {row + 1}").ravel()
         if len(columns["score"]) != len(records):
             raise InputError(f"In {source}, {quoted(other[0])} must be one confidence for each box.")
-    boxes = _boxes(columns, lists, source)
+    boxes = _boxes(columns, lists, source, is_truth, asked._replace(iou_type=iou_type))
+    boxes.iou_type = asked.iou_type or boxes.iou_type
     boxes.notes += [f"The confidences in {source} are {quoted(other[0])}."] if other else []
     for row, attributes in enumerate(more.get("attributes", ())):
         if isinstance(attributes, dict) and is_turned(attributes.get("rotation")):
             refuse_rotation(boxes.where(row), attributes["rotation"])
-    held = (quoted(name) for name in telling_fields(is_truth) if holds_shape(name, more.get(name, ())))
-    boxes.beside = next(held, None)
+    boxes.beside = quoted(held[0]) if held and boxes.shapes is None else None
     if any(more.get("file_name", ())) and not boxes.attributes:
         _name_images(boxes, more["file_name"])
     return boxes
+
+
+def _only_type(more: dict[str, list[Any]], held: list[str], asked: str | None) -> str | None:
+    """The one geometry of results that have no boxes. Ultralytics' 'rbox' says again what 'poly' does."""
+    types = [iou_type for iou_type, name in FIELDS.items() if any(more.get(name, ()))]
+    if len(types) > 1:
+        raise InputError(f"The results hold several geometries. Choose with --iou-type {' or '.join(types)}.")
+    is_alone = set(held) <= {*FIELDS.values(), "rbox"}
+    return types[0] if types and is_alone and (asked, *types) != ("bbox", "obb") else asked
 
 
 def _field(more: dict[str, list[Any]], name: str) -> list[Any]:
@@ -200,21 +239,40 @@ def _name_images(boxes: Boxes, names: list[Any]) -> None:
     boxes.attributes = {"file_name": [name for _, name in codes]}
 
 
-def _boxes(columns: dict[str, Any], lists: CocoLists | None, source: str) -> Boxes:
+def _boxes(
+    columns: dict[str, Any], lists: CocoLists | None, source: str, is_truth: bool, asked: Asked
+) -> Boxes:
     image, ids = encode(columns["image_id"], image_key)
 
     def where(row: int) -> str:
         return f"{source}, {'annotation' if lists else 'result'} {row + 1} (image {quoted(ids[image[row]])})"
 
     flags = [columns[name] * np.uint8(bit) for name, bit in FLAGS.items() if name in columns]
+    iou_type, area, shapes = asked.iou_type or "bbox", columns.get("area"), None
+    # The truth of keypoints is measured by its box.
+    box = _four_each(
+        columns["bbox"], where, iou_type in FIELDS and (iou_type, is_truth) != ("keypoints", True)
+    )
+    if iou_type in FIELDS:
+        shapes = shapes_of(iou_type, columns[FIELDS[iou_type]], asked.sigmas, where)
+        boxless = np.isnan(box).all(axis=1)
+        box[boxless] = 0
+        if not (is_truth or lists):  # as pycocotools does, size results by their boxes if they have them
+            area = None if boxless.any() or iou_type == "obb" else np.abs(box[:, 2] * box[:, 3])
+    if is_truth and "num_keypoints" in columns:
+        flags.append(
+            np.array([count == 0 for count in columns["num_keypoints"]], np.uint8) * np.uint8(IGNORE)
+        )
     boxes = Boxes(
         *(source, DATA_SET if lists else RESULTS, where, image),
         *encode(columns["category_id"]),
-        _four_each(columns["bbox"], where),
+        box,
         scores_or_none(columns["score"]),
-        columns.get("area"),
+        area,
         np.bitwise_or.reduce(flags) if flags else None,
         ids=ids,
+        iou_type=iou_type,
+        shapes=shapes,
     )
     if lists:
         _name_categories(boxes, lists.categories)
@@ -223,11 +281,17 @@ def _boxes(columns: dict[str, Any], lists: CocoLists | None, source: str) -> Box
     return boxes
 
 
-def _four_each(values: Any, where: Callable[[int], str]) -> Floats:
-    if isinstance(values, list) and (None in values or set(map(len, values)) - {4}):
-        row = next(row for row, value in enumerate(values) if len(value or ()) != 4)
-        raise InputError(f"{where(row)}: 'bbox' must be [left, top, width, height]. {BOXES_ONLY}")
-    return np.asarray(values, np.float64)
+def _four_each(values: Any, where: Callable[[int], str], is_optional: bool) -> Floats:
+    """The boxes, NaN where an optional one is absent."""
+    problem = "'bbox' must be [left, top, width, height]."
+    if isinstance(values, list):
+        values = [value or (nan,) * 4 for value in values] if is_optional else values
+        if None in values or set(map(len, values)) - {4}:
+            refuse(np.array([len(value or ()) != 4 for value in values]), where, f"{problem} {BOXES_ONLY}")
+    box = np.asarray(values, np.float64).reshape(-1, 4)
+    if not is_optional and not isinstance(values, list):
+        refuse(np.isnan(box[:, 0]), where, problem)
+    return box
 
 
 def _name_categories(boxes: Boxes, categories: list[Category]) -> None:

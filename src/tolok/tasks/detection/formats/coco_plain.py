@@ -1,20 +1,23 @@
 """The quick way through a COCO file as most programs write it: in chunks, and no Python step per record."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from math import nan
+from operator import attrgetter
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
 from tolok.common.arrays import Array
+from tolok.tasks.detection.formats.coco_shapes import FIELDS, Rle
 from tolok.tasks.detection.formats.shapes import telling_fields
 from tolok.tasks.detection.scene import FLAGS
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
 CHUNK = 1 << 17
-SHORTEST_RECORD = len('{"image_id":0,"category_id":0,"bbox":[0,0,0,0]}')
+SHORTEST_RECORD = len('{"image_id":0,"category_id":0}')
 NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
 BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
@@ -24,7 +27,7 @@ Kind = TypeVar("Kind")
 pack = msgspec.msgpack.encode
 
 
-class Box(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+class Box(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True, gc=False):
     """Unlike a tuple, it does not wake the garbage collector."""
 
     left: float
@@ -63,10 +66,23 @@ def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
     return ("attributes", "bbox_mode", *telling_fields(is_truth), *own)
 
 
+def shape_fields(iou_type: str | None) -> dict[str, Any]:
+    """The fields of a geometry, and their types in a plain file."""
+    fields: dict[str | None, dict[str, Any]] = {
+        "segm": {"segmentation": list[msgspec.Raw] | Rle},
+        "keypoints": {"keypoints": msgspec.Raw, "num_keypoints": int},
+        "obb": {"poly": msgspec.Raw},
+    }
+    return fields.get(iou_type, {})
+
+
 @cache
-def _plain_object(is_truth: bool) -> Any:
-    absent = [(name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth)]
-    return msgspec.defstruct("PlainObject", absent, bases=(Object,), gc=False)
+def _plain_object(is_truth: bool, iou_type: str | None) -> Any:
+    types = dict.fromkeys(fields_to_inspect(is_truth), Absent) | shape_fields(iou_type)
+    more: list[Any] = [(name, kind, msgspec.UNSET) for name, kind in types.items()]
+    if iou_type in FIELDS:
+        more += [("bbox", Box, Box(nan, nan, nan, nan)), ("score", float, nan)]
+    return msgspec.defstruct("PlainObject", more, bases=(Object,), gc=False)
 
 
 class Category(msgspec.Struct):
@@ -88,7 +104,8 @@ class Remainder(CocoLists, Generic[Kind]):
 class Columns:
     """Memory that is never written costs nothing, so there is room for the shortest records."""
 
-    def __init__(self, kind: type[PackedResult], room: int) -> None:
+    def __init__(self, kind: type[PackedResult], room: int, shapes: Iterable[str]) -> None:
+        self.shapes: dict[str, list[Any]] = {name: [] for name in shapes}
         self.sample, self.count = pack(kind(0.0, 0.0, Box(0.0, 0.0, 0.0, 0.0), 0.0)), 0
         self.arrays: dict[str, Array] = {}
         self.views = []
@@ -101,13 +118,17 @@ class Columns:
             self.arrays[name] = array
 
     def add(self, records: list[Any]) -> None:
+        for name, values in self.shapes.items():  # of many lengths, so they are not packed
+            values += map(attrgetter(name), records)
+            for record in records:
+                setattr(record, name, msgspec.UNSET)
         packed, rows, stride = pack(records), len(records), len(self.sample)
         first = len(packed) - rows * stride
         for column, dtype, start in self.views if rows else ():
             column[self.count : self.count + rows] = np.ndarray(rows, dtype, packed, first + start, stride)
         self.count += rows
 
-    def finished(self) -> dict[str, Array] | None:
+    def finished(self) -> dict[str, Any] | None:
         """The columns that were gathered. None if an id is not a whole number that a float can hold."""
         arrays = {name: array[: self.count].ravel() for name, array in self.arrays.items()}
         for name in "image_id", "category_id":
@@ -117,21 +138,24 @@ class Columns:
             arrays[name] = ids.astype(np.int64)
             if (arrays[name] != ids).any():
                 return None
-        return arrays
+        return arrays | self.shapes
 
 
-def read_plain(data: Any, is_truth: bool) -> tuple[dict[str, Array] | None, CocoLists | None]:
+def read_plain(
+    data: Any, is_truth: bool, iou_type: str | None
+) -> tuple[dict[str, Any] | None, CocoLists | None]:
     """The columns of the records, or None if the file is not plain, and a data set's other lists."""
-    if not is_truth and LIST.match(data) and (bare := _read_as(PackedResult, data))[0]:
+    shapes = shape_fields(iou_type)
+    if not (is_truth or shapes) and LIST.match(data) and (bare := _read_as(PackedResult, data, ()))[0]:
         return bare
-    return _read_as(_plain_object(is_truth), data)
+    return _read_as(_plain_object(is_truth, iou_type), data, shapes)
 
 
-def _read_as(kind: Any, data: Any) -> tuple[dict[str, Array] | None, CocoLists | None]:
+def _read_as(kind: Any, data: Any, shapes: Iterable[str]) -> tuple[dict[str, Any] | None, CocoLists | None]:
     listed = LIST.match(data)
     if not (opening := listed or ANNOTATIONS.search(data)):
         return None, None
-    columns, start = Columns(kind, len(data) // SHORTEST_RECORD), opening.end()
+    columns, start = Columns(kind, len(data) // SHORTEST_RECORD, shapes), opening.end()
     decode = msgspec.json.Decoder(list[kind]).decode
     while cut := BETWEEN_RECORDS.search(data, start + CHUNK):
         try:

@@ -9,6 +9,7 @@ from tolok.common.errors import InputError, quoted
 from tolok.tasks.detection.formats.classes import Named
 from tolok.tasks.detection.formats.pairing import pair_images
 from tolok.tasks.detection.formats.parsed import Boxes
+from tolok.tasks.detection.formats.placing import with_shapes
 from tolok.tasks.detection.scene import Scene, Side, name_order
 
 
@@ -18,6 +19,9 @@ def join(truth: Boxes, found: Boxes, named: Named, notes: list[str]) -> Scene:
         raise InputError(f"{truth.source} has image {quoted(Counter(keys).most_common(1)[0][0])} twice.")
     partner = pair_images(truth, found, notes)
     found_image = partner.take(found.image)
+    for side in truth, found:
+        if side.shapes and side.relative is None and len(side.box):
+            side.relative = False
     truth_box, found_box, in_pixels = _same_units(truth, found, partner, found_image)
     if (truth.relative or found.relative) and in_pixels:
         notes.append("Relative boxes are turned into pixels by the sizes of their images.")
@@ -35,7 +39,7 @@ def join(truth: Boxes, found: Boxes, named: Named, notes: list[str]) -> Scene:
     units = {truth.relative, found.relative} - {None}
     flags = np.zeros(len(area), np.uint8) if truth.flags is None else truth.flags
     score = np.ones(len(found_box)) if found.score is None else np.ascontiguousarray(found.score, np.float64)
-    return Scene(
+    scene = Scene(
         list(keys),
         truth.files or list(map(str, keys)),
         classes,
@@ -51,17 +55,26 @@ def join(truth: Boxes, found: Boxes, named: Named, notes: list[str]) -> Scene:
         named.ids,
         named.places,
     )
+    if truth.shapes or found.shapes:
+        return with_shapes(scene, truth, found, _sizes(truth, found, partner), notes)
+    return scene
+
+
+def _sizes(truth: Boxes, found: Boxes, partner: Ints) -> Floats:
+    """The width and height of each image, by either side. NaN where neither tells."""
+    size = np.full((len(truth.images), 2), np.nan)
+    for side, images in (found, partner), (truth, np.arange(len(size))):
+        if side.size is not None:
+            usable = ((side.size > 0) & (side.size < 1e9)).all(axis=1) & (images >= 0)
+            size[images[usable]] = side.size[usable]
+    return size
 
 
 def _same_units(truth: Boxes, found: Boxes, partner: Ints, found_image: Ints) -> tuple[Floats, Floats, bool]:
     """Both sides' boxes, in pixels where the sizes of the images allow, and whether all are."""
     if not (truth.relative or found.relative):
         return truth.box, found.box, True
-    size = np.full((len(truth.images), 2), np.nan)
-    for side, images in (found, partner), (truth, np.arange(len(size))):
-        if side.size is not None:
-            usable = ((side.size > 0) & (side.size < 1e9)).all(axis=1) & (images >= 0)
-            size[images[usable]] = side.size[usable]
+    size = _sizes(truth, found, partner)
     unsized = np.isnan(size[:, 0])
     sides = (truth, truth.image), (found, found_image)
     in_pixels = not any(unsized[image].any() for side, image in sides if side.relative is not False)

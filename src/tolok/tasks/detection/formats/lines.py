@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from tolok.io.readers.text import read_text
 from tolok.tasks.detection.formats import long_lines
 from tolok.tasks.detection.formats.folders import Files, read_texts
 from tolok.tasks.detection.formats.parsed import Boxes, encode, from_layout, look_relative, to_numbers
-from tolok.tasks.detection.formats.shapes import BOXES_ONLY
 from tolok.tasks.detection.scene import DIFFICULT
 
 NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?%?|nan|inf)", re.IGNORECASE)
@@ -28,25 +28,36 @@ class LongLine(InputError):
     """A line has more numbers than a box and its confidence."""
 
 
+class Lines(NamedTuple):
+    """The lines of some files that are neither empty nor comments."""
+
+    files: Files
+    texts: list[str]
+    image: Ints  # the file of each
+
+    @classmethod
+    def of(cls, files: Files) -> "Lines":
+        lines, counts = [], []
+        for text in read_texts(files.values()):
+            own = _box_lines(text.splitlines())
+            lines += own
+            counts.append(len(own))
+        return cls(files, lines, np.repeat(np.arange(len(files), dtype=np.int32), counts))
+
+    def where(self, row: int) -> str:
+        path = list(self.files.values())[self.image[row]]
+        numbers = [at for at, line in enumerate(read_text(path).splitlines(), 1) if _box_lines([line])]
+        return f"{path}, line {numbers[row - np.searchsorted(self.image, self.image[row])]}"
+
+
 def read_lines(
-    files: Files, source: str, layout: str | None, is_truth: bool, keypoints: int | None, in_per_cent: bool
+    given: Lines, source: str, layout: str | None, is_truth: bool, keypoints: int | None, in_per_cent: bool
 ) -> Boxes:
     """Read text files with a box on each line.
 
     `keypoints` is as in `long_lines.shorten`. With `in_per_cent`, no line ends in a tracker's id.
     """
-    paths, lines, counts = list(files.values()), [], []
-    for text in read_texts(paths):
-        own = _box_lines(text.splitlines())
-        lines += own
-        counts.append(len(own))
-    image = np.repeat(np.arange(len(paths), dtype=np.int32), counts)
-
-    def where(row: int) -> str:
-        path = paths[image[row]]
-        numbers = [at for at, line in enumerate(read_text(path).splitlines(), 1) if _box_lines([line])]
-        return f"{path}, line {numbers[row - np.searchsorted(image, image[row])]}"
-
+    lines, image, where = given.texts, given.image, given.where
     held = None
     try:
         labels, numbers, flags = _fields(lines, where)
@@ -72,7 +83,7 @@ def read_lines(
     boxes = Boxes(
         *(source, kind, where, image, *encode(labels), box, score),
         flags=flags,
-        files=list(files),
+        files=list(given.files),
         notes=[note] if note else [],
         beside=None if is_truth or held == long_lines.TRACKS else held,
     )
@@ -141,17 +152,25 @@ def _fields(lines: list[str], where: Callable[[int], str]) -> tuple[list[str], F
     return [row[0] for row in rows], numbers.reshape(-1, width), flags
 
 
+def words_of(line: str) -> list[str]:
+    """A comma separates, unless the line has enough words without that and it marks decimals."""
+    words = re.sub(r",\s|;", " ", line).split()
+    return words if len(words) >= 5 else re.sub(r"[,;]", " ", line).split()
+
+
 def _split(line: str, row: int, where: Callable[[int], str]) -> tuple[str, list[str], int]:
     """A line as people write it: a class of several words, other separators, 'difficult' at the end."""
-    words = re.sub(r",\s|;", " ", line).split()
-    if len(words) < 5:
-        words = re.sub(r"[,;]", " ", line).split()
+    words = words_of(line)
     flags = DIFFICULT if words and words[-1].lower() == "difficult" else 0
     start = end = len(words) - bool(flags)
     while start > 1 and NUMBER.fullmatch(words[start - 1]):
         start -= 1
     if end - start not in (4, 5):
-        advice = BOXES_ONLY if end - start > 5 else "Correct it, or move the file away if it holds no boxes."
+        advice = (
+            "For rotated boxes, give --iou-type obb."
+            if end - start > 5
+            else "Correct it, or move the file away if it holds no boxes."
+        )
         raise (LongLine if end - start > 5 else InputError)(
             f"{where(row)}: expected a class, four numbers and perhaps a confidence, but found"
             f" {quoted(line)}. {advice}"

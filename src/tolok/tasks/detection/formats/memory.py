@@ -23,7 +23,7 @@ from tolok.tasks.detection.formats.parsed import (
     image_key,
     to_array,
 )
-from tolok.tasks.detection.formats.shapes import BOXES_ONLY, holds_shape, telling_fields
+from tolok.tasks.detection.formats.shapes import BOXES_ONLY, Asked, holds_shape, telling_fields
 from tolok.tasks.detection.scene import FLAGS, Key
 
 PER_BOX = {"boxes", "labels", "scores", "area", *FLAGS}
@@ -70,12 +70,12 @@ def is_per_image(value: Any) -> bool:
     return frameworks.is_image(next((one for one in each if not isinstance(one, list) or one), None))
 
 
-def read_coco_objects(value: Any, source: str, is_truth: bool) -> Boxes:
+def read_coco_objects(value: Any, source: str, is_truth: bool, asked: Asked) -> Boxes:
     def plain(item: Any) -> Any:
         return item.tolist() if hasattr(item, "tolist") else str(item)
 
-    content = msgspec.to_builtins(getattr(value, "dataset", value), enc_hook=plain)
-    return from_coco(content, source, is_truth)
+    content = msgspec.to_builtins(getattr(value, "dataset", value), builtin_types=[bytes], enc_hook=plain)
+    return from_coco(content, source, is_truth, asked)
 
 
 def _image_id(value: Any, place: str) -> Key:

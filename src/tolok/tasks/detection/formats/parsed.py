@@ -4,21 +4,31 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.tasks.detection.geometry.base import FARTHEST, Geometry, refuse
 from tolok.tasks.detection.scene import Key
 
 NO_CLASS = "object"
 PER_IMAGE = "a list of images"
-FARTHEST = 1e9
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
 CONFIDENCE = re.compile(r"(score|conf|confidence|prob|proba|probability|certainty|objectness)s?$", re.I)
 WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,30})(\.0*)?")
+
+
+class Canvas(NamedTuple):
+    """What is known of each record's image once the two sides are paired, as rows of width and height."""
+
+    size: Floats  # NaN where unknown
+    scale: Floats  # to multiply coordinates by: the size where they are relative and it is known, or else 1
+
+
+Shapes: TypeAlias = Callable[[Canvas], Geometry]
 
 
 @dataclass
@@ -29,7 +39,7 @@ class Boxes:
     image: Ints  # index into `ids`, `files`, `aliases` and `size`
     label: Ints  # index into `labels`
     labels: list[Key]
-    box: Floats  # left, top, width, height
+    box: Floats  # left, top, width, height; zeros where only `shapes` tell
     score: Floats | None = None
     area: Floats | None = None  # NaN where it is not given
     flags: Array | None = None
@@ -41,7 +51,9 @@ class Boxes:
     categories: dict[Key, str] = field(default_factory=dict)  # the name of each label that it declares
     numbered: bool = False  # `ids` are positions
     notes: list[str] = field(default_factory=list)
-    beside: str | None = None  # what it holds besides upright boxes, as a message calls it
+    beside: str | None = None  # what it holds besides upright boxes and is not read, as a message calls it
+    iou_type: str = "bbox"  # what it is read as
+    shapes: Shapes | None = None  # makes its masks, keypoints or rotated boxes
     relative: bool | None = field(init=False)  # None where no box tells
 
     def __post_init__(self) -> None:
@@ -69,9 +81,7 @@ class Boxes:
             self.refuse(in_pixels, "this box is in pixels, and most of the others are relative.")
 
     def refuse(self, bad: Any, problem: str) -> None:
-        if bad.any():
-            others = f" ({bad.sum():,} boxes are like this.)" if bad.sum() > 1 else ""
-            raise InputError(f"{self.where(int(bad.argmax()))}: {problem}{others}")
+        refuse(bad, self.where, problem, "boxes" if self.shapes is None else "records")
 
     @property
     def images(self) -> Sequence[Key]:

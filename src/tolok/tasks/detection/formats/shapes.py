@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Sized
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 
-BOXES_ONLY = (
-    "Tolok scores upright boxes (--iou-type bbox); masks, keypoints and rotated boxes are not supported."
-)
+IOU_TYPES = {"bbox": "upright boxes", "segm": "masks", "keypoints": "keypoints", "obb": "rotated boxes"}
+BOXES_ONLY = "Only upright boxes are read in this form, not masks, keypoints or rotated boxes."
 ANGLES = ("angle", "angles", "rotation", "theta")
 # A true object may have these as well, since its box is still what a detector of boxes should find.
 OUTLINES = (
@@ -19,6 +18,13 @@ OUTLINES = (
     *("keypoints", "kpts", "kps", "landmarks", "pred_masks", "pred_keypoints"),
     *("rbox", "rboxes", "rbbox", "obb"),
 )
+
+
+class Asked(NamedTuple):
+    """Which geometry to read."""
+
+    iou_type: str | None  # None to take the only one that the detections hold
+    sigmas: Floats
 
 
 def telling_fields(is_truth: bool) -> tuple[str, ...]:
@@ -66,7 +72,7 @@ def is_turned(degrees: Any) -> bool:
 def refuse_rotation(place: str, degrees: Any) -> NoReturn:
     raise InputError(
         f"{place} has a rotation of {str(degrees).strip()}, and its coordinates are those from before"
-        " the turn. Tolok does not score a rotated box, whatever --iou-type says. Export upright boxes."
+        " the turn. Export upright boxes, or rotated ones as YOLO OBB."
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
@@ -16,11 +17,14 @@ from tolok.tasks.detection.formats import folders, memory, tables
 from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
 from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
 from tolok.tasks.detection.formats.join import join
-from tolok.tasks.detection.formats.lines import read_lines
+from tolok.tasks.detection.formats.lines import Lines, read_lines
 from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
+from tolok.tasks.detection.formats.shapes import IOU_TYPES, Asked
 from tolok.tasks.detection.formats.yolo import LabelFiles, labels_at
+from tolok.tasks.detection.formats.yolo_obb import are_rotated_boxes, read_rotated
+from tolok.tasks.detection.geometry.keypoints import read_sigmas
 from tolok.tasks.detection.scene import Scene
 
 # Polygons can fill the first pages of a data set, and so can its images or its licences.
@@ -60,8 +64,7 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
         raise InputError(
             f"--images is the folder of pictures, and {quoted(settings.images)} is not a folder."
         )
-    objects = read_boxes(truth, settings, is_truth=True, split=settings.split)
-    detections = read_boxes(found, settings, is_truth=False, split=settings.split)
+    objects, detections = _read_both(truth, found, settings)
     _refuse_mix_ups(objects, detections, settings)
     if _is_one_image(truth, objects) and _is_one_image(found, detections):
         detections.files = objects.files
@@ -69,7 +72,8 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
         _measure(objects, folders.pictures_in(Path(settings.images)))
     notes.append(f"The truth is read as {objects.kind}, and the detections as {detections.kind}.")
     for side in objects, detections:
-        notes += side.notes + _only_boxes(side, settings)
+        notes += side.notes + _left_aside(side, settings)
+    notes += _require_geometry(objects, detections, settings)
     if settings.class_agnostic:
         return join_as_one_class(objects, detections, notes)
     given, first = {} if names is None else folders.read_names(names), settings.first_class_id
@@ -82,15 +86,46 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     return replace(scene, inferred_from_one=is_inferred)
 
 
-def _only_boxes(side: Boxes, settings: Settings) -> list[str]:
+def _read_both(truth: Any, found: Any, settings: Settings) -> tuple[Boxes, Boxes]:
+    """The detections are read first, since they say what to read of the truth."""
+    try:
+        detections = read_boxes(found, settings, is_truth=False, split=settings.split)
+    except InputError:
+        read_boxes(truth, settings, is_truth=True, split=settings.split)  # its fault may be the cause
+        raise
+    settings = structs.replace(settings, iou_type=settings.iou_type or detections.iou_type)
+    return read_boxes(truth, settings, is_truth=True, split=settings.split), detections
+
+
+def _require_geometry(objects: Boxes, detections: Boxes, settings: Settings) -> list[str]:
+    """Both sides must hold what is scored. Returns the note that says what that is."""
+    iou_type = settings.iou_type or detections.iou_type
+    for side in objects, detections:
+        if side.iou_type != iou_type and len(side.box):
+            raise InputError(
+                f"No {IOU_TYPES[iou_type]} (--iou-type {iou_type}) can be read from {side.source}, which is"
+                f" {side.kind}. To score the upright boxes alone, give --iou-type bbox."
+            )
+    if iou_type != "bbox" and not (objects.shapes or detections.shapes):
+        raise InputError(f"Neither side holds {IOU_TYPES[iou_type]} (--iou-type {iou_type}).")
+    if settings.sigmas and iou_type != "keypoints":
+        raise InputError("--sigmas applies to keypoints. Give --iou-type keypoints, or leave it out.")
+    if iou_type == "bbox":
+        return ["The boxes around the detections' shapes are scored."] if detections.shapes else []
+    skeleton = "the given --sigmas" if settings.sigmas else "COCO's sigmas for a person (--sigmas)"
+    how = f" OKS under {skeleton} takes the place of IoU." if iou_type == "keypoints" else ""
+    return [f"{IOU_TYPES[iou_type].capitalize()} are scored (--iou-type {iou_type}).{how}"]
+
+
+def _left_aside(side: Boxes, settings: Settings) -> list[str]:
     """The note that masks, keypoints or angles are left aside, which the user must have asked for."""
     if side.beside and settings.iou_type is None:
         raise InputError(
             f"{side.source} has {side.beside} as well as boxes, and the score of upright boxes says nothing"
-            " about masks, keypoints or angles, which are not scored. To score the upright boxes alone, give"
-            " --iou-type bbox."
+            " about masks, keypoints or angles. Say what to score: --iou-type bbox, segm, keypoints or obb."
         )
-    return [f"{side.source} also has {side.beside}; only upright boxes are scored."] if side.beside else []
+    is_told = side.beside and settings.iou_type == "bbox"
+    return [f"{side.source} also has {side.beside}; only upright boxes are scored."] if is_told else []
 
 
 def _is_one_image(value: Any, boxes: Boxes) -> bool:
@@ -129,7 +164,7 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
         return _read_labels(_single_file(Path(value)), settings, layout, is_truth)
     source = "truth" if is_truth else "predictions"
     if memory.is_coco(value):
-        return memory.read_coco_objects(value, source, is_truth)
+        return memory.read_coco_objects(value, source, is_truth, _asked(settings, is_truth))
     if memory.is_per_image(value):
         return memory.read_per_image(value, source, layout, is_truth)
     if memory.is_arrays_by_id(value):
@@ -137,6 +172,10 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
     if is_frame(value):
         return tables.read_box_table(table_of(value, source), settings, layout, is_truth)
     return memory.read_arrays(value, source, layout, is_truth)
+
+
+def _asked(settings: Settings, is_truth: bool) -> Asked:
+    return Asked(settings.iou_type or ("bbox" if is_truth else None), read_sigmas(settings.sigmas))
 
 
 def _single_file(path: Path) -> LabelFiles:
@@ -150,7 +189,12 @@ def _single_file(path: Path) -> LabelFiles:
 def _read_labels(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     if labels.suffix == ".txt":
         in_per_cent = (settings.threshold or 0) > 1
-        boxes = read_lines(labels.files, labels.source, layout, is_truth, labels.keypoints, in_per_cent)
+        lines = Lines.of(labels.files)
+        iou_type = _asked(settings, is_truth).iou_type
+        if iou_type == "obb" or (iou_type is None and not labels.keypoints and are_rotated_boxes(lines)):
+            boxes = read_rotated(lines, labels.source, is_truth)
+        else:
+            boxes = read_lines(lines, labels.source, layout, is_truth, labels.keypoints, in_per_cent)
         _look_around(boxes, labels, is_truth)
     else:
         boxes = _read_files(labels, settings, layout, is_truth)
@@ -161,7 +205,11 @@ def _read_labels(labels: LabelFiles, settings: Settings, layout: str | None, is_
 def _read_files(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     files, source, suffix = labels.files, labels.source, labels.suffix
     first = next(iter(files.values()), source)
-    if suffix == ".json" and len(files) == 1 and (boxes := read_coco(first, is_truth)):
+    if (
+        suffix == ".json"
+        and len(files) == 1
+        and (boxes := read_coco(first, is_truth, _asked(settings, is_truth)))
+    ):
         return boxes
     if suffix in (".json", ".xml"):
         from tolok.tasks.detection.formats.markup import read_labelme, read_xml

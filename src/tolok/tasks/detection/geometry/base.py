@@ -74,15 +74,29 @@ class Geometry(ABC):
         return np.empty((0, 2))
 
 
-def refuse(bad: Array, where: Where, problem: str) -> None:
+def refuse(bad: Array, where: Where, problem: str, noun: str = "records") -> None:
     """Stop at the first bad record, if there is one."""
     if bad.any():
-        others = f" ({bad.sum():,} records are like this.)" if bad.sum() > 1 else ""
+        others = f" ({bad.sum():,} {noun} are like this.)" if bad.sum() > 1 else ""
         raise InputError(f"{where(int(bad.argmax()))}: {problem}{others}")
 
 
 def require_finite(numbers: Floats, where: Where, what: str) -> None:
     """Refuse the first row with a number that no coordinate can be."""
     if not max(numbers.max(initial=0), -numbers.min(initial=0)) <= FARTHEST:
-        bad = ~(np.abs(numbers) <= FARTHEST).reshape(len(numbers), -1).all(axis=1)
-        refuse(bad, where, f"{what} has a missing, NaN or huge number.")
+        farthest = np.abs(numbers).reshape(len(numbers), -1).max(axis=1)
+        refuse(~(farthest <= FARTHEST), where, f"{what} has a missing, NaN or huge number.")
+
+
+def share_of(shared: Floats, found: Geometry, truth: Geometry, pairs: Pairs) -> Floats:
+    """The IoU of pairs that share this area, or against a crowd the share of the detection inside it."""
+    own = found.area.take(pairs.found)
+    whole = np.where(pairs.crowd.take(pairs.truth), own, own + truth.area.take(pairs.truth) - shared)
+    return np.divide(shared, whole, out=np.zeros(len(shared)), where=shared > 0)
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each of some stretches starts, and then where the last ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
