@@ -100,3 +100,8 @@ def test_models_are_paired_by_question_whatever_their_samples():
 def test_a_plan_needs_no_pilot():
     planned, plain = (tolok.plan(f"{name} >= 80%", "90%") for name in ("mean", "accuracy"))
     assert planned.needed == plain.needed > 50
+
+
+def test_the_mean_of_many_unbounded_grades():
+    rewards = np.random.default_rng(0).normal(3, 2, 100_000)
+    assert tolok.evaluate(grade=rewards, metrics="mean")["mean"].value == pytest.approx(rewards.mean())

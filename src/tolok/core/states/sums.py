@@ -83,7 +83,8 @@ def sums_of(
         cubes = np.zeros(width)
         for start in range(span.start, span.stop, BLOCK):
             block = slice(start, min(start + BLOCK, span.stop))
-            values, weights = terms(block), NO_WEIGHT if weight is None else weight[block]
+            values = np.ascontiguousarray(terms(block))
+            weights = NO_WEIGHT if weight is None else weight[block]
             add_terms(values, weights, totals, peaks)
             if with_products:
                 add_products(values, weights, products)
