@@ -14,6 +14,7 @@ from tolok.common.forks import fork_safe
 from tolok.common.settings import Settings
 from tolok.engine.assess import assess
 from tolok.engine.comparison import compare_slices, compare_tallies, summary
+from tolok.engine.gate.headline import cause
 from tolok.engine.gather import for_baseline, gather, require_baseline_threshold, shared_metrics
 from tolok.io.inputs import Inputs, ModelColumn, Source
 from tolok.io.readers.memory import collected_together
@@ -123,7 +124,7 @@ def run_comparison(inputs: Inputs, settings: Settings, notes: list[str], models:
     assessment.slice_comparisons = compare_slices(first, evidence)
     assessment.headline = summary(assessment.comparisons, evidence.tally, evidence.rivals)
     if misread := next((each for each in assessment.findings if each.invalidates), None):
-        assessment.headline = f"This comparison cannot be trusted. {misread.message}"
+        assessment.headline = f"This comparison cannot be trusted: {cause(misread)}."
     return Result.of(assessment)
 
 

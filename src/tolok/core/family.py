@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tolok.common.arrays import Floats
@@ -38,6 +38,12 @@ class Family:
 
     # For the reader.
     story: Callable[[Tally], list[str]] = lambda tally: []  # what the model did, in a sentence or two
+    fault: Callable[[BoundMetric], str] = lambda measure: (
+        "is not good enough"
+    )  # if it misses a target on this
+    remedies: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by metric, where more cases would not define it
     tables: Callable[[Any], dict[str, TableMaker]] = lambda task: {}  # each is made only when asked for
     summaries: tuple[str, ...] = ()  # the small tables that are shown unasked; they hold no raw rows
     sweep: Callable[[Tally], tuple[Floats, Counts]] | None = None  # each threshold, highest first

@@ -134,9 +134,9 @@ def overlap(source: str, shared: int, total: int, kind: str, first: str | None =
     `kind` is what is shared, in the plural. `first` is a place, never an id: reports hold no raw rows.
     """
     verb, example = "is" if shared == 1 else "are", f", such as the one at {first}" if first else ""
-    advice = f"Take these {kind} out of the training data and train again, or test on others."
+    advice = "For a fair test, use cases that the model has never seen, or train it again without these."
     if kind == "groups":
-        advice = "Split by group, so that each is wholly on one side, and train again."
+        advice = "For a fair test, split by group, so that each is wholly on one side, and train again."
     message = f"{shared:,} of the {total:,} test {kind} {verb} also in {source}{example}."
     return Finding(
         "train_overlap", message, advice, "invalid", {"kind": kind, "shared": shared, "total": total}

@@ -9,7 +9,7 @@ from typing import Any
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Rule, Settings
-from tolok.core.metric import Metric
+from tolok.core.metric import Metric, metrics_of
 from tolok.core.names import MetricName
 from tolok.core.task import Task
 
@@ -142,6 +142,18 @@ def targets_of(settings: Settings) -> list[Target]:
 def asked_in(settings: Settings) -> list[str]:
     """The metrics that the targets and `--metric` name."""
     return list(dict.fromkeys([*(target.metric for target in targets_of(settings)), *settings.metric]))
+
+
+def judges_decisions(task: Task) -> bool:
+    """Whether counts at a threshold bear on what was asked. They do not if that is only roc_auc or map."""
+    asked = [
+        found[0] for name in asked_in(task.settings) if (found := MetricName.parse(name).lookup(task.name))
+    ]
+    if not asked or task.settings.threshold is not None:
+        return True
+    return any(each.on_decisions or each.own for each in asked) or not any(
+        each.on_decisions for each in metrics_of(task.name)
+    )
 
 
 def shown_for(task: Task) -> list[str]:

@@ -13,16 +13,14 @@ from tolok.core.metric import BoundMetric
 from tolok.core.slices import is_judged
 from tolok.core.targets import Target, asked_in, shown_for
 from tolok.engine.assessment import Assessment
+from tolok.engine.gate.advice import NO_TRUTH, advised
 from tolok.engine.gate.headline import headline
 from tolok.engine.gate.judge import Judgement, Verdict, judge, worst
-from tolok.engine.gate.sizing import advice
 from tolok.engine.record import SliceResult, value_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all
 from tolok.stats.slices import estimate_slices
 from tolok.tasks.catalogue import measures
-
-NO_TRUTH = "none of its rows has a truth yet"
 
 
 def assess(evidence: Evidence) -> Assessment:
@@ -137,4 +135,4 @@ def _judged(
         return judgement
     ruling = judgement.deciding
     within = (each.tally for each in evidence.slices if (each.by, each.value) == (target.per, ruling.slice))
-    return replace(judgement, advice=advice(target, ruling.estimate, next(within, evidence.tally)))
+    return advised(judgement, next(within, evidence.tally))

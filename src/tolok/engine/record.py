@@ -192,6 +192,7 @@ class Record(Struct, kw_only=True):
     tries: int = 1  # over which `confidence` is shared
     positive: str | None = None
     weighted: bool = False
+    on_decisions: bool = True  # counts at a threshold bear on what was asked
     tallied: bool = False  # the rows were not kept
     asked: list[str] = []  # the metrics that were asked for by name
     shown: list[str] = []  # and the tables, with "checklist" among them

@@ -6,6 +6,7 @@ from tolok.audits.outcome import Audit
 from tolok.common.errors import RowsNotKept
 from tolok.common.version import VERSION
 from tolok.core.evidence import Evidence
+from tolok.core.targets import judges_decisions
 from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Judgement
 from tolok.engine.paths import shorten_paths
@@ -53,6 +54,7 @@ def record_of(assessment: Assessment) -> Record:
         tries=settings.tries,
         positive=task.positive,
         weighted=bool(settings.weight_col or "weight" in evidence.inputs.arrays),
+        on_decisions=judges_decisions(task),
         tallied=evidence.tally.cases is None,
         asked=[name.strip() for name in settings.metric],
         shown=[*settings.show, *["checklist"] * settings.checklist],

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from tolok.common.wording import amount, count, number, percent
+from tolok.core.metric import Better
 from tolok.core.targets import Target
 from tolok.engine.gate.headline import shown_against
 from tolok.engine.gate.judge import Verdict
@@ -74,6 +75,13 @@ def cell(column: str, value: Any) -> str:
         return percent(value)
     is_count = isinstance(value, int) or (column in COUNT_COLUMNS and value >= 10)
     return count(value) if is_count else number(value)
+
+
+def badness(value: float | None, better: Better | None) -> float:
+    """A number that is higher for a worse value, and highest for an undefined one."""
+    return (
+        math.inf if value is None else {"lower": value, "nearer zero": abs(value)}.get(better or "", -value)
+    )
 
 
 def shortfall(estimate: MetricValue) -> float:

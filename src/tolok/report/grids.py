@@ -6,8 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
-from tolok.common.wording import capitalised, count, plural
+from tolok.common.wording import capitalised, count, plural, shortened
 from tolok.core.family import Columns
+from tolok.core.names import MetricName
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.record import (
@@ -15,14 +16,14 @@ from tolok.engine.record import (
     MetricValue,
     Record,
     SliceComparison,
-    SliceResult,
     SliceStatus,
     TargetResult,
 )
 from tolok.report import figures, tables
 
 MOST_ROWS = 20
-SLICE_METRICS = 4
+LONGEST_MODEL = 24
+NO_MODEL = "no model"
 TITLES = {"classes": "By class", "confusion": "Confusion matrix", "mistakes": "Worst errors"}
 TITLES |= {"changed": "Cases that changed", "errors": "Errors by kind"}
 
@@ -141,6 +142,19 @@ def cautions(estimates: Mapping[str, MetricValue]) -> list[str]:
     return [f"The interval is widened for {', '.join(those)}: {caution}." for caution, those in names.items()]
 
 
+def metric_notes(record: Record, names: Sequence[str]) -> list[str]:
+    notes = cautions({name: record.metrics[name] for name in names})
+    if record.trivial and any(trivial(record, name) for name in names):
+        notes.append(f"The column '{NO_MODEL}' is what this answer would score: {record.trivial.answer}.")
+    return notes
+
+
+def relevant_metrics(record: Record) -> list[str]:
+    """The metrics, without those at a threshold that nothing was asked about."""
+    found = {name: MetricName.parse(name).lookup(record.task) for name in record.metrics}
+    return [name for name, own in found.items() if record.on_decisions or not (own and own[0].on_decisions)]
+
+
 def metrics(record: Record, names: Sequence[str]) -> Grid:
     rows = []
     for name in names:
@@ -149,9 +163,10 @@ def metrics(record: Record, names: Sequence[str]) -> Grid:
         rows.append(
             [name, figures.observed(estimate), figures.interval(estimate), trivial(record, name), remark]
         )
-    answer = record.trivial.answer if record.trivial else ""
-    notes = cautions({name: record.metrics[name] for name in names})
-    return Grid(["metric", "observed", level(record), answer, ""], rows, notes=notes).without_empty_columns()
+    notes = metric_notes(record, names)
+    return Grid(
+        ["metric", "observed", level(record), NO_MODEL, ""], rows, notes=notes
+    ).without_empty_columns()
 
 
 def by_model(record: Record) -> list[list[Comparison]]:
@@ -164,9 +179,16 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
     notes = []
     if len(record.rivals) > 1:
         notes.append(f"The intervals are corrected (Holm) for {len(record.rivals)} comparisons.")
-    header = ["metric", "before", "after", "difference", level(record), ""]
-    title = f"From {compared[0].first} to {compared[0].model}"
+    header = ["metric", *model_names(compared[0]), "difference", level(record), ""]
+    title = f"{compared[0].model} against {compared[0].first}"
     return Grid(header, rows, (1, 2, 3), title, notes, judged=True).without_empty_columns()
+
+
+def model_names(compared: Comparison) -> list[str]:
+    """The first model's name and the other's, short enough to head a column."""
+    names = [compared.first, compared.model]
+    short = [shortened(name, LONGEST_MODEL) for name in names]
+    return short if short[0] != short[1] else names
 
 
 def _change(compared: Comparison) -> list[str]:
@@ -192,11 +214,11 @@ def _within_slices(record: Record, compared: list[SliceComparison], most: int) -
     lead, across = compared[0], "slices and models" if len(record.rivals) > 1 else "slices"
     notes = [f"The intervals are corrected (Holm) across the {across}."] if record.confidence else []
     if len(compared) > most:
-        notes.append(f"The {most} clearest of {len(compared):,} slices. {_for_all('slice_comparisons')}")
+        notes.append(f"The {most} clearest of {len(compared):,} slices. {for_all('slice_comparisons')}")
         compared = sorted(compared, key=_clearest_first)[:most]
     rows = [[each.slice, count(each.n), *_change(each)] for each in compared]
-    header = [lead.column, record.units, "before", "after", "difference", level(record), ""]
-    title = f"From {lead.first} to {lead.model}: {lead.metric} by {lead.column}"
+    header = [lead.column, record.units, *model_names(lead), "difference", level(record), ""]
+    title = f"{lead.model} against {lead.first}: {lead.metric} by {lead.column}"
     return Grid(header, rows, (1, 2, 3, 4), title, notes, judged=True).without_empty_columns()
 
 
@@ -204,56 +226,7 @@ def _clearest_first(compared: Comparison) -> tuple[bool, bool, float]:
     return compared.outcome != "worse", compared.outcome != "better", -abs(compared.difference or 0)
 
 
-def by_column(record: Record) -> list[list[SliceResult]]:
-    """Group the slices by column, without those that exist only for a target, which shows them already."""
-    columns: dict[str, list[SliceResult]] = {}
-    for each in record.slices:
-        if not each.for_target:
-            columns.setdefault(each.column, []).append(each)
-    return list(columns.values())
-
-
-def slice_metrics(record: Record, slices: list[SliceResult]) -> list[str]:
-    """Those that were asked for or judged, or else the first few."""
-    wanted = [*record.asked, *(each.metric for each in record.targets)]
-    known = slices[0].metrics
-    return [name for name in dict.fromkeys(wanted) if name in known] or list(known)[:SLICE_METRICS]
-
-
-def telling_slices(slices: list[SliceResult], name: str, most: int) -> list[SliceResult]:
-    if len(slices) <= most:
-        return slices
-    return sorted(slices, key=lambda each: figures.shortfall(each.metrics[name]))[:most]
-
-
-def sliced(record: Record, slices: list[SliceResult], most: int = MOST_ROWS) -> Grid:
-    """The slices of one column. The first metric has its interval."""
-    lead, *others = slice_metrics(record, slices)
-    shown = telling_slices(slices, lead, most)
-    rows = [
-        [
-            each.value,
-            count(each.n),
-            figures.observed(each.metrics[lead]),
-            figures.interval(each.metrics[lead]),
-        ]
-        + [figures.observed(each.metrics[name]) for name in others]
-        for each in shown
-    ]
-    notes = _reasons([(name, each.metrics[name]) for each in shown for name in (lead, *others)])
-    if len(shown) < len(slices):
-        notes.append(f"The {most} weakest by {lead} of {len(slices):,} slices. {_for_all('slices')}")
-    header = [slices[0].column, record.units, lead, level(record), *others]
-    title = f"By {slices[0].column}" + (f", for {record.comparisons[0].first}" if record.rivals else "")
-    return Grid(header, rows, (1,), title, notes).without_empty_columns()
-
-
-def _reasons(estimates: list[tuple[str, MetricValue]]) -> list[str]:
-    reasons = {name: each.reason for name, each in estimates if each.reason}
-    return [f"{name} is undefined where {reason}." for name, reason in reasons.items()]
-
-
-def _for_all(name: str) -> str:
+def for_all(name: str) -> str:
     return f"--export {name}=FILE.csv writes them all."
 
 
@@ -268,7 +241,7 @@ def of_table(name: str, table: Columns, most: int, index: Sequence[int] | None =
     rows = tables.rows_of(table, range(min(size, most)) if index is None else index)
     right = [at for at, column in enumerate(table) if any(type(row[column]) in (int, float) for row in rows)]
     cells = [[figures.cell(column, value) for column, value in row.items()] for row in rows]
-    notes = [f"The first {most:,} of {plural(size, 'row')}. {_for_all(name)}"] if size > most else []
+    notes = [f"The first {most:,} of {plural(size, 'row')}. {for_all(name)}"] if size > most else []
     title = TITLES.get(name, name.replace("_", " ").capitalize())
     return Grid(list(table), cells, right, title, notes if size else ["There are none."])
 
@@ -285,7 +258,7 @@ def _classes(name: str, table: Columns, most: int) -> Grid:
     else:
         cases = np.asarray(table.get("support", table.get("objects", np.zeros(size))))
         grid = of_table(name, table, most, np.lexsort((-cases, table[score]))[:most].tolist())
-        grid.notes = [f"The {most} weakest by {score} of {size:,} classes. {_for_all(name)}"]
+        grid.notes = [f"The {most} weakest by {score} of {size:,} classes. {for_all(name)}"]
     if any(figures.UNDEFINED in row[1:] for row in grid.rows):
         grid.notes.append("A figure is undefined where the class never occurs, or was never predicted.")
     return grid
@@ -314,5 +287,5 @@ def _confusion(name: str, table: Columns, most: int) -> Grid:
     common = wrong[np.argsort(-np.asarray(table["cases"])[wrong], kind="stable")[: most // 2]]
     grid = of_table(name, table, most, common.tolist())
     grid.title = "Commonest confusions"
-    grid.notes = [f"{plural(len(wrong), 'pair')} of classes confused in all. {_for_all(name)}"]
+    grid.notes = [f"{plural(len(wrong), 'pair')} of classes confused in all. {for_all(name)}"]
     return grid

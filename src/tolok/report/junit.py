@@ -17,7 +17,9 @@ def to_junit(record: Record) -> str:
         case = SubElement(suite, "testcase", classname=f"tolok.{record.task}", name=name, time="0")
         lines = _account(record, judgement)
         if record.verdict == Verdict.INVALID:
-            SubElement(case, "error", type="invalid", message=printable(record.headline or ""))
+            causes = (each.message for each in record.findings if each.invalidates)
+            message = printable(" ".join([record.headline or "", *causes]))
+            SubElement(case, "error", type="invalid", message=message)
         elif judgement.status != Verdict.PASS:
             SubElement(case, "failure", type=judgement.status.value, message=lines[0]).text = "\n".join(lines)
         SubElement(case, "system-out").text = "\n".join(lines)

@@ -1,11 +1,13 @@
 """A record as Markdown, for a pull request or a job summary."""
 
 import re
+from collections.abc import Iterator
 
 from tolok.common.wording import printable
 from tolok.engine.record import Record
+from tolok.report.decision import decision
 from tolok.report.grids import Grid
-from tolok.report.outline import Lines, blocks, opening
+from tolok.report.outline import Block, Lines, further_blocks, main_blocks
 
 # What could start markup, a link or a reference. An underscore inside a word and `<=` cannot.
 MARKUP = re.compile(r"[\\`*\[\]|&~$#]|<(?!= )|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
@@ -14,17 +16,31 @@ MENTION = re.compile(r"(?<!\w)@")
 
 
 def to_markdown(record: Record) -> str:
-    word, sentence = opening(record)
-    parts = [f"## {word}: {escaped(sentence)}"]
-    for block in blocks(record, checklist=bool(record.targets)):
-        parts += [f"### {escaped(block.title)}"] if block.title else []
-        if not isinstance(block, Lines):
-            parts += [*([_table(block)] if block.rows else []), *map(_paragraph, block.notes)]
-        elif block.title:
-            parts.append("\n".join(f"- {_paragraph(each)}" for each in block.sentences))
-        else:
-            parts += map(_paragraph, block.sentences)
+    """The decision and the figures that it rests on, with the rest folded."""
+    decided = decision(record)
+    parts = [
+        f"### {decided.word}: {escaped(decided.sentence)}",
+        *map(_paragraph, decided.reasons),
+        *(f"**Next:** {escaped(each)}" for each in decided.actions),
+        *(f"**Note:** {escaped(each)}" for each in decided.cautions),
+        *_blocks(main_blocks(record)),
+        "<details><summary>Details</summary>",
+        *_blocks(further_blocks(record)),
+        "</details>",
+    ]
     return "\n\n".join(parts) + "\n"
+
+
+def _blocks(blocks: list[Block]) -> Iterator[str]:
+    for block in blocks:
+        if block.title:
+            yield f"#### {escaped(block.title)}"
+        if not isinstance(block, Lines):
+            yield from [*([_table(block)] if block.rows else []), *map(_paragraph, block.notes)]
+        elif block.title:
+            yield "\n".join(f"- {_paragraph(each)}" for each in block.sentences)
+        else:
+            yield from map(_paragraph, block.sentences)
 
 
 def escaped(text: str) -> str:

@@ -61,12 +61,18 @@ PLAIN = Screen()
 
 
 def to_text(record: Record, screen: Screen = PLAIN) -> str:
-    from tolok.report.outline import Lines, blocks, opening
+    from tolok.report.decision import decision
+    from tolok.report.outline import Lines, further_blocks, main_blocks
 
-    word, sentence = opening(record)
-    first, *rest = screen.wrapped(f"{word}  {printable(sentence)}", "", INDENT)
-    parts = ["\n".join([screen.toned(first, BOLD), *rest]) + "\n"]
-    for block in blocks(record):
+    decided = decision(record)
+    first, *rest = screen.wrapped(f"{decided.word}  {printable(decided.sentence)}", "", INDENT)
+    top = [
+        *decided.reasons,
+        *(f"Next: {each}" for each in decided.actions),
+        *(f"Note: {each}" for each in decided.cautions),
+    ]
+    parts = ["\n".join([screen.toned(first, BOLD), *rest, "".join(paragraph(each, screen) for each in top)])]
+    for block in (*main_blocks(record), *further_blocks(record)):
         title = screen.styled(paragraph(block.title, screen).rstrip(), BOLD) + "\n" if block.title else ""
         if isinstance(block, Lines):
             indent = INDENT * (2 if title else 1)

@@ -2,41 +2,84 @@
 
 from collections.abc import Sequence
 
-from tolok.common.wording import amount
+from tolok.common.wording import amount, capitalised, plural
 from tolok.core.findings import Finding
 from tolok.core.slices import split_request
 from tolok.core.targets import Target
 from tolok.engine.gate.conditions import conditions
 from tolok.engine.gate.judge import Judgement, Verdict, ties_decide
+from tolok.stats.estimate import Estimate
+from tolok.tasks.catalogue import family
+
+INVALID = "This test cannot support a verdict"
+CAUSES = {
+    "train_overlap": "the model had already seen cases of the test set",
+    "no_better_than_trivial": "the model does no better than an answer that needs no model",
+    "too_good": "the predictions seem to be a copy of the truth",
+    "incomplete_lists": "one model's lists were cut short",
+}
+BY_RULE = {
+    "prove": "this test set shows that the model meets {}",
+    "observed": "the model meets {} on these cases",
+    "guard": "there is no clear sign that the model misses {}",
+}
 
 
 def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequence[Finding]) -> str:
     if verdict == Verdict.INVALID:
-        cause = next(each for each in findings if each.invalidates)
-        return f"This test cannot support a verdict. {cause.message}"
+        return f"{INVALID}: {cause(next(each for each in findings if each.invalidates))}."
     if verdict == Verdict.PASS:
         return _passed(judgements)
-    alike = [each for each in judgements if each.status == verdict]
-    target, ruling = alike[0].target, alike[0].deciding
-    others = (
-        ""
-        if len(alike) == 1
-        else f" The same goes for {len(alike) - 1} more of the {len(judgements)} targets."
-    )
+    first, *alike = (each for each in judgements if each.status == verdict)
+    target, ruling = first.target, first.deciding
     where = "" if ruling.slice is None else f" where {target.per} is {ruling.slice}"
-    estimate = ruling.estimate
-    if estimate.value is None:
-        return f"{target.metric} cannot be measured{where}: {estimate.reason}.{others}"
-    if verdict == Verdict.INCONCLUSIVE:
-        why = ": the order of tied scores decides it" if ties_decide(target, estimate) else ""
-        return f"This test set cannot show that {claim(target)}{where}{why}.{others}"
-    seen = shown_against(target, estimate.value, bool(estimate.measure and estimate.measure.metric.percent))
-    subject = target.metric if target.factor is None else f"Against the baseline, {target.metric}"
-    return f"{subject} is {seen}{where}, which misses the target {target.text}.{others}"
+    if ruling.estimate.value is None:
+        sentence = f"{target.metric} cannot be measured{where}: {ruling.estimate.reason}."
+    elif verdict == Verdict.FAIL:
+        sentence = _failed(target, ruling.estimate, where)
+    elif first.lacks:
+        sentence = f"There are too few {first.lacks} to be sure that {claim(target)}{where}."
+    else:
+        why = ": the order of tied scores decides it" * ties_decide(target, ruling.estimate)
+        sentence = f"This test set cannot show that {claim(target)}{where}{why}."
+    if not alike:
+        return sentence
+    state = "missed" if verdict == Verdict.FAIL else "in doubt"
+    return f"{sentence} {plural(len(alike), 'more target')} {'is' if len(alike) == 1 else 'are'} {state}."
+
+
+def cause(finding: Finding) -> str:
+    """Why a finding makes a test invalid, in a few plain words."""
+    return CAUSES.get(finding.code, "the predictions were probably misread")
+
+
+def _failed(target: Target, estimate: Estimate, where: str) -> str:
+    """What the model does wrong, and by how much."""
+    value, measure = estimate.value, estimate.measure
+    assert value is not None and measure is not None
+    as_percent = measure.metric.percent or target.percent
+    gap = amount(abs(value - target.limit), as_percent).replace("%", " points")
+    if target.factor is not None:
+        is_worse = target.factor == 1 and measure.metric.better == ("higher" if value < 0 else "lower")
+        fault = "is worse than the baseline" if value and is_worse else "does not gain enough on the baseline"
+        return f"The model {fault}{where}: it misses the target {target.text} by {gap}."
+    if measure.inner is not None:
+        fault = f"does not do equally well for every {split_request(measure.by or '')[0]}"
+    elif measure.metric.better in ("higher" if target.at_least else "lower", "nearer zero"):
+        fault = family(measure.task.name).fault(measure)
+    else:
+        fault = "misses its target"
+    side = "only at" if value == target.limit else f"{gap} {'below' if target.at_least else 'above'}"
+    seen, limit = shown_against(target, value, as_percent), limit_of(target, as_percent)
+    return f"The model {fault}{where}: {target.metric} is {seen}, {side} the target of {limit}."
+
+
+def limit_of(target: Target, as_percent: bool = False) -> str:
+    return f"{100 * target.limit:.12g}%" if target.percent or as_percent else f"{target.limit:.12g}"
 
 
 def claim(target: Target) -> str:
-    limit = f"{100 * target.limit:.12g}%" if target.percent else f"{target.limit:.12g}"
+    limit = limit_of(target)
     if target.factor is not None:
         times = "" if target.factor == 1 else f"{target.factor:g} times "
         margin = (
@@ -65,24 +108,24 @@ def _passed(judgements: Sequence[Judgement]) -> str:
         subject = claim(target) + (f" for every {_slice_name(judgements[0])}" if target.per else "")
         return {
             "prove": f"This test set shows that {subject}{provided}.",
-            "observed": f"As observed, {subject}{provided}. That is not proof.",
-            "guard": f"The model is not shown to miss {target.text}. That is not proof that it meets it.",
+            "observed": f"On these cases, {subject}{provided}. That is not proof for others.",
+            "guard": f"There is no clear sign that the model misses {target.text}. That is not proof.",
         }[target.rule]
-    every = "both" if len(judgements) == 2 else f"all {len(judgements)}"
     pooled = dict.fromkeys(f"for every {_slice_name(each)}" for each in judgements if each.unit)
     scope = f" (judged {' and '.join(pooled)})" if pooled else ""
-    if rules == {"prove"}:
-        return f"This test set shows that the model meets {every} targets{scope}{provided}."
-    phrases = {
-        "prove": "proved",
-        "observed": "met as observed, which is not proof",
-        "guard": "not shown to be missed",
-    }
-    counts = [
-        (sum(each.target.rule == rule for each in judgements), phrase) for rule, phrase in phrases.items()
+    clauses = [
+        clause.format(_some_of(own, len(judgements), rule)) + (scope + provided) * (rule == "prove")
+        for rule, clause in BY_RULE.items()
+        if (own := [each.target.text for each in judgements if each.target.rule == rule])
     ]
-    how = "; ".join(f"{n} {phrase}" for n, phrase in counts if n)
-    return f"{every.capitalize()} targets pass{scope}{provided}: {how}."
+    sentence = capitalised(", and ".join(clauses))
+    return f"{sentence}." if "prove" in rules else f"{sentence}{scope}{provided}. That is not proof."
+
+
+def _some_of(targets: list[str], among: int, rule: str) -> str:
+    if len(targets) == among:
+        return "a target" if rule == "guard" else "both targets" if among == 2 else f"all {among} targets"
+    return targets[0] if len(targets) == 1 else f"{len(targets)} of the {among} targets"
 
 
 def _slice_name(judgement: Judgement) -> str:

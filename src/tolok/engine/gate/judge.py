@@ -41,6 +41,7 @@ class Judgement:
     status: Verdict
     rulings: list[Ruling]
     advice: str | None = None
+    lacks: str | None = None  # what there are too few of, if more would settle it: "malignant cases"
     unit: str | None = None  # "bin" or a period, if each slice pools several values
 
     @property

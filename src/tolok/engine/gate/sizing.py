@@ -1,4 +1,4 @@
-"""How large a test set a target needs, for `plan` and for the advice under an inconclusive verdict."""
+"""How large a test set a target needs."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ import numpy as np
 
 from tolok.common.errors import quoted
 from tolok.common.wording import amount, percent
-from tolok.core.caps import can_be_capped
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
-from tolok.engine.gate.headline import shown_against
 from tolok.engine.gate.judge import ties_decide
 from tolok.stats.bounds import Proportion
 from tolok.stats.estimate import Estimate
@@ -81,7 +79,7 @@ def size_from_pilot(
         )
         of = of if pilot.total is not None or not counted else f"equally weighted {of}"
         return replace(exact_size(target, expect, confidence, of), seen=round(known.size))
-    units, of = _units(tally, measure)
+    units, of = units_to_add(tally, measure)
     factor = (
         growth_needed(pilot, units, expect, target.proved_by, confidence) if target.met_by(expect) else None
     )
@@ -90,38 +88,7 @@ def size_from_pilot(
     return Size(target.text, of, None, needed, expect, "estimated from the pilot", sentence, seen=units)
 
 
-def advice(target: Target, estimate: Estimate, tally: Tally) -> str | None:
-    """What can be done about a target that the test set leaves open."""
-    measure, size = estimate.measure, size_from_pilot(target, estimate, tally)
-    assert measure is not None
-    sentences = [f"The interval of {target.metric} is wide because {estimate.caution}."] * bool(
-        estimate.caution
-    )
-    if size is not None and size.needed and size.seen is not None and size.expect is not None:
-        subject = target.metric if target.factor is None else f"the difference in {target.metric}"
-        seen = shown_against(target, size.expect, measure.metric.percent)
-        more = _rounded_up(max(1, size.needed - size.seen))
-        sentences.append(
-            f"If {subject} is truly {seen}, as observed, about {more:,} more {size.of} give "
-            f"an {POWER:.0%} chance of proving it."
-        )
-    elif size is not None:
-        sentences.append(size.sentence)
-    if estimate.cap is not None and can_be_capped(measure):
-        sentences.append(
-            f"If errors beyond some size do no more harm, declare it: {measure.metric.name}@cap=SIZE "
-            "counts any larger error as SIZE, which is easier to prove."
-        )
-    return " ".join(sentences) or None
-
-
-def _rounded_up(count: int) -> int:
-    """To two digits, since the value that it rests on is no surer."""
-    step = 10 ** max(0, len(str(count)) - 2)
-    return -(-count // step) * step
-
-
-def _units(tally: Tally, measure: BoundMetric) -> tuple[int, str]:
+def units_to_add(tally: Tally, measure: BoundMetric) -> tuple[int, str]:
     """How many there are of what a larger test set needs more of, and their name."""
     cases, units = tally.cases, tally.task.units
     if design := tally.design and tally.design.of(measure.metric.on_mix):

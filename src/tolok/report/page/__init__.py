@@ -15,8 +15,9 @@ from markupsafe import Markup, escape
 from tolok.common.parallel import in_parallel
 from tolok.common.wording import printable, shortened
 from tolok.engine.record import Record
-from tolok.report import charts, figures, grids, outline, tables
+from tolok.report import charts, figures, grids, outline, slices, tables
 from tolok.report.charts.vega import Chart
+from tolok.report.decision import decision
 from tolok.report.page import parts
 from tolok.report.page.gauges import against_zero, gauges
 from tolok.report.tables import Details
@@ -40,6 +41,7 @@ def to_html(details: Details) -> str:
         .get_template("page.html")
         .render(
             record=record,
+            decided=decision(record),
             errors=evidence and evidence.settings.errors,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -55,7 +57,7 @@ def to_html(details: Details) -> str:
 
 def to_fragment(record: Record) -> str:
     """The top of the page and its metrics, for a notebook."""
-    return _environment().get_template("fragment.html").render(record=record)
+    return _environment().get_template("fragment.html").render(record=record, decided=decision(record))
 
 
 def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
@@ -101,6 +103,12 @@ def _commands(text: str) -> Markup:
     )
 
 
+def _sections(body: Markup) -> list[tuple[str, Markup]]:
+    """The id and the title of each section. Both are the page's own markup, and so already escaped."""
+    found = re.findall(r'<section[^>]* id="([\w-]+)"[^>]*>\s*<h2>([^<]*)', body)
+    return [(name, Markup(title)) for name, title in found]
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -112,11 +120,12 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         optimized=False,  # a template is rendered about once, so compiling it quickly matters more
     )
-    environment.filters.update(commands=_commands, shortened=shortened)
+    environment.filters.update(commands=_commands, sections=_sections, shortened=shortened)
     environment.globals.update(
         figures=figures,
         grids=grids,
         outline=outline,
+        slices=slices,
         parts=parts,
         gauges=gauges,
         against_zero=against_zero,

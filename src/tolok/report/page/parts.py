@@ -11,8 +11,8 @@ from tolok.core.contrasts import MEANINGS
 from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
 from tolok.engine.history.fingerprints import fingerprints
-from tolok.engine.record import MetricValue, Record, SliceResult, TargetResult
-from tolok.report import figures, grids, tables
+from tolok.engine.record import MetricValue, Record, TargetResult
+from tolok.report import figures, grids, slices, tables
 from tolok.report.charts import ChartMaker
 from tolok.report.grids import Grid
 from tolok.report.page.gauges import Gauge, gauges
@@ -23,6 +23,7 @@ MOST_ROWS = 40
 MOST_MODELS = 3
 LARGEST_MATRIX = 16
 PAST_CHECKS = 15
+TONES = {slices.MISSES: "fail", slices.MAY_MISS: "warning", slices.WEAKER: "warning"}
 RULES = {
     "prove": "Passes only if the whole interval meets the target.",
     "observed": "Passes if the observed value meets the target. That is not proof.",
@@ -104,10 +105,10 @@ def class_table(model: ChartMaker) -> Grid | None:
     return None if table is None else grids.summary("classes", table, MOST_ROWS)
 
 
-def slice_gauges(record: Record, slices: list[SliceResult], name: str) -> list[Gauge | None]:
-    """Against the whole test set's value."""
-    shown = grids.telling_slices(slices, name, MOST_ROWS)
-    return gauges([each.metrics[name] for each in shown], record.metrics[name].value)
+def slice_gauges(record: Record, slicing: slices.Slicing) -> list[Gauge | None]:
+    """The first metric, against the whole test set's value."""
+    name = slicing.metrics[0]
+    return gauges([each.metrics[name] for each in slicing.slices], record.metrics[name].value)
 
 
 def slider(model: ChartMaker) -> dict[str, Any] | None:

@@ -26,6 +26,7 @@ from tolok.core.review import (
 from tolok.core.states.calibration import Calibration
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
+from tolok.core.targets import asked_in
 from tolok.tasks.classification.cases import calibration, class_scores, confusion_counts, scores_by_class
 from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.moved_labels import moved_labels
@@ -211,7 +212,10 @@ def _pools_classes(measure: BoundMetric) -> bool:
 def _imbalanced(
     task: Classification, mix: ClassMix, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
 ) -> list[Finding]:
-    pooled = next(filter(_pools_classes, shown), None)
+    asked = asked_in(task.settings)
+    pooled = next(
+        (each for each in shown if _pools_classes(each) and (not asked or each.text in asked)), None
+    )
     if pooled is None or len(mix.present) < 2:
         return []
     recall, actual = mix.recall, mix.actual

@@ -1,12 +1,41 @@
-"""What a classifier did, in counts."""
+"""What a classifier did, in plain words."""
 
 from __future__ import annotations
 
 from tolok.common.wording import count, plural
+from tolok.core.metric import BoundMetric
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.tally import Tally
+from tolok.core.targets import judges_decisions
 from tolok.tasks.classification.cases import confusion_counts
 from tolok.tasks.classification.task import classification_of
+
+FAULTS = {
+    name: fault
+    for names, fault in {
+        "recall fnr": "misses too many {cases}",
+        "precision specificity fpr": "raises too many false alarms{of_class}",
+        "npv": "clears too many {cases}",
+        "f1 fbeta": "makes too many misses and false alarms{of_class}",
+        "cost": "makes mistakes that cost too much",
+        "roc_auc gini ks average_precision lift": "does not separate the classes well enough",
+        "log_loss brier ece": "gives probabilities that are too far from the truth",
+    }.items()
+    for name in names.split()
+}
+_ON_SCORES = "Give probabilities as the scores, or set the target on roc_auc, which takes any score."
+REMEDIES = dict.fromkeys(("log_loss", "brier", "ece"), _ON_SCORES) | dict.fromkeys(
+    ("precision", "npv", "mcc"),
+    "The model never gives one of the answers. Check its threshold, and that the test set has every class.",
+)
+
+
+def fault(measure: BoundMetric) -> str:
+    is_one_of_many = measure.label is not None and len(measure.task.classes) > 2
+    return FAULTS.get(measure.metric.name, "gets too many cases wrong").format(
+        cases="cases of some classes" if measure.label is None else f"{case_noun(measure.label)}s",
+        of_class=f" for {measure.label}" * is_one_of_many,
+    )
 
 
 def case_noun(label: str | None) -> str:
@@ -19,7 +48,7 @@ def case_noun(label: str | None) -> str:
 
 def story(tally: Tally) -> list[str]:
     task = classification_of(tally)
-    if not task.labelled:
+    if not (task.labelled and judges_decisions(task)):
         return []
     state = _unweighted(tally)
     if not task.one_sided:
@@ -35,7 +64,7 @@ def story(tally: Tally) -> list[str]:
 
 def changes(first: Tally, other: Tally) -> str | None:
     task, others = classification_of(first), classification_of(other)
-    if not (task.labelled and others.labelled):
+    if not (task.labelled and others.labelled and judges_decisions(task)):
         return None
     if task.one_sided and others.one_sided:
         old, new = _of_positive(first), _of_positive(other)

@@ -25,20 +25,21 @@ def constant_answers(
     """The commonest answer first, then those that the targets might reward. `mix` is None without labels."""
     constant = partial(_constant, any(each.metric.own for each in shown))
     if mix is None:
-        return [Answer("the same score for all", partial(constant, 0), "roc_auc >= 0.8")]
+        return [Answer("the base rate as every score", partial(constant, 0), "roc_auc >= 0.8")]
+    scored = "" if all(each.metric.on_decisions for each in shown) else " with the base rate as its score"
     if task.name == "multilabel":
         usual = mix.by_class > mix.total / 2
         name = "always the usual labels" if usual.any() else "always no label"
         every = Answer("always every label", partial(constant, np.ones_like(usual)), "micro_precision >= 80%")
         # Flagging every one of very many labels would meet no target, and take memory for them all.
         others = [] if is_sparse(mix.state.truth) else [every]
-        return [Answer(name, partial(constant, usual), "micro_recall >= 80%"), *others]
+        return [Answer(name + scored, partial(constant, usual), "micro_recall >= 80%"), *others]
     chosen = [int(mix.by_class.argmax())]
     if judged:
         named = [task.index[each.label] for each in judged if each.label is not None]
         chosen += [*named, *range(min(len(task.classes), 3))]
     return [
-        Answer(f"always {quoted(task.classes[at], 24)}", partial(constant, at), _counter(task, at))
+        Answer(f"always {quoted(task.classes[at], 24)}{scored}", partial(constant, at), _counter(task, at))
         for at in dict.fromkeys(chosen)
     ]
 

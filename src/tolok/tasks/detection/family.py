@@ -41,6 +41,15 @@ def available(task: Detection) -> dict[str, TableMaker]:
     return makers
 
 
+def fault(measure: BoundMetric) -> str:
+    objects = "objects" if measure.label is None else f"objects of the class {measure.label}"
+    if measure.metric.name in ("precision", "false_alarms_per_image"):
+        return "raises too many false alarms"
+    if measure.metric.name.startswith(("recall", "mar")):
+        return f"misses too many {objects}"
+    return f"does not find and place {objects} well enough"
+
+
 def story(tally: Tally) -> list[str]:
     task, told = detection_of(tally), []
     if task.threshold is not None:
@@ -134,6 +143,8 @@ FAMILY = Family(
     guides={"detection": GUIDE},
     errors=case_errors,
     story=story,
+    fault=fault,
+    remedies={"precision": "Lower --threshold; `tolok threshold` finds one that suits the model."},
     tables=available,
     summaries=("classes",),
     sweep=sweep,

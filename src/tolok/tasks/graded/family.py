@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from tolok.common.errors import quoted
 from tolok.common.wording import count, plural
 from tolok.core.design import CaseErrors
 from tolok.core.family import Family
 from tolok.core.guide import Advice, Guide
+from tolok.core.metric import BoundMetric
 from tolok.core.review import Review, too_few
 from tolok.core.tally import Tally
 from tolok.tasks.graded import metrics, tables, trusted  # noqa: F401 (it registers the metrics)
+from tolok.tasks.graded.binding import scale_of
 from tolok.tasks.graded.cases import Questions
 from tolok.tasks.graded.reading import read
 
@@ -49,6 +52,16 @@ def story(tally: Tally) -> list[str]:
         sentences.append(f"{name}: {told}" if len(cases.grades) > 1 else told)
     gaps = (cases.task.failed, "as the worst"), (cases.task.skipped, "for nothing")
     return sentences + [f"{plural(n, 'missing grade')} count{'s' * (n == 1)} {how}." for n, how in gaps if n]
+
+
+def fault(measure: BoundMetric) -> str:
+    if measure.metric.name == "agreement":
+        return "was graded by a judge that is wrong too often"
+    if measure.metric.name.startswith("pass") or scale_of(measure).is_binary:
+        return "gives too many answers that fail"
+    return (
+        f"scores too {'high' if measure.task.settings.lower_is_better else 'low'} on {quoted(measure.label)}"
+    )
 
 
 def review(tally: Tally, *_: object) -> Review:
@@ -96,6 +109,8 @@ FAMILY = Family(
     guides={"graded": GUIDE},
     errors=case_errors,
     story=story,
+    fault=fault,
+    remedies=dict.fromkeys(("pass", "pass_all"), "Sample each question more often, or lower k."),
     tables=lambda task: {"grades": tables.spread, "mistakes": tables.mistakes},
     review=review,
     changes=changes,

@@ -23,6 +23,15 @@ def case_errors(users: Users) -> CaseErrors:
     return {"ndcg": (users.own(users.run.values(ndcg, USUAL_K)), None)}
 
 
+FAULTS = {
+    "coverage": "shows too little of the catalogue",
+    "hit_rate": "leaves too many lists without a relevant item",
+    "judged": "shows too many items that nobody has judged",
+    "precision": "shows too many items that are not relevant",
+    "recall": "leaves out too many relevant items",
+}
+
+
 def story(tally: Tally) -> list[str]:
     k = next((k for _, k in formulas_shown(tally.task).values() if k), USUAL_K)
     precisions, hits = (tally.state(per_user, formula, k) for formula in (precision, hit_rate))
@@ -76,6 +85,7 @@ FAMILY = Family(
     guides={"ranking": GUIDE},
     errors=case_errors,
     story=story,
+    fault=lambda measure: FAULTS.get(measure.metric.name, "ranks the relevant items too low"),
     tables=lambda task: {name: partial(make, formulas_shown(task)) for name, make in tables.MAKERS.items()},
     review=audits.review,
     beside=audits.beside,

@@ -12,6 +12,19 @@ from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.reading import read, with_past
 from tolok.tasks.rows.cases import ROW_OPTIONS
 
+FAULTS = {
+    "bias": "is too high or too low on average",
+    "interval_coverage": "gives prediction intervals that miss the truth too often",
+    "interval_width": "gives prediction intervals that are too wide",
+    "max_error": "makes an error that is too large",
+    "within": "is too seldom close to the truth",
+}
+REMEDIES = {
+    "mape": "No error is a percentage of 0. Set the target on wape or mae instead.",
+    "rmsle": "Such values have no logarithm. Set the target on rmse instead.",
+    "mase": "Set the target on mae or wape instead, or leave such series out.",
+}
+
 
 def story(tally: Tally) -> list[str]:
     sums = tally.state(errors)
@@ -53,6 +66,8 @@ FAMILY = Family(
     guides={"regression": GUIDE},
     errors=case_errors,
     story=story,
+    fault=lambda measure: FAULTS.get(measure.metric.name, "makes errors that are too large"),
+    remedies=REMEDIES,
     tables=lambda task: tables.available(),
     profile=audits.profile,
     review=audits.review,

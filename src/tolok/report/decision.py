@@ -1,0 +1,133 @@
+"""What was decided, why, and what to do: the top of every report, for a reader with no statistics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tolok.common.errors import listing
+from tolok.common.wording import count, plural
+from tolok.core.findings import Finding
+from tolok.engine.gate.judge import Verdict
+from tolok.engine.record import Record, TargetResult
+from tolok.report import choice, figures, slices
+
+MOST_ACTIONS = MOST_CAUTIONS = 3
+UNRELIABLE = "Do not rely on the scores in this report."
+
+
+@dataclass(frozen=True)
+class Decision:
+    word: str  # the verdict, or COMPARED or MEASURED where there is none
+    sentence: str
+    reasons: list[str]
+    actions: list[str]
+    cautions: list[str] = field(default_factory=list)  # what the verdict does not cover
+
+
+def decision(record: Record) -> Decision:
+    word = record.verdict.upper() if record.verdict else "COMPARED" if record.rivals else "MEASURED"
+    if causes := [each for each in record.findings if each.invalidates]:
+        sentence = record.headline or "These scores cannot be trusted."
+        return Decision(word, sentence, [_evidence(causes[0]), UNRELIABLE], _to_mend(causes))
+    if record.rivals:
+        return Decision(word, *choice.between_models(record), list(choice.worse_slices(record)))
+    cautions = [*_against_baseline(record), *_within_chance(record), *slices.cautions(record)][:MOST_CAUTIONS]
+    if record.verdict is None:
+        sentence, *reasons = record.story or [_first_metric(record)]
+        action = (
+            "Set a target to get a verdict: `tolok init` helps to choose one, and `tolok check` judges it."
+        )
+        return Decision(word, sentence, reasons, [action], cautions + _warnings(record))
+    deciding = [each for each in record.targets if each.status == record.verdict]
+    reasons = [*_standing(record, deciding[0]), *record.story[:1]]
+    if record.verdict == Verdict.PASS:
+        cautions += _warnings(record)
+        actions = [_after_pass(record, bool(cautions))]
+    elif record.verdict == Verdict.FAIL:
+        look = " --show mistakes lists its worst errors." * (not record.tallied)
+        actions = [f"Do not use the model yet. Improve it, then check again.{look}"]
+    else:
+        actions = _some([each.advice or f"Test more {record.units}, then check again." for each in deciding])
+    return Decision(word, record.headline or "", reasons, actions, cautions)
+
+
+def _evidence(cause: Finding) -> str:
+    """A cause in figures, without the places that only an engineer needs."""
+    if cause.code != "train_overlap" or "kind" not in cause.evidence:
+        return cause.message
+    shared, total, kind = (cause.evidence[name] for name in ("shared", "total", "kind"))
+    return (
+        f"{count(shared)} of the {count(total)} test {'cases' if kind == 'ids' else kind} "
+        f"{'was' if shared == 1 else 'were'} in its training data, so it may just remember the answers."
+    )
+
+
+def _to_mend(causes: list[Finding]) -> list[str]:
+    """Each kind of cause is mended once, however many findings show it."""
+    advice = {each.code: each.advice for each in reversed(causes) if each.advice}
+    return _some(list(advice.values())[::-1]) or ["Remove the cause, then check again."]
+
+
+def _some(actions: list[str]) -> list[str]:
+    actions = list(dict.fromkeys(actions))
+    rest = len(actions) - MOST_ACTIONS
+    return actions[:MOST_ACTIONS] + [f"Further steps are left after these: {rest:,}."] * (rest > 0)
+
+
+def _first_metric(record: Record) -> str:
+    cases = plural(record.n, record.unit)
+    for name, estimate in record.metrics.items():
+        return f"On {cases}, {name} is {figures.figure(estimate.value, estimate)}."
+    return f"The model was scored on {cases}."
+
+
+def _standing(record: Record, judged: TargetResult) -> Iterator[str]:
+    """Where the model stands against the target that decided, beyond what the headline says."""
+    target = judged.target
+    if judged.value is None:
+        return
+    compared = [each for each in record.comparisons if each.metric == target.metric]
+    if target.factor is not None and not target.per and compared:
+        own, other = (figures.figure(each, judged) for each in (compared[0].after, compared[0].before))
+        yield f"{target.metric} is {own}, and the baseline's is {other}."
+    if judged.low is None:
+        return
+    if judged.status == Verdict.FAIL and not target.refuted_by(*judged.interval):
+        yield "The gap is small enough to be bad luck."
+    elif judged.status == Verdict.INCONCLUSIVE and target.factor is None and target.met_by(judged.value):
+        seen = figures.figure(judged.value, judged, target)
+        yield f"It is {seen} here, which meets the target, but that could be luck."
+
+
+def _against_baseline(record: Record) -> Iterator[str]:
+    """The metrics on which the model is clearly worse than its baseline."""
+    failed = {each.metric for each in record.targets if each.status == Verdict.FAIL and each.target.factor}
+    worse = [each.metric for each in record.comparisons if each.outcome == "worse"]
+    if set(worse) - failed:
+        among = f"{len(worse)} of {plural(len(record.comparisons), 'metric')}: " * (len(worse) > 1)
+        yield f"The model is worse than the baseline on {among}{listing(worse, 3)}."
+
+
+def _within_chance(record: Record) -> Iterator[str]:
+    """The targets that are missed as observed, and pass because they are only guarded."""
+    for each in record.targets:
+        target = each.target
+        if each.status == Verdict.PASS and each.value is not None and not target.met_by(each.value):
+            where = f" where {target.per} is {each.deciding_slice}" * bool(target.per)
+            seen = "" if target.factor is not None else f" at {figures.figure(each.value, each, target)}"
+            yield f"The model misses {target.text}{where}{seen}, though that could be bad luck."
+
+
+def _warnings(record: Record) -> list[str]:
+    found = [each for each in record.findings if each.severity == "warning" and each.accepted is None]
+    more = f" Findings has {plural(len(found) - 1, 'more warning')}." * (len(found) > 1)
+    return [each.message + more for each in found[:1]]
+
+
+def _after_pass(record: Record, has_cautions: bool) -> str:
+    if has_cautions:
+        return "Look into what the targets do not cover, below. If that is acceptable, go ahead."
+    if any(each.rule != "prove" for each in record.targets):
+        return "Go ahead, and watch the model in use, since this test does not prove every target."
+    return (
+        "Go ahead. This holds for data like the test set, so check again when the model or the data changes."
+    )
