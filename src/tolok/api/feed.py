@@ -174,8 +174,10 @@ class Feed:
             raise InputError(f"batch {self._count}: {error}") from None
 
     def _inputs(self, held: list[batches.Batch]) -> Inputs:
+        joined = batches.joined(held)
         return replace(
-            batches.joined(held),
+            joined,
+            arrays=joined.arrays | self._context.arrays,
             train=self._context.train,
             reference=self._context.reference,
             described=self._context.described,

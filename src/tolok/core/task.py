@@ -29,6 +29,11 @@ class Task(ABC):
     @abstractmethod
     def default_metrics(self) -> list[str]: ...
 
+    @property
+    def declared_classes(self) -> tuple[str, ...]:
+        """The classes that the user has listed, whether or not the test set holds them."""
+        return self.settings.classes
+
     def conventions(self, cuts: dict[str, str]) -> list[str]:
         """The notes that follow from the whole test set. `cuts` says how each slicing was cut."""
         return []

@@ -22,7 +22,7 @@ def over_all_classes(method: Method, measure: BoundMetric, state: Any, limits: B
     counted = measure.metric.averaged and measure.metric.averaged(state, measure)
     if counted is None:
         return method
-    seen, declared = counted.sum(axis=-1), measure.task.settings.classes
+    seen, declared = counted.sum(axis=-1), measure.task.declared_classes
     if not declared:
         return method._replace(classes=seen)
     is_declared, unknown = _among(declared, measure.task.classes)

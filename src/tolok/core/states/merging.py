@@ -69,7 +69,7 @@ def _cells(first: ConfusionCounts, *second: ConfusionCounts) -> ConfusionCounts:
     states, classes = (first, *second), first.classes
     keys = np.concatenate([state.truth.astype(np.int64) * classes + state.pred for state in states])
     keys, _, fields = _by_key(states, keys, classes * classes)
-    return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
+    return replace(first, truth=keys // classes, pred=keys % classes, **fields)
 
 
 @merged.register

@@ -1,6 +1,7 @@
 """Columns and tables from Python objects. Frameworks are known by their modules, and never imported."""
 
 from collections.abc import Iterable, Mapping, Set
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -238,12 +239,20 @@ def _from_list(values: Any, name: str) -> Any:
     return np.fromiter(values, object, len(values))
 
 
+def _is_record(item: Any) -> bool:
+    """Whether this is a dict, or numbers with a name after them, as in (0, 4, "PER")."""
+    if isinstance(item, list | tuple) and len(item) > 2:
+        return isinstance(item[0], int | np.integer) and isinstance(item[-1], str)
+    return isinstance(item, Mapping)
+
+
 def _from_rows(rows: Any, name: str) -> Any:
     """Convert rows of values to a column.
 
     Numbers in rows of one length are a matrix. Anything else is a list for each row.
     """
-    if any(isinstance(next(iter(row), None), Mapping) for row in rows[:100] if isinstance(row, _COLLECTIONS)):
+    firsts = (next(iter(row)) for row in rows if isinstance(row, _COLLECTIONS) and len(row))
+    if any(map(_is_record, islice(firsts, 100))):
         return np.fromiter(rows, object, len(rows))  # records, such as a pipeline's labels with their scores
     if all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 0 for row in rows):
         matrix = np.asarray(rows)

@@ -139,6 +139,17 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     return rows if inputs.column is None else _answered_by(inputs.column, rows, inputs, settings)
 
 
+def rows_as_given(inputs: Inputs, settings: Settings) -> Rows:
+    """The rows with their cells untouched, for a task that reads many answers from each cell."""
+    rows = _checked(_found(inputs, settings), settings)
+    if inputs.column is None:
+        return rows
+    option = "--pred-col" if inputs.model_columns else "--baseline-col"
+    column = rows.further(inputs.column, option)
+    refuse_same_column(column, [rows.truth], option)
+    return replace(rows, pred=column)
+
+
 def weights_of(column: Column | None) -> Floats | None:
     if column is None:
         return None
@@ -172,6 +183,15 @@ def _answered_by(name: str, rows: Rows, inputs: Inputs, settings: Settings) -> R
 
 
 def _gather(inputs: Inputs, settings: Settings) -> Rows:
+    rows = _found(inputs, settings)
+    if len(rows.truth):
+        rows = with_bare_values(_unpacked(rows, settings), settings, inputs.like)
+    if leaves_rows_out(settings):
+        rows = rows.without(*rows_to_leave_out(rows.truth, rows.pred, settings), settings)
+    return _without_one_hot(_with_numbered_labels(_checked(rows, settings)), settings)
+
+
+def _found(inputs: Inputs, settings: Settings) -> Rows:
     given = {role: column_of(inputs.arrays[role], role) for role in ROLES if role in inputs.arrays}
     if _must_borrow(inputs, given, settings):
         inputs = replace(inputs, truth=inputs.first)
@@ -183,15 +203,15 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
             given[role] = _column(source)
     rows = _from_tables(inputs, tables, given, settings) if tables else _from_arrays(inputs, given, settings)
     check_aligned(*(column for column in rows.columns if len(tables) < 2), *rows.attributes.values())
-    if len(rows.truth):
-        rows = with_bare_values(_unpacked(rows, settings), settings, inputs.like)
-    if leaves_rows_out(settings):
-        rows = rows.without(*rows_to_leave_out(rows.truth, rows.pred, settings), settings)
+    return rows
+
+
+def _checked(rows: Rows, settings: Settings) -> Rows:
     if not len(rows.truth):
         if rows.left_out != LeftOut():
             raise NothingLabelled(rows.left_out)
         raise InputError(f"{rows.truth.label} has no rows.")
-    if rows.ids is not None and len(tables) < 2:
+    if rows.ids is not None and len(rows.tables) < 2:
         from tolok.io.columns.pairing import require_unique
 
         require_unique(rows.ids)
@@ -201,7 +221,7 @@ def _gather(inputs: Inputs, settings: Settings) -> Rows:
     if rows.tables and (rows.ids is None or len(settings.id_col) > 1):
         refuse_stacked_runs(rows.tables[-1], rows.truth, used, settings)
     mark_as_truth(rows.truth)
-    return _without_one_hot(_with_numbered_labels(rows), settings)
+    return rows
 
 
 def _unpacked(rows: Rows, settings: Settings) -> Rows:
