@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from tolok.common.errors import InputError
+from tolok.io.readers import conll
 from tolok.io.readers.delimited import delimited_batches, read_delimited
 from tolok.io.readers.frames import polars_errors, table_of_polars
 from tolok.io.readers.table import Origin, Table
@@ -56,7 +57,7 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
         from tolok.io.readers.json_tables import read_json
 
         return read_json(data, name)
-    return read_delimited(data, name, hints)
+    return conll.read_conll(data, name) if kind == "conll" else read_delimited(data, name, hints)
 
 
 def read_batches(
@@ -129,4 +130,4 @@ def _kind(head: bytes, name: str) -> str:
         return kind or "parquet"
     start = opening_text(head).lstrip()
     is_json = _JSON.match(start) or (start and extension in (".json", ".jsonl", ".ndjson"))
-    return "json" if is_json else "delimited"
+    return "json" if is_json else "conll" if conll.is_conll(start, extension) else "delimited"
