@@ -1,0 +1,1 @@
+"""The ways in which people write tags and spans."""

@@ -1,0 +1,176 @@
+"""Find the truth and the predictions among the inputs, and read the entities of both."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from tolok.common.arrays import Ints
+from tolok.common.errors import InputError, listing, quoted
+from tolok.common.settings import Settings
+from tolok.io.columns.labels import label_name
+from tolok.io.columns.roles import column_listing
+from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.table import Column, Table
+from tolok.io.readers.text import read_text
+from tolok.tasks.rows.reading import Rows, RowView, rows_as_given
+from tolok.tasks.spans.entities import OUTSIDE, Matches, Sides
+from tolok.tasks.spans.formats.cells import cells_of, is_span, sentences_of
+from tolok.tasks.spans.formats.recognise import named_like, table_in
+from tolok.tasks.spans.formats.records import read_spans
+from tolok.tasks.spans.formats.tags import read_tags
+
+WORDS = ("tokens", "words", "text")
+
+
+def rows_of(inputs: Inputs, settings: Settings) -> Rows:
+    """A row for each sentence."""
+    inputs = replace(inputs, truth=_as_it_is(inputs.truth), pred=_as_it_is(inputs.pred))
+    ours, theirs, first = (
+        table_in(each, settings) if each and each.is_tabular else None
+        for each in (inputs.truth or inputs.pred, inputs.pred, inputs.first)
+    )
+    truth, pred = settings.truth_col, settings.pred_col
+    if not truth and "truth" not in inputs.arrays:
+        truth = _column("truth", ours if inputs.truth or first is None else first)
+    if not pred and theirs is not None and "pred" not in inputs.arrays:
+        is_apart = (
+            inputs.truth or "truth" in inputs.arrays or (first is not None and not theirs.find(truth or ""))
+        )
+        is_bare = is_apart and not named_like("pred", theirs.names)
+        pred = (is_bare and theirs.find(truth or "")) or _column(
+            "pred", theirs, "truth" if is_bare else "pred"
+        )
+    rows = rows_as_given(inputs, structs.replace(settings, truth_col=truth, pred_col=pred, ignore_label=()))
+    if len(rows.tables) > 1:
+        _require_same_sentences(rows)
+    _refuse_rejected(rows.tables[:1])
+    return replace(rows, scores=())
+
+
+def sides_of(rows: Rows, settings: Settings, names: Mapping[str, str]) -> Sides:
+    if rows.pred is None:
+        raise InputError("Entities are judged by the predicted tags or spans, and not by scores. Give those.")
+    ignored = set(map(label_name, settings.ignore_label))
+    if OUTSIDE in ignored | {names.get(each) for each in ignored}:
+        raise InputError("Ignoring O would hide the false alarms. It is no entity anyway, so leave it in.")
+    columns = rows.truth, rows.pred
+    sides = list(map(sentences_of, columns))
+    forms = [is_span(first[0]) for side in sides if (first := next(filter(None, side), None))]
+    if len(set(forms)) > 1:
+        raise InputError(
+            f"One of {rows.truth.label} and {rows.pred.label} holds tags, and the other spans or logits. "
+            "Give tags in both, or spans in both."
+        )
+    if all(forms):
+        return read_spans(columns, sides, names, ignored, settings.duplicates == "first")
+    return read_tags(columns, sides, names, ignored)
+
+
+def names_of(inputs: Inputs, settings: Settings) -> dict[str, str]:
+    """The name of each id, from --classes, a file of names, or a Hugging Face model's config.json."""
+    given: Any = inputs.arrays.get("names", settings.names)
+    if given is not None and settings.classes:
+        raise InputError("--classes and --names each name the ids. Keep one.")
+    if isinstance(given, str):
+        inputs.also_read.append(given)
+        text = read_text(given)
+        given = text.rstrip().splitlines()
+        with suppress(ValueError, RecursionError):
+            given = json.loads(text)
+    if isinstance(given, Mapping):
+        given = given.get("id2label", given)
+    given = settings.classes if given is None else given
+    try:
+        pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
+        return {str(int(key)): label_name(name) for key, name in pairs}
+    except (TypeError, ValueError):
+        raise InputError("--names lists the tags in the order of their ids, or maps ids to tags.") from None
+
+
+def words_in(table: Table) -> Column | None:
+    """The tokens of each sentence, or its text."""
+    return next((table[found] for name in WORDS if (found := table.find(name))), None)
+
+
+def _as_it_is(source: Source | None) -> Source | None:
+    """Python lists as a column of lists. Converting them would take longer than scoring them."""
+    if source is None or source.is_tabular or not isinstance(source.value, list | tuple):
+        return source
+    return Source(Column(source.role, np.fromiter(source.value, object, len(source.value))), source.role)
+
+
+def _column(role: str, table: Table | None, like: str = "truth") -> str | None:
+    if table is None:
+        return None
+    found = named_like(like, table.names)
+    if len(found) == 1:
+        return found[0]
+    what = "truth" if role == "truth" else "prediction"
+    fault = f"{listing(found)} could each be the {what}" if found else f"no column looks like the {what}"
+    raise InputError(
+        f"In {table.name}, {fault}. Name it with --{role}-col, or give the truth a file of its own with "
+        f"--truth. The columns are {column_listing(table.names)}."
+    )
+
+
+def _require_same_sentences(rows: Rows) -> None:
+    """Two tables must agree on the words, and on any copy of the truth."""
+    first, last = rows.tables
+    is_copy = rows.pred and rows.pred.name != last.find(rows.truth.name) and not rows.truth.name.isdigit()
+    for name in (*WORDS, *[rows.truth.name] * bool(is_copy)):
+        if (ours := first.find(name)) and (theirs := last.find(name)):
+            require_same(first[ours], last[theirs])
+
+
+def require_same(ours: Column, theirs: Column) -> None:
+    for row, pair in enumerate(zip(cells_of(ours.values), cells_of(theirs.values), strict=True)):
+        one, other = (each.tolist() if isinstance(each, np.ndarray) else each for each in pair)
+        if one != other and (
+            type(one) is type(other) or sentences_of(ours.take([row])) != sentences_of(theirs.take([row]))
+        ):
+            if isinstance(one, list) and isinstance(other, list):
+                one, other = next(
+                    (each for each in zip([*one, ""], [*other, ""], strict=False) if each[0] != each[1]),
+                    ("", ""),
+                )
+            raise InputError(
+                f"{ours.where(row)} has {quoted(one)} where {theirs.where(row)} has {quoted(other)}. Both "
+                "need the same sentences, split into the same tokens, in one order or with an --id-col."
+            )
+
+
+def _refuse_rejected(tables: tuple[Table, ...]) -> None:
+    """Prodigy exports the examples that the annotator turned down too, with spans that nobody checked."""
+    for table in (each for each in tables if "answer" in each and "spans" in each):
+        for row, answer in enumerate(cells_of(table["answer"].values)):
+            if answer in ("reject", "ignore"):
+                raise InputError(
+                    f"{table.where(row)}: the answer is {quoted(answer)}. Keep only accepted ones."
+                )
+
+
+def marked_words(view: RowView, sentence: Ints, found: Matches, are_tags: bool) -> list[str] | None:
+    """The words of some entities, if a table has tokens for tags, or text for spans."""
+    names = WORDS[:2] if are_tags else WORDS[2:]
+    columns = (table[own] for table in view.rows.tables for name in names if (own := table.find(name)))
+    if (column := next(columns, None)) is None:
+        return None
+    words, tags = (view.pick(each).take(sentence) for each in (column, view.rows.truth))
+    places = list(map(slice, found.start.tolist(), found.end.tolist()))
+    if not are_tags:
+        return [str(text or "")[at] for text, at in zip(cells_of(words.values), places, strict=True)]
+    with suppress(InputError):
+        return [
+            " ".join(map(str, tokens[at]))
+            if len(tokens) == len(own)
+            else ""  # or the tags are of word pieces
+            for tokens, own, at in zip(sentences_of(words), sentences_of(tags), places, strict=True)
+        ]
+    return None

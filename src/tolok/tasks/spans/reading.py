@@ -1,0 +1,40 @@
+"""Turn the inputs into sentences."""
+
+import numpy as np
+
+from tolok.common.errors import InputError, listing
+from tolok.common.settings import Settings
+from tolok.io.inputs import Inputs
+from tolok.tasks.rows.left_out import LeftOut
+from tolok.tasks.rows.reading import RowView, weights_of
+from tolok.tasks.spans.cases import Sentences, Spans
+from tolok.tasks.spans.entities import classes_of, match
+from tolok.tasks.spans.formats.columns import names_of, rows_of, sides_of
+from tolok.tasks.spans.formats.tags import type_of
+
+
+def read(inputs: Inputs, settings: Settings, name: str) -> Sentences:
+    rows, names = rows_of(inputs, settings), names_of(inputs, settings)
+    sides = sides_of(rows, settings, names)
+    listed = {type_of(each) for each in names.values() if each not in settings.ignore_label}
+    declared = classes_of(listed - set(settings.ignore_label))[1:]
+    classes = classes_of([*declared, *sides.truth.types, *sides.pred.types])
+    if names and (unknown := set(classes[1:]) - listed):
+        raise InputError(f"--classes or --names lack the entity types {listing(sorted(unknown))}. Add them.")
+    task = Spans(
+        name=name,
+        settings=settings,
+        classes=classes,
+        declared=declared,
+        prefixes=sides.prefixes,
+        notes=list(rows.notes),
+        left_out=LeftOut(ignored=sides.ignored),
+    )
+    return Sentences(
+        task=task,
+        view=RowView(rows),
+        truth=np.bincount(sides.truth.sentence, minlength=len(rows.truth)),
+        matches=match(sides.truth, sides.pred, classes),
+        tokens=sides.tokens,
+        weight=weights_of(rows.weight),
+    )
