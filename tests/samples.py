@@ -50,7 +50,7 @@ def sample(task, size=120, seed=0, skill=2.0):
 def spellings(task):
     """Every form of every built-in metric of the task."""
     register_all()
-    label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1"}.get(task)
+    label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1", "spans": "PER"}.get(task)
     found = []
     for metric in metrics_of(task):
         if metric.own or metric.name == "mase":  # that needs a past, and has tests of its own
@@ -138,6 +138,16 @@ def _detection(rng, size, skill):
     return Sample("detection", {"truth": truth, "pred": pred}, {"threshold": 0.5})
 
 
+def _spans(rng, size, skill):
+    tags = np.array(["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-ORG"])
+    truth, pred = [], []
+    for length in rng.integers(3, 15, size):
+        own, other = rng.choice(tags, (2, length), p=[0.5, 0.15, 0.1, 0.1, 0.05, 0.1])
+        truth.append(own.tolist())
+        pred.append(np.where(rng.random(length) < 0.3 / skill, other, own).tolist())
+    return Sample("spans", {"truth": truth, "pred": pred}, {"classes": tags.tolist()})
+
+
 MAKERS = {
     "binary": _binary,
     "multiclass": _multiclass,
@@ -145,4 +155,5 @@ MAKERS = {
     "regression": _regression,
     "ranking": _ranking,
     "detection": _detection,
+    "spans": _spans,
 }

@@ -9,6 +9,7 @@ FOLDERS = {
     "regression": "regression",
     "ranking": "ranking",
     "detection": "detection",
+    "spans": "spans",
 }
 
 if TYPE_CHECKING:

@@ -37,6 +37,7 @@ CODES = {
     "train_overlap",
     "unjudged_items",
     "unknown_class",
+    "unmatched_spans",
     "unrelated_scores",
     "weak_slice",
     "weak_targets",

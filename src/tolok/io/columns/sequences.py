@@ -17,8 +17,9 @@ _TAG = re.compile(r"[BIESLU][-_]\S+|O")
 
 def sequence_error(where: str, sign: str) -> InputError:
     return InputError(
-        f"{where}: {sign}. Sequences are not scored, and as sets of labels they would lose their positions."
-        " Give one row for each token, with its sentence as --group-col, or list each label of a case once."
+        f"{where}: {sign}. Sequences are not scored as sets of labels, which would lose their positions."
+        " For entities, set --task spans, and name any tag ids with --classes or --names. Otherwise give one"
+        " row for each token, with its sentence as --group-col, or list each label of a case once."
     )
 
 
