@@ -15,6 +15,7 @@ SECTIONS = {
     "regression": "Regression",
     "detection": "Detection",
     "ranking": "Ranking",
+    "spans": "Entity spans",
     "measures": "Operating points, gaps and forecasts",
     "intervals": "Intervals",
     "shapes": "Other shapes of input",
@@ -31,6 +32,7 @@ PEERS = [
     "hotcoco",
     "pycocotools",
     "pytrec-eval-terrier",
+    "seqeval",
     "fairlearn",
     "utilsforecast",
 ]

@@ -22,6 +22,7 @@ from benchmarks.populations import (
     served,
 )
 from benchmarks.real_populations import SOURCES, real
+from benchmarks.sentences import tagged
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ KAPPAS = "linear_kappa quadratic_kappa"
 GAPS = "gap(recall,kind) ratio(selection_rate,kind)"
 FORECASTS = "wape smape rmsle pinball@0.9 pinball@0.99 within@5 interval_coverage interval_width"
 LISTS = "ndcg@10 mrr recall@10"
+ENTITIES = "micro_f1 macro_f1 precision[PER] recall[PER] precision[MISC] recall[MISC]"
 
 FAMILIES = {
     "binary": [
@@ -161,6 +163,15 @@ FAMILIES = {
         scenario("bursts of alarms in 30% of images", "false_alarms_per_image", false_alarms, 0.3, 4),
         scenario("bursts of alarms in 5% of images", "false_alarms_per_image", false_alarms, 0.05, 4),
         scenario("bursts of alarms in 1% of images", "false_alarms_per_image", false_alarms, 0.01, 4),
+    ],
+    "spans": [
+        moderate("15% wrong, alike within sentences", f"{ENTITIES} token_accuracy", tagged, 0.15, effort=0.5),
+        scenario(
+            "2% wrong, mostly whole sentences", f"{ENTITIES} token_accuracy", tagged, 0.02, 0.9, effort=0.5
+        ),
+        scenario("80% of sentences without entities", ENTITIES, tagged, 0.1, 0.9, empty=0.8, effort=0.5),
+        scenario("5% of sentences are lists of names", ENTITIES, tagged, 0.1, 0.9, lists=0.05, effort=0.5),
+        scenario("paired", "micro_f1 macro_f1 recall[PER]", tagged, 0.1, baseline=0.12, effort=0.5),
     ],
     "paired": [
         moderate("AUC 0.85 against 0.87", f"{PAIRED} average_precision", binary, 0.85, baseline=0.87),

@@ -49,8 +49,6 @@ def test_none_is_a_label_where_it_has_scores():
 
 
 SEQUENCES = [
-    ([["B-PER", "I-PER", "O", "O"], ["O"]], [["O", "B-PER", "I-PER", "O"], ["O"]]),
-    ([["B-PER", "O"], ["O", "B-LOC"]], [["O", "B-PER"], ["B-LOC", "O"]]),
     ([["DET", "NOUN", "DET"], ["VERB"]], [["NOUN", "DET", "DET"], ["VERB"]]),
     ([[1, 2, 0, 0], [0, 3]], [[0, 1, 2, 0], [3, 0]]),
     ([[1, 0, 0], [0, 1]], [[0, 1, 0], [1, 0]]),
@@ -83,7 +81,12 @@ def test_sequences_in_memory_are_no_sets(truth, pred):
         tolok.evaluate(truth, pred, metrics="micro_f1")
 
 
-@pytest.mark.parametrize("options", ["", "--task multilabel", "--task multiclass"])
+def test_lists_of_tags_are_no_sets_even_on_request():
+    with pytest.raises(tolok.InputError, match="--task spans"):
+        tolok.evaluate([["B-PER", "O"], ["O"]], [["O", "B-PER"], ["O"]], task="multilabel")
+
+
+@pytest.mark.parametrize("options", ["--task multilabel", "--task multiclass"])
 def test_tags_between_blanks_are_a_sequence(cli, options):
     ran = cli(f"eval p.csv {options}", table(["B-PER O O", "O B-LOC"], ["O B-PER O", "O B-LOC"]))
     assert ran.status == 2 and "Sequences are not scored" in ran.err

@@ -6,6 +6,8 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import read_text
 from tolok.tasks.rows.reading import Rows, RowView, rows_as_given
 from tolok.tasks.spans.entities import OUTSIDE, Matches, Sides
-from tolok.tasks.spans.formats.cells import cells_of, is_span, sentences_of
+from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
 from tolok.tasks.spans.formats.recognise import named_like, table_in
 from tolok.tasks.spans.formats.records import read_spans
 from tolok.tasks.spans.formats.tags import read_tags
@@ -121,28 +123,26 @@ def _column(role: str, table: Table | None, like: str = "truth") -> str | None:
 
 
 def _require_same_sentences(rows: Rows) -> None:
-    """Two tables must agree on the words, and on any copy of the truth."""
+    """Two tables must agree on the words, and on any copy of the truth beside the prediction."""
     first, last = rows.tables
-    is_copy = rows.pred and rows.pred.name != last.find(rows.truth.name) and not rows.truth.name.isdigit()
-    for name in (*WORDS, *[rows.truth.name] * bool(is_copy)):
+    for name in WORDS:
         if (ours := first.find(name)) and (theirs := last.find(name)):
             require_same(first[ours], last[theirs])
+    copy = last.find("truth") or (None if rows.truth.name.isdigit() else last.find(rows.truth.name))
+    if copy and rows.pred and copy != rows.pred.name:
+        require_same(rows.truth, last[copy])
 
 
 def require_same(ours: Column, theirs: Column) -> None:
-    for row, pair in enumerate(zip(cells_of(ours.values), cells_of(theirs.values), strict=True)):
-        one, other = (each.tolist() if isinstance(each, np.ndarray) else each for each in pair)
-        if one != other and (
-            type(one) is type(other) or sentences_of(ours.take([row])) != sentences_of(theirs.take([row]))
-        ):
-            if isinstance(one, list) and isinstance(other, list):
-                one, other = next(
-                    (each for each in zip([*one, ""], [*other, ""], strict=False) if each[0] != each[1]),
-                    ("", ""),
-                )
+    for row, cells in enumerate(zip(cells_of(ours.values), cells_of(theirs.values), strict=True)):
+        if type(cells[0]) is type(cells[1]) and str(cells[0]) == str(cells[1]):
+            continue
+        with suppress(ValueError):  # one file may hold a list, and the other its text
+            cells = next((pair for pair in zip_longest(*map(items_of, cells), fillvalue="") if ne(*pair)), ())
+        if cells:
             raise InputError(
-                f"{ours.where(row)} has {quoted(one)} where {theirs.where(row)} has {quoted(other)}. Both "
-                "need the same sentences, split into the same tokens, in one order or with an --id-col."
+                f"{ours.where(row)} has {quoted(cells[0])} where {theirs.where(row)} has {quoted(cells[1])}. "
+                "Both need the same sentences, tokens and truth, in one order or with an --id-col."
             )
 
 

@@ -12,7 +12,7 @@ from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.columns.sequences import tag_among
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.table import Table
+from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import read_opening
 from tolok.tasks.spans.formats.cells import cells_of, is_single, is_span, items_of
 from tolok.tasks.spans.formats.records import spans_in
@@ -36,7 +36,7 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     with suppress(InputError):  # whichever task it is will name the fault
         for source in inputs.sources:
             columns += _answers(source, settings, has_ids)
-    return any(_holds_entities(_first(each), has_ids) for each in columns)
+    return any(_holds_entities(each, has_ids) for each in columns)
 
 
 def table_in(source: Source, settings: Settings) -> Table:
@@ -57,7 +57,7 @@ def _answers(source: Source, settings: Settings, has_ids: bool) -> list[Any]:
     if isinstance(value, Mapping):  # it may be a list for each of many users, which is no table
         return [value[name] for name in _candidates(islice(value, 1000), settings)]
     if isinstance(value, list | tuple):  # and these may be each image's boxes
-        records = [each for each in value[:GLANCE] if isinstance(each, Mapping)]
+        records = [each for each in _sample(value) if isinstance(each, Mapping)]
         return [
             [each.get(name) for each in records] for name in _candidates(islice(value[0], 1000), settings)
         ]
@@ -87,15 +87,18 @@ def _may_hold_entities(source: Source, has_ids: bool) -> bool:
     return not opening or (not is_coco and (has_ids or bool(_SIGN.search(opening))))
 
 
-def _first(values: Any) -> list[Any]:
-    values = getattr(values, "values", values) if not hasattr(values, "iloc") else values.iloc[:GLANCE]
+def _sample(values: Any) -> list[Any]:
+    """Cells from all over a column, since many sentences in a row may have no entity."""
+    values = values.values if isinstance(values, Column) else values
     with suppress(TypeError, LookupError):
-        return cells_of(values[:GLANCE])
+        return cells_of(getattr(values, "iloc", values)[:: len(values) // GLANCE | 1])
     return []
 
 
-def _holds_entities(cells: list[Any], has_ids: bool) -> bool:
-    sentences = list(_lists(cells))
+def _holds_entities(values: Any, has_ids: bool) -> bool:
+    if getattr(getattr(values, "dtype", None), "kind", "O") in "biuf" and not has_ids:
+        return False
+    sentences = list(_lists(_sample(values)))
     items = [item for each in sentences for item in each[:GLANCE]]
     if not items:
         return False
@@ -103,15 +106,17 @@ def _holds_entities(cells: list[Any], has_ids: bool) -> bool:
         with suppress(ValueError):
             return any(isinstance(span[2], str) for item in items[:GLANCE] for span in spans_in(item))
         return isinstance(items[0], Mapping) and items[0].keys() >= {"entity", "start", "end"}
-    names = set(map(str, items))
+    names = set(map(str, items if has_ids else (each for each in items if isinstance(each, str))))
     tags = {name for name in names if not name.removeprefix("-").isdigit()}
     if not tags:  # ids, unless they are a matrix of 0 and 1
         return has_ids and (len(set(map(len, sentences))) > 1 or not names <= {"0", "1"})
-    return bool(tag_among(tags)) and ("O" in tags or {"B", "I"} <= {tag[0] for tag in tags})
+    if tags == {"O"}:
+        return len(items) > len(sentences)
+    return bool(tag_among(tags)) and any(tag[0] in "BIO" for tag in tags)  # S-1 and L-1 may be shirts
 
 
 def _lists(cells: list[Any]) -> Iterator[Any]:
-    for cell in cells:
+    for cell in (each for each in cells if not isinstance(each, int | float)):
         with suppress(ValueError, RecursionError):
             if not is_single(cell, items := items_of(cell)):
                 yield items

@@ -1,0 +1,219 @@
+"""Tags and spans as people save them give one answer, or a message that names the cause."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import tolok
+
+TOKENS = [["#", "Ann", "Lee", "left"], ["#rain", "fell"], ["Oslo", "Bank", "Bo"]]
+TRUTH = [["O", "B-PER", "I-PER", "O"], ["O", "O"], ["B-LOC", "B-ORG", "B-PER"]]
+PRED = [["O", "B-PER", "I-PER", "O"], ["O", "O"], ["B-ORG", "I-ORG", "B-PER"]]
+TRUE_SPANS = [[(2, 9, "PER")], [], [(0, 4, "LOC"), (5, 9, "ORG"), (10, 12, "PER")]]
+PRED_SPANS = [[(2, 9, "PER")], [], [(0, 9, "ORG"), (10, 12, "PER")]]
+NAMES = ["O", "B-PER", "I-PER", "B-LOC", "B-ORG", "I-ORG"]
+F1 = 4 / 7
+
+
+def conll(*columns, between=" ", end="\n", top=""):
+    sentences = (map(between.join, zip(*each, strict=True)) for each in zip(*columns, strict=True))
+    return top + "".join(end.join(lines) + end * 2 for lines in sentences)
+
+
+def lines(**columns):
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def filled(text):
+    return [[text] * len(each) for each in TOKENS]
+
+
+def ids(side, edge):
+    return [[edge, *map(NAMES.index, each), edge] for each in side]
+
+
+def f1_of(ran):
+    assert ran.status == 0, ran.err
+    assert (ran.json["task"], ran.json["n"]) == ("spans", 3)
+    return ran.json["metrics"]["micro_f1"]["value"]
+
+
+ONE_FILE = {
+    "plain": conll(TOKENS, TRUTH, PRED),
+    "windows": "\ufeff" + conll(TOKENS, TRUTH, PRED, between="\t", end="\r\n"),
+    "2003": conll(TOKENS, filled("NN"), filled("B-NP"), TRUTH, PRED, top="-DOCSTART- -X- -X- O O\n\n"),
+    "comments": conll(TOKENS, TRUTH, PRED, top="# made by hand\n# text = Plan B\n").rstrip(),
+    "spaces in tokens": conll(TOKENS, TRUTH, PRED, between="\t").replace("Oslo", "New York"),
+    "no tokens": conll(TRUTH, PRED),
+    "json lines": lines(tokens=TOKENS, ner_tags=TRUTH, pred_tags=PRED),
+    "spans": lines(entities=TRUE_SPANS, predictions=PRED_SPANS),
+    **{
+        f"csv of {name}": pd.DataFrame({"truth": TRUTH, "pred": PRED}).map(write).to_csv()
+        for name, write in {
+            "lists": str,
+            "json": json.dumps,
+            "arrays": lambda tags: str(np.array(tags)),
+            "numpy strings": lambda tags: str(list(np.array(tags))),
+            "words": " ".join,
+        }.items()
+    },
+    "csv of spans": pd.DataFrame({"truth": TRUE_SPANS, "pred": PRED_SPANS}).to_csv(),
+}
+
+
+@pytest.mark.parametrize("form", ONE_FILE)
+def test_one_file(cli, form):
+    assert f1_of(cli("eval p.txt --format json", {"p.txt": ONE_FILE[form]})) == pytest.approx(F1)
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred"),
+    [
+        (conll(TOKENS, filled("NN"), filled("B-NP"), TRUTH), conll(TOKENS, PRED, between="\t")),
+        (conll(TOKENS, TRUTH), conll(PRED)),
+        (conll(TOKENS, TRUTH), conll(TOKENS, TRUTH, PRED)),
+        (conll(TOKENS, TRUTH), lines(tokens=TOKENS, predictions=PRED)),
+        (lines(id=[1, 2, 3], ner_tags=TRUTH), lines(id=[3, 2, 1], ner_tags=PRED[::-1])),
+    ],
+)
+def test_two_files(cli, truth, pred):
+    assert f1_of(
+        cli("eval p.txt --truth t.txt --format json", {"t.txt": truth, "p.txt": pred})
+    ) == pytest.approx(F1)
+
+
+def test_a_folder_of_conll_files(cli):
+    parts = {f"all/{at}.conll": conll(*([each[at]] for each in (TOKENS, TRUTH, PRED))) for at in range(3)}
+    assert f1_of(cli("eval all --format json", parts)) == pytest.approx(F1)
+
+
+def test_three_columns_of_tags_are_named_by_number(cli):
+    files = {"p.conll": conll(TOKENS, TRUTH, PRED, TRUTH)}
+    assert "--truth-col" in cli("eval p.conll", files).err
+    ran = cli("eval p.conll --truth-col 2 --pred-col 3 --baseline-col 4 --format json")
+    assert f1_of(ran) == pytest.approx(F1) and ran.json["comparisons"][0]["before"] == 1
+
+
+@pytest.mark.parametrize("baseline", [conll(TOKENS, TRUTH), conll(TOKENS, TRUTH, TRUTH), lines(pred=TRUTH)])
+def test_a_baseline_may_borrow_the_truth(cli, baseline):
+    ran = cli("eval p.txt --baseline b.txt --format json", {"p.txt": ONE_FILE["plain"], "b.txt": baseline})
+    assert f1_of(ran) == pytest.approx(F1) and ran.json["comparisons"][0]["before"] == 1
+
+
+SPELLINGS = {
+    "spaCy": lambda spans: {"entities": spans},
+    "Prodigy": lambda spans: [
+        {"start": a, "end": b, "token_start": 0, "label": kind} for a, b, kind in spans
+    ],
+    "doccano": lambda spans: [{"start_offset": a, "end_offset": b, "label": kind} for a, b, kind in spans],
+    "transformers": lambda spans: [
+        {"entity_group": kind, "score": 0.9, "word": "w", "start": a, "end": b} for a, b, kind in spans
+    ],
+    "Label Studio": lambda spans: [
+        {
+            "result": [
+                {"type": "labels", "value": {"start": a, "end": b, "labels": [kind]}} for a, b, kind in spans
+            ]
+        }
+    ],
+}
+
+
+@pytest.mark.parametrize("tool", SPELLINGS)
+def test_spans_as_tools_spell_them(cli, tmp_path, tool):
+    truth, pred = (list(map(SPELLINGS[tool], side)) for side in (TRUE_SPANS, PRED_SPANS))
+    assert tolok.evaluate(truth, pred)["micro_f1"].value == pytest.approx(F1)
+    files = {"p.json": lines(annotations=truth, predictions=pred)}
+    files["p.csv"] = pd.DataFrame({"truth": truth, "pred": pred}).to_csv()
+    if tool != "spaCy":
+        pl.DataFrame({"truth": truth, "pred": pred}).write_parquet(tmp_path / "p.parquet")
+    for name in (*files, *["p.parquet"] * (tool != "spaCy")):
+        assert f1_of(cli(f"eval {name} --format json", files)) == pytest.approx(F1)
+
+
+def test_nested_spans_count_each_and_a_copy_needs_leave():
+    truth, pred = [[(0, 9, "ORG"), (0, 4, "LOC")]], [[(0, 4, "LOC"), (0, 4, "LOC"), (0, 4, "ORG")]]
+    with pytest.raises(tolok.InputError, match=r"pred, row 0.*listed twice"):
+        tolok.evaluate(truth, pred)
+    assert tolok.evaluate(truth, pred, duplicates="first")["micro_f1"].value == 0.5
+
+
+def test_an_ignored_type_takes_the_predictions_in_its_place_along():
+    for truth, pred in (TRUTH, PRED), (TRUE_SPANS, PRED_SPANS):
+        result = tolok.evaluate(truth, pred, ignore_label="PER")
+        assert (result["micro_recall"].total, result["micro_precision"].total) == (2, 1)
+
+
+def test_tag_ids_need_their_names(cli, tmp_path):
+    columns = {"labels": ids(TRUTH, -100), "predictions": ids(PRED, 1)}
+    pl.DataFrame(columns).write_parquet(tmp_path / "p.parquet")
+    config = json.dumps({"id2label": dict(enumerate(NAMES))})
+    files = {"p.jsonl": lines(**columns), "names.txt": "\n".join(NAMES), "config.json": config}
+    for options in "", "--task spans --ignore-label=-100":
+        assert "--classes" in cli(f"eval p.jsonl {options}", files).err
+    assert "--ignore-label=-100" in cli("eval p.jsonl --names names.txt").err
+    for options in (
+        "--names names.txt",
+        "--names config.json",
+        " ".join(f"--classes {each}" for each in NAMES),
+    ):
+        for name in "p.jsonl", "p.parquet":
+            assert f1_of(cli(f"eval {name} {options} --ignore-label -100 --format json")) == pytest.approx(F1)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (lines(truth=TRUTH, pred=[*PRED[:2], ["O"]]), "", "line 3, column 'pred' has 1 tags"),
+        (lines(truth=TRUTH, pred=[*PRED[:2], None]), "", "line 3, column 'pred': the value is missing"),
+        (lines(truth=TRUTH, pred=[*PRED[:2], ["O", "PER", "O"]]), "", "token 2: 'PER' is not a tag"),
+        (lines(truth=TRUTH, pred=[*PRED[:2], ["O", None, "O"]]), "", "token 2"),
+        (lines(truth=TRUTH, pred=[*PRED[:2], ["O", "B-per", "O"]]), "", "letter case"),
+        (lines(truth=TRUTH, pred=PRED_SPANS), "", "holds tags, and the other spans"),
+        (lines(truth=TRUE_SPANS, pred=[[(4, 2, "PER")]] * 3), "", "runs from"),
+        (lines(truth=TRUE_SPANS, pred=[[{"start": 0, "label": "PER"}]] * 3), "", "has no end"),
+        (
+            lines(truth=TRUE_SPANS, pred=[[{"start": 0, "end": 1, "entity": "B-PER", "index": 1}]] * 3),
+            "",
+            "aggreg",
+        ),
+        (lines(spans=TRUE_SPANS, pred=PRED_SPANS, answer=["accept", "reject", "accept"]), "", "'reject'"),
+        (ONE_FILE["plain"], "--ignore-label O", "hide the false alarms"),
+        (ONE_FILE["plain"], "--classes PER --classes ORG", "lack the entity types 'LOC'"),
+        (ONE_FILE["plain"].replace("Lee I-PER", "Lee"), "", "line 3: most lines have 3 columns"),
+        (conll(TOKENS, filled("B-NP"), TRUTH), "", "no column looks like the prediction"),
+        (ONE_FILE["plain"].replace("Lee", "Li"), "--truth t.txt", "'Lee' where"),
+        (ONE_FILE["plain"], "--baseline other.txt", "The truth or its weight differs"),
+        ("truth,pred\nB-PER,B-PER\nI-PER,O\n", "--task spans", "one tag in each row"),
+    ],
+)
+def test_bad_input_names_its_cause(cli, text, options, message):
+    files = {"p.txt": text, "t.txt": conll(TOKENS, TRUTH), "other.txt": conll(TOKENS, PRED, PRED)}
+    ran = cli(f"eval p.txt {options}", files)
+    assert ran.status == 2 and message in ran.err, ran.err
+
+
+def test_a_second_column_that_is_not_the_truth_is_refused(cli):
+    """With the prediction before the truth, the last column would score as a perfect model."""
+    ran = cli(
+        "eval p.txt --truth t.txt", {"p.txt": conll(TOKENS, PRED, TRUTH), "t.txt": conll(TOKENS, TRUTH)}
+    )
+    assert ran.status == 2 and "'B-LOC' where" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("task", "truth", "pred", "options"),
+    [
+        ("multilabel", [["B-cell", "T-cell"], ["E-commerce"]], [["B-cell"], ["T-cell"]], {}),
+        ("multilabel", [[0, 1, 1], [1, 0, 0]], [[0, 1, 0], [1, 0, 0]], {}),
+        ("multiclass", ["O", "B-PER", "I-PER"], ["O", "B-PER", "O"], {}),
+        ("ranking", [["S-1"], ["L-1"]], [["S-1", "L-1"], ["S-1", "L-1"]], {"metrics": "ndcg@2"}),
+        ("ranking", {"u": ["B-1", "O"], "v": ["O"]}, {"u": ["I-1", "O"], "v": ["O"]}, {}),
+    ],
+)
+def test_other_tasks_keep_their_inputs(task, truth, pred, options):
+    assert tolok.evaluate(truth, pred, **options).task == task
