@@ -81,13 +81,13 @@ class Settings(Section, frozen=True):
         Number, about("Data", "Scores from here up are positive; 0.5 for probabilities.")
     ] = None
     ignore_label: Annotated[
-        Texts, about("Data", "Leave out the rows whose truth is this, such as -100. Repeatable.")
+        Texts, about("Data", "Leave out rows or tokens whose truth is this, such as -100. Repeatable.")
     ] = ()
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
     ] = "error"
     classes: Annotated[
-        Texts, about("Data", "Every class, in the order of any score columns. Repeatable.")
+        Texts, about("Data", "Every class, in the order of any score columns or tag ids. Repeatable.")
     ] = ()
 
     truth_col: Annotated[Text, about("Columns", "The true label, value or relevance.")] = None

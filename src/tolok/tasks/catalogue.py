@@ -6,10 +6,12 @@ package itself may have `detect(inputs, settings)`: a quick look at whether the 
 
 import copyreg
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from itertools import islice
+from typing import Any
 
 from msgspec import structs
 
@@ -31,6 +33,7 @@ from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.inputs import Inputs, source_of
 from tolok.io.readers.memory import column_of
+from tolok.io.readers.table import Column
 
 ROW_TASKS = ("binary", "multiclass", "multilabel", "regression")
 # What only some tasks take. A task that does not list one among its options refuses it.
@@ -144,8 +147,8 @@ def _foreign_options(task: str) -> list[Option]:
 
 
 def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
-    are_arrays = all(hasattr(each.value, "dtype") and len(each.value.shape) == 1 for each in inputs.sources)
-    if not are_arrays and (name := detected(inputs, settings)):
+    given = [*(each.value for each in inputs.sources), *map(inputs.arrays.get, ("truth", "pred"))]
+    if not all(each is None or _is_plain_array(each) for each in given) and (name := detected(inputs, settings)):
         return name
     from tolok.tasks.rows.inference import infer_from_rows
 
@@ -159,6 +162,17 @@ def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
         if others and not _is_flat(inputs):
             return others[0]
     return infer_from_rows(inputs, settings, possible or ROW_TASKS)
+
+
+def _is_plain_array(value: Any) -> bool:
+    """Whether this is an array with one number or word in each row, which needs no closer look."""
+    value = value.values if isinstance(value, Column) else value
+    if not hasattr(value, "dtype") or len(value.shape) != 1:
+        return False
+    if getattr(value.dtype, "kind", "O") not in "OUT":
+        return True
+    cells = islice(value, 20)
+    return not any(" " in cell if isinstance(cell, str) else isinstance(cell, Sized) for cell in cells)
 
 
 def _is_flat(inputs: Inputs) -> bool:

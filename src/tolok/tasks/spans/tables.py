@@ -18,7 +18,7 @@ NONE = -1  # in place of a miss or of a false entity that has no counterpart
 
 def classes(tally: Tally) -> Columns:
     counts = tally.state(entity_counts).by_class
-    table = {"class": tally.task.classes, **rates(counts), "support": whole(counts.actual)}
+    table: Columns = {"class": tally.task.classes, **rates(counts), "support": whole(counts.actual)}
     return {name: values[1:] for name, values in table.items()}
 
 
@@ -41,7 +41,7 @@ def mistakes(tally: Tally) -> Columns:
         columns = {name: names[own.truth + own.pred], f"{name}_start": own.start, f"{name}_end": own.end}
         if (words := marked_words(cases.view, sentence, own, cases.tokens is not None)) is not None:
             columns[f"{name}_text"] = np.array(words, object)
-        table |= {key: np.where(at == NONE, None, values).tolist() for key, values in columns.items()}
+        table |= {key: np.ma.array(values, mask=at == NONE).tolist() for key, values in columns.items()}
     return table
 
 

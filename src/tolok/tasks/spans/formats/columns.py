@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
-from operator import ne
 from typing import Any
 
 import numpy as np
@@ -134,16 +133,22 @@ def _require_same_sentences(rows: Rows) -> None:
 
 
 def require_same(ours: Column, theirs: Column) -> None:
-    for row, cells in enumerate(zip(cells_of(ours.values), cells_of(theirs.values), strict=True)):
-        if type(cells[0]) is type(cells[1]) and str(cells[0]) == str(cells[1]):
-            continue
-        with suppress(ValueError):  # one file may hold a list, and the other its text
-            cells = next((pair for pair in zip_longest(*map(items_of, cells), fillvalue="") if ne(*pair)), ())
-        if cells:
+    for row, (one, other) in enumerate(zip(cells_of(ours.values), cells_of(theirs.values), strict=True)):
+        if found := _difference(one, other):
             raise InputError(
-                f"{ours.where(row)} has {quoted(cells[0])} where {theirs.where(row)} has {quoted(cells[1])}. "
+                f"{ours.where(row)} has {quoted(found[0])} where {theirs.where(row)} has {quoted(found[1])}. "
                 "Both need the same sentences, tokens and truth, in one order or with an --id-col."
             )
+
+
+def _difference(one: Any, other: Any) -> tuple[Any, Any] | None:
+    """The first items that differ. One file may hold a list, and the other its text."""
+    if str(one) == str(other):
+        return None
+    with suppress(ValueError, RecursionError):
+        pairs = zip_longest(items_of(one), items_of(other), fillvalue="")
+        return next((pair for pair in pairs if pair[0] != pair[1]), None)
+    return one, other
 
 
 def _refuse_rejected(tables: tuple[Table, ...]) -> None:

@@ -18,6 +18,7 @@ from tolok.tasks.spans.formats.cells import cells_of, is_single, is_span, items_
 from tolok.tasks.spans.formats.records import spans_in
 
 GLANCE = 200  # sentences
+LONG_OPENING = 1 << 16  # bytes
 _KINDS = ("tags", "ner_tags", "spans", "entities", "ents", "labels")
 _EITHER = frozenset({*_KINDS, "ner", "annotations"})  # the truth in one file, and the predictions in another
 OWN_NAMES = {
@@ -26,6 +27,7 @@ OWN_NAMES = {
 }
 # A tag, or the start of a span. Files without one are left for other tasks to read in their own way.
 _SIGN = re.compile(r"""\bO\b(?!')|\b[BI][-_]\w|ner_tags|start\w*\\?['"]+ ?:|\d, ?['"]+\w+['"]+[\])]""")
+_COCO = re.compile(r'"(?:bbox|images)" ?:')
 
 
 def detect(inputs: Inputs, settings: Settings) -> bool:
@@ -83,8 +85,9 @@ def _may_hold_entities(source: Source, has_ids: bool) -> bool:
     if not (os.path.isfile(source.name) or source.name == "-"):
         return False
     opening = read_opening(source.name)
-    is_coco = '"bbox"' in opening or '"images"' in opening
-    return not opening or (not is_coco and (has_ids or bool(_SIGN.search(opening))))
+    if opening.count("\n") < 20:  # long texts come before their spans
+        opening = read_opening(source.name, LONG_OPENING)
+    return not opening or (not _COCO.search(opening) and (has_ids or bool(_SIGN.search(opening))))
 
 
 def _sample(values: Any) -> list[Any]:
