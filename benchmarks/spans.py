@@ -5,13 +5,11 @@ from seqeval.metrics import f1_score
 
 import tolok
 from benchmarks.harness import main, race, scaled
-from benchmarks.sentences import tagged
-
-TOKENS_PER_SENTENCE = 20
+from benchmarks.sentences import TOKENS, tagged
 
 
 def rows():
-    data = tagged(np.random.default_rng(0), 0.1, sentences=scaled(500_000) // TOKENS_PER_SENTENCE)
+    data = tagged(np.random.default_rng(0), 0.1, sentences=scaled(500_000) // TOKENS)
     truth, pred = data["truth"], data["pred"]
     for intervals, goal, note in (False, 10, ""), (True, None, "with its interval"):
         yield race(

@@ -168,7 +168,7 @@ def test_tag_ids_need_their_names(cli, tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (lines(truth=TRUTH, pred=[*PRED[:2], ["O"]]), "", "line 3, column 'pred' has 1 tags"),
+        (lines(truth=TRUTH, pred=[*PRED[:2], ["O"]]), "", "line 3, column 'pred' has 1 tag,"),
         (lines(truth=TRUTH, pred=[*PRED[:2], None]), "", "line 3, column 'pred': the value is missing"),
         (lines(truth=TRUTH, pred=[*PRED[:2], ["O", "PER", "O"]]), "", "token 2: 'PER' is not a tag"),
         (lines(truth=TRUTH, pred=[*PRED[:2], ["O", None, "O"]]), "", "token 2"),
@@ -195,6 +195,11 @@ def test_bad_input_names_its_cause(cli, text, options, message):
     files = {"p.txt": text, "t.txt": conll(TOKENS, TRUTH), "other.txt": conll(TOKENS, PRED, PRED)}
     ran = cli(f"eval p.txt {options}", files)
     assert ran.status == 2 and message in ran.err, ran.err
+
+
+def test_scores_are_refused():
+    with pytest.raises(tolok.InputError, match="no scores"):
+        tolok.evaluate(TRUTH, PRED, score=[0.1, 0.2, 0.3], task="spans")
 
 
 def test_a_second_column_that_is_not_the_truth_is_refused(cli):

@@ -140,6 +140,52 @@ def test_batches_may_bring_new_types_and_ids_have_their_names(monkeypatch):
     assert by_id.result()["micro_recall"].value == 3 / 4
 
 
+def test_a_slice_equals_its_sentences_alone():
+    data = sample("spans").cases
+    table = tolok.evaluate(**data, by={"half": ["a", "b"] * 60}, metrics="micro_f1").table("slices")
+    expected = [seqeval.f1_score(data["truth"][at::2], data["pred"][at::2]) for at in (0, 1)]
+    assert table["value"].to_list() == pytest.approx(expected)
+
+
+def test_copies_of_a_sentence_in_its_group_add_no_evidence():
+    data = sample("spans").cases
+    copied = tolok.evaluate(data["truth"] * 5, data["pred"] * 5, group=list(range(120)) * 5)
+    once = tolok.evaluate(**data)
+    for name in "micro_f1", "micro_recall", "token_accuracy":
+        assert copied[name].interval == pytest.approx(once[name].interval, abs=0.005)
+
+
+def test_a_comparison_is_paired_by_sentence():
+    data = sample("spans").cases
+    truth, old = data["truth"], data["pred"]
+    new = truth[:60] + old[60:]
+    result = tolok.check(None, truth=truth, pred=new, baseline=old, require="micro_f1 > baseline")
+    gain = seqeval.f1_score(truth, new) - seqeval.f1_score(truth, old)
+    assert result.verdict == "pass" and result.table("comparisons")["difference"][0] == pytest.approx(gain)
+    wrong = [at + 1 for at in range(60) if get_entities(truth[at]) != get_entities(old[at])]
+    assert result.table("changed").select("row", "change").rows() == [(row, "fixed") for row in wrong]
+
+
+def test_a_plan_counts_sentences_once():
+    data = sample("spans").cases
+    (size,) = tolok.plan("recall[PER] >= 80%", 0.85, pilot=data["pred"], truth=data["truth"]).sizes
+    assert size.of == "sentences" and size.needed > 120 and size.rows is None
+
+
+def test_saved_tallies_equal_one_file(cli):
+    sentences = (EXAMPLE / "predictions.conll").read_text().split("\n\n")
+    parts = {"a": sentences[:30], "b": sentences[30:], "all": sentences}
+    files = {f"{name}.conll": "\n\n".join(part) for name, part in parts.items()}
+    for name in "ab":
+        assert cli(f"eval {name}.conll --save-tally {name}.tally", files).status == 0
+    merged, whole = (
+        cli(f"eval {each} --format json").json["metrics"] for each in ("a.tally b.tally", "all.conll")
+    )
+    for name, figures in whole.items():
+        for key in "value", "low", "high":
+            assert merged[name][key] == pytest.approx(figures[key])
+
+
 def test_a_dask_frame_equals_one_call():
     import dask
     import dask.dataframe as dd
@@ -155,7 +201,7 @@ def test_the_example_passes_and_its_reports_hold_no_tokens(cli, tmp_path):
     runpy.run_path(shutil.copy(EXAMPLE / "make_tags.py", tmp_path))
     assert (tmp_path / "predictions.conll").read_text() == (EXAMPLE / "predictions.conll").read_text()
     shutil.copy(EXAMPLE / "tolok.toml", tmp_path)
-    ran = cli("check --baseline previous.conll --history runs.jsonl --output r.html --output r.json")
+    ran = cli("check --history runs.jsonl --output r.html --output r.json")
     assert ran.status == 0
     for text in ran.out, *((tmp_path / name).read_text() for name in ("r.html", "r.json", "runs.jsonl")):
         assert "micro_f1" in text and "Northwind" not in text

@@ -155,7 +155,7 @@ def _from_pilot(inputs: Inputs, settings: Settings, expected: list[float | None]
         if size is None:
             why = pilot.reason or "its interval does not shrink in a way that a pilot can show"
             size = Size(target.text, "cases", None, None, expect, None, f"It cannot be planned: {why}.")
-        elif size.needed and pilot.total and pilot.total != evidence.tally.size:
+        elif size.method == "exact" and size.needed and pilot.total and pilot.total != evidence.tally.size:
             size = replace(size, rows=math.ceil(size.needed * evidence.tally.size / pilot.total))
         sizes.append(size)
     return sizes

@@ -28,10 +28,13 @@ from tolok.tasks.spans.formats.records import read_spans
 from tolok.tasks.spans.formats.tags import read_tags
 
 WORDS = ("tokens", "words", "text")
+NO_SCORES = "Entities are judged by the predicted tags or spans. Give those, and no scores."
 
 
 def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     """A row for each sentence."""
+    if "score" in inputs.arrays:
+        raise InputError(NO_SCORES)
     inputs = replace(inputs, truth=_as_it_is(inputs.truth), pred=_as_it_is(inputs.pred))
     ours, theirs, first = (
         table_in(each, settings) if each and each.is_tabular else None
@@ -57,7 +60,7 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
 
 def sides_of(rows: Rows, settings: Settings, names: Mapping[str, str]) -> Sides:
     if rows.pred is None:
-        raise InputError("Entities are judged by the predicted tags or spans, and not by scores. Give those.")
+        raise InputError(NO_SCORES)
     ignored = set(map(label_name, settings.ignore_label))
     if OUTSIDE in ignored | {names.get(each) for each in ignored}:
         raise InputError("Ignoring O would hide the false alarms. It is no entity anyway, so leave it in.")

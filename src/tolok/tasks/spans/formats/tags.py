@@ -9,6 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.wording import plural
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.sequences import PADS
 from tolok.io.readers.table import Column
@@ -53,7 +54,7 @@ def read_tags(
     if (unequal := lengths != others).any():
         row = int(unequal.argmax())
         raise InputError(
-            f"{columns[1].where(row)} has {others[row]:,} tags, but {columns[0].where(row)} has "
+            f"{columns[1].where(row)} has {plural(others[row], 'tag')}, but {columns[0].where(row)} has "
             f"{lengths[row]:,}. Give a tag for each token on both sides; a long sentence may have been cut."
         )
     sentence = np.repeat(np.arange(len(lengths)), lengths)
