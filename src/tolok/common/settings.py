@@ -115,7 +115,8 @@ class Settings(Section, frozen=True):
     rank_col: Annotated[Text, about("Ranking", "The item's place in its list.")] = None
     lower_is_better: Annotated[bool, about("Ranking", "The scores are distances: lowest first.")] = False
     duplicates: Annotated[
-        Literal["error", "first"], about("Ranking", "What to do when a list holds an item or a span several times.")
+        Literal["error", "first"],
+        about("Ranking", "What to do when a list holds an item or a span several times."),
     ] = "error"
     min_relevance: Annotated[Number, about("Ranking", "The least rating that counts as relevant.")] = None
     catalogue_size: Annotated[int | None, about("Ranking", "How many items exist, for coverage.")] = None
@@ -127,7 +128,9 @@ class Settings(Section, frozen=True):
     truth_box_format: Annotated[
         BoxFormat | None, about("Detection", "The truth's layout, if it differs.")
     ] = None
-    names: Annotated[Text, about("Detection", "A file of class names or tags, in id order.", path=True)] = None
+    names: Annotated[Text, about("Detection", "A file of class names or tags, in id order.", path=True)] = (
+        None
+    )
     first_class_id: Annotated[
         int | None, about("Detection", "The number that the detections give to the first class.")
     ] = None
