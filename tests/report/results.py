@@ -15,6 +15,7 @@ TARGETS = {
     "regression": "mae <= 5",
     "ranking": "precision@10 >= 10%",
     "detection": "map >= 0.3",
+    "spans": "micro_f1 >= 0.5",
 }
 SIZE = 60
 

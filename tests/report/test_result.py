@@ -110,6 +110,7 @@ CHARTS = {
     "regression": {"predicted", "residuals", "error_spread"},
     "ranking": {"at_k", "spread"},
     "detection": {"pr", "thresholds", "ap_by_iou", "errors", "confusion", "classes"},
+    "spans": {"classes"},
 }
 
 

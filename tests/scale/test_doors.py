@@ -22,6 +22,8 @@ def row_table(task, skill):
     if task == "multilabel":
         columns["truth"] = [str([f"l{at}" for at in np.flatnonzero(row)]) for row in cases["truth"]]
         columns["pred"] = [str([f"l{at}" for at in np.flatnonzero(row > 0.5)]) for row in cases["score"]]
+    elif task == "spans":
+        columns |= {role: list(map(" ".join, cases[role])) for role in ("truth", "pred")}
     elif task == "multiclass":
         columns |= {f"p_{at}": each for at, each in enumerate(cases["score"].T)}
     else:
@@ -91,6 +93,7 @@ TARGETS = {
     "regression": "median_ae <= 9000",
     "ranking": "ndcg@5 >= 0.3",
     "detection": "map >= 0.2",
+    "spans": "micro_f1 >= 0.5",
 }
 SETTINGS = {
     "plain": {},
@@ -112,7 +115,7 @@ def assert_one_answer(found, expected):
     ("task", "skill"), [(task, 2) for task in TASKS] + [(task, 0.001) for task in ROW_TASKS]
 )
 def test_every_task_through_every_door(task, skill, settings, door, tmp_path, no_rows_kept):
-    tables = row_table(task, skill) if task in ROW_TASKS else case_tables(task)
+    tables = case_tables(task) if task in ("ranking", "detection") else row_table(task, skill)
     options = {"require": TARGETS[task], **SETTINGS[settings]}
     if task == "detection":
         options.pop("weight_col", None)

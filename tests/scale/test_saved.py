@@ -104,7 +104,7 @@ def test_version_1_opens_whole_and_survives_being_saved_again(name, tmp_path):
     assert tolok.evaluate(data=tmp_path / "again.tally").to_dict()["metrics"] == found["metrics"]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task in VERSION_1_RESULTS])
 def test_version_1_merges_with_the_current_one(task, tmp_path):
     small_tally(task, tmp_path / "new.tally", seed=1)
     if task != "ranking":  # whose users would be in both
@@ -137,7 +137,9 @@ def maps_in(value):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
-    content, path = saved.unsealed(VERSION_1 / f"{task}.tally"), tmp_path / "bad.tally"
+    path = tmp_path / "bad.tally"
+    small_tally(task, path)
+    content = saved.unsealed(VERSION_1 / f"{task}.tally" if task in VERSION_1_RESULTS else path)
     arrays = [(own, name) for own in maps_in(content) for name in own if isinstance(own[name], np.ndarray)]
     assert arrays
     for fields, name in arrays:

@@ -210,6 +210,13 @@ def test_a_second_column_that_is_not_the_truth_is_refused(cli):
     assert ran.status == 2 and "'B-LOC' where" in ran.err
 
 
+def test_the_labels_of_boxes_are_no_tag_ids():
+    boxes = [[[0, 0, 9, 9], [10, 10, 19, 19]], [[0, 0, 9, 9]]]
+    truth = [{"boxes": own, "labels": [1, 2][: len(own)]} for own in boxes]
+    pred = [{"bboxes": each["boxes"], "labels": each["labels"], "scores": each["labels"]} for each in truth]
+    assert tolok.evaluate(truth, pred, names=["cat", "dog", "cow"]).task == "detection"
+
+
 @pytest.mark.parametrize(
     ("task", "truth", "pred", "options"),
     [

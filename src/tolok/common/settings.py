@@ -128,9 +128,7 @@ class Settings(Section, frozen=True):
     truth_box_format: Annotated[
         BoxFormat | None, about("Detection", "The truth's layout, if it differs.")
     ] = None
-    names: Annotated[Text, about("Detection", "A file of class names or tags, in id order.", path=True)] = (
-        None
-    )
+    names: Annotated[Text, about("Detection", "A file of classes or tags, in id order.", path=True)] = None
     first_class_id: Annotated[
         int | None, about("Detection", "The number that the detections give to the first class.")
     ] = None

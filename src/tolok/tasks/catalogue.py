@@ -148,9 +148,8 @@ def _foreign_options(task: str) -> list[Option]:
 
 def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
     given = [*(each.value for each in inputs.sources), *map(inputs.arrays.get, ("truth", "pred"))]
-    if not all(each is None or _is_plain_array(each) for each in given) and (
-        name := detected(inputs, settings)
-    ):
+    are_arrays = all(each is None or _is_plain_array(each) for each in given)
+    if not are_arrays and (name := detected(inputs, settings)):
         return name
     from tolok.tasks.rows.inference import infer_from_rows
 

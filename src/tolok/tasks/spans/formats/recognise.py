@@ -72,6 +72,8 @@ def _answers(source: Source, settings: Settings, has_ids: bool) -> list[Any]:
 
 def _candidates(keys: Iterable[Any], settings: Settings) -> list[str]:
     names = [key for key in keys if isinstance(key, str)]
+    if any(plain(name).endswith(("box", "boxes")) for name in names):  # then the labels are a detector's
+        names = [name for name in names if "label" not in plain(name)]
     return [
         name
         for role, chosen in (("truth", settings.truth_col), ("pred", settings.pred_col))
