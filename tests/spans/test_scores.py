@@ -124,6 +124,14 @@ def test_a_misread_baseline_voids_the_verdict(span, code):
     assert result.verdict == "invalid" and code in [each.code for each in result.findings]
 
 
+def test_shifted_tags_fail_and_are_no_model_to_beat():
+    truth, shifted = [["B-PER", "I-PER", "O"]] * 60, [["O", "B-PER", "I-PER"]] * 60
+    assert tolok.evaluate(truth, shifted, require="micro_f1 >= 0.9").verdict == "fail"
+    assert tolok.evaluate(truth, truth, baseline=shifted, require="micro_f1 >= baseline").verdict == "invalid"
+    findings = tolok.compare(truth, {"old": shifted, "new": truth}).findings
+    assert "unmatched_spans" in [each.code for each in findings if each.severity == "invalid"]
+
+
 def test_batches_may_bring_new_types_and_ids_have_their_names(monkeypatch):
     monkeypatch.setattr(feed, "MOST_CELLS_HELD", 0)
     truth, pred = (

@@ -14,16 +14,21 @@ from tolok.core.review import FEW_OF_A_CLASS, Profile, Review, small_classes, to
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.spans import metrics, tables  # noqa: F401 (it registers the metrics)
-from tolok.tasks.spans.cases import Sentences, entity_counts
+from tolok.tasks.spans.cases import Sentences, Spans, entity_counts
 from tolok.tasks.spans.reading import read
 
 FLAWLESS = 100  # entities; so many without one mistake are suspect
+Severity = Literal["invalid", "warning"]
 
 
 def counted(tally: Tally) -> Counts:
     """The counts of each class, without weights."""
     state = tally.state(entity_counts)
     return state.under(state.count).by_class
+
+
+def has_tags(tally: Tally) -> bool:
+    return isinstance(tally.task, Spans) and bool(tally.task.prefixes)
 
 
 def story(tally: Tally) -> list[str]:
@@ -46,16 +51,28 @@ def case_errors(cases: Sentences) -> CaseErrors:
     return {"wrong": (cases.mistakes / np.maximum(size, 1), size > 0)}
 
 
+def unmatched(found: Counts, beside: str, severity: Severity) -> list[Finding]:
+    predicted = int(found.predicted.sum())
+    if found.tp.any() or min(found.actual.sum(), predicted) < FEW_OF_A_CLASS:
+        return []
+    message = f"Not one of the {predicted:,} predicted entities is right{beside}."
+    advice = "Check that both sides name the types alike, and count starts and ends in the same way."
+    return [Finding("unmatched_spans", message, advice, severity, {"predicted": predicted})]
+
+
+def handicaps(tally: Tally, rival: Tally, _: object) -> list[Finding]:
+    """Tags without one right entity may be misread, and beating them proves nothing."""
+    return unmatched(counted(tally), ", so any model beats it", "invalid") if has_tags(tally) else []
+
+
 def review(tally: Tally, *_: object) -> Review:
     found, names = counted(tally), np.array(tally.task.classes, object)
     actual, predicted, right = (int(each.sum()) for each in (found.actual, found.predicted, found.tp))
     sizes = dict(zip(names[found.actual > 0], found.actual[found.actual > 0], strict=True))
     findings = too_few(tally) or small_classes(sizes, "entities")
-    if not right and min(actual, predicted) >= FEW_OF_A_CLASS:
-        message = f"Not one of the {predicted:,} predicted entities is right."
-        advice = "Check that both sides name the types alike, and count starts and ends in the same way."
-        findings.append(Finding("unmatched_spans", message, advice, "invalid", {"predicted": predicted}))
-    elif (foreign := (found.actual == 0) & (found.predicted > 0)).any():
+    # There are many ways to count offsets. Tags stand token by token, so such a model may just be wrong.
+    findings += unmatched(found, "", "warning" if has_tags(tally) else "invalid")
+    if (foreign := (found.actual == 0) & (found.predicted > 0)).any():
         wrong = int(found.predicted[foreign].sum())
         message = (
             f"No true entity has the type {listing(names[foreign], 4)}, so {wrong:,} predicted are wrong."
@@ -63,7 +80,7 @@ def review(tally: Tally, *_: object) -> Review:
         advice = "If the truth has another name for it, spell them alike."
         # Where a type of the truth is never predicted either, the two are probably one.
         is_renamed = wrong >= FEW_OF_A_CLASS and (found.actual[found.predicted == 0] >= FEW_OF_A_CLASS).any()
-        severity: Literal["invalid", "warning"] = "invalid" if is_renamed else "warning"
+        severity: Severity = "invalid" if is_renamed else "warning"
         findings.append(Finding("unknown_class", message, advice, severity, {"predicted": wrong}))
     if FLAWLESS <= right == actual == predicted:
         findings.append(too_good(f"All {actual:,} entities are right.", entities=actual))
@@ -105,5 +122,6 @@ FAMILY = Family(
     profile=profile,
     review=review,
     changes=changes,
+    handicaps=handicaps,
     changed_cases=lambda first, other, measure: tables.changed_cases(first, other),
 )
