@@ -16,6 +16,7 @@ SECTIONS = {
     "detection": "Detection",
     "ranking": "Ranking",
     "graded": "Graded answers",
+    "spans": "Entity spans",
     "measures": "Operating points, gaps and forecasts",
     "intervals": "Intervals",
     "shapes": "Other shapes of input",
@@ -32,6 +33,7 @@ PEERS = [
     "hotcoco",
     "pycocotools",
     "pytrec-eval-terrier",
+    "seqeval",
     "fairlearn",
     "utilsforecast",
 ]

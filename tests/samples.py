@@ -52,8 +52,7 @@ def sample(task, size=120, seed=0, skill=2.0):
 def spellings(task):
     """Every form of every built-in metric of the task."""
     register_all()
-    label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1"}.get(task)
-    label = "grade" if task == "graded" else label
+    label = {"binary": "0", "spans": "PER", "graded": "grade"}.get(task, "1")
     found = []
     for metric in metrics_of(task):
         if metric.own or metric.name in NEED_MORE:
@@ -148,6 +147,16 @@ def _graded(rng, size, skill):
     return Sample("graded", {"pred": np.where(grades > 0.9, 1.0, grades), "id": ids})
 
 
+def _spans(rng, size, skill):
+    tags = np.array(["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-ORG"])
+    truth, pred = [], []
+    for length in rng.integers(3, 15, size):
+        own, other = rng.choice(tags, (2, length), p=[0.5, 0.15, 0.1, 0.1, 0.05, 0.1])
+        truth.append(own.tolist())
+        pred.append(np.where(rng.random(length) < 0.3 / skill, other, own).tolist())
+    return Sample("spans", {"truth": truth, "pred": pred}, {"classes": tags.tolist()})
+
+
 MAKERS = {
     "binary": _binary,
     "multiclass": _multiclass,
@@ -156,4 +165,5 @@ MAKERS = {
     "ranking": _ranking,
     "detection": _detection,
     "graded": _graded,
+    "spans": _spans,
 }

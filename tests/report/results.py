@@ -16,6 +16,7 @@ TARGETS = {
     "ranking": "precision@10 >= 10%",
     "detection": "map >= 0.3",
     "graded": "mean >= 50%",
+    "spans": "micro_f1 >= 0.5",
 }
 SIZE = 60
 

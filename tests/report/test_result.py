@@ -111,6 +111,7 @@ CHARTS = {
     "ranking": {"at_k", "spread"},
     "detection": {"pr", "thresholds", "ap_by_iou", "errors", "confusion", "classes"},
     "graded": {"grades"},
+    "spans": {"classes"},
 }
 
 

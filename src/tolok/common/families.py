@@ -10,6 +10,7 @@ FOLDERS = {
     "ranking": "ranking",
     "detection": "detection",
     "graded": "graded",
+    "spans": "spans",
 }
 
 if TYPE_CHECKING:

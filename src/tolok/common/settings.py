@@ -82,7 +82,7 @@ class Settings(Section, frozen=True):
         Number, about("Data", "Scores from here up are positive; 0.5 for probabilities.")
     ] = None
     ignore_label: Annotated[
-        Texts, about("Data", "Leave out the rows whose truth is this, such as -100. Repeatable.")
+        Texts, about("Data", "Leave out rows or tokens whose truth is this, such as -100. Repeatable.")
     ] = ()
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
@@ -91,7 +91,7 @@ class Settings(Section, frozen=True):
         bool, about("Data", "A ranking's scores are distances, or a low grade is a good one.")
     ] = False
     classes: Annotated[
-        Texts, about("Data", "Every class, in the order of any score columns. Repeatable.")
+        Texts, about("Data", "Every class, in the order of any score columns or tag ids. Repeatable.")
     ] = ()
 
     truth_col: Annotated[Text, about("Columns", "The true label, value or relevance.")] = None
@@ -118,7 +118,8 @@ class Settings(Section, frozen=True):
     item_col: Annotated[Text, about("Ranking", "The item or document.")] = None
     rank_col: Annotated[Text, about("Ranking", "The item's place in its list.")] = None
     duplicates: Annotated[
-        Literal["error", "first"], about("Ranking", "What to do when a list holds an item several times.")
+        Literal["error", "first"],
+        about("Ranking", "What to do when a list holds an item or a span several times."),
     ] = "error"
     min_relevance: Annotated[Number, about("Ranking", "The least rating that counts as relevant.")] = None
     catalogue_size: Annotated[int | None, about("Ranking", "How many items exist, for coverage.")] = None
@@ -130,7 +131,7 @@ class Settings(Section, frozen=True):
     truth_box_format: Annotated[
         BoxFormat | None, about("Detection", "The truth's layout, if it differs.")
     ] = None
-    names: Annotated[Text, about("Detection", "A file of class names, in id order.", path=True)] = None
+    names: Annotated[Text, about("Detection", "A file of classes or tags, in id order.", path=True)] = None
     first_class_id: Annotated[
         int | None, about("Detection", "The number that the detections give to the first class.")
     ] = None

@@ -38,6 +38,7 @@ CODES = {
     "trusted_not_random",
     "unjudged_items",
     "unknown_class",
+    "unmatched_spans",
     "unrelated_scores",
     "weak_slice",
     "weak_targets",
