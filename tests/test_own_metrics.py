@@ -198,9 +198,7 @@ def test_a_ranking_metric_is_a_mean_over_users():
     assert triple(result["found@5"]) == pytest.approx(triple(result["recall@5"]))
 
 
-@pytest.mark.parametrize(
-    "name", ["mae", "sensitivity", "macro_f1", "ndcg", "baseline", "two words", "<lambda>"]
-)
+@pytest.mark.parametrize("name", ["mae", "wape", "baseline", "two words", "<lambda>"])
 def test_a_built_in_or_unusable_name_is_refused(name):
     with pytest.raises(tolok.InputError, match=r"built-in|cannot name"):
         tolok.metric("regression", better="lower", name=name)(lambda truth, pred: 0.0)

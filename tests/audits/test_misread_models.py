@@ -40,7 +40,7 @@ each_misreading = pytest.mark.parametrize(
 def test_a_misread_model_is_invalid_and_is_not_told_to_improve(truth, right, misread, start, code):
     result = tolok.evaluate(truth, misread, require=f"{start} 0.7")
     assert (result.verdict, result.findings[0].code) == ("invalid", code)
-    assert "Improve the model" not in str(result)
+    assert "Improve it" not in str(result)
 
 
 @each_misreading
@@ -59,7 +59,7 @@ def test_every_compared_model_is_audited(truth, right, misread, start, code):
     assert [(each.code, each.evidence["model"]) for each in result.findings if each.invalidates] == [
         (code, "c")
     ]
-    assert result.headline.startswith("This comparison cannot be trusted. In c:")
+    assert result.headline.startswith("This comparison cannot be trusted: the predictions of c were")
 
 
 def test_a_constant_baseline_is_honest_but_gets_a_warning():

@@ -169,7 +169,7 @@ def test_the_trivial_classifier_is_scikit_learns_dummy():
     trivial = cases.evaluate(weight=weight).audit.trivial
     shares = np.bincount(truth, weight) / weight.sum()
     pred, score = np.full(120, shares.argmax()), np.tile(shares, (120, 1))
-    assert trivial.answer == f"always '{shares.argmax()}'"
+    assert trivial.answer == f"always '{shares.argmax()}' with the base rate as its score"
     assert trivial.values["accuracy"] == pytest.approx(shares.max())
     assert trivial.values["macro_f1"] == pytest.approx(
         reference.f1_score(truth, pred, average="macro", sample_weight=weight)

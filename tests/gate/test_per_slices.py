@@ -25,20 +25,20 @@ def files(*pers, limit=80):
 @pytest.mark.parametrize("options", ["", "--by store", "--by store:5bins"])
 def test_the_bad_store_fails(cli, options):
     ran = cli(f"check p.csv {options}", files("store"))
-    assert ran.status == 1 and "40.0% where store is 17" in ran.out
+    assert ran.status == 1 and "where store is 17: accuracy is 40.0%" in ran.out
 
 
 def test_a_tally_that_was_saved_without_the_target(cli):
     assert cli("eval p.csv --by store --save-tally a.tally", {"p.csv": files()["p.csv"]}).status == 0
     ran = cli("check a.tally", files("store"))
-    assert ran.status == 1 and "40.0% where store is 17" in ran.out
+    assert ran.status == 1 and "where store is 17: accuracy is 40.0%" in ran.out
 
 
 def test_batches():
     evaluator = tolok.Evaluator(target=[{"require": "accuracy >= 80%", "per": "store"}])
     for _, batch in stores().groupby(np.arange(1350) // 500):
         evaluator.update(data=batch)
-    assert "40.0% where store is 17" in evaluator.result().headline
+    assert "where store is 17: accuracy is 40.0%" in evaluator.result().headline
 
 
 @pytest.mark.parametrize("source", ["p.csv", "a.tally"])

@@ -59,9 +59,9 @@ def test_rounding_never_hides_a_miss():
 def test_an_inconclusive_verdict_says_how_many_cases_it_takes():
     truth = ["malignant"] * 53 + ["benign"] * 90
     result = tolok.evaluate(truth, ["benign"] * 2 + truth[2:], positive="malignant", require="recall >= 95%")
-    assert result.headline == "This test set cannot show that recall is at least 95%."
+    assert result.headline == "There are too few malignant cases to be sure that recall is at least 95%."
     assert 2300 < tolok.plan("recall >= 95%", expect=51 / 53).needed - 53 <= 2400
-    assert "is truly 96.2%, as observed, about 2,400 more malignant cases" in result.targets[0].advice
+    assert "Test about 2,400 more malignant cases" in result.targets[0].advice
 
 
 def test_intervals_that_are_off_cannot_be_judged():

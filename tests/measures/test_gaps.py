@@ -113,7 +113,7 @@ def test_the_advice_says_how_many_more():
     data = people()
     limit = tolok.evaluate(data=data)["gap(recall, kind)"].value + 0.03
     assert (
-        "more rows give"
+        "more rows, then check again"
         in tolok.evaluate(data=data, require=f"gap(recall, kind) <= {limit:.3f}").targets[0].advice
     )
 

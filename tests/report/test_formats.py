@@ -38,8 +38,9 @@ def test_any_text_renders_as_itself_in_markdown(text):
 
 
 def test_markdown_keeps_labels_and_opens_with_the_verdict():
-    assert {printable(label.strip()) for label in LABELS} <= set(texts(awkward().to_markdown()))
-    assert screening().to_markdown().startswith("## INCONCLUSIVE: This test set cannot show")
+    markdown = awkward().to_markdown().replace("**Next:**", "").replace("**Note:**", "")
+    assert {printable(label.strip()) for label in LABELS} <= set(texts(markdown))
+    assert screening().to_markdown().startswith("## INCONCLUSIVE: There are too few")
 
 
 def test_markdown_notifies_nobody_and_links_nowhere():

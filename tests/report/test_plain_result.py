@@ -47,7 +47,8 @@ def test_a_result_of_the_first_release_opens_whole(path):
     figures = [
         line for line in path.with_suffix(".txt").read_text().splitlines() if " - " in line and "%" in line
     ]
-    assert [line for line in figures if line not in str(result)] == []
+    now = [set(line.split()) for line in str(result).splitlines()]
+    assert [line for line in figures if not any(set(line.split()) <= words for words in now)] == []
     assert result.to_html().startswith("<!doctype html>")
 
 

@@ -16,14 +16,16 @@ def squeezed(result):
     return [" ".join(line.split()) for line in str(result).splitlines()]
 
 
-def test_the_decision_comes_first_and_the_next_step_last():
+def test_the_decision_and_the_next_step_come_first():
     lines = squeezed(screening())
-    assert lines[0] == "INCONCLUSIVE This test set cannot show that recall is at least 95%."
+    assert (
+        lines[0] == "INCONCLUSIVE There are too few malignant cases to be sure that recall is at least 95%."
+    )
     assert "recall >= 95% 96.2% (51/53) 87.0 - 99.5% inconclusive" in lines
     assert "specificity >= 80% 100% (90/90) 96.0 - 100% pass" in lines
     assert "recall >= 95%: A miss is the costly error." in lines
     assert "The model found 51 of 53 malignant cases and raised no false alarm." in lines
-    assert lines[-1].endswith("2,400 more malignant cases give an 80% chance of proving it.")
+    assert lines[3].startswith("Next: Test about 2,400 more malignant cases")
 
 
 def test_the_confusion_matrix_names_its_axes():
@@ -54,16 +56,15 @@ def test_rounding_does_not_carry_a_bound_across_the_target():
 
 def test_no_target_reads_as_passed_in_an_invalid_test():
     lines = squeezed(tolok.evaluate([0] * 990 + [1] * 10, [0] * 1000, require="accuracy >= 95%"))
-    assert lines[0].startswith("INVALID") and lines[3].endswith(
-        "void: it would pass, but the test is invalid"
-    )
+    assert lines[0].startswith("INVALID")
+    assert lines[6].endswith("void: it would pass, but the test is invalid")
 
 
 def test_an_accepted_finding_shows_with_its_reason():
     truth = [0, 1] * 50
     accept = [{"finding": "weak_targets", "reason": "Precision is checked elsewhere"}]
     text = str(tolok.evaluate(truth, [1, *truth[1:]], require="recall >= 90%", accept=accept))
-    assert "accepted (weak_targets)" in text and "Reason: Precision is checked elsewhere" in text
+    assert "accepted: " in text and "Reason: Precision is checked elsewhere [weak_targets]" in text
 
 
 def test_a_comparison_shows_both_values_and_the_difference():
@@ -83,7 +84,7 @@ def test_many_classes_and_slices_stay_short_and_show_the_worst():
     assert len(lines) < 90 and max(map(len, lines)) < 600
     assert "777 5 2" in lines
     assert lines[lines.index("By class") + 2].startswith("777 ")
-    assert lines[lines.index("By shop") + 2].startswith("0 2 0% (0/2)")
+    assert lines[lines.index("By shop, weakest first") + 2].startswith("0 2 0% (0/2)")
 
 
 @pytest.mark.parametrize("width", [24, 50, 80])

@@ -125,7 +125,7 @@ def assert_one_answer(found, expected):
     ("task", "skill"), [(task, 2) for task in TASKS] + [(task, 0.001) for task in ROW_TASKS]
 )
 def test_every_task_through_every_door(task, skill, settings, door, tmp_path, no_rows_kept):
-    tables = case_tables(task) if task in ("ranking", "detection") else row_table(task, skill)
+    tables = case_tables(task) if task in ("ranking", "detection", "graded") else row_table(task, skill)
     options = {"require": TARGETS[task], **SETTINGS[settings]}
     if task == "detection":
         options.pop("weight_col", None)

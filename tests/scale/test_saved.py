@@ -135,7 +135,7 @@ def maps_in(value):
             yield from maps_in(each)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task != "graded"])  # it stores no index
 def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
     path = tmp_path / "bad.tally"
     small_tally(task, path)

@@ -186,11 +186,11 @@ def test_a_wide_interval_says_why():
     assert (few.high, few.caution) == (math.inf, "its evidence is worth only 4 rows")
 
 
-def test_a_tied_median_reaches_to_its_neighbours():
+def test_a_tied_median_reaches_to_its_better_neighbour():
     errors = np.repeat([0.0, 1, 3], [20, 60, 20])
     found = tolok.evaluate(np.zeros(100), errors, task="regression", metrics="median_ae")["median_ae"]
-    assert found.interval == (0, 3)
-    assert "same error" in found.caution
+    assert found.interval == (0, 1)
+    assert "same" in found.caution
 
 
 def test_a_plain_interval_has_no_caution():

@@ -64,7 +64,7 @@ def test_ties_that_cannot_change_the_verdict_leave_it():
     table = candidates(levels=1, relevant_name="z")
     assert ranked(table, require="mrr >= 0.1").verdict == "pass"
     assert ranked(table, require="precision@2 >= 60%").verdict == "fail"
-    assert "chance of proving it" in ranked(candidates(levels=9), require="mrr >= 0.83").targets[0].advice
+    assert "chance of a pass" in ranked(candidates(levels=9), require="mrr >= 0.83").targets[0].advice
 
 
 def test_coverage_is_not_proved_by_ties():

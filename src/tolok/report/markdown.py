@@ -19,7 +19,7 @@ def to_markdown(record: Record) -> str:
     """The decision and the figures that it rests on, with the rest folded."""
     decided = decision(record)
     parts = [
-        f"### {decided.word}: {escaped(decided.sentence)}",
+        f"## {decided.word}: {escaped(decided.sentence)}",
         *map(_paragraph, decided.reasons),
         *(f"**Next:** {escaped(each)}" for each in decided.actions),
         *(f"**Note:** {escaped(each)}" for each in decided.cautions),
@@ -34,7 +34,7 @@ def to_markdown(record: Record) -> str:
 def _blocks(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         if block.title:
-            yield f"#### {escaped(block.title)}"
+            yield f"### {escaped(block.title)}"
         if not isinstance(block, Lines):
             yield from [*([_table(block)] if block.rows else []), *map(_paragraph, block.notes)]
         elif block.title:

@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import replace
-
-from scipy.special import ndtri
+from statistics import NormalDist
 
 from tolok.core.caps import can_be_capped
 from tolok.core.metric import BoundMetric
@@ -67,7 +66,8 @@ def _roughly_needed(target: Target, estimate: Estimate, seen: int, confidence: f
     margin = abs(estimate.value - estimate.interval[not target.at_least])
     if estimate.measure.metric.interval == "maximum" or not lead:
         return None
-    growth = (margin / lead * (1 + ndtri(POWER) / ndtri(0.5 + confidence / 2))) ** 2
+    z = NormalDist().inv_cdf
+    growth = (margin / lead * (1 + z(POWER) / z(0.5 + confidence / 2))) ** 2
     return None if MOST_GROWTH < growth < math.inf else seen * growth
 
 

@@ -50,7 +50,8 @@ def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequen
 
 def cause(finding: Finding) -> str:
     """Why a finding makes a test invalid, in a few plain words."""
-    return CAUSES.get(finding.code, "the predictions were probably misread")
+    whose = f" of {finding.evidence['model']}" if "model" in finding.evidence else ""
+    return CAUSES.get(finding.code, f"the predictions{whose} were probably misread")
 
 
 def _failed(target: Target, estimate: Estimate, where: str) -> str:

@@ -3,6 +3,7 @@
 import inspect
 import math
 import re
+from collections.abc import Sequence
 from importlib import import_module
 
 from tolok.common.errors import InputError, listing, quoted
@@ -19,7 +20,7 @@ def enter(own: Definition) -> None:
 
     A name of the team's own may be defined again, as happens when a notebook's cell is run twice.
     """
-    _check_name(own.name)
+    _check_name(own.name, own.tasks)
     kind = FOLDERS[own.tasks[0]]
     if own.scores and kind != "classification":
         raise InputError(f"scores=True is for classifiers, and {own.name} is for {kind}.")
@@ -60,13 +61,13 @@ def _check_columns(own: Definition, kind: str) -> None:
         ) from None
 
 
-def _check_name(name: str) -> None:
+def _check_name(name: str, tasks: Sequence[str]) -> None:
     if not re.fullmatch("[a-z][a-z0-9_]*", name) or name == "baseline":
         raise InputError(
             f"{quoted(name)} cannot name a metric. Give name= in small letters, digits and _, as in my_cost."
         )
     register_all()
-    for task in FOLDERS:
+    for task in tasks:
         found = MetricName.parse(name).lookup(task)
         if found is not None and not found[0].own:
             raise InputError(f"{name} is a built-in metric, and cannot be replaced. Give another name=.")

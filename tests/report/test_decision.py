@@ -1,0 +1,198 @@
+"""The top of a report says what was decided, why, and what to do."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tolok
+from tests.report.decisions import VERDICTS, decided
+from tests.report.results import screening
+from tests.samples import sample
+from tolok.core.findings import CODES
+from tolok.report.decision import decision
+
+TRUTH = np.arange(1000) % 2
+
+
+def model(share_right, seed=0):
+    is_right = np.random.default_rng(seed).permutation(1000) < 1000 * share_right
+    return np.where(is_right, TRUTH, 1 - TRUTH)
+
+
+def top(result):
+    return str(result).partition("\n\n")[0]
+
+
+def leaked():
+    frame = pd.DataFrame({"id": range(1000), "truth": TRUTH, "pred": model(0.95)})
+    return tolok.evaluate(data=frame, train=frame[:300], require="accuracy >= 90%")
+
+
+@pytest.mark.parametrize(("task", "verdict"), VERDICTS)
+def test_each_verdict_has_a_reason_and_an_action_in_plain_words(task, verdict):
+    found = decision(decided(task, verdict).record)
+    sentence, action = {
+        "pass": (r"This test set shows that", r"(?i).*go ahead"),
+        "inconclusive": (r"There are too few \w.* to be sure", r"Test about [\d,]+ more "),
+        "fail": (
+            r"The model (?!is not good enough).*(below|above) the target of",
+            r"Do not use the model yet",
+        ),
+    }[verdict]
+    assert re.match(sentence, found.sentence) and re.match(action, found.actions[0])
+    assert not re.search("interval|proved|true ", " ".join([found.sentence, *found.reasons, *found.actions]))
+
+
+@pytest.mark.parametrize(
+    ("require", "said"),
+    [
+        (
+            "recall >= 99%",
+            "misses too many positive cases: recall is 90.0%, 9.0 points below the target of 99%.",
+        ),
+        ("fpr <= 0.01", "raises too many false alarms: fpr is 20.0%, 19.0 points above the target of 1%."),
+        ("recall <= 50%", "misses its target: recall is 90.0%, 40.0 points above the target of 50%."),
+    ],
+)
+def test_a_fail_says_what_is_wrong_and_by_how_much(require, said):
+    pred = [1] * 90 + [0] * 10 + [1] * 20 + [0] * 80
+    assert tolok.evaluate([1] * 100 + [0] * 100, pred, require=require).headline == f"The model {said}"
+
+
+def test_a_fail_against_the_baseline_gives_both_values():
+    result = tolok.evaluate(TRUTH, model(0.8), baseline=model(0.9, 1), require="accuracy >= baseline - 1%")
+    assert "is worse than the baseline: it misses the target accuracy >= baseline - 1% by 9.0 points" in top(
+        result
+    )
+    assert "accuracy is 80.0%, and the baseline's is 90.0%." in top(result)
+
+
+def test_a_pass_under_several_rules_says_whether_to_go_ahead():
+    targets = [{"require": "accuracy >= 80%"}, {"require": "recall >= 85%", "rule": "guard"}]
+    said = top(tolok.evaluate(TRUTH, model(0.9), target=targets))
+    assert "meets accuracy >= 80%, and there is no clear sign that the model misses recall >= 85%." in said
+    assert "Next: Go ahead, and watch the model in use" in said
+
+
+def test_a_guard_that_is_missed_as_observed_is_mentioned():
+    result = tolok.evaluate(TRUTH, model(0.89), require="accuracy >= 90%", rule="guard")
+    assert result.verdict == "pass" and "misses accuracy >= 90% at 89.0%" in top(result)
+
+
+def test_a_leak_is_told_without_places_or_scores():
+    said = top(leaked())
+    assert "already seen" in said and "300 of the 1,000 test cases were in its training data" in said
+    assert "Do not rely on the scores" in said and "For a fair test" in said
+    assert not re.search(r"row \d|line \d|\bids\b|The model found", said)
+
+
+def test_a_pass_mentions_a_better_baseline():
+    result = tolok.evaluate(TRUTH, model(0.85), baseline=model(0.97, 1), require="accuracy >= 80%")
+    worse = sum(each.outcome == "worse" for each in result.comparisons)
+    assert result.verdict == "pass" and worse > 3
+    assert f"worse than the baseline on {worse} of" in top(result) and "Next: Go ahead" not in top(result)
+
+
+def sites(**options):
+    site = np.where(np.arange(1000) < 50, "z north", np.where(np.arange(1000) < 500, "a east", "m west"))
+    pred = np.where((np.arange(1000) < 17) | (np.arange(1000) >= 990), 1 - TRUTH, TRUTH)
+    return tolok.evaluate(TRUTH, pred, by={"site": site}, **options)
+
+
+def test_a_weak_slice_is_at_the_top_and_first_among_the_slices():
+    result = sites(require="accuracy >= 90%", metrics="recall")
+    assert "Where site is z north (50 rows), accuracy is 66.0%, which misses the target" in top(result)
+    header, *rows = str(result).partition("By site, weakest first\n")[2].splitlines()[:4]
+    assert header.count("95% interval") == 2
+    assert [row.split()[1] for row in rows] == ["north", "west", "east"]
+    assert [row.endswith("misses the target") for row in rows] == [True, False, False]
+
+
+def test_without_a_target_a_weak_slice_is_set_against_the_whole():
+    assert "accuracy is 66.0%, against 97.3% on the whole" in top(sites(metrics="accuracy"))
+
+
+@pytest.mark.parametrize(
+    ("shares", "sentence", "action"),
+    [
+        ((0.8, 0.7, 0.95), r"c is better than a on all \d+ metrics\.$", "Check c"),
+        ((0.7, 0.85, 0.95), r"c is better than a .* it scores best on all", "also beats 'b'"),
+        ((0.9, 0.7, 0.75), r"a is better than each of the others", "Keep a."),
+        ((0.9, 0.9, 0.7), r"No model is clearly better than a", "a larger test set"),
+    ],
+)
+def test_a_comparison_names_the_model_to_choose(shares, sentence, action):
+    result = tolok.compare(TRUTH, {name: model(shares[at], at) for at, name in enumerate("abc")})
+    found = decision(result.record)
+    assert re.match(sentence, found.sentence) and action in found.actions[0]
+
+
+def test_gains_and_losses_are_those_of_one_model():
+    result = tolok.compare(TRUTH, {"shy": model(0.9) * model(0.9, 1), "bold": model(0.9) | model(0.9, 1)})
+    assert "bold has gains and losses against shy" in top(result)
+
+
+def test_columns_have_the_models_names():
+    models = {"forest": model(0.8), "boosted": model(0.9, 1)}
+    result = tolok.compare(TRUTH, models, by={"half": np.arange(1000) < 500}, show="changed")
+    for text in str(result), result.to_markdown():
+        assert len(re.findall(r"forest[ |]+boosted", text)) == 3
+    assert not re.search(r">(before|after)<", result.to_html())
+
+
+def test_counts_at_a_default_threshold_are_left_out_beside_auc():
+    data = sample("binary")
+    for asked in {"require": "roc_auc >= 0.7"}, {"metrics": "roc_auc"}:
+        result = data.evaluate(**asked)
+        for text in str(result), result.to_html():
+            assert not re.search("The model found|Confusion matrix|>accuracy<", text)
+    assert "The model found" in str(data.evaluate(metrics="roc_auc", threshold=0.5))
+
+
+def test_accuracy_draws_no_warning_unless_it_is_used():
+    truth = np.arange(1000) < 50
+    pred = np.arange(1000) < 20
+    codes = [
+        [each.code for each in tolok.evaluate(truth, pred, require=require).findings]
+        for require in ("accuracy >= 96%", "precision >= 50%")
+    ]
+    assert "imbalanced" in codes[0] and "imbalanced" not in codes[1]
+
+
+def test_codes_stand_apart_from_sentences():
+    result = leaked()
+    for text in str(result), result.to_markdown().replace("\\", ""):
+        assert "[train_overlap]\n" in text
+        assert not [code for code in CODES if "_" in code and code in re.sub(r"\[\w+\]\n", "", text)]
+
+
+def test_the_answer_without_a_model_is_named_truly():
+    data = sample("binary")
+    assert "would score: always '0' with the base rate as its score." in str(data.evaluate())
+    assert "would score: always '0'." in str(data.evaluate(metrics="accuracy"))
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred", "require", "advice"),
+    [
+        (np.arange(100.0), np.arange(100.0) + 0.5, "mape <= 10%", "Set the target on wape"),
+        (np.arange(100.0), np.arange(100.0) + 0.5, "max_error <= 3", "No test set can prove this"),
+        (np.arange(100.0) - 5, np.arange(100.0) - 4.5, "rmsle <= 1", "Set the target on rmse"),
+        (TRUTH, 0 * TRUTH, "precision >= 50%", "Check its threshold"),
+        (TRUTH, TRUTH, "accuracy >= 100%", "allows some error"),
+        (TRUTH, model(0.9), "accuracy >= 90%", "so close to its target"),
+        (np.arange(200.0), np.arange(200.0) + np.linspace(0, 2, 200), "median_ae <= 1.05", "more rows"),
+    ],
+)
+def test_the_advice_can_work(truth, pred, require, advice):
+    result = tolok.evaluate(truth, pred, require=require)
+    assert result.verdict == "inconclusive" and advice in top(result)
+    assert ("too few" in result.headline) == (advice == "more rows")
+
+
+def test_markdown_is_a_short_comment_with_the_rest_folded():
+    shown, _, folded = screening().to_markdown().partition("<details>")
+    assert len(shown.splitlines()) <= 16 and "| recall >= 95% |" in shown and "**Next:**" in shown
+    assert "How the input was read" in folded and "Checklist" not in folded
