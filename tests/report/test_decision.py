@@ -26,7 +26,7 @@ def top(result):
 
 
 def leaked():
-    frame = pd.DataFrame({"id": range(1000), "truth": TRUTH, "pred": model(0.95)})
+    frame = pd.DataFrame({"id": [f"case {at}" for at in range(1000)], "truth": TRUTH, "pred": model(0.95)})
     return tolok.evaluate(data=frame, train=frame[:300], require="accuracy >= 90%")
 
 

@@ -123,6 +123,6 @@ def test_slices_in_every_report(cli, table, tmp_path):
     outputs = "--output r.html --output r.md --output r.json --export slice_comparisons=s.csv"
     ran = cli(f"compare all.csv --pred-col was --pred-col pred --by region {outputs}")
     for text in ran.out, (tmp_path / "r.html").read_text(), (tmp_path / "r.md").read_text():
-        assert "From was to pred: accuracy by region" in text
+        assert "pred against was: accuracy by region" in text
     assert set(pl.read_csv(tmp_path / "s.csv")["slice"]) == {"north", "south"}
     assert "accuracy by region" in str(tolok.load(tmp_path / "r.json"))

@@ -50,7 +50,8 @@ def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequen
 
 def cause(finding: Finding) -> str:
     """Why a finding makes a test invalid, in a few plain words."""
-    whose = f" of {finding.evidence['model']}" if "model" in finding.evidence else ""
+    model = finding.evidence.get("model")
+    whose = "" if model is None else " of the baseline" if model == "baseline" else f" of {model}"
     return CAUSES.get(finding.code, f"the predictions{whose} were probably misread")
 
 

@@ -37,6 +37,13 @@ def story(tally: Tally) -> list[str]:
     return [f"The model found {count(found.tp.sum())} of {wanted} exactly, and marked {wrong} wrongly."]
 
 
+FAULTS = {
+    "recall": "misses too many entities",
+    "precision": "marks too many entities wrongly",
+    "token_accuracy": "gives too many tokens the wrong tag",
+}
+
+
 def changes(first: Tally, other: Tally) -> str:
     old, new = counted(first), counted(other)
     return (
@@ -117,6 +124,7 @@ FAMILY = Family(
     guides={"spans": GUIDE},
     errors=case_errors,
     story=story,
+    fault=lambda measure: FAULTS.get(measure.metric.name, "gets too many entities wrong"),
     tables=lambda task: {"classes": tables.classes, "mistakes": tables.mistakes},
     summaries=("classes",),
     profile=profile,
