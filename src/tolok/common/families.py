@@ -9,6 +9,7 @@ FOLDERS = {
     "regression": "regression",
     "ranking": "ranking",
     "detection": "detection",
+    "segmentation": "segmentation",
 }
 
 if TYPE_CHECKING:

@@ -278,8 +278,13 @@ def summary(name: str, table: Columns, most: int = MOST_ROWS) -> Grid:
     return {"classes": _classes, "confusion": _confusion}.get(name, of_table)(name, table, most)
 
 
+def class_score(table: Columns) -> str:
+    """The column by which a table of classes is ranked."""
+    return next((name for name in ("ap", "iou") if name in table), "f1")
+
+
 def _classes(name: str, table: Columns, most: int) -> Grid:
-    size, score = tables.length(table), "ap" if "ap" in table else "f1"
+    size, score = tables.length(table), class_score(table)
     if size <= most or score not in table:
         grid = of_table(name, table, most)
     else:

@@ -19,17 +19,19 @@ WORTH_OPENING = 1 << 16  # bytes
 FILES_GLANCED_AT = 5
 
 
-def files_of(source: Source | None) -> FileSet | None:
+def files_of(source: Source | None, truth: Source | None = None) -> FileSet | None:
     """The data files that a source names.
 
-    None for what is in memory, for a pipe, and for a folder of something other than tables.
+    None for what is in memory, for a pipe, and for a folder of something other than tables, of which the
+    `truth` may be a sign.
     """
     if source is not None and several_paths(source):
         return _required(find_files(list(map(os.fspath, source.value))))
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):
-        return _required(find_files([source.name])) if _holds_tables(source.name) else None
+        is_tabular = not _holds_maps(source.name, truth) and _holds_tables(source.name)
+        return _required(find_files([source.name])) if is_tabular else None
     is_there = is_pattern(source.name) or os.path.isfile(source.name)
     return _required(find_files([source.name])) if is_there else None
 
@@ -75,6 +77,13 @@ def _required(found: FileSet) -> FileSet:
     raise InputError(f"{why} in {found.name}.")
 
 
+def _holds_maps(folder: str, truth: Source | None) -> bool:
+    """Tables may lie among charts, but then the truth is no folder of pictures."""
+    from tolok.tasks.segmentation.formats.recognise import holds_maps
+
+    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(folder)
+
+
 def _holds_tables(folder: str) -> bool:
     """Boxes come as folders of .txt and .json files too, and of none at all if nothing was detected."""
     from tolok.tasks.detection.formats.sources import holds_boxes
@@ -102,7 +111,7 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
     if not may_be_several(source) and not source.name.lower().endswith(TALLY):
         return source
 
-    files = files_of(source)
+    files = files_of(source, inputs.truth)
     paths = files.paths if files else []
     if tally := next(filter(is_tally, paths), None):
         raise InputError(

@@ -65,7 +65,7 @@ def read_cases(
     )
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
-    if name in ("ranking", "detection"):
+    if name in ("ranking", "detection", "segmentation"):
         _refuse_columns_of_rows(inputs, settings, name)
     cases = family(name).read(inputs, settings, name)
     for option in _foreign_options(name):

@@ -21,7 +21,7 @@ from tolok.io.readers.text import is_blank
 ONLY_THE_RIGHT_FILES = "move it out of the folder, or give the right files as a glob such as 'part-*'."
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What writers, editors and operating systems leave beside data.
-_LITTER = re.compile(
+LITTER = re.compile(
     r"_success.*|_(common_|spark_)?metadata|_(started|committed)_.*|.*\.crc|.*_\$folder\$|\._.*|~\$.*|\.~lock\..*"
     r"|\.ds_store|thumbs\.db|desktop\.ini|\.directory|.*:zone\.identifier|icon\r|__macosx|\.ipynb_checkpoints"
     r"|__pycache__|\.git.*|\.dvc.*|\.keep|\.tolok|\.trash.*|\..*\.sw[op]",
@@ -158,12 +158,12 @@ def _refuse_set_aside(path: str, entry: str, root: str) -> None:
 def files_below(folder: str) -> Iterator[str]:
     """Some of a folder's data files, for a first look that refuses nothing."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
+        folders[:] = sorted(name for name in folders if not LITTER.fullmatch(name))
         yield from (os.path.join(parent, name) for name in sorted(files) if _may_be_data(name))
 
 
 def _may_be_data(name: str) -> bool:
-    return not (name.startswith(("_", ".")) or _LITTER.fullmatch(name) or _NO_TABLE.fullmatch(name))
+    return not (name.startswith(("_", ".")) or LITTER.fullmatch(name) or _NO_TABLE.fullmatch(name))
 
 
 def _in_order(paths: Iterable[str]) -> list[str]:
@@ -184,13 +184,13 @@ def _matches(name: str) -> list[str]:
 
 
 def _is_in_view(path: str, root: str) -> bool:
-    return not any(map(_LITTER.fullmatch, _names_below(path, root)))
+    return not any(map(LITTER.fullmatch, _names_below(path, root)))
 
 
 def _visible(path: str, found: FileSet, above: tuple[str, ...]) -> list[str]:
     """The files at or below a path that may hold rows. `above` has the real folders that lead to it."""
     name = os.path.basename(path.rstrip(os.sep))
-    if _LITTER.fullmatch(name):
+    if LITTER.fullmatch(name):
         return []
     if os.path.isdir(path):
         if (real := os.path.realpath(path)) in above:

@@ -160,8 +160,7 @@ def _converted(values: Any, library: str | None, name: str) -> Any:
             )
         values = values.toarray()
     elif hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = (values.float() if "bfloat16" in str(values.dtype) else values).numpy()
+        values = from_tensor(values)
     elif isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         if not hasattr(values, "__array__"):
             raise InputError(
@@ -170,6 +169,11 @@ def _converted(values: Any, library: str | None, name: str) -> Any:
     elif not hasattr(values, "__array__"):
         return _from_list(list(values), name)
     return _from_array(values, name)
+
+
+def from_tensor(tensor: Any) -> Array:
+    tensor = tensor.detach().cpu()
+    return (tensor.float() if "bfloat16" in str(tensor.dtype) else tensor).numpy()
 
 
 def _from_arrow(values: Any, name: str) -> Any:

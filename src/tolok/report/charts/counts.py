@@ -94,7 +94,7 @@ def spread(table: Columns, details: Details) -> Chart:
 
 
 def classes(table: Columns, details: Details) -> Chart | None:
-    score = "ap" if "ap" in table else "f1"
+    score = grids.class_score(table)
     order = np.argsort(table[score], kind="stable")[: min(BARS, int(np.isfinite(table[score]).sum()))]
     rows = [
         {"name": row["class"], "value": row[score], "text": number(row[score])}
