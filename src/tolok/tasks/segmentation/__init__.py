@@ -1,0 +1,8 @@
+"""Semantic segmentation: a class for each pixel, scored as MMSegmentation scores it.
+
+inputs -> `formats` -> `counts` (pixels by image, true value and predicted value) -> `labels` -> `metrics`
+"""
+
+from tolok.tasks.segmentation.formats.recognise import detect
+
+__all__ = ["detect"]

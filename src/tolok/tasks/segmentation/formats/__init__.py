@@ -1,0 +1,1 @@
+"""Label maps from folders of pictures and from arrays."""

@@ -1,0 +1,107 @@
+"""Pair each true map's file with its prediction's, by name."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tolok.common.errors import InputError, listing, quoted
+from tolok.common.wording import plural
+from tolok.tasks.segmentation.formats.pictures import lossy_error
+from tolok.tasks.segmentation.formats.recognise import LOSSLESS, LOSSY, files_in
+
+ROLE = re.compile(r"^(masks?|labels?|gt|truth|pred|predictions?|seg|segmentation|output|image|img)[-_. ]")
+ENDING = re.compile(r"[-_. ][^\W\d].*")
+
+
+class Pair(NamedTuple):
+    name: str  # the truth's path within its folder
+    truth: str
+    pred: str
+
+
+def pairs_of(truth: str, pred: str, notes: list[str]) -> list[Pair]:
+    if os.path.isfile(truth) and os.path.isfile(pred):
+        return [Pair(os.path.basename(truth), truth, pred)]
+    folders = truth, pred
+    sides = [_maps_in(folder, notes) for folder in folders]
+    spellings = [[spell(side) for side in sides] for spell in SPELLINGS]
+    keys = max(spellings, key=lambda both: len(set(both[0]) & set(both[1])))
+    ours, theirs = map(_by_key, keys, sides, folders)
+    for own, other, home, away in (ours, theirs, truth, pred), (theirs, ours, pred, truth):
+        if alone := [name for key, name in own.items() if key not in other]:
+            more = f", nor have {len(alone) - 1:,} more" * (len(alone) > 1)
+            raise InputError(
+                f"{os.path.join(home, alone[0])} has no file of its name in {away}{more}. Each true map needs "
+                f"one prediction, and each prediction one true map. The files there are "
+                f"{listing(other.values(), 3)}."
+            )
+    if unlike := next((key for key in ours if _stem(ours[key]) != _stem(theirs[key])), None):
+        notes.append(f"Files are paired by name, as {quoted(ours[unlike])} is with {quoted(theirs[unlike])}.")
+    return [
+        Pair(name, os.path.join(truth, name), os.path.join(pred, theirs[key])) for key, name in ours.items()
+    ]
+
+
+def _maps_in(folder: str, notes: list[str]) -> list[str]:
+    if not os.path.isdir(folder):
+        if not os.path.exists(folder):
+            raise InputError(f"There is no file or folder {quoted(folder, 200)}.")
+        raise InputError(
+            f"{folder} is a file, and the other side is a folder. Give two folders, or two files."
+        )
+    files = sorted(files_in(folder))
+    maps = [name for name in files if name.lower().endswith(LOSSLESS)]
+    others = sorted(set(files) - set(maps))
+    stems = set(map(_stem, maps))
+    # A photograph may lie beside its map. Any other JPEG is taken for a map.
+    lossy = [name for name in others if name.lower().endswith(LOSSY) and _stem(name) not in stems]
+    if lossy and len(lossy) > len(maps):
+        raise lossy_error(os.path.join(folder, lossy[0]))
+    if not maps:
+        raise InputError(f"There is no PNG or TIFF file in {folder}.")
+    if others:
+        notes.append(f"Not read in {folder}: {plural(len(others), 'file')} ({listing(others, 3)}).")
+    return maps
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0]
+
+
+def _folded(names: list[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", _stem(name)).casefold() for name in names]
+
+
+def _without_roles(names: list[str]) -> list[str]:
+    """Without an ending that all share, such as _mask, or a first word such as pred_."""
+    stems = _folded(names)
+    ending = ENDING.search(os.path.commonprefix([stem.rpartition("/")[2][::-1] for stem in stems])[::-1])
+    parts = (stem.removesuffix(ending[0] if ending else "").rpartition("/") for stem in stems)
+    return [folder + slash + ROLE.sub("", base) for folder, slash, base in parts]
+
+
+def _bases(names: list[str]) -> list[str]:
+    return [name.rpartition("/")[2] for name in names]
+
+
+# From the strictest to the loosest. The first that pairs the most files is used.
+SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
+    lambda names: list(map(_stem, names)),
+    _folded,
+    _without_roles,
+    lambda names: _folded(_bases(names)),
+    lambda names: _without_roles(_bases(names)),
+)
+
+
+def _by_key(keys: list[str], names: list[str], folder: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for key, name in zip(keys, names, strict=True):
+        if found.setdefault(key, name) != name:
+            raise InputError(
+                f"{quoted(found[key])} and {quoted(name)} in {folder} could be the same image. Keep one, or "
+                "lay out both folders alike."
+            )
+    return found

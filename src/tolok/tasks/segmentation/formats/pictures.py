@@ -1,0 +1,95 @@
+"""The pixels of a picture file, as they were stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tolok.common.arrays import Array
+from tolok.common.errors import InputError
+from tolok.tasks.segmentation.counts import MOST_PIXELS, require_within_limit
+from tolok.tasks.segmentation.formats.png import START, plain_png
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FORMATS = ("PNG", "TIFF", "BMP", "GIF", "JPEG")
+SUBFILE, PHOTOMETRIC = 254, 262  # TIFF's tags
+OVERVIEW, WHITE_IS_ZERO = 1, 0
+
+
+class Page(NamedTuple):
+    pixels: Array
+    palette: bytes = b""  # red, green and blue of each index, if the pixels are indexes
+
+
+def lossy_error(name: str) -> InputError:
+    return InputError(
+        f"{name} is a JPEG, whose compression changes the values of pixels. Save the maps again from their "
+        "source, as PNG or TIFF."
+    )
+
+
+def pages_of(path: str) -> Iterator[Page]:
+    """Each page of a file, one at a time."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(len(START))
+            plain = plain_png(head + file.read(), path) if head == START else None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    yield from _by_pillow(path) if plain is None else [Page(*plain)]
+
+
+def _by_pillow(path: str) -> Iterator[Page]:
+    from PIL import Image, ImageSequence
+
+    try:
+        with Image.open(path, formats=FORMATS) as whole:
+            whole.verify()  # decoding alone takes no notice of PNG's checksums
+        with Image.open(path, formats=FORMATS) as whole:
+            for image in ImageSequence.Iterator(whole):
+                if not getattr(image, "tag_v2", {}).get(SUBFILE, 0) & OVERVIEW:
+                    yield _page(image, path)
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        require_within_limit(MOST_PIXELS + 1, path)
+    except Exception as error:  # Pillow's decoders raise errors of many kinds
+        raise InputError(
+            f"{path} is damaged, or is no PNG or TIFF with at most 32 bits a pixel ({str(error)[:100]!r})."
+        ) from None
+
+
+def _page(image: Image, name: str) -> Page:
+    require_within_limit(image.width * image.height, name)
+    if image.format in ("JPEG", "MPO") or "jpeg" in str(image.info.get("compression")):
+        raise lossy_error(name)
+    if len(image.getbands()) > 1 and ";16" in str(getattr(image, "tile", "")):  # Pillow keeps the high byte
+        raise InputError(f"{name} has several channels of 16 bits. Save it with one.")
+    pixels = np.asarray(image)
+    if image.mode in ("1", "L") and getattr(image, "tag_v2", {}).get(PHOTOMETRIC) == WHITE_IS_ZERO:
+        pixels = ~pixels  # Pillow gives the shade, and the class is the stored value
+    if pixels.ndim == 3:
+        pixels = _grey(pixels, image.mode, name)
+    return Page(pixels, bytes(image.getpalette() or ()) if image.mode in ("P", "PA") else b"")
+
+
+def _grey(pixels: Array, mode: str, name: str) -> Array:
+    """The one value of each pixel of a map that was saved with several channels."""
+    grey = pixels[..., 0]
+    if mode not in ("LA", "PA") and (
+        not mode.startswith("RGB") or (pixels[..., 1:3] != pixels[..., :1]).any()
+    ):
+        raise InputError(
+            f"{name} has colours and no palette, so its classes are unknown. Save the number of each pixel's "
+            "class, as a grey or palette PNG."
+        )
+    alpha = pixels[..., -1]
+    if mode.endswith("A") and np.ptp(alpha) and (grey[alpha == 0].any() or not np.ptp(grey)):
+        raise InputError(
+            f"{name} is partly transparent, so the mask may be in its alpha channel. Save it with one channel."
+        )
+    return grey

@@ -1,0 +1,139 @@
+"""A first look at the inputs: whether they are label maps."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tolok.common.arrays import Array
+from tolok.common.errors import InputError, refuse_unreadable
+from tolok.common.settings import Settings
+from tolok.io.inputs import Inputs
+from tolok.io.readers.folders import LITTER
+from tolok.io.readers.memory import from_tensor, is_frame
+
+LOSSLESS, LOSSY = (".png", ".tif", ".tiff", ".bmp", ".gif"), (".jpg", ".jpeg")
+PICTURES, BOXES = LOSSLESS + LOSSY, (".txt", ".json", ".xml")
+GLANCE = 200  # files
+NARROWEST = 8  # pixels; rows of boxes, and most rows of labels, are shorter
+LONGEST = 16  # times the other side
+SMALLEST_SQUARE = 32
+ALIKE = 0.7  # how often neighbours in a map differ at most, as a share of how often chance would have it
+
+
+def detect(inputs: Inputs, settings: Settings) -> bool:
+    truth, pred = sides_of(inputs)
+    if pred is None or settings.protocol or settings.box_format or settings.iou_type:
+        return False
+    if is_path(pred):
+        return holds_maps(pred) and (truth is None or (is_path(truth) and _are_for_maps(truth, pred)))
+    ours, theirs = shape_of(truth), shape_of(pred)
+    if len(ours) > 2:
+        is_alike = ours[-2:] == theirs[-2:] and as_array(truth[0]).dtype.kind in "biu"
+        return is_alike or max(ours[2:]) >= NARROWEST
+    return len(ours) == 2 and ours == theirs[-2:] and _is_one_map(truth, pred, settings)
+
+
+def sides_of(inputs: Inputs) -> tuple[Any, Any]:
+    """The truth and the predictions, or None for one that is missing."""
+    return inputs.truth and inputs.truth.value, inputs.pred.value if inputs.pred else inputs.arrays.get(
+        "score"
+    )
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def files_in(folder: str | os.PathLike[str]) -> Iterator[str]:
+    """The path within a folder of each file below it, but for what operating systems and editors leave."""
+    visited = set()
+    for home, folders, files in os.walk(folder, onerror=refuse_unreadable, followlinks=True):
+        visited.add(os.path.realpath(home))
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not LITTER.fullmatch(name) and os.path.realpath(os.path.join(home, name)) not in visited
+        ]
+        within = f"{os.path.relpath(home, folder)}/".replace(os.sep, "/").removeprefix("./")
+        yield from (within + name for name in files if not LITTER.fullmatch(name))
+
+
+def holds_maps(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a picture, or a folder that is at least half pictures."""
+    names = list(islice(files_in(path), GLANCE)) if os.path.isdir(path) else [os.fspath(path)]
+    return 2 * sum(name.lower().endswith(PICTURES) for name in names) >= max(len(names), 1)
+
+
+def _are_for_maps(truth: str, pred: str) -> bool:
+    """Detectors leave pictures too, but beside files of boxes."""
+    if not (os.path.isdir(truth) and os.path.isdir(pred)):
+        return not os.path.isdir(pred) or not os.path.exists(truth) or holds_maps(truth)
+    if not (boxes := _stems(pred, BOXES)):
+        return True
+    images = _stems(truth, PICTURES)
+    return images.isdisjoint(boxes) and not images.isdisjoint(_stems(pred, LOSSLESS))
+
+
+def _stems(folder: str, suffixes: tuple[str, ...]) -> set[str]:
+    names = (os.path.basename(name).lower() for name in files_in(folder))
+    return {os.path.splitext(name)[0] for name in names if name.endswith(suffixes)}
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """The shape of an array. A list goes by its first entry, and a table has none."""
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
+        return (len(value), *shape_of(value[0])) if np.ndim(value[:0]) and len(value) else (0,)
+    if is_frame(value) or hasattr(value, "toarray") or hasattr(value, "iloc"):
+        return ()
+    return tuple(
+        value.shape if hasattr(value, "shape") else getattr(value, "__array_interface__", {}).get("shape", ())
+    )
+
+
+def as_array(values: Any) -> Array:
+    return np.asarray(from_tensor(values) if hasattr(values, "detach") else values)
+
+
+def _is_one_map(truth: Any, pred: Any, settings: Settings) -> bool:
+    """Tell a map from rows of labels, by whether neighbours are alike. A mask could be either."""
+    short, long = sorted(shape_of(truth))
+    if short < NARROWEST or long > LONGEST * short:
+        return False
+    try:
+        ours, theirs = as_array(truth), as_array(pred)
+    except (TypeError, ValueError):  # lists of different lengths
+        return False
+    if ours.dtype.kind not in "biuf" or theirs.dtype.kind not in "biuf":
+        return False
+    shown = ours if (ours != ours.flat[0]).any() or theirs.ndim != 2 else theirs >= 0.5
+    has_patches = _has_patches(shown != shown.flat[0])
+    if not ((ours == 0) | (ours == 1)).all():
+        return has_patches
+    if not has_patches and not short == long >= SMALLEST_SQUARE:
+        return False
+    if _asks_for_maps(settings):
+        return True
+    raise InputError(
+        f"The truth, of the shape {ours.shape}, could be the mask of one image or rows of labels. Say which "
+        'with task="segmentation" or task="multilabel".'
+    )
+
+
+def _has_patches(mask: Array) -> bool:
+    """Whether both neighbours of a pixel tend to be like it. Rows of labels are unlike the next row."""
+    shares, share = mask.mean(axis=0), mask.mean()
+    down, across = (mask[1:] != mask[:-1]).mean(), (mask[:, 1:] != mask[:, :-1]).mean()
+    return bool(
+        down <= ALIKE * 2 * (shares * (1 - shares)).mean() and across < ALIKE * 2 * share * (1 - share)
+    )
+
+
+def _asks_for_maps(settings: Settings) -> bool:
+    from tolok.core.names import MetricName
+    from tolok.core.targets import asked_in
+    from tolok.tasks.segmentation.metrics import TASKS
+
+    return any(MetricName.parse(name).lookup(*TASKS) for name in asked_in(settings))
