@@ -14,6 +14,7 @@ SECTIONS = {
     "classification": "Classification",
     "regression": "Regression",
     "detection": "Detection",
+    "segmentation": "Segmentation",
     "ranking": "Ranking",
     "measures": "Operating points, gaps and forecasts",
     "intervals": "Intervals",

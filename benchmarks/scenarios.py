@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks import dependent
+from benchmarks.label_maps import label_maps
 from benchmarks.populations import (
     binary,
     demand,
@@ -56,6 +57,7 @@ TOPS = "precision@top=5% recall@top=30% lift@top=10%"
 KAPPAS = "linear_kappa quadratic_kappa"
 GAPS = "gap(recall,kind) ratio(selection_rate,kind)"
 FORECASTS = "wape smape rmsle pinball@0.9 pinball@0.99 within@5 interval_coverage interval_width"
+MAPS = "miou iou[1] dice[1] pixel_accuracy image_dice"
 LISTS = "ndcg@10 mrr recall@10"
 
 FAMILIES = {
@@ -161,6 +163,28 @@ FAMILIES = {
         scenario("bursts of alarms in 30% of images", "false_alarms_per_image", false_alarms, 0.3, 4),
         scenario("bursts of alarms in 5% of images", "false_alarms_per_image", false_alarms, 0.05, 4),
         scenario("bursts of alarms in 1% of images", "false_alarms_per_image", false_alarms, 0.01, 4),
+    ],
+    "segmentation": [
+        moderate("4 classes", f"{MAPS} dice mean_accuracy", label_maps, 4, effort=0.5),
+        scenario(
+            "19 classes, long tail", "miou mean_accuracy iou[18] dice[18]", label_maps, 19, 1, effort=0.5
+        ),
+        scenario("150 classes, long tail", "miou", label_maps, 150, 1, common=4, effort=0.25),
+        scenario("a small object in 20% of images", MAPS, label_maps, 2, common=0.2, area=0.02, effort=0.5),
+        scenario(
+            "near-perfect, 2% of images blank", MAPS, label_maps, 4, errors=0.02, blank=0.02, effort=0.5
+        ),
+        scenario("2% of images given one class", MAPS, label_maps, 4, flooded=0.02, effort=0.5),
+        scenario(
+            "a small object, 1% of images flooded", MAPS, label_maps, 2, area=0.02, flooded=0.01, effort=0.5
+        ),
+        scenario("unequal sizes, the large worse", MAPS, label_maps, 4, unequal=1, effort=0.5),
+        scenario(
+            "unequal sizes, 2% blank", MAPS, label_maps, 4, errors=0.02, blank=0.02, unequal=1, effort=0.5
+        ),
+        moderate("paired", MAPS, label_maps, 4, baseline=0.22, effort=0.25),
+        scenario("paired, 2% newly blank", MAPS, label_maps, 4, blank=0.02, baseline=0.2, effort=0.25),
+        scenario("paired, 19 classes", "miou iou[18]", label_maps, 19, 1, baseline=0.22, effort=0.25),
     ],
     "paired": [
         moderate("AUC 0.85 against 0.87", f"{PAIRED} average_precision", binary, 0.85, baseline=0.87),

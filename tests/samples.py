@@ -50,7 +50,7 @@ def sample(task, size=120, seed=0, skill=2.0):
 def spellings(task):
     """Every form of every built-in metric of the task."""
     register_all()
-    label = {"binary": "0", "multiclass": "1", "multilabel": "1", "detection": "1"}.get(task)
+    label = "0" if task == "binary" else "1"
     found = []
     for metric in metrics_of(task):
         if metric.own or metric.name == "mase":  # that needs a past, and has tests of its own
@@ -138,6 +138,14 @@ def _detection(rng, size, skill):
     return Sample("detection", {"truth": truth, "pred": pred}, {"threshold": 0.5})
 
 
+def _segmentation(rng, size, skill):
+    truth = rng.choice(3, (size, 4, 4), p=[0.5, 0.3, 0.2]).repeat(2, axis=1).repeat(3, axis=2)
+    truth[:, 0, :3] = 0, 1, 2
+    noise = rng.normal(size=(*truth.shape, 3)) * rng.uniform(0.5, 2, (size, 1, 1, 1))
+    pred = (skill * np.eye(3)[truth] + noise).argmax(axis=-1)
+    return Sample("segmentation", {"truth": truth.astype(np.uint8), "pred": pred.astype(np.uint8)})
+
+
 MAKERS = {
     "binary": _binary,
     "multiclass": _multiclass,
@@ -145,4 +153,5 @@ MAKERS = {
     "regression": _regression,
     "ranking": _ranking,
     "detection": _detection,
+    "segmentation": _segmentation,
 }

@@ -21,6 +21,7 @@ SUITES = [
     "scale",
     "dependence",
     "measures",
+    "segmentation",
 ]
 
 

@@ -56,7 +56,7 @@ def test_split_and_merge_equals_the_whole(task, either_way):
 def test_saved_parts_equal_the_whole_with_groups_and_slices(task, tmp_path):
     data, rng = sample(task, SIZE), np.random.default_rng(4)
     beside = {"group": rng.integers(0, 60, SIZE), "by": rng.choice(["north", "south"], SIZE)}
-    if task != "detection":
+    if task not in ("detection", "segmentation"):
         beside["weight"] = rng.integers(1, 4, SIZE) / 2
     for at, part in enumerate(in_parts(data, [2, 50, 100], beside)):
         part.save(tmp_path / f"{at}.tally")
