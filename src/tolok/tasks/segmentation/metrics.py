@@ -10,10 +10,11 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Function, metric
-from tolok.core.spread import Influence, per_unit
+from tolok.core.spread import Influence, per_unit, size_of, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
 from tolok.core.states.values import Values
+from tolok.core.tuning import DAMPING, FLOOD
 from tolok.tasks.segmentation.states import confusion_counts, image_scores
 
 TASKS = ("segmentation",)
@@ -46,17 +47,26 @@ class Overlap(NamedTuple):
     def influence(self, state: ConfusionCounts, measure: BoundMetric) -> Influence:
         """How the mean moves with one more pixel of each outcome."""
         scores = np.append(np.nan_to_num(self.by_class(state)), 0.0)
-        rates = self._rates(state)
+        rates = self._rates(state, measure)
         return Influence(state.correct * rates[state.truth] - self._per_outcome(state, scores * rates))
 
     def support(self, state: ConfusionCounts, measure: BoundMetric) -> float:
-        """How many images the mean rests on, if each counted for as much of it as the one that counts most."""
-        return 1 / per_unit(state, self._per_outcome(state, self._rates(state))).max()
+        """How many images of equal weight the value rests on."""
+        return 1 / sum_of_squares(per_unit(state, self._per_outcome(state, self._rates(state, measure))))
 
-    def _rates(self, state: ConfusionCounts) -> Floats:
-        """The part of the mean that one pixel in each class's whole stands for."""
-        whole = np.append(self.ratio(state.by_class).whole[:-1], 0.0)
-        return np.where(whole > 0, 1 / (whole * np.count_nonzero(whole)), 0.0)
+    def extreme(self, state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
+        """An unseen image may be flooded with one small class, and so count for more than one that scores 0."""
+        rates, images = self._rates(state, measure)[:-1], size_of(state)
+        counted = np.count_nonzero(rates)
+        flood = np.minimum(rates * counted * state.total(), FLOOD) * self.false_alarm / images
+        falls = np.nan_to_num(self.by_class(state)) * flood / (1 + DAMPING * flood) / counted
+        return min(0.0, measure.value(state) - falls.max() * (self.support(state, measure) + 1)), 1.0
+
+    def _rates(self, state: ConfusionCounts, measure: BoundMetric) -> Floats:
+        """The part of the value that one pixel in each class's whole stands for."""
+        is_wanted = [measure.label in (None, name) for name in measure.task.classes]
+        whole = self.ratio(state.by_class).whole * np.append(is_wanted, False)
+        return np.divide(1, whole * np.count_nonzero(whole), out=np.zeros(len(whole)), where=whole > 0)
 
     def _per_outcome(self, state: ConfusionCounts, rates: Floats) -> Floats:
         """What a pixel of each outcome adds to the classes' wholes, each at its rate."""
@@ -73,10 +83,10 @@ def _undefined(state: Any, measure: BoundMetric) -> str:
     )
 
 
-def of_pixels(name: str, mean: Overlap | None = None, **traits: Any) -> Callable[[Function], Function]:
-    """Register a metric over all pixels. It may be the `mean` of an overlap over the classes."""
-    if mean is not None:
-        traits |= {"influence": mean.influence, "support": mean.support, "averaged": mean.averaged}
+def of_pixels(name: str, overlap: Overlap | None = None, **traits: Any) -> Callable[[Function], Function]:
+    """Register a metric over all pixels. An `overlap` says how it varies with the images."""
+    if overlap is not None:
+        traits |= {part: getattr(overlap, part) for part in ("influence", "support", "extreme", "averaged")}
     return metric(
         name,
         tasks=TASKS,
@@ -102,7 +112,7 @@ def miou(state: ConfusionCounts, measure: BoundMetric) -> Any:
     return IOU.compute(state, measure)
 
 
-@of_pixels("iou", per_class=True, bind=_require_class)
+@of_pixels("iou", IOU, per_class=True, bind=_require_class)
 def iou(state: ConfusionCounts, measure: BoundMetric) -> Any:
     """Of the pixels that truly are, or were predicted to be, of a class, the share that are both."""
     return IOU.compute(state, measure)

@@ -1,8 +1,8 @@
 """Decode the usual PNG of a label map, with a byte for each pixel, faster than Pillow does."""
 
 import struct
-import zlib
 
+import deflate
 import numpy as np
 
 from tolok.common.arrays import Array
@@ -23,8 +23,8 @@ def plain_png(data: bytes, name: str) -> tuple[Array, bytes] | None:
     if not width or not height or b"IDAT" not in chunks or b"acTL" in chunks:  # that one is animated
         return None
     try:
-        rows = zlib.decompressobj().decompress(b"".join(chunks[b"IDAT"]), size + 1)
-    except zlib.error:
+        rows = deflate.zlib_decompress(b"".join(chunks[b"IDAT"]), size)
+    except deflate.DeflateError:
         return None
     pixels = np.empty((height + 1, width), np.uint8)
     pixels[0] = 0
@@ -39,7 +39,7 @@ def _chunks(data: bytes) -> dict[bytes, list[bytes]]:
     at = 8
     while at < len(data) and b"IEND" not in chunks:
         end = at + 8 + int.from_bytes(data[at : at + 4])
-        if zlib.crc32(data[at + 4 : end]).to_bytes(4) != data[end : end + 4]:
+        if deflate.crc32(data[at + 4 : end]).to_bytes(4) != data[end : end + 4]:
             return {}
         chunks.setdefault(data[at + 4 : at + 8], []).append(data[at + 8 : end])
         at = end + 4
