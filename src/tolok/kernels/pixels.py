@@ -1,4 +1,4 @@
-"""Label maps of one byte a pixel. They are mostly long runs, which are taken eight pixels at a time."""
+"""Count and decode label maps. They are mostly long runs, which are taken eight bytes at a time."""
 
 import cython
 from cython.cimports.libc.string import memcpy
@@ -15,25 +15,83 @@ def _word(values: Bytes, at: Index) -> Bits:
     return word
 
 
-def count_pixels(truth: Bytes, pred: Bytes, cells: Int32sOut, found: Int32sOut) -> Index:
-    """Add each pixel to cell `256 * truth + pred`. List the cells in `found`, and return how many."""
-    size: Index = truth.shape[0]
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _changes(values: Bytes, at: Index, width: Index) -> Bits:
+    """The bits in which eight bytes differ from those one pixel before them."""
+    return _word(values, at) ^ _word(values, at - width)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _run_end(values: Bytes, start: Index, shift: Index) -> Index:
+    """The first pixel after `start` that differs from it."""
     ones: Bits = 0x0101010101010101
+    width: Index = 1 << shift
+    at: Index = (start + 1) << shift
+    while at + 32 <= values.shape[0] and not (
+        _changes(values, at, width)
+        | _changes(values, at + 8, width)
+        | _changes(values, at + 16, width)
+        | _changes(values, at + 24, width)
+    ):
+        at += 32
+    while at + 8 <= values.shape[0]:
+        changes: Bits = _changes(values, at, width)
+        if changes:
+            alike: Bits = ((changes - 1) & ~changes) >> 7 & ones  # a 1 for each byte before the first change
+            return (at + cython.cast(Index, alike * ones >> 56)) >> shift
+        at += 8
+    while at < values.shape[0] and values[at] == values[at - width]:
+        at += 1
+    return at >> shift
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _value(values: Bytes, at: Index, shift: Index) -> Index:
+    """A pixel's value, or -1 if it needs more than one byte."""
+    for byte in range((at << shift) + 1, (at + 1) << shift):
+        if values[byte]:
+            return -1
+    return values[at << shift]
+
+
+def count_pixels(
+    truth: Bytes, truth_shift: Index, pred: Bytes, pred_shift: Index, cells: Int32sOut, found: Int32sOut
+) -> Index:
+    """Add each pixel to cell `256 * truth + pred`. List the cells in `found`, and return how many.
+
+    A pixel has `1 << shift` bytes, the lowest first. The answer is 0 if a value is outside 0 to 255.
+    """
+    size: Index = truth.shape[0] >> truth_shift
     at: Index = 0
     used: Index = 0
+    truth_end: Index = 0
+    pred_end: Index = 0
+    ours: Index = 0
+    theirs: Index = 0
     with cython.nogil:
         while at < size:
-            start: Index = at
-            cell: Index = 256 * truth[at] + pred[at]
-            ours: Bits = ones * truth[at]
-            theirs: Bits = ones * pred[at]
-            at += 1
-            while at + 8 <= size and _word(truth, at) == ours and _word(pred, at) == theirs:
-                at += 8
+            if at == truth_end:
+                ours, truth_end = _value(truth, at, truth_shift), _run_end(truth, at, truth_shift)
+            if at == pred_end:
+                theirs, pred_end = _value(pred, at, pred_shift), _run_end(pred, at, pred_shift)
+            if ours < 0 or theirs < 0:
+                used = 0
+                break
+            cell: Index = 256 * ours + theirs
             if cells[cell] == 0:
                 found[used] = cell
                 used += 1
-            cells[cell] += at - start
+            cells[cell] += min(truth_end, pred_end) - at
+            at = min(truth_end, pred_end)
     return used
 
 

@@ -17,6 +17,7 @@ from tolok.kernels.pixels import count_pixels
 MOST_PIXELS = 150_000_000  # in one map
 MOST_CLASSES = 4096
 LARGEST_VALUE = 10**9
+PLAIN = {"|u1", "<u2", "<u4", "<u8", "<i2", "<i4", "<i8"}  # whose lowest byte is the value, if the rest are 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,12 +76,17 @@ def pairs_in(truth: Array, pred: Array, name: str) -> Ints:
     The maps hold whole numbers, and have one shape.
     """
     truth, pred = truth.ravel(), pred.ravel()
-    if truth.dtype == pred.dtype == np.uint8:
+    if truth.dtype.str in PLAIN and pred.dtype.str in PLAIN:
         cells, found = np.zeros(1 << 16, np.int32), np.empty(1 << 16, np.int32)
-        used = np.sort(found[: count_pixels(truth, pred, cells, found)])
-        return np.array([used >> 8, used & 255, cells[used]], np.int64)
+        if count := count_pixels(*_as_bytes(truth), *_as_bytes(pred), cells, found):
+            used = np.sort(found[:count])
+            return np.array([used >> 8, used & 255, cells[used]], np.int64)
     starts = np.append(0, np.flatnonzero((truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1])) + 1)
     return pooled(truth[starts], pred[starts], np.diff(starts, append=len(truth)), name)
+
+
+def _as_bytes(values: Array) -> tuple[Array, int]:
+    return values.view(np.uint8), values.itemsize.bit_length() - 1
 
 
 def pooled(truth: Array, pred: Array, pixels: Ints, name: str) -> Ints:

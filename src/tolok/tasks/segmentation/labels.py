@@ -48,7 +48,7 @@ def with_classes(
 
 
 def _values(values: Ints) -> set[int]:
-    return set(np.unique(values).tolist())
+    return set(np.unique_counts(values).values.tolist())  # this sorts, which is quicker than np.unique's hash
 
 
 def _listed(classes: Collection[str]) -> dict[int, str]:

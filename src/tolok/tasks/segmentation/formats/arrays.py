@@ -70,6 +70,8 @@ def _squeezed(values: Any, name: str) -> Array:
     """One map, without the axes of length 1 that frameworks put round it."""
     shape = shape_of(values)
     require_within_limit(math.prod(sorted(shape)[-2:]), name)
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked pixels. Fill them with a value, and give that as ignore_label.")
     try:
         array = as_array(values)
     except (TypeError, ValueError):

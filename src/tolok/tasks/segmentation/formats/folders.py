@@ -2,7 +2,6 @@
 
 import posixpath
 import warnings
-from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -16,6 +15,8 @@ from tolok.tasks.segmentation.counts import PixelCounts, pooled
 from tolok.tasks.segmentation.formats.pairing import Pair, pairs_of
 from tolok.tasks.segmentation.formats.pictures import pages_of
 from tolok.tasks.segmentation.formats.pixels import Counted, counted
+
+NEARLY_BLACK = 16  # no palette that is meant to be looked at has a darker grey, but for black
 
 
 class Colours(NamedTuple):
@@ -41,7 +42,7 @@ def read_folders(truth: str, pred: str, threshold: float | None) -> PixelCounts:
 
         images, colours, pages = zip(*in_parallel(read, pairs), strict=True)
     if any(colours):
-        _require_one_numbering(each for own in colours for each in own)
+        _require_one_numbering([each for own in colours for each in own])
         notes.append("In a file with a palette, a pixel's class is its index, whatever its colour.")
     if stacks := sum(count > 1 for count in pages):
         notes.append(f"All pages of a file count as one image: {plural(stacks, 'such file')}.")
@@ -76,10 +77,22 @@ def _read(pair: Pair, threshold: float | None) -> tuple[Counted, list[Colours], 
     return whole, colours, len(pages)
 
 
-def _require_one_numbering(files: Iterable[Colours]) -> None:
+def _refuse_packed_greys(own: Colours) -> None:
+    """An optimiser turns a grey map into a palette, which moves the class numbers into the colours."""
+    if all(len(set(own.of(index))) == 1 for index in own.used):
+        for index in own.used:
+            if 0 < (shade := own.of(index)[0]) < NEARLY_BLACK and shade != index:
+                raise InputError(
+                    f"In {own.file}, the index {index} has the grey {shade}, and either could be the class. Save"
+                    " it as a grey file of class numbers."
+                )
+
+
+def _require_one_numbering(files: list[Colours]) -> None:
     """Refuse palettes that give one colour different indexes, as an editor's or an optimiser's do."""
     first: dict[bytes, tuple[int, str]] = {}
     for own in files:
+        _refuse_packed_greys(own)
         for index in own.used:
             colour = own.of(index)
             known, file = first.setdefault(colour, (index, own.file))

@@ -60,7 +60,7 @@ def _maps_in(folder: str, notes: list[str]) -> list[str]:
     if lossy and len(lossy) > len(maps):
         raise lossy_error(os.path.join(folder, lossy[0]))
     if not maps:
-        raise InputError(f"There is no PNG or TIFF file in {folder}.")
+        raise InputError(f"There is no PNG or TIFF file in {folder}. Save the maps as such, or pass arrays in Python.")
     if others:
         notes.append(f"Not read in {folder}: {plural(len(others), 'file')} ({listing(others, 3)}).")
     return maps

@@ -59,7 +59,8 @@ def _by_pillow(path: str) -> Iterator[Page]:
         require_within_limit(MOST_PIXELS + 1, path)
     except Exception as error:  # Pillow's decoders raise errors of many kinds
         raise InputError(
-            f"{path} is damaged, or is no PNG or TIFF with at most 32 bits a pixel ({str(error)[:100]!r})."
+            f"{path} is damaged, or is no PNG or TIFF with at most 32 bits a pixel ({str(error)[:100]!r}). "
+            "Save it again, as uint8 or uint16."
         ) from None
 
 
@@ -67,8 +68,14 @@ def _page(image: Image, name: str) -> Page:
     require_within_limit(image.width * image.height, name)
     if image.format in ("JPEG", "MPO") or "jpeg" in str(image.info.get("compression")):
         raise lossy_error(name)
-    if len(image.getbands()) > 1 and ";16" in str(getattr(image, "tile", "")):  # Pillow keeps the high byte
+    layout = str(getattr(image, "tile", ""))
+    if len(image.getbands()) > 1 and ";16" in layout:  # Pillow keeps the high byte
         raise InputError(f"{name} has several channels of 16 bits. Save it with one.")
+    if "'L;2" in layout or "'L;4" in layout:  # Pillow stretches these to 255
+        raise InputError(
+            f"{name} is grey with 2 or 4 bits, so a class could be the stored number or its shade out of 255. "
+            "Save it with 8 bits."
+        )
     pixels = np.asarray(image)
     if image.mode in ("1", "L") and getattr(image, "tag_v2", {}).get(PHOTOMETRIC) == WHITE_IS_ZERO:
         pixels = ~pixels  # Pillow gives the shade, and the class is the stored value

@@ -16,6 +16,7 @@ from tolok.io.readers.memory import from_tensor, is_frame
 
 LOSSLESS, LOSSY = (".png", ".tif", ".tiff", ".bmp", ".gif"), (".jpg", ".jpeg")
 PICTURES, BOXES = LOSSLESS + LOSSY, (".txt", ".json", ".xml")
+UNREAD = (".webp", ".pgm", ".ppm", ".npy", ".npz", ".nii", ".nii.gz")  # a folder of these gets a clear refusal
 GLANCE = 200  # files
 NARROWEST = 8  # pixels; rows of boxes, and most rows of labels, are shorter
 LONGEST = 16  # times the other side
@@ -33,7 +34,7 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     if len(ours) > 2:
         is_alike = ours[-2:] == theirs[-2:] and as_array(truth[0]).dtype.kind in "biu"
         return is_alike or max(ours[2:]) >= NARROWEST
-    return len(ours) == 2 and ours == theirs[-2:] and _is_one_map(truth, pred, settings)
+    return len(ours) == 2 and ours in (theirs[-2:], theirs[:2]) and _is_one_map(truth, pred, settings)
 
 
 def sides_of(inputs: Inputs) -> tuple[Any, Any]:
@@ -63,8 +64,10 @@ def files_in(folder: str | os.PathLike[str]) -> Iterator[str]:
 
 def holds_maps(path: str | os.PathLike[str]) -> bool:
     """Whether this is a picture, or a folder that is at least half pictures."""
-    names = list(islice(files_in(path), GLANCE)) if os.path.isdir(path) else [os.fspath(path)]
-    return 2 * sum(name.lower().endswith(PICTURES) for name in names) >= max(len(names), 1)
+    if not os.path.isdir(path):
+        return os.fspath(path).lower().endswith(PICTURES)
+    names = list(islice(files_in(path), GLANCE))
+    return 2 * sum(name.lower().endswith(PICTURES + UNREAD) for name in names) >= max(len(names), 1)
 
 
 def _are_for_maps(truth: str, pred: str) -> bool:
