@@ -195,7 +195,7 @@ FAMILIES = {
             effort=0.25,
         ),
         scenario(
-            "a tiny object, 1% of images flooded *",
+            "a tiny object, 1% of images flooded",
             "iou[1] image_dice",
             label_maps,
             2,

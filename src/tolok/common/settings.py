@@ -81,7 +81,7 @@ class Settings(Section, frozen=True):
         Number, about("Data", "Scores from here up are positive; 0.5 for probabilities.")
     ] = None
     ignore_label: Annotated[
-        Texts, about("Data", "Leave out the rows whose truth is this, such as -100. Repeatable.")
+        Texts, about("Data", "Leave out the rows or pixels whose truth is this, such as -100. Repeatable.")
     ] = ()
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")

@@ -31,6 +31,7 @@ class Family:
     options: frozenset[str]  # the task-specific settings that it honours
     guides: Mapping[str, Guide]  # for `tolok init` and the checklist, by task
 
+    cases_are_rows: bool = True  # if not, an id is one column, and each model has a file of its own
     complete: Callable[[Any, Inputs], Cases] = lambda cases, inputs: cases  # once they have their groups
 
     # To find the columns along which errors are alike. Without it, every entity that repeats is a group.

@@ -28,24 +28,31 @@ def _changes(values: Bytes, at: Index, width: Index) -> Bits:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _zeros(word: Bits) -> Index:
+    """How many of a word's lowest bytes are 0."""
+    ones: Bits = 0x0101010101010101
+    return (((word - 1) & ~word) >> 7 & ones) * ones >> 56
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _run_end(values: Bytes, start: Index, shift: Index) -> Index:
     """The first pixel after `start` that differs from it."""
-    ones: Bits = 0x0101010101010101
     width: Index = 1 << shift
     at: Index = (start + 1) << shift
-    while at + 32 <= values.shape[0] and not (
-        _changes(values, at, width)
-        | _changes(values, at + 8, width)
-        | _changes(values, at + 16, width)
-        | _changes(values, at + 24, width)
-    ):
+    while at + 32 <= values.shape[0]:
+        first: Bits = _changes(values, at, width)
+        second: Bits = _changes(values, at + 8, width)
+        third: Bits = _changes(values, at + 16, width)
+        fourth: Bits = _changes(values, at + 24, width)
+        if first | second | third | fourth:
+            # Sums in place of branches, which the processor would guess wrongly once in every run.
+            alike: Index = _zeros(third) + (third == 0) * _zeros(fourth)
+            alike = _zeros(first) + (first == 0) * (_zeros(second) + (second == 0) * alike)
+            return (at + alike) >> shift
         at += 32
-    while at + 8 <= values.shape[0]:
-        changes: Bits = _changes(values, at, width)
-        if changes:
-            alike: Bits = ((changes - 1) & ~changes) >> 7 & ones  # a 1 for each byte before the first change
-            return (at + cython.cast(Index, alike * ones >> 56)) >> shift
-        at += 8
     while at < values.shape[0] and values[at] == values[at - width]:
         at += 1
     return at >> shift

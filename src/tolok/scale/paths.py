@@ -9,6 +9,7 @@ from itertools import islice
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, header_hints, plain
+from tolok.tasks.catalogue import is_claimed
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
@@ -30,7 +31,7 @@ def files_of(source: Source | None, truth: Source | None = None) -> FileSet | No
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):
-        is_tabular = not _holds_maps(source.name, truth) and _holds_tables(source.name)
+        is_tabular = not is_claimed(source.name, truth) and _holds_tables(source.name)
         return _required(find_files([source.name])) if is_tabular else None
     is_there = is_pattern(source.name) or os.path.isfile(source.name)
     return _required(find_files([source.name])) if is_there else None
@@ -75,13 +76,6 @@ def _required(found: FileSet) -> FileSet:
         return found
     why = "Every file is empty, so there are no rows" if found.empty else "There is no table or tally"
     raise InputError(f"{why} in {found.name}.")
-
-
-def _holds_maps(folder: str, truth: Source | None) -> bool:
-    """Tables may lie among charts, but then the truth is no folder of pictures."""
-    from tolok.tasks.segmentation.formats.recognise import holds_maps
-
-    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(folder)
 
 
 def _holds_tables(folder: str) -> bool:

@@ -29,7 +29,7 @@ from tolok.core.tally import Tally
 from tolok.core.task import Task
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.label_sets import holds_label_sets
-from tolok.io.inputs import Inputs, source_of
+from tolok.io.inputs import Inputs, Source, source_of
 from tolok.io.readers.memory import column_of
 
 ROW_TASKS = ("binary", "multiclass", "multilabel", "regression")
@@ -65,7 +65,7 @@ def read_cases(
     )
     if like is not None and name in ("binary", "multiclass"):
         name = "classification"  # this model may predict a class that the other never does
-    if name in ("ranking", "detection", "segmentation"):
+    if not family(name).cases_are_rows:
         _refuse_columns_of_rows(inputs, settings, name)
     cases = family(name).read(inputs, settings, name)
     for option in _foreign_options(name):
@@ -136,6 +136,12 @@ def detected(inputs: Inputs, settings: Settings) -> str | None:
         if detect and detect(inputs, settings):
             return task
     return None
+
+
+def is_claimed(folder: str, truth: Source | None) -> bool:
+    """Whether a task reads this folder by itself, and not as the parts of a table."""
+    packages = (import_module(f"tolok.tasks.{name}") for name in dict.fromkeys(FOLDERS.values()))
+    return any(each.claims(folder, truth) for each in packages if hasattr(each, "claims"))
 
 
 @cache

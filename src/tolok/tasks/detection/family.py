@@ -132,6 +132,7 @@ FAMILY = Family(
     ),
     guides={"detection": GUIDE},
     errors=case_errors,
+    cases_are_rows=False,
     story=story,
     tables=available,
     summaries=("classes",),

@@ -91,7 +91,7 @@ def _parts(name: str) -> tuple[str, str]:
     return folder, (stem.lstrip("0") or "0") if stem.isdecimal() else stem
 
 
-def _counts_up(stems: set[str]) -> bool:
+def counts_up(stems: set[str]) -> bool:
     """Such as 1, 2, 3 or frame_000, frame_001: names that each export starts again."""
     numbers = [stem[len(stem.rstrip("0123456789")) :] for stem in stems]
     if not numbers or not all(0 < len(each) < 16 for each in numbers):
@@ -111,7 +111,7 @@ def _layouts(image: Ints, box: Floats, images: int) -> list[Floats]:
 def _shared_images(scene: Scene, names: list[str], boxes: Boxes | None) -> tuple[list[int], bool]:
     """Those with one name, or one arrangement of boxes. Also whether anything could have told."""
     ours, theirs = list(map(_parts, scene.names)), list(map(_parts, names))
-    is_numbering = not names or all(_counts_up({stem for _, stem in side}) for side in (ours, theirs))
+    is_numbering = not names or all(counts_up({stem for _, stem in side}) for side in (ours, theirs))
     by_stem: dict[str, list[int]] = {}
     for at, (_, stem) in enumerate(theirs):
         by_stem.setdefault(stem, []).append(at)

@@ -75,6 +75,7 @@ FAMILY = Family(
     ),
     guides={"ranking": GUIDE},
     errors=case_errors,
+    cases_are_rows=False,
     story=story,
     tables=lambda task: {name: partial(make, formulas_shown(task)) for name, make in tables.MAKERS.items()},
     review=audits.review,

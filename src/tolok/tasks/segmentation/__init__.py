@@ -3,6 +3,6 @@
 inputs -> `formats` -> `counts` (pixels by image, true value and predicted value) -> `labels` -> `metrics`
 """
 
-from tolok.tasks.segmentation.formats.recognise import detect
+from tolok.tasks.segmentation.formats.recognise import claims, detect
 
-__all__ = ["detect"]
+__all__ = ["claims", "detect"]

@@ -4,7 +4,7 @@ from tolok.common.wording import percent, plural
 from tolok.core.family import Family
 from tolok.core.guide import Advice, Guide
 from tolok.core.tally import Tally
-from tolok.tasks.segmentation import audits, tables
+from tolok.tasks.segmentation import audits, tables, training
 from tolok.tasks.segmentation.reading import read
 
 
@@ -45,11 +45,13 @@ FAMILY = Family(
     options=frozenset({"ignore_label", "names", "classes", "threshold", "baseline_threshold"}),
     guides={"segmentation": GUIDE},
     errors=lambda maps: {"wrong": (tables.share_wrong(maps) ** 0.5, None)},
+    cases_are_rows=False,
     story=story,
     tables=lambda task: tables.TABLES,
     summaries=("classes", "confusion"),
     profile=audits.profile,
     review=audits.review,
+    beside=training.beside,
     changes=changes,
     changed_cases=tables.changed_cases,
 )

@@ -62,6 +62,11 @@ class Overlap(NamedTuple):
         falls = np.nan_to_num(self.by_class(state)) * flood / (1 + DAMPING * flood) / counted
         return min(0.0, measure.value(state) - falls.max() * (self.support(state, measure) + 1)), 1.0
 
+    def assumes(self, measure: BoundMetric) -> str | None:
+        if self.false_alarm and any(measure.label in (None, name) for name in measure.task.small):
+            return f"if no image wrongly gives a class over {FLOOD} times its mean area"
+        return None
+
     def _rates(self, state: ConfusionCounts, measure: BoundMetric) -> Floats:
         """The part of the value that one pixel in each class's whole stands for."""
         is_wanted = [measure.label in (None, name) for name in measure.task.classes]
@@ -86,7 +91,8 @@ def _undefined(state: Any, measure: BoundMetric) -> str:
 def of_pixels(name: str, overlap: Overlap | None = None, **traits: Any) -> Callable[[Function], Function]:
     """Register a metric over all pixels. An `overlap` says how it varies with the images."""
     if overlap is not None:
-        traits |= {part: getattr(overlap, part) for part in ("influence", "support", "extreme", "averaged")}
+        parts = "influence", "support", "extreme", "assumes", "averaged"
+        traits |= {part: getattr(overlap, part) for part in parts}
     return metric(
         name,
         tasks=TASKS,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
 from tolok.tasks.segmentation.formats.pictures import lossy_error
-from tolok.tasks.segmentation.formats.recognise import LOSSLESS, LOSSY, files_in
+from tolok.tasks.segmentation.formats.recognise import LOSSLESS, LOSSY, PICTURES, files_in
 
 ROLE = re.compile(r"^(masks?|labels?|gt|truth|pred|predictions?|seg|segmentation|output|image|img)[-_. ]")
 ENDING = re.compile(r"[-_. ][^\W\d].*")
@@ -67,7 +67,7 @@ def _maps_in(folder: str, notes: list[str]) -> list[str]:
 
 
 def _stem(name: str) -> str:
-    return name.rpartition(".")[0]
+    return name.rpartition(".")[0] if name.lower().endswith(PICTURES) else name
 
 
 def _folded(names: list[str]) -> list[str]:

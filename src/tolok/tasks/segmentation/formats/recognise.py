@@ -10,7 +10,7 @@ import numpy as np
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError, refuse_unreadable
 from tolok.common.settings import Settings
-from tolok.io.inputs import Inputs
+from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import LITTER
 from tolok.io.readers.memory import from_tensor, is_frame
 
@@ -35,6 +35,11 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
         is_alike = ours[-2:] == theirs[-2:] and as_array(truth[0]).dtype.kind in "biu"
         return is_alike or max(ours[2:]) >= NARROWEST
     return len(ours) == 2 and ours in (theirs[-2:], theirs[:2]) and _is_one_map(truth, pred, settings)
+
+
+def claims(folder: str, truth: Source | None) -> bool:
+    """Tables may lie among charts, but then the truth is no folder of pictures."""
+    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(folder)
 
 
 def sides_of(inputs: Inputs) -> tuple[Any, Any]:
