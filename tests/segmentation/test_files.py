@@ -59,7 +59,10 @@ def test_every_form_gives_what_the_arrays_do(form, tmp_path):
 
 @pytest.mark.parametrize("white", [True, np.uint8(1), np.uint8(255), np.uint16(65535)])
 def test_a_mask_may_have_any_white(white, tmp_path):
-    truth, pred = saved(tmp_path / "t", (TRUTH == 1) * white), saved(tmp_path / "p", (PRED == 1) * np.uint8(255))
+    truth, pred = (
+        saved(tmp_path / "t", (TRUTH == 1) * white),
+        saved(tmp_path / "p", (PRED == 1) * np.uint8(255)),
+    )
     assert values(tolok.evaluate(truth, pred)) == values(tolok.evaluate(TRUTH == 1, PRED == 1))
 
 
@@ -74,7 +77,9 @@ def test_the_pages_of_a_tiff_are_one_image(tmp_path):
 @given(st.integers(1, 50), st.integers(1, 9), st.sampled_from([0.02, 0.2, 1]), st.integers(0, 2**32))
 def test_every_png_filter_is_undone_as_pillow_does(width, height, busy, seed):
     rng = np.random.default_rng(seed)
-    rows = (rng.integers(256, size=(height, width + 1)) * (rng.random((height, width + 1)) < busy)).astype("u1")
+    rows = (rng.integers(256, size=(height, width + 1)) * (rng.random((height, width + 1)) < busy)).astype(
+        "u1"
+    )
     rows[:, 0] = rng.integers(5, size=height)
     data = png(width, height, rows.tobytes())
     assert np.array_equal(plain_png(data, "")[0], Image.open(io.BytesIO(data)))
@@ -92,7 +97,10 @@ FAULTS = {
     "colours": (lambda path: picture("RGB", palette=VOC)(path, PRED[1]), "colours and no palette"),
     "JPEG": (lambda path: picture(format="JPEG")(path, PRED[1]), "is a JPEG"),
     "alpha": (lambda path: picture()(path, np.dstack([0 * PRED[1], PRED[1]])), "alpha channel"),
-    "packed greys": (lambda path: picture(palette=np.repeat([3, 2, 1, 0], 3).tolist())(path, 3 - PRED[1]), "grey"),
+    "packed greys": (
+        lambda path: picture(palette=np.repeat([3, 2, 1, 0], 3).tolist())(path, 3 - PRED[1]),
+        "grey",
+    ),
     "4 bits": (lambda path: path.write_bytes(png(45, 24, bytes(24 * 24), bits=4)), "2 or 4 bits"),
     "cut short": (lambda path: path.write_bytes(path.read_bytes()[:99]), "damaged"),
     "a flipped bit": (flip_a_bit, "damaged"),

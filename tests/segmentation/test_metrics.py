@@ -62,7 +62,9 @@ def test_values_equal_scikit_learns(seed):
 def test_the_confusion_matrix_counts_pixels():
     truth, pred = scenes()
     table = tolok.evaluate(truth, pred).table("confusion")
-    assert table["cases"].to_list() == reference.confusion_matrix(truth.ravel(), pred.ravel()).ravel().tolist()
+    assert (
+        table["cases"].to_list() == reference.confusion_matrix(truth.ravel(), pred.ravel()).ravel().tolist()
+    )
 
 
 def test_image_dice_leaves_out_an_image_only_if_both_maps_are_empty():
@@ -103,7 +105,9 @@ def test_copies_of_a_frame_within_its_clip_are_no_evidence():
 @pytest.mark.parametrize("name", ["miou", "dice", "mean_accuracy", "iou[1]", "pixel_accuracy"])
 def test_the_standard_error_is_that_of_resampled_images(name):
     truth, pred = scenes(400, noise=0.3)
-    cells = np.array([np.bincount((4 * a + b).ravel(), minlength=16) for a, b in zip(truth, pred, strict=True)])
+    cells = np.array(
+        [np.bincount((4 * a + b).ravel(), minlength=16) for a, b in zip(truth, pred, strict=True)]
+    )
     drawn = (np.random.default_rng(0).multinomial(400, [1 / 400] * 400, 2000) @ cells).reshape(-1, 4, 4)
     hits, actual, predicted = drawn.diagonal(0, 1, 2), drawn.sum(2), drawn.sum(1)
     iou = hits / (actual + predicted - hits)

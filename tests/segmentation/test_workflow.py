@@ -32,7 +32,9 @@ def test_targets_are_judged_and_kept_in_the_history(run):
 def test_a_table_gives_slices_and_groups(run):
     ran = run(f"eval new {OPTIONS} --attributes about.csv --by weather --group-col clip --format json").json
     sunny = next(each for each in ran["slices"] if each["value"] == "sun")
-    assert sunny["metrics"]["miou"]["value"] == pytest.approx(tolok.evaluate(TRUTH[:20], NEW[:20])["miou"].value)
+    assert sunny["metrics"]["miou"]["value"] == pytest.approx(
+        tolok.evaluate(TRUTH[:20], NEW[:20])["miou"].value
+    )
     grouped = tolok.evaluate(TRUTH, NEW, group=np.arange(60) // 2)
     assert ran["metrics"]["miou"]["low"] == pytest.approx(grouped["miou"].low)
 
@@ -64,7 +66,9 @@ def test_saved_tallies_equal_one_pass(cli, tmp_path):
         saved(tmp_path / name / "truth", TRUTH[part], name + "{}.png")
         saved(tmp_path / name / "pred", NEW[part], name + "{}.png")
         assert cli(f"eval {name}/pred --truth {name}/truth --save-tally tallies/{name}.tally").status == 0
-    assert figures(tolok.evaluate(None, tmp_path / "tallies")) == pytest.approx(figures(tolok.evaluate(TRUTH, NEW)))
+    assert figures(tolok.evaluate(None, tmp_path / "tallies")) == pytest.approx(
+        figures(tolok.evaluate(TRUTH, NEW))
+    )
 
 
 def test_batches_equal_one_pass_and_keep_no_pixels():

@@ -9,11 +9,11 @@ from itertools import islice
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, header_hints, plain
-from tolok.tasks.catalogue import is_claimed
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
 from tolok.scale.choice import TALLY, Loaded, is_parquet, may_be_several, several_paths
+from tolok.tasks.catalogue import is_claimed
 
 BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
 WORTH_OPENING = 1 << 16  # bytes

@@ -162,9 +162,11 @@ def _moments(
     variance, metric = sum_of_squares(change), other[0].metric
     limits = apart(factor, metric.range, metric.range)
     # The baseline alone sets the scale, so that a model that is more like it never gets a wider interval.
-    farthest = (-math.inf, math.inf) if metric.assumes else metric.range
-    own = np.clip(extremes(first[0], first[0].state(first[1])), *farthest).tolist()
-    ends = apart(factor, own, own)
+    farthest = extremes(first[0], first[0].state(first[1]))
+    own = np.clip(farthest, *metric.range)
+    if metric.assumes:  # what lies beyond the range is measured in the baseline's units
+        own += (farthest - own) * size / before.size
+    ends = apart(factor, own.tolist(), own.tolist())
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
     may_hide_a_mistake = metric.hinges and size < HIDING_PAIRS
     if is_open and size + 1e-9 < FEWEST:

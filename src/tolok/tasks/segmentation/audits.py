@@ -76,8 +76,8 @@ def _useless(tally: Tally, areas: np.ndarray, commonest: str) -> list[Finding]:
     if model > trivial * (1 + 1e-9):
         return []
     message = (
-        f"The model is no better than always saying {quoted(commonest)}: over the true classes, its mean IoU is "
-        f"{number(model)} against {number(trivial)}."
+        f"The model is no better than always saying {quoted(commonest)}: over the true classes, its mean "
+        f"IoU is {number(model)} against {number(trivial)}."
     )
     advice = "Check that the maps are paired rightly, and that both sides number the classes alike."
     evidence = {"miou": {"model": model, "trivial": trivial}}

@@ -12,14 +12,14 @@ def story(tally: Tally) -> list[str]:
     maps = tally.rows()
     total, wrong = int(maps.counts.pixels.sum()), int(tables.wrong_pixels(maps).sum())
     worst = percent(tables.share_wrong(maps).max())
-    return [
-        f"Of {plural(total, 'pixel')}, {percent(wrong / total)} got a wrong class; in the worst image, {worst}."
-    ]
+    share = percent(wrong / total)
+    return [f"Of {plural(total, 'pixel')}, {share} got a wrong class; in the worst image, {worst}."]
 
 
 def changes(first: Tally, other: Tally) -> str:
     before, after = (tables.wrong_pixels(each.rows()) for each in (first, other))
-    return f"fewer wrong pixels in {plural(int((after < before).sum()), 'image')}, more in {(after > before).sum():,}"
+    fewer, more = int((after < before).sum()), int((after > before).sum())
+    return f"fewer wrong pixels in {plural(fewer, 'image')}, more in {more:,}"
 
 
 GUIDE = Guide(
@@ -34,7 +34,7 @@ GUIDE = Guide(
         )
     ],
     alternatives=lambda problem: (
-        "iou[CLASS] guards a class that matters; image_dice counts each image alike, however small its objects."
+        "iou[CLASS] guards a class that matters; image_dice counts each image alike, whatever is in it."
     ),
     truth_apart=True,
     file="predictions",

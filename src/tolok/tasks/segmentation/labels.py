@@ -1,4 +1,4 @@
-"""Settle what the values of pixels stand for. A batch may lack any value, so this waits for all the counts."""
+"""Settle what the values of pixels stand for. A batch may lack any value, so this waits for them all."""
 
 import re
 from collections.abc import Collection
@@ -81,7 +81,7 @@ def _without(
             "only the background. Leave the option out, or list all classes with --names or --classes."
         )
     left_out = int(counts.pixels.sum() - kept.pixels.sum())
-    blank = counts.size - np.count_nonzero(np.diff(kept.starts))
+    blank = counts.size - int(np.count_nonzero(np.diff(kept.starts)))
     whole = f", among them all of {plural(blank, 'image')}" * bool(blank)
     notes.append(f"Ignored for their label: {plural(left_out, 'pixel')}{whole}.")
     return kept
@@ -107,8 +107,8 @@ def _cut(counts: PixelCounts, threshold: float | None) -> PixelCounts:
         return replace(counts, pred=(counts.pred >= threshold).astype(np.int64), is_cut=True)
     if len(pred) > MOST_STRAYS or threshold is not None or counts.is_cut:
         raise InputError(
-            f"The truth is a mask, and the predictions hold {len(pred):,} values up to {max(pred):,}. If they "
-            f"are scores, say where the object starts on that scale, as in --threshold {max(pred) // 2 + 1}."
+            f"The truth is a mask, and the predictions hold {len(pred):,} values up to {max(pred):,}. If "
+            f"they are scores, say where the object starts, as in --threshold {max(pred) // 2 + 1}."
         )
     return counts
 
@@ -139,8 +139,8 @@ def _require_classes(
     found = f"The {side} of {counts.name_of(counts.image[np.argmax(values == value)])} holds {value}"
     if doubtful:
         raise InputError(
-            f"{found}, which could be a class or the void. If it is the void, give --ignore-label {value}. If "
-            "it is a class, list every class with --classes or --names. If it is the object of a mask, save "
+            f"{found}, which could be a class or the void. If it is the void, give --ignore-label {value}. "
+            "If it is a class, list them all with --classes or --names. If it is the object of a mask, save "
             f"all masks with two values, not {listing(sorted(_values(counts.truth) | _values(values)), 5)}."
         )
     raise InputError(

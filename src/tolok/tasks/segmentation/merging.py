@@ -35,7 +35,7 @@ class SegmentationKeeper(Keeper):
         first = pieces[0]
         if any(_form(each) != _form(first) for each in pieces):
             raise InputError(
-                "These parts differ in their class names, or in having ids, groups or slices. Give all the same."
+                "These parts differ in class names, or in having ids, groups or slices. Make them alike."
             )
         joined: dict[str, Any] = {
             name: np.concatenate([getattr(each, name) for each in pieces]) for name in ENTRIES

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
 from tolok.core.states.values import Values
 from tolok.core.tuning import DAMPING, FLOOD
+from tolok.tasks.segmentation.cases import Segmentation
 from tolok.tasks.segmentation.states import confusion_counts, image_scores
 
 TASKS = ("segmentation",)
@@ -55,7 +56,7 @@ class Overlap(NamedTuple):
         return 1 / sum_of_squares(per_unit(state, self._per_outcome(state, self._rates(state, measure))))
 
     def extreme(self, state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
-        """An unseen image may be flooded with one small class, and so count for more than one that scores 0."""
+        """An unseen image may be flooded with one small class, which costs more than a score of 0."""
         rates, images = self._rates(state, measure)[:-1], size_of(state)
         counted = np.count_nonzero(rates)
         flood = np.minimum(rates * counted * state.total(), FLOOD) * self.false_alarm / images
@@ -63,7 +64,8 @@ class Overlap(NamedTuple):
         return min(0.0, measure.value(state) - falls.max() * (self.support(state, measure) + 1)), 1.0
 
     def assumes(self, measure: BoundMetric) -> str | None:
-        if self.false_alarm and any(measure.label in (None, name) for name in measure.task.small):
+        small = cast(Segmentation, measure.task).small
+        if self.false_alarm and any(measure.label in (None, name) for name in small):
             return f"if no image wrongly gives a class over {FLOOD} times its mean area"
         return None
 

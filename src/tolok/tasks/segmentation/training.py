@@ -50,7 +50,7 @@ def _names(source: Source) -> list[str]:
         names = [str(each) for each in value if isinstance(each, str | int | os.PathLike)]
     if not names:
         raise InputError(
-            f"{source.name} names no image. Give --train a folder of pictures or maps, or a .txt file with one"
-            " name on each line."
+            f"{source.name} names no image. Give --train a folder of pictures or maps, or a .txt file with "
+            "one name on each line."
         )
     return [name.replace("\\", "/") for name in names]

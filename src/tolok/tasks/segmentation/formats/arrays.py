@@ -85,7 +85,7 @@ def _highest(scores: Array, shape: tuple[int, ...], name: str, threshold: float 
     """The class with the highest score. The classes are on the first axis, or else on the last."""
     if shape not in (scores.shape[1:], scores.shape[:2]):
         raise InputError(
-            f"{name} has the shape {scores.shape}, and its truth {shape}. Resize the scores to the truth's size."
+            f"{name} has the shape {scores.shape}, and its truth {shape}. Resize the scores to match."
         )
     if threshold is not None:
         raise InputError(

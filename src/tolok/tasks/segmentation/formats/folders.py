@@ -83,8 +83,8 @@ def _refuse_packed_greys(own: Colours) -> None:
         for index in own.used:
             if 0 < (shade := own.of(index)[0]) < NEARLY_BLACK and shade != index:
                 raise InputError(
-                    f"In {own.file}, the index {index} has the grey {shade}, and either could be the class. Save"
-                    " it as a grey file of class numbers."
+                    f"In {own.file}, the index {index} has the grey {shade}, and either could be the class. "
+                    "Save it as a grey file of class numbers."
                 )
 
 
@@ -98,7 +98,7 @@ def _require_one_numbering(files: list[Colours]) -> None:
             known, file = first.setdefault(colour, (index, own.file))
             if colour and own.of(known) != colour:
                 raise InputError(
-                    f"The colour #{colour.hex()} has the index {known} in {file}, and {index} in {own.file}, so "
-                    "it is not clear whether index or colour is the class. Save all maps with one palette, or "
-                    "as grey files of class numbers."
+                    f"The colour #{colour.hex()} has the index {known} in {file}, and {index} in {own.file}, "
+                    "so either index or colour could be the class. Save all maps with one palette, or as "
+                    "grey files of class numbers."
                 )

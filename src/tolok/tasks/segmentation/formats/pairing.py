@@ -33,8 +33,8 @@ def pairs_of(truth: str, pred: str, notes: list[str]) -> list[Pair]:
         if alone := [name for key, name in own.items() if key not in other]:
             more = f", nor have {len(alone) - 1:,} more" * (len(alone) > 1)
             raise InputError(
-                f"{os.path.join(home, alone[0])} has no file of its name in {away}{more}. Each true map needs "
-                f"one prediction, and each prediction one true map. The files there are "
+                f"{os.path.join(home, alone[0])} has no file of its name in {away}{more}. Each true map "
+                f"needs one prediction, and each prediction one true map. The files there are "
                 f"{listing(other.values(), 3)}."
             )
     if unlike := next((key for key in ours if _stem(ours[key]) != _stem(theirs[key])), None):
@@ -60,7 +60,7 @@ def _maps_in(folder: str, notes: list[str]) -> list[str]:
     if lossy and len(lossy) > len(maps):
         raise lossy_error(os.path.join(folder, lossy[0]))
     if not maps:
-        raise InputError(f"There is no PNG or TIFF file in {folder}. Save the maps as such, or pass arrays in Python.")
+        raise InputError(f"There is no PNG or TIFF file in {folder}. Convert the maps, or pass arrays.")
     if others:
         notes.append(f"Not read in {folder}: {plural(len(others), 'file')} ({listing(others, 3)}).")
     return maps
@@ -77,7 +77,8 @@ def _folded(names: list[str]) -> list[str]:
 def _without_roles(names: list[str]) -> list[str]:
     """Without an ending that all share, such as _mask, or a first word such as pred_."""
     stems = _folded(names)
-    ending = ENDING.search(os.path.commonprefix([stem.rpartition("/")[2][::-1] for stem in stems])[::-1])
+    backwards = [base[::-1] for base in _bases(stems)]
+    ending = ENDING.search(os.path.commonprefix(backwards)[::-1])  # noqa: RUF071, as letters are meant
     parts = (stem.removesuffix(ending[0] if ending else "").rpartition("/") for stem in stems)
     return [folder + slash + ROLE.sub("", base) for folder, slash, base in parts]
 

@@ -73,7 +73,7 @@ def _page(image: Image, name: str) -> Page:
         raise InputError(f"{name} has several channels of 16 bits. Save it with one.")
     if "'L;2" in layout or "'L;4" in layout:  # Pillow stretches these to 255
         raise InputError(
-            f"{name} is grey with 2 or 4 bits, so a class could be the stored number or its shade out of 255. "
+            f"{name} is grey with 2 or 4 bits, so a class could be the stored number or its shade. "
             "Save it with 8 bits."
         )
     pixels = np.asarray(image)
@@ -97,6 +97,6 @@ def _grey(pixels: Array, mode: str, name: str) -> Array:
     alpha = pixels[..., -1]
     if mode.endswith("A") and np.ptp(alpha) and (grey[alpha == 0].any() or not np.ptp(grey)):
         raise InputError(
-            f"{name} is partly transparent, so the mask may be in its alpha channel. Save it with one channel."
+            f"{name} is partly transparent, so the mask may be in its alpha channel. Save one channel."
         )
     return grey

@@ -16,7 +16,15 @@ from tolok.io.readers.memory import from_tensor, is_frame
 
 LOSSLESS, LOSSY = (".png", ".tif", ".tiff", ".bmp", ".gif"), (".jpg", ".jpeg")
 PICTURES, BOXES = LOSSLESS + LOSSY, (".txt", ".json", ".xml")
-UNREAD = (".webp", ".pgm", ".ppm", ".npy", ".npz", ".nii", ".nii.gz")  # a folder of these gets a clear refusal
+UNREAD = (
+    ".webp",
+    ".pgm",
+    ".ppm",
+    ".npy",
+    ".npz",
+    ".nii",
+    ".nii.gz",
+)  # known, so as to be refused clearly
 GLANCE = 200  # files
 NARROWEST = 8  # pixels; rows of boxes, and most rows of labels, are shorter
 LONGEST = 16  # times the other side
