@@ -127,6 +127,7 @@ def test_the_standard_error_is_that_of_resampled_images(name):
         (lambda truth: (truth + 1) % 4, "swapped_classes"),
         (lambda truth: truth + 1, "swapped_classes"),
         (np.zeros_like, "no_better_than_trivial"),
+        (lambda truth: np.random.default_rng(5).integers(4, size=truth.shape), "no_better_than_trivial"),
         (np.copy, "too_good"),
     ],
 )
@@ -135,6 +136,11 @@ def test_a_likely_misreading_never_passes(answer, code):
     result = tolok.evaluate(truth, answer(truth), require="pixel_accuracy >= 10%")
     assert code in codes(result)
     assert result.verdict == "invalid"
+
+
+def test_maps_that_are_all_blank_prove_nothing():
+    blank = np.zeros((100, 20, 20), np.uint8)
+    assert tolok.evaluate(blank, blank.copy(), require="miou >= 0.5").verdict == "invalid"
 
 
 def test_a_sound_model_passes_without_findings():

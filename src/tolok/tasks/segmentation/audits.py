@@ -16,6 +16,7 @@ from tolok.tasks.segmentation.metrics import IOU
 from tolok.tasks.segmentation.states import confusion_counts
 from tolok.tasks.segmentation.tables import images_by_class, pooled_pairs
 
+LEAST_GAIN = 0.01  # in mean IoU; a guess strays by less
 COPIED_PIXELS = 10_000  # outside the commonest class; no model gets so many right without one mistake
 
 
@@ -41,8 +42,7 @@ def review(
         message = f"Predicted, but in no true map: {listing(invented, 4)}. Each counts as 0 in miou and dice."
         advice = "Add images of these classes, or check that both sides number the classes alike."
         found.findings.append(Finding("class_without_truth", message, advice, evidence={"n": len(invented)}))
-    if rest:
-        found.findings += list(_renumbered(maps)) or _useless(tally, counts.actual, names[commonest])
+    found.findings += list(_renumbered(maps)) or _useless(tally, names[commonest])
     if rest >= COPIED_PIXELS and not counts.fn.any():
         advice = "Check that the model's output was given, and not the truth twice."
         found.findings.append(
@@ -70,14 +70,21 @@ def _renumbered(maps: LabelMaps) -> Iterator[Finding]:
         )
 
 
-def _useless(tally: Tally, areas: np.ndarray, commonest: str) -> list[Finding]:
-    model = float(np.nanmean(IOU.by_class(tally.state(confusion_counts))[areas[:-1] > 0]))
-    trivial = float(areas.max() / areas.sum() / np.count_nonzero(areas))
-    if model > trivial * (1 + 1e-9):
+def _useless(tally: Tally, commonest: str) -> list[Finding]:
+    """Set the model against the commonest class, and against its own pixels shuffled."""
+    state = tally.state(confusion_counts)
+    counts, is_true = state.by_class, state.by_class.actual > 0
+    actual, predicted = (each[is_true] / state.total() for each in (counts.actual, counts.tp + counts.fp))
+    model = float(IOU.by_class(state)[is_true[:-1]].mean())
+    constant = float(actual.max() / len(actual))
+    shuffled = float((actual * predicted / (actual + predicted - actual * predicted)).mean())
+    if model > max(constant, shuffled) + LEAST_GAIN:
         return []
+    answer = "a guess" if shuffled > constant + LEAST_GAIN else f"always saying {quoted(commonest)}"
+    trivial = max(constant, shuffled)
     message = (
-        f"The model is no better than always saying {quoted(commonest)}: over the true classes, its mean "
-        f"IoU is {number(model)} against {number(trivial)}."
+        f"The model is no better than {answer}: over the true classes, its mean IoU is {number(model)} "
+        f"against {number(trivial)}."
     )
     advice = "Check that the maps are paired rightly, and that both sides number the classes alike."
     evidence = {"miou": {"model": model, "trivial": trivial}}
