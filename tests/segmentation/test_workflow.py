@@ -93,9 +93,11 @@ def test_a_bad_batch_is_left_out():
 def test_the_page_shows_the_confusion_and_the_worst_images(run, tmp_path):
     saved(tmp_path / "new", [np.zeros_like(NEW[0])])
     assert run(f"eval new {OPTIONS} --output report.html").status == 0
+    assert "scene100" not in (tmp_path / "report.html").read_text()  # a file's name may be a patient's
+    assert run(f"eval new {OPTIONS} --output report.html --show worst_images").status == 0
     page = (tmp_path / "report.html").read_text()
     assert "onfusion" in page
-    assert page.partition("The worst images")[2].partition("scene")[2].startswith("100.png")
+    assert page.partition("Worst images")[2].partition("scene")[2].startswith("100.png")
     assert "<b>tree" not in page
 
 
