@@ -56,6 +56,7 @@ def test_a_target_against_the_baseline(task):
     role = "pred" if "pred" in good.cases else "score"
     require = {
         "regression": "mae <= baseline * 0.8",
+        "segmentation": "miou >= baseline",
         "ranking": "map >= baseline",
         "detection": "map >= baseline",
     }

@@ -153,6 +153,8 @@ def test_the_number_of_cores_changes_nothing(task, monkeypatch):
     if task in ROW_TASKS:  # enough rows for several spans
         rows = np.tile(np.arange(200), 2 * parallel.SPAN // 200 + 1)
         data, given = data.take(rows), {}
+    if task == "segmentation":  # its maps are small
+        monkeypatch.setattr(parallel, "SPAN", 256)
     threads = []
     monkeypatch.setattr(Thread, "start", lambda thread, start=Thread.start: threads.append(start(thread)))
     monkeypatch.setattr(parallel, "CORES", 1)

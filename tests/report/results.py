@@ -13,6 +13,7 @@ TARGETS = {
     "multiclass": "accuracy >= 99%",
     "multilabel": "micro_f1 >= 0.7",
     "regression": "mae <= 5",
+    "segmentation": "miou >= 0.3",
     "ranking": "precision@10 >= 10%",
     "detection": "map >= 0.3",
 }

@@ -59,7 +59,7 @@ def test_every_page_opens_with_its_decision_and_fits_a_phone(opened, name):
         assert page.inner_text("h1") == printable(result.headline)
         assert page.locator("h1").bounding_box()["y"] < 150
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-        assert page.locator(".chart svg").count() >= 2
+        assert page.locator(".chart svg").count() >= (1 if result.task == "segmentation" else 2)
 
 
 def test_the_slider_updates_counts_rates_and_cost(opened):

@@ -108,6 +108,7 @@ CHARTS = {
     "multiclass": {"roc", "pr", "calibration", "confusion", "classes"},
     "multilabel": {"roc", "pr", "calibration", "classes"},
     "regression": {"predicted", "residuals", "error_spread"},
+    "segmentation": {"confusion", "classes"},
     "ranking": {"at_k", "spread"},
     "detection": {"pr", "thresholds", "ap_by_iou", "errors", "confusion", "classes"},
 }

@@ -14,6 +14,7 @@ from tests.samples import ROW_TASKS, TASKS, sample
 from tests.scale.tables import assert_same, box_tables, ranking_tables, scored_rows, write_parts
 
 SIZE = 600
+TABULAR = [task for task in TASKS if task != "segmentation"]  # label maps come in no table
 
 
 def row_table(task, skill):
@@ -109,7 +110,8 @@ def assert_one_answer(found, expected):
 @pytest.mark.parametrize("door", DOORS)
 @pytest.mark.parametrize("settings", SETTINGS)
 @pytest.mark.parametrize(
-    ("task", "skill"), [(task, 2) for task in TASKS] + [(task, 0.001) for task in ROW_TASKS]
+    ("task", "skill"),
+    [(task, 2) for task in TABULAR] + [(task, 0.001) for task in ROW_TASKS],
 )
 def test_every_task_through_every_door(task, skill, settings, door, tmp_path, no_rows_kept):
     tables = row_table(task, skill) if task in ROW_TASKS else case_tables(task)

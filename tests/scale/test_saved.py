@@ -104,7 +104,7 @@ def test_version_1_opens_whole_and_survives_being_saved_again(name, tmp_path):
     assert tolok.evaluate(data=tmp_path / "again.tally").to_dict()["metrics"] == found["metrics"]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task in VERSION_1_RESULTS])
 def test_version_1_merges_with_the_current_one(task, tmp_path):
     small_tally(task, tmp_path / "new.tally", seed=1)
     if task != "ranking":  # whose users would be in both
@@ -137,13 +137,16 @@ def maps_in(value):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
-    content, path = saved.unsealed(VERSION_1 / f"{task}.tally"), tmp_path / "bad.tally"
+    path = tmp_path / "bad.tally"
+    small_tally(task, path)
+    content = saved.unsealed(VERSION_1 / f"{task}.tally" if task in VERSION_1_RESULTS else path)
     arrays = [(own, name) for own in maps_in(content) for name in own if isinstance(own[name], np.ndarray)]
     assert arrays
     for fields, name in arrays:
         values = fields[name]
         wrong = [np.concatenate([values, values])] if values.size else []
-        wrong += [values + step for step in (10**6, -(10**6)) if values.dtype.kind == "i" and values.size]
+        is_index = values.dtype.kind == "i" and (task != "segmentation" or name == "image")
+        wrong += [values + step for step in (10**6, -(10**6)) if is_index and values.size]
         for fields[name] in wrong:
             path.write_bytes(saved.sealed(content))
             with pytest.raises(tolok.InputError, match="damaged"):

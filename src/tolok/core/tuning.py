@@ -24,7 +24,7 @@ RARE_CLASS = 0.37  # what they miss for a class in one image, as a share of the 
 RARE_FADING = 1.65  # and the power of the number of images by which that fades
 FEWEST_ALARMS = 5.0  # in an unseen image: they come in bursts, of which a test set may show none
 
-# Label maps. The extra image is wrongly given to one class throughout; without it, 32% were false passes.
+# Label maps. The extra image is wrongly given to one class throughout.
 FLOOD = 50  # times the class's mean area at most, or no test set could prove anything of a tiny class
 DAMPING = 3  # a bound is about so many such images out, and each lowers an overlap by less than the last
 
