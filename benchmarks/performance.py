@@ -14,6 +14,7 @@ SECTIONS = {
     "classification": "Classification",
     "regression": "Regression",
     "detection": "Detection",
+    "segmentation": "Segmentation",
     "ranking": "Ranking",
     "graded": "Graded answers",
     "spans": "Entity spans",

@@ -157,6 +157,14 @@ def _spans(rng, size, skill):
     return Sample("spans", {"truth": truth, "pred": pred}, {"classes": tags.tolist()})
 
 
+def _segmentation(rng, size, skill):
+    truth = rng.choice(3, (size, 4, 4), p=[0.5, 0.3, 0.2]).repeat(2, axis=1).repeat(3, axis=2)
+    truth[:, 0, :3] = 0, 1, 2
+    noise = rng.normal(size=(*truth.shape, 3)) * rng.uniform(0.5, 2, (size, 1, 1, 1))
+    pred = (skill * np.eye(3)[truth] + noise).argmax(axis=-1)
+    return Sample("segmentation", {"truth": truth.astype(np.uint8), "pred": pred.astype(np.uint8)})
+
+
 MAKERS = {
     "binary": _binary,
     "multiclass": _multiclass,
@@ -166,4 +174,5 @@ MAKERS = {
     "detection": _detection,
     "graded": _graded,
     "spans": _spans,
+    "segmentation": _segmentation,
 }

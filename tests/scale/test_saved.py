@@ -145,7 +145,8 @@ def test_wrong_indexes_under_a_right_checksum_reach_no_kernel(task, tmp_path):
     for fields, name in arrays:
         values = fields[name]
         wrong = [np.concatenate([values, values])] if values.size else []
-        wrong += [values + step for step in (10**6, -(10**6)) if values.dtype.kind == "i" and values.size]
+        is_index = values.dtype.kind == "i" and (task != "segmentation" or name == "image")
+        wrong += [values + step for step in (10**6, -(10**6)) if is_index and values.size]
         for fields[name] in wrong:
             path.write_bytes(saved.sealed(content))
             with pytest.raises(tolok.InputError, match="damaged"):

@@ -9,6 +9,7 @@ FOLDERS = {
     "regression": "regression",
     "ranking": "ranking",
     "detection": "detection",
+    "segmentation": "segmentation",
     "graded": "graded",
     "spans": "spans",
 }

@@ -29,6 +29,10 @@ FEWEST_ALARMS = 5.0  # in an unseen image: they come in bursts, of which a test 
 PER_STRATUM = 20  # trusted grades; each stratum's mean costs some, so smaller ones narrow nothing
 MOST_STRATA = 10
 
+# Label maps. The extra image is wrongly given to one class throughout.
+FLOOD = 50  # times the class's mean area at most, or no test set could prove anything of a tiny class
+DAMPING = 3  # a bound is about so many such images out, and each lowers an overlap by less than the last
+
 # Time.
 BLOCKS = 10  # stretches of time: more would be less independent, and fewer leave the spread unsure
 THINNING = 0.75  # the extra unit grows by this power of the design effect; at 1, power falls below 50%

@@ -13,23 +13,26 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
 from tolok.scale.choice import TALLY, Loaded, is_parquet, may_be_several, several_paths
+from tolok.tasks.catalogue import is_claimed
 
 BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
 WORTH_OPENING = 1 << 16  # bytes
 FILES_GLANCED_AT = 5
 
 
-def files_of(source: Source | None) -> FileSet | None:
+def files_of(source: Source | None, truth: Source | None = None) -> FileSet | None:
     """The data files that a source names.
 
-    None for what is in memory, for a pipe, and for a folder of something other than tables.
+    None for what is in memory, for a pipe, and for a folder of something other than tables, of which the
+    `truth` may be a sign.
     """
     if source is not None and several_paths(source):
         return _required(find_files(list(map(os.fspath, source.value))))
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):
-        return _required(find_files([source.name])) if _holds_tables(source.name) else None
+        is_tabular = not is_claimed(source.name, truth) and _holds_tables(source.name)
+        return _required(find_files([source.name])) if is_tabular else None
     is_there = is_pattern(source.name) or os.path.isfile(source.name)
     return _required(find_files([source.name])) if is_there else None
 
@@ -102,7 +105,7 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
     if not may_be_several(source) and not source.name.lower().endswith(TALLY):
         return source
 
-    files = files_of(source)
+    files = files_of(source, inputs.truth)
     paths = files.paths if files else []
     if tally := next(filter(is_tally, paths), None):
         raise InputError(

@@ -142,6 +142,7 @@ FAMILY = Family(
     ),
     guides={"detection": GUIDE},
     errors=case_errors,
+    cases_are_rows=False,
     story=story,
     fault=fault,
     remedies={"precision": "Lower --threshold; `tolok threshold` finds one that suits the model."},

@@ -84,6 +84,7 @@ FAMILY = Family(
     ),
     guides={"ranking": GUIDE},
     errors=case_errors,
+    cases_are_rows=False,
     story=story,
     fault=lambda measure: FAULTS.get(measure.metric.name, "ranks the relevant items too low"),
     tables=lambda task: {name: partial(make, formulas_shown(task)) for name, make in tables.MAKERS.items()},
