@@ -83,7 +83,7 @@ class Settings(Section, frozen=True):
     ] = None
     ignore_label: Annotated[
         Texts,
-        about("Data", "Leave out rows, tokens or pixels whose truth is this, such as -100. Repeatable."),
+        about("Data", "Leave out rows, tokens or pixels of this truth, such as -100. Repeatable."),
     ] = ()
     unlabelled: Annotated[
         Literal["error", "skip"], about("Data", "What to do with rows whose truth is not known yet.")
