@@ -1,11 +1,11 @@
-"""Race both ways into Tolok, `tolok.evaluate` and `tolok.metrics`, against one timing of the peers."""
+"""Race both ways into Tolok, `tolok.evaluate` and `tolok.metrics`, against the peers."""
 
 import tracemalloc
 
 import numpy as np
 
 import tolok
-from benchmarks.harness import Row, race, timed
+from benchmarks.harness import race
 
 
 def evaluated(names, *data, **options):
@@ -17,9 +17,9 @@ def both_ways(work, evaluate, metrics, peers, inputs=(), goal=None, tolerance=1e
     """With the arrays as `inputs`, each row also notes the most memory that Tolok took beyond them."""
     first = race(f"{work}: `evaluate`", evaluate, peers, goal, tolerance, memory_note(evaluate, inputs))
     yield first
-    values, seconds = timed(metrics)
-    np.testing.assert_allclose(values, evaluate(), rtol=1e-9, err_msg=work)
-    yield Row(f"{work}: `tolok.metrics`", seconds, first.peers, goal, memory_note(metrics, inputs))
+    np.testing.assert_allclose(metrics(), evaluate(), rtol=1e-9, err_msg=work)
+    note = memory_note(metrics, inputs)
+    yield race(f"{work}: `tolok.metrics`", metrics, peers, goal, note=note, known=first.peers)
 
 
 def memory_note(work, inputs):

@@ -16,7 +16,9 @@ import numpy as np
 SCRATCH = Path(tempfile.gettempdir(), "tolok-benchmarks")
 TOLOK = [str(Path(sys.executable).with_name("tolok"))]
 SCALE = float(os.environ.get("BENCHMARK_SCALE", "1"))  # below 1 for a quick check that all agree
-SECONDS_PER_CONTESTANT = 2.0 * min(SCALE, 1)
+SECONDS = 2.0 * min(SCALE, 1)  # for the calls of one row
+MOST_CALLS = 200
+FAR_BEHIND = 3  # times the fastest peer's time
 
 
 @dataclass
@@ -60,27 +62,42 @@ def duration(seconds):
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
+def _call(work):
+    started = time.perf_counter()
+    result = work()
+    return result, time.perf_counter() - started
+
+
+def _in_turn(works, first):
+    """The median time of each, called in turn after a warm-up. Slow work has only that `first` time."""
+    rounds = min(MOST_CALLS, int(SECONDS / sum(first)))
+    if rounds < 3 and sum(first) > 2 * SECONDS:
+        return first
+    return np.median([[_call(work)[1] for work in works] for _ in range(max(rounds, 3))], axis=0).tolist()
+
+
 def timed(work):
-    """The result, and the best time of up to 200 calls in two seconds. A slow call is made once."""
-    best, spent, calls = float("inf"), 0.0, 0
-    while calls < 200 and (spent < SECONDS_PER_CONTESTANT or (calls < 3 and best < 1.5)):
-        started = time.perf_counter()
-        result = work()
-        took = time.perf_counter() - started
-        best, spent, calls = min(best, took), spent + took, calls + 1
-    return result, best
+    """The result, and the median time of a call."""
+    result, first = _call(work)
+    return result, _in_turn([work], [first])[0]
 
 
-def race(work, ours, peers, goal=None, tolerance=1e-9, note=""):
-    """Each contestant returns the same numbers in the same order."""
-    expected, seconds = timed(ours)
-    row = Row(work, seconds, goal=goal, note=note)
-    for name, peer in peers.items():
-        values, row.peers[name] = timed(peer)
+def race(work, ours, peers, goal=None, tolerance=1e-9, note="", known=None):
+    """Tolok takes turns with its closest peers, so that none finds the caches as it left them.
+
+    Each contestant returns the same numbers in the same order. Peers that are far behind are called once,
+    or not at all if their times are `known`.
+    """
+    expected, first = _call(ours)
+    times = dict(known or {})
+    for name in (name for name in peers if name not in times):
+        values, times[name] = _call(peers[name])
         np.testing.assert_allclose(
             values, expected, rtol=tolerance, atol=tolerance, err_msg=f"{name}: {work}"
         )
-    return row
+    close = [name for name in peers if times[name] <= max(FAR_BEHIND * min(times.values()), SECONDS / 20)]
+    seconds, *others = _in_turn([ours, *map(peers.get, close)], [first, *map(times.get, close)])
+    return Row(work, seconds, times | dict(zip(close, others, strict=True)), goal, note)
 
 
 def process(command):

@@ -1,4 +1,4 @@
-"""Run every benchmark and write docs/performance.md. Name modules to run only those: `ranking detection`."""
+"""Run every benchmark and write timings.md. Name modules to run only those: `ranking detection`."""
 
 import importlib.metadata
 import os
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PAGE = HERE.parent / "docs" / "performance.md"
+PAGE = HERE / "timings.md"
 SECTIONS = {
     "classification": "Classification",
     "regression": "Regression",
@@ -58,13 +58,15 @@ def introduction():
     cpu = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else None
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("numpy", "polars", *PEERS))
-    return f"""# Performance
+    return f"""# Timings in full
 
 `pip install ".[test,bench]" && python -m benchmarks.performance` writes this page in about 15 minutes.
 rectools needs older libraries, so it joins only if `RECTOOLS_PYTHON` names a Python that has it.
 
 Each row times Tolok and its peers in one run on the same made-up input, and checks that their values agree.
-A time is the best of the calls that fit in two seconds. The ratio is the fastest peer's time over
+A time is the median of calls that alternate between Tolok and its closest peers for about two seconds.
+Work that takes over four seconds, and a peer that is far behind, are timed once.
+The ratio is the fastest peer's time over
 Tolok's, so **below 1x a peer wins**. Tolok's times include its input checks and audits. Intervals are
 off unless a row or its section says otherwise. Whole processes run with bytecode caching on.
 The goal is the ratio that the project holds itself to. Extra memory is the peak beyond the inputs.

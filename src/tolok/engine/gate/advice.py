@@ -46,6 +46,8 @@ def advised(judgement: Judgement, tally: Tally) -> Judgement:
             f"{target.metric} stays as it is, that gives an {POWER:.0%} chance of a pass."
         )
     advice += f" So many are needed because {estimate.caution}." * bool(estimate.caution)
+    if tally.design and any(each.kind == "groups" and not each.is_declared for each in tally.design.levels):
+        advice += " If the model will meet no other groups than these, give --independent instead."
     return replace(judgement, advice=advice + _of_caps(estimate, measure), lacks=of)
 
 
