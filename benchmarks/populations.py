@@ -6,7 +6,7 @@ A `baseline` among them makes the scenario a paired one.
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from benchmarks.scenes import as_coco, make_job
+from benchmarks.scenes import as_coco, federate, make_job
 
 ROWS = 400_000
 USERS = 40_000
@@ -149,6 +149,12 @@ def one_relevant(rng, found):
     """Each user has one relevant item, which is in the top ten for this share of them."""
     lists = np.arange(10) + (rng.random((USERS, 1)) > found)
     return {"truth": [[0]] * USERS, "pred": lists, "task": "ranking"}
+
+
+def federated(rng, classes):
+    """The same detector under LVIS's labels, with the last third of a long tail as its rare classes."""
+    keywords = detection(rng, classes, 3, 12)
+    return keywords | {"truth": federate(keywords["truth"], sought=0.1)}
 
 
 def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False):

@@ -87,6 +87,23 @@ def as_coco(job, corners=28):
     return truth, results
 
 
+def federate(truth, sought, seed=0):
+    """Label a COCO data set as LVIS is. An absent class is `sought` with this chance, or higher if common."""
+    rng, classes = np.random.default_rng(seed), len(truth["categories"])
+    present = {image["id"]: set() for image in truth["images"]}
+    for each in truth["annotations"]:
+        present[each["image_id"]].add(each["category_id"])
+        del each["iscrowd"]
+    chance = np.maximum(sought, 0.3 / np.arange(1, classes + 1))
+    for image in truth["images"]:
+        own, asked = present[image["id"]], np.flatnonzero(rng.random(classes) < chance) + 1
+        image["neg_category_ids"] = sorted(set(asked.tolist()) - own)
+        image["not_exhaustive_category_ids"] = [each for each in sorted(own) if rng.random() < 0.1]
+    for at, category in enumerate(truth["categories"]):
+        category["frequency"] = "fcr"[3 * at // classes]
+    return truth
+
+
 def write_coco(job, folder: Path):
     paths = folder / "instances.json", folder / "detections.json"
     for path, content in zip(paths, as_coco(job), strict=True):

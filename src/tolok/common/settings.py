@@ -124,7 +124,8 @@ class Settings(Section, frozen=True):
     catalogue_size: Annotated[int | None, about("Ranking", "How many items exist, for coverage.")] = None
 
     protocol: Annotated[
-        Literal["coco", "voc", "voc07"] | None, about("Detection", "How boxes are scored; coco by default.")
+        Literal["coco", "lvis", "voc", "voc07"] | None,
+        about("Detection", "The rules of scoring; coco, or lvis for its labels."),
     ] = None
     box_format: Annotated[BoxFormat | None, about("Detection", "The layout of a box.")] = None
     truth_box_format: Annotated[
@@ -138,7 +139,7 @@ class Settings(Section, frozen=True):
         None
     )
     max_detections: Annotated[
-        int | None, about("Detection", "The limit per image and class; 100 for coco.")
+        int | None, about("Detection", "The limit per image and class (coco: 100), or per image (lvis: 300).")
     ] = None
     class_agnostic: Annotated[bool, about("Detection", "Match boxes whatever their class.")] = False
     iou_type: Annotated[Text, about("Detection", "What is scored: bbox, segm, keypoints or obb.")] = None

@@ -93,13 +93,12 @@ def test_tables_with_more_than_boxes(tmp_path, header, cells):
     assert values(truth, found, "recall", iou_type="bbox") == {"recall": 0.5}
 
 
-def test_cvat_rotation_and_lvis_are_refused(door):
+def test_cvat_rotation_is_refused(door):
     for degrees in 0.0, 180.0:
         upright = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": degrees})}
         assert values(door(upright), RESULTS, "map") == RIGHT
     turned = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": 45.0})}
     refused(f"annotation {len(OBJECTS)} .*rotation of 45", door(turned), RESULTS, iou_type="bbox")
-    refused("LVIS", door(TRUTH | {"images": with_last(IMAGES, neg_category_ids=[])}), RESULTS)
 
 
 def voc(name, more=""):

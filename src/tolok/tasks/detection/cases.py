@@ -77,7 +77,12 @@ class Images(Cases):
         )
         # A relative truth is in pixels only beside a model that gives the sizes of the images.
         alike = self.scene.in_pixels == first.scene.in_pixels
-        if not all(map(np.array_equal, _objects_of(paired, alike), _objects_of(first, alike))):
+        same_rules = all(
+            getattr(self.scene, name) == getattr(first.scene, name) for name in ("federated", "frequencies")
+        )
+        if not (
+            same_rules and all(map(np.array_equal, _objects_of(paired, alike), _objects_of(first, alike)))
+        ):
             raise InputError("The two models have different truths. Score both against the same objects.")
         return paired
 

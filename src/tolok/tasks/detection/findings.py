@@ -84,9 +84,10 @@ def _corners_as_sizes(matcher: Matcher) -> Iterator[Finding]:
 def _cut(matcher: Matcher, iou: float) -> Iterator[Finding]:
     if len(cut := np.flatnonzero(matcher.outcomes(iou, True) == CUT)):
         hits = int((matcher.outcomes(iou, False)[cut] == HIT).sum())
+        within = "image" if matcher.protocol.federated else "image and class"
         yield Finding(
             "detection_limit",
-            f"The limit of {matcher.protocol.limit:,} per image and class leaves"
+            f"The limit of {matcher.protocol.limit:,} per {within} leaves"
             f" {plural(len(cut), 'detection')} out of mAP and mAR; {hits:,} of them found an object.",
             "If images hold that many objects, raise --max-detections.",
             "warning" if hits else "note",

@@ -15,7 +15,7 @@ from tolok.tasks.detection import matching
 from tolok.tasks.detection.matching import Matches, RankedDetections, in_range
 from tolok.tasks.detection.overlaps import Objects, sort_objects
 from tolok.tasks.detection.protocols import SIZES, Protocol
-from tolok.tasks.detection.scene import Scene, grouped, starts_of
+from tolok.tasks.detection.scene import UNVERIFIED, Scene, grouped, starts_of
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -91,7 +91,10 @@ class Matcher:
 
     @property
     def has_ties(self) -> bool:
-        return len(self.tie_starts()) <= len(self.scene.found)
+        if len(self.tie_starts()) <= len(self.scene.found):
+            return True
+        # A limit on all classes together can also fall between equal scores of two classes.
+        return self.protocol.federated and len(np.unique(self.ranking().score)) < len(self.scene.found)
 
     @remembered
     def objects(self) -> Objects:
@@ -106,7 +109,7 @@ class Matcher:
     def wanted(self, size: str = "all") -> Bools:
         """Which of the objects are to be found."""
         truth = self.objects().side
-        return (truth.flags & self.protocol.ignored == 0) & in_range(truth.area, size)
+        return (truth.flags & self.protocol.ignored == 0) & in_range(truth.area, SIZES[size])
 
     @remembered
     def to_find(self, size: str) -> ByClass:
@@ -134,21 +137,28 @@ class Matcher:
     def _areas(self) -> Floats:
         return self.scene.found.areas().take(self.ranking().rows)
 
-    def of_size(self, size: str) -> Bools:
-        """Which of the ranked detections are in this range."""
-        return np.ones(len(self.scene.found), bool) if size == "all" else in_range(self._areas(), size)
+    @remembered
+    def verified(self) -> Bools:
+        """Which of the ranked detections are of a class that is fully labelled in their image."""
+        if not self.protocol.federated:
+            return np.ones(len(self.scene.found), bool)
+        return self.scene.found.flags.take(self.ranking().rows) & UNVERIFIED == 0
+
+    def can_be_false(self, size: str) -> Bools:
+        """Which of the ranked detections are verified, and in this range."""
+        return self.verified() if size == "all" else self.verified() & in_range(self._areas(), SIZES[size])
 
     def counted(self, thresholds: tuple[float, ...], size: str) -> Array:
         """The detections that are false alarms unless they meet an object."""
         counted = self.matches(thresholds).place < (self.protocol.limit or len(self.scene.found))
-        return (counted if size == "all" else counted & self.of_size(size)).view(np.uint8)
+        return (counted & self.can_be_false(size)).view(np.uint8)
 
     @remembered
     def outcomes(self, iou: float, limited: bool) -> Array:
         """What became of each ranked detection at one IoU."""
         thresholds, steps = self.protocol.locate(iou)
         matches, bit = self.matches(thresholds), 1 << (steps.start or 0)
-        outcome = np.full(len(matches.place), FALSE_ALARM, np.uint8)
+        outcome = np.where(self.verified(), np.uint8(FALSE_ALARM), np.uint8(EXCUSED))
         outcome[matches.rank[matches.met & bit > 0]] = EXCUSED
         outcome[matches.rank[matches.hit & bit > 0]] = HIT
         if limited and self.protocol.limit:

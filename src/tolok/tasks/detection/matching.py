@@ -1,5 +1,7 @@
 """Rank the detections and match them with objects, once for all thresholds, sizes and limits."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -14,6 +16,7 @@ from tolok.tasks.detection.protocols import SIZES, Protocol
 from tolok.tasks.detection.scene import Side, starts_of
 
 IMAGES_PER_RUN = 256
+OUTCOME_BITS = 63
 MOST_PAIRS = 2_000_000_000
 # An IoU of 1 is seldom computed as exactly 1.
 HIGHEST_IOU = 1 - 1e-10
@@ -33,7 +36,7 @@ class RankedDetections(Struct, frozen=True):
 class Matches(Struct, frozen=True):
     """Bit `size * len(thresholds) + step` of a mask is the outcome in one size range at one threshold."""
 
-    place: Ints  # per rank: how many of its class in its image come before it
+    place: Ints  # per rank: how many that share its limit come before it
     # The rest are per detection that met an object.
     rank: Ints
     hit: Ints
@@ -69,8 +72,18 @@ def rank_detections(found: Side, id_order: Ints, classes: int) -> RankedDetectio
     return RankedDetections(starts, rows, image, score, by_image, image_starts)
 
 
-def in_range(area: Floats, size: str) -> Array:
-    smallest, largest = SIZES[size]
+def _places_in_images(found: Side, images: int) -> Ints:
+    """How many detections of any class come before each one in its image; ties as given."""
+    ranking = rank_detections(replace(found, label=found.image), np.arange(images), images)
+    place = np.empty(len(found), np.int32)
+    place[ranking.rows] = (
+        np.arange(len(found), dtype=np.int32) - ranking.starts.astype(np.int32)[ranking.image]
+    )
+    return place
+
+
+def in_range(area: Floats, size: tuple[float, float]) -> Array:
+    smallest, largest = size
     return (area >= smallest) & (area <= largest)
 
 
@@ -81,24 +94,25 @@ def match(
     protocol: Protocol,
     thresholds: tuple[float, ...],
     extra: float,
+    sizes: Collection[tuple[float, float]] = SIZES.values(),
 ) -> Matches:
     """Match detections to objects.
 
     No limit applies here: a detection never changes the outcome of a more confident one.
     """
     truth, steps = objects.side, len(thresholds)
-    assert steps * len(SIZES) < 64
+    assert steps * len(sizes) <= OUTCOME_BITS
     if (np.diff(ranking.image_starts) * np.diff(objects.starts)).max(initial=0) > MOST_PAIRS:
         raise InputError(
             f"One image has more than {MOST_PAIRS:,} pairs of an object and a detection, the limit."
             " Check the image ids, or cut the image into tiles."
         )
     counts = np.zeros(len(truth), np.int64)
-    for index, size in enumerate(SIZES):
+    for index, size in enumerate(sizes):
         counts |= in_range(truth.area, size) * np.int64((1 << steps) - 1 << index * steps)
     counts *= truth.flags & protocol.ignored == 0
     crowd, reusable = truth.flags & protocol.crowds, truth.flags & protocol.reusable
-    every_size = sum(1 << index * steps for index in range(len(SIZES)))
+    every_size = sum(1 << index * steps for index in range(len(sizes)))
     taken, levels = np.zeros(len(truth), np.int64), np.minimum(thresholds, HIGHEST_IOU)
     search = NeighbourSearch(found, objects, extra, crowd, levels[0])
 
@@ -115,6 +129,13 @@ def match(
     runs = in_parallel(match_run, spans(len(objects.starts) - 1, IMAGES_PER_RUN))
     met = np.concatenate([np.empty(0, np.int64), *chain.from_iterable(runs)]).reshape(-1, 4)
     rank, hit, met, partner = np.ascontiguousarray(met.take(np.argsort(met[:, 0]), axis=0).T)
+    return Matches(_places(found, ranking, protocol), rank, hit, met, partner)
+
+
+def _places(found: Side, ranking: RankedDetections, protocol: Protocol) -> Ints:
+    images = len(ranking.image_starts) - 1
+    if protocol.federated:
+        return _places_in_images(found, images).take(ranking.rows)
     place = np.empty(len(found), np.int32)
-    kernel.count_ahead(ranking.starts, ranking.image, np.zeros(len(objects.starts), np.int32), place)
-    return Matches(place, rank, hit, met, partner)
+    kernel.count_ahead(ranking.starts, ranking.image, np.zeros(images + 1, np.int32), place)
+    return place

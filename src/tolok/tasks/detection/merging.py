@@ -119,7 +119,7 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
             (found * corners, 4),
             (found,),
             (found * bool(not corners or len(scene.found.area)),),
-            (found, 1 + 2 * matched) if matched else (0,),
+            (found, 1 + 2 * matched) if matched else (found * scene.federated,),
         ],
     }
     return (
@@ -131,7 +131,8 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
         and scene.known.shape == (len(scene.classes),)
         and len(set(scene.classes)) == len(scene.classes)
         and scene.truth.flags.dtype == np.uint8
-        and (not matched or scene.found.flags.dtype == np.int64)
+        and scene.found.flags.dtype == (np.int64 if matched else np.uint8)
+        and not (matched and scene.federated)
     )
 
 
@@ -190,7 +191,8 @@ SCENE = Layout(
     {"ids": list[int | str], "names": list[str], "classes": list[str], "known": np.ndarray}
     | {"truth": BOXES, "found": BOXES, "attributes": dict[str, list[Any]], "hint": str}
     | {"given_relative": bool | None, "class_ids": dict[str, int], "class_places": dict[str, int]}
-    | dict.fromkeys(("numbered", "in_pixels", "scored", "inferred_from_one"), bool),
+    | dict.fromkeys(("numbered", "in_pixels", "scored", "inferred_from_one", "federated"), bool)
+    | {"frequencies": dict[str, str]},
 )
 Layout(
     "pictures",

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric, Metric, Parameter, metric, register
 from tolok.core.names import MetricName
@@ -21,6 +21,7 @@ from tolok.core.tuning import FEWEST_ALARMS, RARE_CLASS, RARE_FADING
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
+from tolok.tasks.detection.scene import FREQUENCIES
 from tolok.tasks.detection.states import ImageCounts, false_alarms, image_counts, precisions, recalls
 from tolok.tasks.detection.task import IOU, ONE_IOU
 
@@ -31,6 +32,7 @@ SIZE_WORDS = {
     "medium": "32 x 32 to 96 x 96 pixels",
     "large": "over 96 x 96 pixels",
 }
+FREQUENCY_WORDS = {"rare": "1 to 10", "common": "11 to 100", "frequent": "over 100"}
 
 
 def _require_class(measure: BoundMetric) -> BoundMetric:
@@ -55,10 +57,21 @@ def _label(measure: BoundMetric) -> int | None:
     return None if measure.label is None else measure.task.classes.index(measure.label)
 
 
-def _images_of(state: Any, measure: BoundMetric) -> Floats:
-    """In how many images each of the measure's classes is."""
-    images = state.images_per_class()
-    return images[images > 0] if measure.label is None else images[[_label(measure)]]
+def _require_frequencies(measure: BoundMetric) -> BoundMetric:
+    task: Any = measure.task
+    if not task.frequencies:
+        raise InputError(
+            f"{measure} needs --protocol lvis, and a truth that gives each of its categories a 'frequency'."
+        )
+    return measure
+
+
+def _among(task: Any, frequency: str | None) -> Bools:
+    """Which classes have this frequency; all, if none is given."""
+    return np.array(
+        [frequency is None or task.frequencies.get(name) == FREQUENCIES[frequency] for name in task.classes],
+        bool,
+    )
 
 
 def _obstacle(measure: BoundMetric, size: str) -> str | None:
@@ -70,8 +83,24 @@ def _obstacle(measure: BoundMetric, size: str) -> str | None:
     return None
 
 
-def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], **traits: Any) -> None:
+def over_classes(
+    name: str, size: str, meaning: str, needs: Callable[..., Any], frequency: str | None = None, **traits: Any
+) -> None:
     """Register the mean over thresholds, and over the classes that have objects, of a state's values."""
+
+    def images_of(state: Any, measure: BoundMetric) -> Floats:
+        """In how many images each of the measure's classes is."""
+        images = state.images_per_class()
+        if measure.label is not None:
+            return images[[_label(measure)]]
+        return images[(images > 0) & _among(measure.task, frequency)]
+
+    def averaged(state: Any, measure: BoundMetric) -> Bools | None:
+        """Classes of another frequency are masked, since they are neither seen nor missing."""
+        seen = state.images_per_class() > 0
+        if frequency:
+            return np.ma.masked_array(seen, ~_among(measure.task, frequency))
+        return None if measure.label else seen
 
     def compute(state: Any, measure: BoundMetric) -> Floats:
         task: Any = measure.task
@@ -81,37 +110,41 @@ def over_classes(name: str, size: str, meaning: str, needs: Callable[..., Any], 
         values = values.mean(axis=-1) + (np.nan if _obstacle(measure, size) else 0)
         if measure.label is not None:
             return values[..., _label(measure)]
+        if frequency:
+            values = values[..., _among(task, frequency)]
         return np.nansum(values, axis=-1) / np.isfinite(values).sum(axis=-1)
 
     def support(state: Any, measure: BoundMetric) -> float:
         """One more image moves a mean over classes most through its rarest class."""
-        images, occupied = _images_of(state, measure), np.count_nonzero(np.bincount(state.objects.image))
+        images, occupied = images_of(state, measure), np.count_nonzero(np.bincount(state.objects.image))
         return float(min(len(images) * images.min(), occupied) / state.unit_weight)
 
     def influence(state: Any, measure: BoundMetric) -> Influence:
         """A class in few images meets few false alarms, which flatters its AP. No resample can show that."""
         if measure.metric.parameter is not IOU:
             return Influence(None)
-        rarity = float((_images_of(state, measure) ** -RARE_FADING).mean())
+        rarity = float((images_of(state, measure) ** -RARE_FADING).mean())
         return Influence(None, RARE_CLASS * math.sqrt(measure.value(state)) * rarity)
 
     def reason(state: Any, measure: BoundMetric) -> str:
         kind = "" if measure.label is None else f" of class {quoted(measure.label)}"
+        kind = f" of a {frequency} class" if frequency else kind
         return (
             _obstacle(measure, size)
             or f"there is no {'' if size == 'all' else size + ' '}object{kind} to find"
         )
 
     traits |= {"compute": compute, "support": support, "influence": influence, "undefined": reason}
-    traits["averaged"] = lambda state, measure: None if measure.label else state.images_per_class() > 0
-    traits |= {"bind": _require_class, "has_ties": lambda tally: matcher_of(tally).has_ties}
-    register(Metric(name=name, tasks=TASKS, meaning=meaning, needs=needs, per_class=True, **traits))
+    traits |= {"averaged": averaged, "has_ties": lambda tally: matcher_of(tally).has_ties}
+    traits |= {"bind": _require_frequencies if frequency else _require_class, "per_class": not frequency}
+    register(Metric(name=name, tasks=TASKS, meaning=meaning, needs=needs, **traits))
+
+
+def needs_precisions(tally: Tally, measure: BoundMetric, size: str = "all") -> Any:
+    return tally.state(precisions, matcher_of(tally).protocol.locate(measure.parameter)[0], size)
 
 
 def _register_size(size: str) -> None:
-    def needs_precisions(tally: Tally, measure: BoundMetric) -> Any:
-        return tally.state(precisions, matcher_of(tally).protocol.locate(measure.parameter)[0], size)
-
     def needs_recalls(tally: Tally, measure: BoundMetric) -> Any:
         matcher: Matcher = matcher_of(tally)
         return tally.state(
@@ -123,7 +156,7 @@ def _register_size(size: str) -> None:
         f"map{suffix}",
         size,
         f"How precise the detections stay as more of the {objects} are found, averaged over classes.",
-        needs_precisions,
+        partial(needs_precisions, size=size),
         parameter=IOU,
         aliases=(f"ap{suffix}",),
     )
@@ -139,6 +172,15 @@ def _register_size(size: str) -> None:
 
 for _size in SIZES:
     _register_size(_size)
+for _frequency, _images in FREQUENCY_WORDS.items():
+    over_classes(
+        f"map_{_frequency}",
+        "all",
+        f"mAP over the classes that LVIS marks as {_frequency}: those in {_images} training images.",
+        needs_precisions,
+        _frequency,
+        parameter=IOU,
+    )
 over_classes(
     "mar",
     "all",

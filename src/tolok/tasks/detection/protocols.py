@@ -16,12 +16,13 @@ class Protocol(Struct, frozen=True):
     described: str
     thresholds: tuple[float, ...]  # of IoU, rising
     points: tuple[float, ...]  # the recalls at which precision is read; none means at every one
-    limit: int | None  # detections of one class in one image
+    limit: int | None  # detections of one class in one image, or of all classes if `federated`
     next_best: bool  # a detection whose best object is taken may try another
     extra_pixel: bool  # a box includes both of its edges
     ignored: int  # flags of objects that need not be found
     reusable: int  # flags of objects that excuse any number of detections
     crowds: int  # flags of objects that a detection need only lie inside
+    federated: bool = False  # a detection is false only where its class is fully labelled
 
     def locate(self, iou: float | None) -> tuple[tuple[float, ...], slice]:
         """The thresholds to match at for this IoU (None for all of the protocol's), and its place in them."""
@@ -53,6 +54,16 @@ COCO = Protocol(
     crowds=CROWD,
 )
 COCO_KEYPOINTS = replace(COCO, described="OKS 0.50 to 0.95, 101 recall points", limit=20)
+LVIS = replace(
+    COCO,
+    name="lvis",
+    described=f"federated labels, {COCO.described}",
+    limit=300,
+    ignored=IGNORE,
+    reusable=0,
+    crowds=0,
+    federated=True,
+)
 VOC = _voc("voc", "IoU 0.5, area under the interpolated curve", ())
 VOC07 = _voc("voc07", "IoU 0.5, 11 recall points", tuple(tenth / 10 for tenth in range(11)))
-PROTOCOLS = {protocol.name: protocol for protocol in (COCO, VOC, VOC07)}
+PROTOCOLS = {protocol.name: protocol for protocol in (COCO, LVIS, VOC, VOC07)}

@@ -32,11 +32,8 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
     notes: list[str] = []
     names = inputs.arrays.get("names", settings.names)
     scene = read_scene(inputs.truth.value, inputs.pred.value, names, settings, notes)
-    protocol = PROTOCOLS[settings.protocol or "coco"]
-    if protocol is COCO and scene.iou_type == "keypoints":
-        protocol = COCO_KEYPOINTS
-    protocol = replace(protocol, limit=settings.max_detections or protocol.limit)
-    within = "image" if settings.class_agnostic else "image and class"
+    protocol = _protocol(scene, settings)
+    within = "image" if settings.class_agnostic or protocol.federated else "image and class"
     limit = f", at most {protocol.limit:,} detections per {within}" if protocol.limit else ""
     notes.insert(0, f"Protocol {protocol.name}: {protocol.described}{limit}.")
 
@@ -51,6 +48,18 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Images:
         notes.append("The boxes are relative, so VOC's extra pixel is not added.")
     task = Detection(name=name, settings=settings, notes=notes, protocol=protocol).about(scene)
     return Images(task=task, matcher=_matcher(scene, protocol))
+
+
+def _protocol(scene: Scene, settings: Settings) -> Protocol:
+    protocol = PROTOCOLS[settings.protocol or ("lvis" if scene.federated else "coco")]
+    if protocol.federated and not scene.federated and scene.ids:
+        raise InputError(
+            "--protocol lvis needs to know which classes were looked for in each image, and the truth's"
+            " images have no 'neg_category_ids'. Give LVIS's own annotations, or use --protocol coco."
+        )
+    if protocol is COCO and scene.iou_type == "keypoints":
+        protocol = COCO_KEYPOINTS
+    return replace(protocol, limit=settings.max_detections or protocol.limit)
 
 
 def _matcher(scene: Scene, protocol: Protocol) -> Matcher:

@@ -17,6 +17,8 @@ Key: TypeAlias = int | str
 
 CROWD, IGNORE, DIFFICULT = 1, 2, 4
 FLAGS = {"iscrowd": CROWD, "ignore": IGNORE, "difficult": DIFFICULT}
+UNVERIFIED = 1  # a detection's flag: its class is not fully labelled in its image, so it is no false alarm
+FREQUENCIES = {"rare": "r", "common": "c", "frequent": "f"}  # of LVIS's classes
 
 
 def name_order(name: str) -> tuple[int, str]:
@@ -40,7 +42,7 @@ def starts_of(keys: Ints, count: int) -> Ints:
 class Side:
     """Objects or detections as columns. Objects have an area and flags, detections a score.
 
-    Where more than boxes is scored, both have `shapes` and an area.
+    Where more than boxes is scored, both have `shapes` and an area. Under federated labels, both have flags.
     """
 
     image: Ints  # int32
@@ -98,6 +100,8 @@ class Scene:
     class_ids: dict[str, int] = field(default_factory=dict)  # the id that the detections give to a class
     class_places: dict[str, int] = field(default_factory=dict)  # its place in the list that ids are read by
     inferred_from_one: bool = False  # the detections' class ids count from 1, though no option says so
+    federated: bool = False  # labelled as LVIS is
+    frequencies: dict[str, str] = field(default_factory=dict)  # by class, as a letter
 
     @property
     def iou_type(self) -> str:
@@ -170,6 +174,8 @@ class Scene:
             {name: number for scene in scenes for name, number in scene.class_ids.items()},
             {name: place for scene in scenes for name, place in scene.class_places.items()},
             _all_from_one(scenes),
+            _agreed([scene.federated for scene in scenes], "LVIS's federated labels and others have none"),
+            _all_frequencies(scenes),
         )
 
 
@@ -197,6 +203,14 @@ def _all_from_one(scenes: Sequence[Scene]) -> bool:
     if len(inferred) > 1:
         raise InputError("Only some batches show that their class ids count from 1. Give --first-class-id.")
     return any(inferred)
+
+
+def _all_frequencies(scenes: Sequence[Scene]) -> dict[str, str]:
+    _agreed([bool(scene.frequencies) for scene in scenes], "each class's frequency and others have none")
+    merged = {name: letter for scene in scenes for name, letter in scene.frequencies.items()}
+    if not all(scene.frequencies.items() <= merged.items() for scene in scenes):
+        raise InputError("The batches give one class different frequencies. Give all the same categories.")
+    return merged
 
 
 def _all_images(scenes: Sequence[Scene]) -> tuple[list[Key], list[str]]:

@@ -57,7 +57,7 @@ class Precisions(PerClass):
 
     @property
     def effort(self) -> int:
-        return len(self) + len(self.image) + self.steps * len(self.before)
+        return len(self) + len(self.image) + self.steps * (len(self.before) + len(self.starts))
 
     @remembered
     def values(self) -> Floats:

@@ -17,7 +17,7 @@ from tolok.tasks.detection.formats.folders import pictures_in
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import RELATIVE_REACH
 from tolok.tasks.detection.matcher import EXCUSED, FALSE_ALARM, HIT, Matcher
-from tolok.tasks.detection.scene import Side
+from tolok.tasks.detection.scene import FREQUENCIES, Side
 
 BOX = ("left", "top", "width", "height")
 PICTURES = 12
@@ -45,6 +45,9 @@ def classes(tally: Tally) -> Columns:
     task, matcher, names = _parts(tally)
     objects, detections = matcher.objects_per_class(), np.diff(matcher.ranking().starts)
     table = {"class": names, "objects": objects, "detections": detections}
+    if task.frequencies:
+        words = {letter: word for word, letter in FREQUENCIES.items()}
+        table["frequency"] = np.array([words.get(task.frequencies.get(name), "") for name in names], object)
     if task.scored:
         table["ap"] = _ap(tally, None).mean(axis=1)
         if matcher.protocol.thresholds != (task.iou,):
@@ -104,13 +107,15 @@ def detections(tally: Tally) -> Columns:
         _running(matcher, task.iou),
         mistakes.diagnose(matcher, task.iou),
     )
+    reason = np.array(mistakes.REASONS, object)[diagnosis.reason]
+    reason[(diagnosis.reason == EXCUSED) & ~matcher.verified()] = "class not fully labelled"
     return {
         "class": names[running["label"]],
         "image": np.array(matcher.scene.names, object)[ranking.image],
         "confidence": ranking.score,
         "iou": diagnosis.iou,
         "outcome": np.array(["FP", "TP", "ignored", "ignored"], object)[matcher.outcomes(task.iou, True)],
-        "reason": np.array(mistakes.REASONS, object)[diagnosis.reason],
+        "reason": reason,
         "precision": running["precision"],
         "recall": running["recall"],
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +13,7 @@ from tolok.core.tally import Tally
 from tolok.core.targets import shown_for
 from tolok.core.task import Task
 from tolok.tasks.detection.protocols import USUAL_IOU, Protocol
-from tolok.tasks.detection.scene import Scene
+from tolok.tasks.detection.scene import FREQUENCIES, Scene
 
 IOU = Parameter("iou", "the IoU threshold", 0.5, most=1)
 ONE_IOU = replace(IOU, required=True, selects=True)
@@ -29,6 +29,7 @@ class Detection(Task):
     scored: bool = True
     in_pixels: bool = True
     iou_type: str = "bbox"
+    frequencies: dict[str, str] = field(default_factory=dict)
 
     def about(self, scene: Scene) -> Self:
         """The same question, asked of this scene."""
@@ -46,6 +47,7 @@ class Detection(Task):
             has_decisions=not scene.scored,
             in_pixels=scene.in_pixels,
             iou_type=scene.iou_type,
+            frequencies=scene.frequencies,
         )
 
     @cached_property
@@ -59,13 +61,16 @@ class Detection(Task):
         if not self.scored:
             return RATES
         names = ["map"]
-        limit = self.protocol.limit if self.protocol.name == "coco" else None
+        limit = self.protocol.limit if self.protocol.name in ("coco", "lvis") else None
         if limit and self.iou_type == "keypoints":
             names += ["map@0.5", "map@0.75", "map_medium", "map_large"]
             names += [f"mar@{limit}", "mar@iou=0.5", "mar@iou=0.75", "mar_medium", "mar_large"]
         elif limit:
             names += ["map@0.5", "map@0.75", "map_small", "map_medium", "map_large"]
-            names += [f"mar@{most}" for most in (1, 10) if most < limit]
+            if not self.protocol.federated:
+                names += [f"mar@{most}" for most in (1, 10) if most < limit]
+            elif self.frequencies:
+                names += [f"map_{frequency}" for frequency in FREQUENCIES]
             names += [f"mar@{limit}", "mar_small", "mar_medium", "mar_large"]
         return names + ([] if self.settings.threshold is None else RATES)
 

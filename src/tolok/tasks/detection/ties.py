@@ -17,11 +17,20 @@ def cut_by_outcome(
     """The pairs if a limit inside a tie keeps its worst or best detections, and the ranks of those."""
     if matcher.tie_order is None or not limit:
         return pairs, np.empty(0, np.int64)
-    ranks, tie = _cut_ties(matcher, matcher.matches(thresholds).place, limit)
+    place = matcher.matches(thresholds).place
+    cut = _cut_across_classes if matcher.protocol.federated else _cut_within_classes
+    ranks, tie = cut(matcher, place, limit)
     if not len(ranks):
         return pairs, ranks
-    hit, met = _sorted_outcomes(matcher, thresholds, size, ranks, tie)
-    kept = matcher.matches(thresholds).place[ranks] < limit
+    hit, met = _outcomes(matcher, thresholds, size, ranks)
+    if matcher.protocol.federated:
+        # Which classes it is best to keep depends on all other images, so these are bounds: the tie's
+        # false alarms without its hits, or its hits without its false alarms.
+        hit, met = (hit, np.full_like(met, -1)) if matcher.tie_order == "best" else (np.zeros_like(hit), met)
+        kept = np.ones(len(ranks), bool)
+    else:
+        hit, met = _sorted_outcomes(hit, met, tie, len(thresholds), matcher.tie_order == "best")
+        kept = place[ranks] < limit
     ranks, others = ranks[kept], ~np.isin(pairs.rank, ranks)
     rank, hit, met = (
         np.concatenate([own[others], new])
@@ -57,7 +66,7 @@ def hits_at_the_edge(matcher: Matcher, pairs: MatchedPairs, counted: Array) -> t
     return moved, counted[source] * (only_spares | ~tied)
 
 
-def _cut_ties(matcher: Matcher, place: Ints, limit: int) -> tuple[Ints, Ints]:
+def _cut_within_classes(matcher: Matcher, place: Ints, limit: int) -> tuple[Ints, Ints]:
     """The ranks of the ties within an image that the limit cuts through, and the number of each one's tie."""
     opens: Bools = np.diff(matcher.ranking().image, prepend=-1) != 0
     opens[matcher.tie_starts()[:-1]] = True
@@ -69,19 +78,33 @@ def _cut_ties(matcher: Matcher, place: Ints, limit: int) -> tuple[Ints, Ints]:
     return ranks, tie[ranks]
 
 
-def _sorted_outcomes(
-    matcher: Matcher, thresholds: tuple[float, ...], size: str, ranks: Ints, tie: Ints
-) -> tuple[Ints, Ints]:
-    """The `hit` and `met` bits at these ranks, once each tie is sorted by its outcomes at each threshold."""
-    sized = matcher.of_size(size).view(np.uint8)
+def _cut_across_classes(matcher: Matcher, place: Ints, limit: int) -> tuple[Ints, Ints]:
+    """Likewise under a limit on all the classes of an image together."""
+    ranking = matcher.ranking()
+    last_kept, first_cut = np.full((2, len(matcher.scene.ids)), np.nan)
+    for score, ranks in (last_kept, place == limit - 1), (first_cut, place == limit):
+        score[ranking.image[ranks]] = ranking.score[ranks]
+    ranks = np.flatnonzero(
+        ranking.score == np.where(last_kept == first_cut, first_cut, np.nan)[ranking.image]
+    )
+    return ranks, ranking.image[ranks]
+
+
+def _outcomes(matcher: Matcher, thresholds: tuple[float, ...], size: str, ranks: Ints) -> tuple[Ints, Ints]:
+    """The `hit` and `met` bits at these ranks, under no limit. What cannot be false has met an object."""
+    sized = matcher.can_be_false(size).view(np.uint8)
     pairs = matcher.pairs(thresholds, size, None, sized)
-    old_hit, old_met = np.zeros((2, len(sized)), np.int64)
-    old_hit[pairs.rank], old_met[pairs.rank] = pairs.hit, pairs.met
-    old_hit, old_met = old_hit[ranks], np.where(sized[ranks], old_met[ranks], -1)
-    hit, met = np.zeros((2, len(ranks)), np.int64)
-    for step in range(len(thresholds)):
+    hit, met = np.zeros((2, len(sized)), np.int64)
+    hit[pairs.rank], met[pairs.rank] = pairs.hit, pairs.met
+    return hit[ranks], np.where(sized[ranks], met[ranks], -1)
+
+
+def _sorted_outcomes(old_hit: Ints, old_met: Ints, tie: Ints, steps: int, is_best: bool) -> tuple[Ints, Ints]:
+    """The `hit` and `met` bits once each tie is sorted by its outcomes at each threshold."""
+    hit, met = np.zeros((2, len(tie)), np.int64)
+    for step in range(steps):
         outcome = np.where(old_hit >> step & 1, _HIT, np.where(old_met >> step & 1, _EXCUSED, _ALARM))
-        outcome = outcome[np.argsort(3 * tie + (-outcome if matcher.tie_order == "best" else outcome))]
+        outcome = outcome[np.argsort(3 * tie + (-outcome if is_best else outcome))]
         hit |= (outcome == _HIT).astype(np.int64) << step
         met |= (outcome != _ALARM).astype(np.int64) << step
     return hit, met

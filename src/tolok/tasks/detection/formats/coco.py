@@ -27,8 +27,10 @@ from tolok.tasks.detection.formats.coco_plain import (
     shape_fields,
 )
 from tolok.tasks.detection.formats.coco_shapes import FIELDS, shapes_of
+from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.parsed import (
     Boxes,
+    as_key,
     columns_of,
     encode,
     image_key,
@@ -56,7 +58,6 @@ RESULTS, DATA_SET = "COCO results", "a COCO data set"
 
 
 XYWH_MODES = (None, 1, "XYWH_ABS", "BoxMode.XYWH_ABS")  # Detectron2's
-LVIS_FIELDS = {"neg_category_ids", "not_exhaustive_category_ids"}
 
 
 class PlainAnnotation(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -278,6 +279,9 @@ def _boxes(
         _name_categories(boxes, lists.categories)
         if lists.images is not None:
             _list_images(boxes, lists.images)
+            read_federated(
+                boxes, lists.images, {as_key(each.id): each.frequency for each in lists.categories}
+            )
     return boxes
 
 
@@ -310,12 +314,6 @@ def _list_images(boxes: Boxes, images: list[dict[str, Any]]) -> None:
     """The data set's own list also has the images without boxes."""
     if None in (given := [image.get("id") for image in images]):
         raise InputError(f"{boxes.source}, image {given.index(None) + 1}: it has no 'id'.")
-    if not all(map(LVIS_FIELDS.isdisjoint, images)):
-        raise InputError(
-            f"{boxes.source} is labelled as LVIS is: 'neg_category_ids' and 'not_exhaustive_category_ids' say"
-            " which classes were looked for in each image. LVIS's rules are not scored, and COCO's would"
-            " count unlabelled objects as false alarms. Use LVIS's own evaluator."
-        )
     ids = list(map(image_key, given))
     index = {key: row for row, key in enumerate(ids)}
     if len(index) < len(ids):

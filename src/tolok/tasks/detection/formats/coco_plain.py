@@ -88,6 +88,7 @@ def _plain_object(is_truth: bool, iou_type: str | None) -> Any:
 class Category(msgspec.Struct):
     id: int | str
     name: int | str | None = None
+    frequency: Any = None  # LVIS's
 
 
 class CocoLists(msgspec.Struct, kw_only=True):

@@ -12,6 +12,7 @@ from tolok.tasks.detection.formats import frameworks
 from tolok.tasks.detection.formats.coco import from_coco
 from tolok.tasks.detection.formats.folders import read_names
 from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
+from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.parsed import (
     NO_CLASS,
     PER_IMAGE,
@@ -174,6 +175,8 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
     boxes.beside = _shape_key(images, [name for name in telling_fields(is_truth) if name in keys])
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
         boxes.categories = read_names(names)
+    if is_truth:
+        read_federated(boxes, images, {})
     if labels is not None and labels.dtype.kind == "f":
         boxes.refuse(
             labels != np.floor(labels), "the class is not a whole number. Is it a score or a coordinate?"

@@ -31,6 +31,14 @@ class Canvas(NamedTuple):
 Shapes: TypeAlias = Callable[[Canvas], Geometry]
 
 
+class Federated(NamedTuple):
+    """LVIS's labels. Each array has a row of images and a row of labels."""
+
+    absent: Ints  # the class was looked for, and is not there
+    partial: Ints  # only some of its objects are labelled
+    frequencies: dict[str, str]  # by the name of the class
+
+
 @dataclass
 class Boxes:
     source: str
@@ -54,6 +62,7 @@ class Boxes:
     beside: str | None = None  # what it holds besides upright boxes and is not read, as a message calls it
     iou_type: str = "bbox"  # what it is read as
     shapes: Shapes | None = None  # makes its masks, keypoints or rotated boxes
+    federated: Federated | None = None
     relative: bool | None = field(init=False)  # None where no box tells
 
     def __post_init__(self) -> None:

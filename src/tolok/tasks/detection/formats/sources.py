@@ -18,6 +18,7 @@ from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
 from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
 from tolok.tasks.detection.formats.join import join
 from tolok.tasks.detection.formats.lines import Lines, read_lines
+from tolok.tasks.detection.formats.lvis import federated_labels, with_federated_labels
 from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
@@ -74,6 +75,7 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     for side in objects, detections:
         notes += side.notes + _left_aside(side, settings)
     notes += _require_geometry(objects, detections, settings)
+    federated = federated_labels(objects, settings, notes)
     if settings.class_agnostic:
         return join_as_one_class(objects, detections, notes)
     given, first = {} if names is None else folders.read_names(names), settings.first_class_id
@@ -82,7 +84,10 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
         notes.append(
             "The detections are laid out as Ultralytics' are, and their class ids fit only from one."
         )
-    scene = join(objects, detections, name_classes(objects, detections, given, first, notes), notes)
+    named = name_classes(objects, detections, given, first, notes)
+    scene = join(objects, detections, named, notes)
+    if federated:
+        scene = with_federated_labels(scene, federated, named.truth, notes)
     return replace(scene, inferred_from_one=is_inferred)
 
 
