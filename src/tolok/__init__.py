@@ -56,8 +56,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name == "metrics":
-        return import_module("tolok.metrics")
+    if name in ("coco", "metrics"):
+        return import_module(f"tolok.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'tolok' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"tolok.{_HOMES[name]}"), name)
@@ -65,4 +65,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "metrics"]
+    return [*__all__, "coco", "metrics"]

@@ -60,9 +60,7 @@ def _label(measure: BoundMetric) -> int | None:
 def _require_frequencies(measure: BoundMetric) -> BoundMetric:
     task: Any = measure.task
     if not task.frequencies:
-        raise InputError(
-            f"{measure} needs --protocol lvis, and a truth that gives each of its categories a 'frequency'."
-        )
+        raise InputError(f"{measure} needs --protocol lvis, and a truth that gives each class a 'frequency'.")
     return measure
 
 
