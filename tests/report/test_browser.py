@@ -157,7 +157,7 @@ def test_mistakes_are_drawn_where_they_are_on_the_picture(opened, tmp_path):
     )
     (tmp_path / "d.csv").write_text(f"{header},score\na.jpg,<b>,0,0,200,100,0.9\n")
     with opened(tolok.evaluate(tmp_path / "t.csv", tmp_path / "d.csv", images=folder)) as page:
-        frame, box = (page.locator(f".picture {part}").bounding_box() for part in ("img", ".missed"))
+        frame, box = (page.locator(f".picture {part}").bounding_box() for part in ("img", ".missed path"))
         assert frame["width"] / frame["height"] == pytest.approx(2, abs=0.01)
         assert (box["x"] - frame["x"]) / frame["width"] == pytest.approx(0.25, abs=0.01)
         assert (box["y"] - frame["y"]) / frame["height"] == pytest.approx(0.5, abs=0.01)

@@ -71,12 +71,12 @@ def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
     return list(filter(None, kinds))
 
 
-def _pictures(details: Details) -> list[dict[str, Any]]:
-    if (table := details.if_available("pictures")) is None:
-        return []
-    from tolok.report.page.pictures import pictures
+def _pictures(details: Details) -> object:
+    if (table := details.if_available("pictures")) is None or not tables.length(table):
+        return None
+    from tolok.report.page.pictures import Gallery
 
-    return pictures(table)
+    return Gallery(table)
 
 
 def _asset(name: str) -> Markup:

@@ -11,7 +11,7 @@ from tolok.common.arrays import Array, Floats
 from tolok.core.family import Columns
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
-from tolok.tasks.detection import mistakes, states
+from tolok.tasks.detection import drawing, mistakes, states
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.formats.folders import pictures_in
 from tolok.tasks.detection.formats.pairing import look_up
@@ -137,7 +137,7 @@ def errors(tally: Tally) -> Columns:
     return {"error": list(kinds), "count": np.array(count), "map_cost": np.array(cost)}
 
 
-def _judged_boxes(tally: Tally) -> dict[str, Array]:
+def _judged(tally: Tally) -> tuple[dict[str, Array], Side]:
     """At the threshold: the detections, most confident first, then the objects missed, largest first."""
     task, matcher, names = _parts(tally)
     ranking, truth, diagnosis = (
@@ -155,7 +155,7 @@ def _judged_boxes(tally: Tally) -> dict[str, Array]:
     both = Side.concat([matcher.scene.found.take(ranking.rows[ranks]), truth.take(missed)])
     error = np.where(reason == HIT, "", np.array(mistakes.REASONS, object)[reason])
     blank = np.full(len(missed), np.nan)
-    return {
+    columns = {
         "image": both.image,
         "class": names[both.label],
         "error": np.append(error, np.full(len(missed), "missed", object)),
@@ -163,6 +163,7 @@ def _judged_boxes(tally: Tally) -> dict[str, Array]:
         "iou": np.append(diagnosis.iou[ranks], blank),
         **dict(zip(BOX, both.box.T, strict=True)),
     }
+    return columns, both
 
 
 def _rows(tally: Tally, boxes: dict[str, Array], rows: Array) -> dict[str, Array]:
@@ -171,20 +172,25 @@ def _rows(tally: Tally, boxes: dict[str, Array], rows: Array) -> dict[str, Array
 
 
 def worst(tally: Tally) -> Columns:
-    boxes = _judged_boxes(tally)
+    boxes, _ = _judged(tally)
     return _rows(tally, boxes, boxes["error"] != "")
 
 
 def pictures(tally: Tally) -> Columns:
-    """Every box of the images with the most mistakes, and the file to draw it on."""
-    boxes, scene = _judged_boxes(tally), matcher_of(tally).scene
+    """Every shape of the images with the most mistakes, and the file to draw it on."""
+    (boxes, side), scene = _judged(tally), matcher_of(tally).scene
     wrong = np.bincount(boxes["image"][boxes["error"] != ""], minlength=len(scene.ids))
     images = np.argsort(-wrong, kind="stable")[: min(PICTURES, np.count_nonzero(wrong))]
-    shown, place = np.nonzero(images[:, None] == boxes["image"])
+    rows = [np.flatnonzero(boxes["image"] == image) for image in images]
+    rows = [own[drawing.in_turns(boxes["error"][own])] for own in rows]
+    shown, place = np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate([images[:0], *rows])
     table, files = _rows(tally, boxes, place), pictures_in(Path(tally.task.settings.images or ""))
     paths = np.array([*map(str, files.values()), None, None], object)  # the last two are for names not found
     reach = np.zeros(len(images))
     np.maximum.at(reach, shown, np.max([table[name] for name in BOX], axis=0))
+    if side.shapes is not None:
+        drawn = [each for own in rows for each in drawing.drawings(side.shapes, own)]
+        table["outline"], table["points"] = np.array(drawn, object).reshape(-1, 2).T
     return table | {
         "file": paths[look_up([scene.names[image] for image in images], list(files))][shown],
         "kind": np.select(

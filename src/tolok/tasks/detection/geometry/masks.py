@@ -16,6 +16,7 @@ from tolok.tasks.detection.geometry.polygons import Polygons, in_batches
 
 MOST_PIXELS = 2**31 - 1
 MASKS_PER_RUN = 4096
+TRACED_SIDE = 128  # a larger mask is traced on a coarser grid
 LONGEST_COUNT = 7  # characters
 MISFIT = "the mask's run lengths are damaged, or do not add up to its size."
 
@@ -123,16 +124,18 @@ class Masks(Geometry):
     def digests(self) -> Array:
         return np.column_stack([np.fromiter(map(zlib.crc32, self._texts()), np.int64, len(self)), self.size])
 
-    def cropped(self, row: int) -> Bools:
-        """The pixels inside one mask's box, as height by width."""
+    def cropped(self, row: int, step: int = 1) -> Bools:
+        """The pixels inside one mask's box, as height by width; with a `step`, only every so many."""
         (left, top, width, height), column = self.box[row].astype(np.int64), self.size[row, 1]
         edges = _room(self.span[row : row + 1])
         edges = edges[: kernel.decode(self.text, *self.span[row], self.size[row].prod(), edges)]
-        pixels = np.arange(top, top + height)[:, None] + column * np.arange(left, left + width)
+        pixels = np.arange(top, top + height, step)[:, None] + column * np.arange(left, left + width, step)
         return np.searchsorted(edges, pixels, "right") % 2 == 1
 
     def outlines(self, row: int) -> list[Floats]:
-        return [ring + self.box[row, :2] for ring in contours(self.cropped(row))]
+        corner, extent = self.box[row].reshape(2, 2)
+        step = int(extent.max()) // TRACED_SIDE + 1
+        return [corner + np.minimum(step * ring, extent) for ring in contours(self.cropped(row, step))]
 
 
 def _whole_size(size: Array, where: Where) -> Ints:
