@@ -109,6 +109,11 @@ def test_results_are_sized_as_loadres_sizes_them(held, boxes, iou_type):
     assert_agrees(*scene(held, 2, boxes=boxes), iou_type)
 
 
+def test_a_missing_area_is_that_of_the_box():
+    bare = random_scene(3, flags=("iscrowd", "ignore"))
+    assert_same(run(COCOeval, *bare, "bbox"), run(cocoeval.COCOeval, *loaded(*scene("bbox", 3)), "bbox"))
+
+
 def test_boxes_of_an_untrained_model():
     truth, results = scene("bbox", 3)
     for each, size in zip(results, [(-9, 20), (-40, -40), (0, 0), (0.2, 0.1)], strict=False):

@@ -161,7 +161,7 @@ def test_the_pictures_with_the_most_mistakes(tmp_path):
     shown = table(tally_of(truth, found, images=str(tmp_path)), "pictures")
     assert shown["image"] == ["2"] * 4 + ["1"] * 3
     assert shown["file"] == [str(tmp_path / "2.PNG")] * 4 + [None] * 3
-    assert shown["kind"][4:] == ["found", "false alarm", "missed"]
+    assert shown["kind"][4:] == ["false alarm", "missed", "found"]
     assert not any(shown["relative"])
     assert table(tally_of(truth[:1], found[:1], images=str(tmp_path)), "pictures")["image"] == []
     with pytest.raises(tolok.InputError, match="not a folder"):

@@ -80,11 +80,12 @@ class Records:
         array = to_array(self.field(name), f"In {self.name}, '{name}'", np.float64)
         if len(array) and array.shape[1:] != shape:
             raise InputError(f"{self.where(0)}: '{name}' has the shape {array.shape[1:]}, not {shape}.")
-        if name == "area":  # it may be larger than any coordinate
-            refuse(~np.isfinite(array), self.where, "'area' is missing, NaN or infinite.")
-        else:
-            require_finite(array, self.where, f"'{name}'")
+        require_finite(array, self.where, f"'{name}'")
         return array.reshape(-1, *shape)
+
+    def areas(self, otherwise: Floats) -> Floats:
+        given = to_array([each.get("area") for each in self.records], f"In {self.name}, 'area'", np.float64)
+        return np.where(np.isnan(given.ravel()), otherwise, given.ravel())
 
     def shapes(self, iou_type: str) -> Geometry:
         images = [self.images.get(key, {}) for key in self.params.imgIds]
@@ -104,8 +105,10 @@ class Records:
             box = shapes[iou_type].box if iou_type in shapes else self.numbers("bbox", 4)
         if sized_by == "bbox":
             area = (box if iou_type == "bbox" else self.numbers("bbox", 4))[:, 2:].prod(axis=1)
+        elif sized_by == "area":
+            area = self.areas(shapes[iou_type].area if shapes else box[:, 2:].prod(axis=1))
         else:
-            area = self.numbers("area") if sized_by == "area" else shapes[sized_by].area
+            area = shapes[sized_by].area
         # A box that is turned inside out overlaps nothing.
         box = np.hstack([box[:, :2], box[:, 2:].clip(0)])
         return Side(self.image, self.label, box, area=area, shapes=shapes.get(iou_type))
@@ -141,6 +144,6 @@ def _objects(records: Records) -> Side:
     flags = np.array([bool(each.get("iscrowd")) for each in records.records], bool) * np.uint8(CROWD)
     if side.shapes is None or records.params.iouType != "keypoints":
         return replace(side, flags=flags)
-    box = records.numbers("bbox", 4)
+    box, area = records.numbers("bbox", 4), records.numbers("area")  # OKS depends on both
     flags |= (records.numbers("num_keypoints") == 0) * np.uint8(IGNORE)
-    return replace(side, box=box, flags=flags, shapes=replace(side.shapes, box=box, area=side.area))
+    return replace(side, box=box, flags=flags, shapes=replace(side.shapes, box=box, area=area))
