@@ -11,13 +11,13 @@ from tolok.common.arrays import Array, Floats
 from tolok.core.family import Columns
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
-from tolok.tasks.detection import mistakes, states
+from tolok.tasks.detection import drawing, mistakes, states
 from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.formats.folders import pictures_in
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import RELATIVE_REACH
 from tolok.tasks.detection.matcher import EXCUSED, FALSE_ALARM, HIT, Matcher
-from tolok.tasks.detection.scene import Side
+from tolok.tasks.detection.scene import FREQUENCIES, Side
 
 BOX = ("left", "top", "width", "height")
 PICTURES = 12
@@ -45,6 +45,9 @@ def classes(tally: Tally) -> Columns:
     task, matcher, names = _parts(tally)
     objects, detections = matcher.objects_per_class(), np.diff(matcher.ranking().starts)
     table = {"class": names, "objects": objects, "detections": detections}
+    if task.frequencies:
+        words = {letter: word for word, letter in FREQUENCIES.items()}
+        table["frequency"] = np.array([words.get(task.frequencies.get(name), "") for name in names], object)
     if task.scored:
         table["ap"] = _ap(tally, None).mean(axis=1)
         if matcher.protocol.thresholds != (task.iou,):
@@ -104,13 +107,15 @@ def detections(tally: Tally) -> Columns:
         _running(matcher, task.iou),
         mistakes.diagnose(matcher, task.iou),
     )
+    reason = np.array(mistakes.REASONS, object)[diagnosis.reason]
+    reason[(diagnosis.reason == EXCUSED) & ~matcher.verified()] = "class not fully labelled"
     return {
         "class": names[running["label"]],
         "image": np.array(matcher.scene.names, object)[ranking.image],
         "confidence": ranking.score,
         "iou": diagnosis.iou,
         "outcome": np.array(["FP", "TP", "ignored", "ignored"], object)[matcher.outcomes(task.iou, True)],
-        "reason": np.array(mistakes.REASONS, object)[diagnosis.reason],
+        "reason": reason,
         "precision": running["precision"],
         "recall": running["recall"],
     }
@@ -132,7 +137,7 @@ def errors(tally: Tally) -> Columns:
     return {"error": list(kinds), "count": np.array(count), "map_cost": np.array(cost)}
 
 
-def _judged_boxes(tally: Tally) -> dict[str, Array]:
+def _judged(tally: Tally) -> tuple[dict[str, Array], Side]:
     """At the threshold: the detections, most confident first, then the objects missed, largest first."""
     task, matcher, names = _parts(tally)
     ranking, truth, diagnosis = (
@@ -150,7 +155,7 @@ def _judged_boxes(tally: Tally) -> dict[str, Array]:
     both = Side.concat([matcher.scene.found.take(ranking.rows[ranks]), truth.take(missed)])
     error = np.where(reason == HIT, "", np.array(mistakes.REASONS, object)[reason])
     blank = np.full(len(missed), np.nan)
-    return {
+    columns = {
         "image": both.image,
         "class": names[both.label],
         "error": np.append(error, np.full(len(missed), "missed", object)),
@@ -158,6 +163,7 @@ def _judged_boxes(tally: Tally) -> dict[str, Array]:
         "iou": np.append(diagnosis.iou[ranks], blank),
         **dict(zip(BOX, both.box.T, strict=True)),
     }
+    return columns, both
 
 
 def _rows(tally: Tally, boxes: dict[str, Array], rows: Array) -> dict[str, Array]:
@@ -166,20 +172,25 @@ def _rows(tally: Tally, boxes: dict[str, Array], rows: Array) -> dict[str, Array
 
 
 def worst(tally: Tally) -> Columns:
-    boxes = _judged_boxes(tally)
+    boxes, _ = _judged(tally)
     return _rows(tally, boxes, boxes["error"] != "")
 
 
 def pictures(tally: Tally) -> Columns:
-    """Every box of the images with the most mistakes, and the file to draw it on."""
-    boxes, scene = _judged_boxes(tally), matcher_of(tally).scene
+    """Every shape of the images with the most mistakes, and the file to draw it on."""
+    (boxes, side), scene = _judged(tally), matcher_of(tally).scene
     wrong = np.bincount(boxes["image"][boxes["error"] != ""], minlength=len(scene.ids))
     images = np.argsort(-wrong, kind="stable")[: min(PICTURES, np.count_nonzero(wrong))]
-    shown, place = np.nonzero(images[:, None] == boxes["image"])
+    rows = [np.flatnonzero(boxes["image"] == image) for image in images]
+    rows = [own[drawing.in_turns(boxes["error"][own])] for own in rows]
+    shown, place = np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate([images[:0], *rows])
     table, files = _rows(tally, boxes, place), pictures_in(Path(tally.task.settings.images or ""))
     paths = np.array([*map(str, files.values()), None, None], object)  # the last two are for names not found
     reach = np.zeros(len(images))
     np.maximum.at(reach, shown, np.max([table[name] for name in BOX], axis=0))
+    if side.shapes is not None:
+        drawn = [each for own in rows for each in drawing.drawings(side.shapes, own)]
+        table["outline"], table["points"] = np.array(drawn, object).reshape(-1, 2).T
     return table | {
         "file": paths[look_up([scene.names[image] for image in images], list(files))][shown],
         "kind": np.select(
