@@ -143,6 +143,9 @@ class Settings(Section, frozen=True):
     class_agnostic: Annotated[bool, about("Detection", "Match boxes whatever their class.")] = False
     iou_type: Annotated[Text, about("Detection", "What is scored: bbox, segm, keypoints or obb.")] = None
     sigmas: Annotated[Texts, about("Detection", "Each keypoint's tolerance, as in 0.026,0.025,0.025.")] = ()
+    angle_unit: Annotated[
+        Literal["degrees", "radians"] | None, about("Detection", "The unit of the boxes' clockwise angles.")
+    ] = None
     images: Annotated[Text, about("Detection", "The folder of pictures.", path=True)] = None
 
     grade_col: Annotated[

@@ -88,11 +88,7 @@ def test_the_confidence_is_placed_only_when_the_boxes_show_it(tmp_path):
         ("a.xml", "<svg/>", "neither PASCAL VOC nor CVAT"),
         ("a.xml", "<annotation><object><name>a</name><bndbox/></object></annotation>", "object 1: .*missing"),
         ("a.xml", "<annotation><object><robndbox/></object></annotation>", "rotated"),
-        (
-            "a.xml",
-            '<annotations><image name="a"><box rotation="30"/></image></annotations>',
-            "rotation of 30",
-        ),
+        ("a.xml", "<annotation><object><bndbox/><angle>3</angle></object></annotation>", "rotation of 3"),
         ("a.xml", '<annotations><image name="a"><polygon/></image></annotations>', "'polygon'"),
         ("a.xml", "<annotations><track/></annotations>", "CVAT for images"),
         ("a.json", '{"shapes": [{"label": "a", "points": []}]}', "not a box"),

@@ -93,12 +93,12 @@ def test_tables_with_more_than_boxes(tmp_path, header, cells):
     assert values(truth, found, "recall", iou_type="bbox") == {"recall": 0.5}
 
 
-def test_cvat_rotation_and_lvis_are_refused(door):
+def test_cvat_rotation_and_lvis_stop_the_run(door):
     for degrees in 0.0, 180.0:
         upright = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": degrees})}
         assert values(door(upright), RESULTS, "map") == RIGHT
     turned = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": 45.0})}
-    refused(f"annotation {len(OBJECTS)} .*rotation of 45", door(turned), RESULTS, iou_type="bbox")
+    refused("a rotation.*--iou-type", door(turned), RESULTS)
     refused("LVIS", door(TRUTH | {"images": with_last(IMAGES, neg_category_ids=[])}), RESULTS)
 
 
@@ -109,7 +109,7 @@ def voc(name, more=""):
 
 def test_cvat_rotation_in_voc(tmp_path):
     rotation = writers.tags(attributes=writers.tags(attribute=writers.tags(name="rotation", value="30.0")))
-    refused("object 1 has a rotation of 30", save(tmp_path / "a.xml", voc("cat", rotation)), [])
+    refused("has a rotation.*--iou-type", save(tmp_path / "a.xml", voc("cat", rotation)), [])
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ FAMILY = Family(
     options=frozenset(
         {"protocol", "box_format", "truth_box_format", "names", "images", "max_detections", "iou_type"}
         | {"threshold", "baseline_threshold", "pred_col", "score_col", "first_class_id", "split", "classes"}
-        | {"class_agnostic", "sigmas"}
+        | {"class_agnostic", "sigmas", "angle_unit"}
     ),
     guides={"detection": GUIDE},
     errors=case_errors,

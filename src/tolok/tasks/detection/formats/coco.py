@@ -37,13 +37,12 @@ from tolok.tasks.detection.formats.parsed import (
     tidy,
     to_numbers,
 )
+from tolok.tasks.detection.formats.rotation import turn_as_cvat
 from tolok.tasks.detection.formats.shapes import (
     BOXES_ONLY,
     Asked,
     box_around,
     holds_shape,
-    is_turned,
-    refuse_rotation,
     telling_fields,
 )
 from tolok.tasks.detection.geometry.base import refuse
@@ -185,13 +184,18 @@ def _from_records(
         columns["score"] = to_numbers(other[1], lambda row: f"{source}, record {row + 1}").ravel()
         if len(columns["score"]) != len(records):
             raise InputError(f"In {source}, {quoted(other[0])} must be one confidence for each box.")
-    boxes = _boxes(columns, lists, source, is_truth, asked._replace(iou_type=iou_type))
+    rotations = _field({"attributes": more.get("attributes", [])}, "rotation")
+    is_cvat = (
+        iou_type in (None, "bbox", "obb")
+        and "poly" not in more
+        and any(each is not None for each in rotations)
+    )
+    boxes = _boxes(columns, lists, source, is_truth, asked._replace(iou_type="bbox" if is_cvat else iou_type))
     boxes.iou_type = asked.iou_type or boxes.iou_type
     boxes.notes += [f"The confidences in {source} are {quoted(other[0])}."] if other else []
-    for row, attributes in enumerate(more.get("attributes", ())):
-        if isinstance(attributes, dict) and is_turned(attributes.get("rotation")):
-            refuse_rotation(boxes.where(row), attributes["rotation"])
     boxes.beside = quoted(held[0]) if held and boxes.shapes is None else None
+    if is_cvat:
+        turn_as_cvat(boxes, rotations, iou_type, is_truth)
     if any(more.get("file_name", ())) and not boxes.attributes:
         _name_images(boxes, more["file_name"])
     return boxes

@@ -154,6 +154,8 @@ def _fields(lines: list[str], where: Callable[[int], str]) -> tuple[list[str], F
 
 def words_of(line: str) -> list[str]:
     """A comma separates, unless the line has enough words without that and it marks decimals."""
+    if "," not in line and ";" not in line:
+        return line.split()
     words = re.sub(r",\s|;", " ", line).split()
     return words if len(words) >= 5 else re.sub(r"[,;]", " ", line).split()
 
@@ -167,7 +169,7 @@ def _split(line: str, row: int, where: Callable[[int], str]) -> tuple[str, list[
         start -= 1
     if end - start not in (4, 5):
         advice = (
-            "For rotated boxes, give --iou-type obb."
+            "For polygons, poses or rotated boxes, give --iou-type segm, keypoints or obb."
             if end - start > 5
             else "Correct it, or move the file away if it holds no boxes."
         )

@@ -15,6 +15,7 @@ READ_AS = {
     POLYGONS: "Each polygon in {} is read as the upright box around it.",
     TRACKS: "The whole number that ends a line in {} is read as a tracker's id, not as a confidence.",
 }
+AFTER_CONFIDENCE = "only a tracker's id may follow the confidence."
 
 
 class Shortened(NamedTuple):
@@ -29,26 +30,43 @@ def shorten(
 
     `keypoints` is how many numbers a data.yaml says follow each box, and None without one.
     """
+    held = held_in(rows, image, source, is_truth, keypoints)
+    if held == KEYPOINTS:
+        return _posed(rows, keypoints or _keypoint_triples(np.array(rows), is_truth))
+    if held == TRACKS:
+        return Shortened([row[:5] for row in rows], TRACKS)
+    return Shortened([row if len(row) < 6 else _around_polygon(row) for row in rows], held) if held else None
+
+
+def held_in(
+    rows: list[Floats], image: Ints, source: str, is_truth: bool, keypoints: int | None
+) -> str | None:
+    """What these lines hold besides a box, or None if YOLO does not write such lines."""
     widths = set(map(len, rows))
     if min(widths) < 4 or not look_relative(np.nan_to_num([row[:4] for row in rows])):
         return None
     if keypoints:
-        return _posed(rows, keypoints) if widths <= {4, 4 + keypoints, 5 + keypoints} else None
+        return KEYPOINTS if widths <= {4, 4 + keypoints, 5 + keypoints} else None
     if not is_truth and widths <= {5, 6}:
         tracked = [len(row) == 6 for row in rows]
-        if _could_be_ids(np.array([row[5] for row in rows if len(row) == 6]), image[tracked]):
-            return Shortened([row[:5] for row in rows], TRACKS)
-    if len(widths) == 1 and (count := _keypoint_triples(table := np.array(rows), is_truth)):
-        return _posed(rows, count)
+        if could_be_ids(np.array([row[5] for row in rows if len(row) == 6]), image[tracked]):
+            return TRACKS
+    if len(widths) == 1 and _keypoint_triples(table := np.array(rows), is_truth):
+        return KEYPOINTS
     if len(widths) == 1 and keypoints is None:
         _refuse_keypoint_pairs(table, source)
     # A last, odd number is a confidence, which the truth does not have.
     odd = {width % 2 for width in widths}
-    if odd not in ({0}, {0 if is_truth else 1}) or max(np.abs(row).max() for row in rows) > 1.5:
+    if odd not in ({0}, {0 if is_truth else 1}) or np.abs(np.concatenate(rows)).max() > 1.5:
         return None
     if not is_truth and widths == {6}:  # more likely a box, an angle and a confidence than only triangles
         return None
-    return Shortened([row if len(row) < 6 else _around_polygon(row) for row in rows], POLYGONS)
+    return POLYGONS
+
+
+def have_visibilities(rows: list[Floats]) -> bool:
+    """Whether these are true poses: every third number after the box is 0, 1 or 2."""
+    return len(set(map(len, rows))) == 1 and len(rows[0]) > 4 and _keypoint_triples(np.array(rows), True) > 0
 
 
 def _posed(rows: list[Floats], count: int) -> Shortened:
@@ -78,7 +96,7 @@ def _refuse_keypoint_pairs(table: Floats, source: str) -> None:
     if extra >= 4 and _surround_centre(table, table[:, 4 : 4 + extra // 2 * 2].reshape(len(table), -1, 2)):
         raise InputError(
             f"The lines in {source} could be polygons, or boxes with keypoints. Give the data.yaml that"
-            " describes them, with 'kpt_shape' if they are keypoints."
+            " describes them, with 'kpt_shape' if they are keypoints, or give --iou-type segm or keypoints."
         )
 
 
@@ -90,7 +108,7 @@ def _surround_centre(table: Floats, points: Floats) -> bool:
     return bool(inside[seen].sum() >= 0.9 * seen.sum() and around.all(axis=1).mean() >= 0.6)
 
 
-def _could_be_ids(values: Floats, image: Ints) -> bool:
+def could_be_ids(values: Floats, image: Ints) -> bool:
     """Whole numbers, none of them twice in one image."""
     if not (np.isfinite(values).all() and (values >= 0).all() and (values % 1 == 0).all()):
         return False
@@ -100,7 +118,7 @@ def _could_be_ids(values: Floats, image: Ints) -> bool:
 def ends_in_tracker_ids(numbers: Floats, image: Ints, source: str) -> bool:
     """Whether the fifth numbers are what Ultralytics writes when it tracks without save_conf."""
     last = numbers[:, 4]
-    if not (last.max() > 1 and look_relative(np.nan_to_num(numbers[:, :4])) and _could_be_ids(last, image)):
+    if not (last.max() > 1 and look_relative(np.nan_to_num(numbers[:, :4])) and could_be_ids(last, image)):
         return False
     if last.min() > 1 and last.max() <= 100:  # a tracker counts from 1
         raise InputError(

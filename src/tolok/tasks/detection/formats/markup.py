@@ -24,6 +24,7 @@ from tolok.tasks.detection.formats.parsed import (
     scores_or_none,
     to_numbers,
 )
+from tolok.tasks.detection.formats.rotation import turn_as_cvat
 from tolok.tasks.detection.formats.shapes import BOXES_ONLY, OUTLINES, is_turned, refuse_rotation
 from tolok.tasks.detection.scene import CROWD, DIFFICULT
 
@@ -45,6 +46,7 @@ class Collector:
     labels: list[str] = field(default_factory=list)
     numbers: list[Any] = field(default_factory=list)
     flags: list[int] = field(default_factory=list)
+    rotations: list[str | None] = field(default_factory=list)  # CVAT's
 
     def add_image(self, place: str, file: str, alias: str | None, size: Iterable[Any], **more: Any) -> None:
         self.places.append(place)
@@ -53,13 +55,16 @@ class Collector:
         self.sizes += size
         self.attributes.append(more)
 
-    def add_box(self, label: str | None, corners: Iterable[Any], score: Any, flags: int) -> None:
+    def add_box(
+        self, label: str | None, corners: Iterable[Any], score: Any, flags: int, rotation: str | None = None
+    ) -> None:
         self.image.append(len(self.files) - 1)
         if not label or label.isspace():
             raise InputError(f"{self.where(len(self.image) - 1)}: the box has no class.")
         self.labels.append(label)
         self.numbers += (*corners, score)
         self.flags.append(flags)
+        self.rotations.append(rotation)
 
     def where(self, row: int) -> str:
         return f"{self.places[self.image[row]]}, object {row - self.image.index(self.image[row]) + 1}"
@@ -109,7 +114,7 @@ def _refuse_entities(path: str, has_some: bool) -> None:
         raise InputError(f"{path} declares XML entities, which label files have no use for. Remove them.")
 
 
-def read_xml(files: Files, source: str, is_truth: bool) -> Boxes:
+def read_xml(files: Files, source: str, is_truth: bool, iou_type: str | None) -> Boxes:
     collector, kind, declared = Collector(), "PASCAL VOC XML", []
     beside = None
     for name, path in files.items():
@@ -129,6 +134,8 @@ def read_xml(files: Files, source: str, is_truth: bool) -> Boxes:
             raise InputError(f"{path} is neither PASCAL VOC nor CVAT XML: it opens with {quoted(root.tag)}.")
     boxes = collector.boxes(source, kind)
     boxes.beside = beside
+    if kind == "CVAT XML" or any(collector.rotations):
+        turn_as_cvat(boxes, collector.rotations, iou_type, is_truth)
     if declared:
         boxes.categories = {key: str(key) for key in encode(declared)[1] + boxes.labels}
     return boxes
@@ -142,20 +149,13 @@ def _add_voc(collector: Collector, root: Element, place: str, name: str) -> None
         box = item.find("bndbox")
         if box is None:
             raise InputError(f"{place}, object {number}: expected an upright <bndbox>. {BOXES_ONLY}")
-        if angle := next(filter(is_turned, _angles(item)), None):
+        angles = (part.text for part in item.iter() if part.tag in ("angle", "rotation"))
+        if angle := next(filter(is_turned, angles), None):
             refuse_rotation(f"{place}, object {number}", angle)
+        rotation = item.findtext(".//attribute[name='rotation']/value")
         score = item.findtext("confidence") or item.findtext("score")
         flags = DIFFICULT * is_set(item.findtext("difficult") or item.findtext("Difficult"))
-        collector.add_box(item.findtext("name"), map(box.findtext, CORNERS), score, flags)
-
-
-def _angles(item: Element) -> Iterable[str | None]:
-    """CVAT exports its rotation as an attribute, and other tools have a tag for it."""
-    for part in item.iter():
-        if part.tag in ("angle", "rotation"):
-            yield part.text
-        elif part.tag == "attribute" and part.findtext("name") == "rotation":
-            yield part.findtext("value")
+        collector.add_box(item.findtext("name"), map(box.findtext, CORNERS), score, flags, rotation)
 
 
 def _add_cvat(collector: Collector, root: Element, source: str) -> None:
@@ -172,13 +172,13 @@ def _add_cvat(collector: Collector, root: Element, source: str) -> None:
                 continue
             if shape.tag != "box":
                 raise InputError(f"{place} has a {quoted(shape.tag)}. {BOXES_ONLY}")
-            if is_turned(shape.get("rotation")):
-                refuse_rotation(f"{place}: a box", shape.get("rotation"))
             more = {item.get("name", "").lower(): item.text for item in shape.findall("attribute")}
             flags = DIFFICULT * is_set(more.get("difficult"))
             flags |= CROWD * is_set(more.get("is_crowd") or more.get("iscrowd"))
             score = more.get("score") or more.get("confidence") or shape.get("score")
-            collector.add_box(shape.get("label"), map(shape.get, CVAT_CORNERS), score, flags)
+            collector.add_box(
+                shape.get("label"), map(shape.get, CVAT_CORNERS), score, flags, shape.get("rotation")
+            )
 
 
 class Shape(msgspec.Struct):

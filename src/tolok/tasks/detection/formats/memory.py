@@ -1,5 +1,6 @@
 """Boxes that are already in Python: torchvision's lists of dicts, arrays, and COCO's dicts."""
 
+import math
 from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
+from tolok.io.readers.text import read_bytes
 from tolok.tasks.detection.formats import frameworks
-from tolok.tasks.detection.formats.coco import from_coco
-from tolok.tasks.detection.formats.folders import read_names
+from tolok.tasks.detection.formats.coco import from_coco, read_json
+from tolok.tasks.detection.formats.folders import Files, read_names
 from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
+from tolok.tasks.detection.formats.memory_shapes import SHAPE_KEYS, add_shapes, count_of
 from tolok.tasks.detection.formats.parsed import (
     NO_CLASS,
     PER_IMAGE,
@@ -23,9 +26,11 @@ from tolok.tasks.detection.formats.parsed import (
     image_key,
     to_array,
 )
-from tolok.tasks.detection.formats.shapes import BOXES_ONLY, Asked, holds_shape, telling_fields
+from tolok.tasks.detection.formats.rotation import boxes_around, give_corners, require_unit, turn
+from tolok.tasks.detection.formats.shapes import ANGLES, Asked, holds_shape, telling_fields
 from tolok.tasks.detection.scene import FLAGS, Key
 
+UPRIGHT = Asked("bbox", np.empty(0))
 PER_BOX = {"boxes", "labels", "scores", "area", *FLAGS}
 IMAGE_KEYS = ("image", "image_id", "file_name", "filename")
 # What other libraries call them.
@@ -105,25 +110,60 @@ def _shape_key(images: list[Any], names: list[str]) -> str | None:
     return None
 
 
-def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool = False) -> Boxes:
+def _box_rows(image: Any, place: str) -> Floats | None:
+    """Four numbers for each box, five with an angle, or eight for its corners. None if it has only shapes."""
+    if not isinstance(image, Mapping) or image.keys().isdisjoint(("boxes", *SHAPE_KEYS)):
+        raise InputError(f"{place} must be a dict with 'labels', and 'boxes', 'masks' or 'keypoints'.")
+    if "boxes" not in image:
+        return None
+    box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
+    if box.shape[1:] in ((4,), (5,), (8,), (4, 2)):
+        return box.reshape(len(box), math.prod(box.shape[1:]))
+    if box.size and box.shape != (4,):
+        raise InputError(
+            f"{place}['boxes'] has the shape {box.shape}, not (n, 4). Rotated boxes have (n, 5) or (n, 4, 2)."
+        )
+    return box.reshape(-1, 4)
+
+
+def _all_box_rows(images: list[Any], places: list[str]) -> tuple[Floats, list[int], bool]:
+    """The rows of all images, how many each has, and whether they say anything. Zeros stand in for none."""
+    given = list(map(_box_rows, images, places))
+    stated = [rows for rows in given if rows is not None]
+    width = next(
+        (rows.shape[1] for rows in stated if len(rows)), max((rows.shape[1] for rows in stated), default=4)
+    )
+    parts = []
+    for image, place, rows in zip(images, places, given, strict=True):
+        if rows is None:
+            key = next(key for key in SHAPE_KEYS if key in image)
+            rows = np.zeros((count_of(image[key], f"{place}[{key!r}]"), width))
+            if len(rows) and any(map(len, stated)):
+                raise InputError(
+                    f"{place} has no 'boxes', where other images have. Give them to all or none."
+                )
+        if len(rows) and rows.shape[1] != width:
+            raise InputError(f"{place} has {rows.shape[1]} numbers for a box, where others have {width}.")
+        parts.append(rows.reshape(-1, width))
+    whole = np.concatenate([np.empty((0, width)), *parts])
+    return whole, list(map(len, parts)), bool(whole.any() if len(whole) else stated)
+
+
+def read_per_image(
+    value: Any, source: str, layout: str | None, is_truth: bool = False, asked: Asked = UPRIGHT
+) -> Boxes:
     """Read one dict or array per image.
 
     Boxes are corners, as in torchvision, unless `layout` says otherwise.
+    Five numbers are a centre, a size and an angle.
     """
     value = _images_of(value)
     by_id = isinstance(value, Mapping)
     places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(value)))]
     images = list(map(frameworks.as_dict, value.values() if by_id else value, places))
-    arrays = []
-    for place, image in zip(places, images, strict=True):
-        if not isinstance(image, Mapping) or "boxes" not in image:
-            raise InputError(f"{place} must be a dict with 'boxes' and 'labels'. {BOXES_ONLY}")
-        box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
-        if box.size and (box.shape[-1:] != (4,) or box.ndim > 2):
-            raise InputError(f"{place}['boxes'] has the shape {box.shape}, not (n, 4). {BOXES_ONLY}")
-        arrays.append(box.reshape(-1, 4))
-    counts = list(map(len, arrays))
-
+    rows, counts, has_boxes = _all_box_rows(images, places)
+    has_angle, are_corners = rows.shape[1] == 5, rows.shape[1] == 8
+    layout = layout or ("cxcywh" if has_angle else "xyxy")
     keys = {key for image in images for key in image}
 
     def column(role: str, dtype: Any, absent: Any = None) -> Any:
@@ -147,7 +187,9 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
         if (marked := column(name, np.float64, 0)) is not None:
             flags[marked > 0] |= bit
     labels, scores = column("labels", None), column("scores", np.float64)
-    notes = [f"The boxes in {source} are read as {layout or 'xyxy'}."]
+    if asked.iou_type == "segm" and "mask_scores" in keys:  # MMDetection ranks masks by these
+        scores = column("mask_scores", np.float64)
+    notes = [f"The boxes in {source} are read as {layout}."] if has_boxes and not are_corners else []
     if scores is None and not is_truth:
         per_box = {str(key) for each in images for key in each if isinstance(each[key], Sized)}
         if key := confidence_among(per_box, source, "Call the right one 'scores'."):
@@ -161,7 +203,7 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
         lambda row: f"{places[image[row]]}, box {row - np.searchsorted(image, image[row])}",
         image,
         *encode([NO_CLASS] * len(image) if labels is None else labels),
-        from_layout(np.concatenate([np.empty((0, 4)), *arrays]), layout or "xyxy"),
+        boxes_around(rows) if are_corners else from_layout(rows[:, :4], layout),
         scores,
         column("area", np.float64, np.nan),
         flags,
@@ -171,13 +213,33 @@ def read_per_image(value: Any, source: str, layout: str | None, is_truth: bool =
         numbered=bool(images) and not ids,
         notes=notes,
     )
-    boxes.beside = _shape_key(images, [name for name in telling_fields(is_truth) if name in keys])
+    angle = next(
+        (name for name in ANGLES if name in keys and (asked.angle_unit or asked.iou_type == "obb")), None
+    )
+    if asked.iou_type in (None, "bbox"):
+        boxes.beside = _shape_key(
+            images, [name for name in telling_fields(is_truth) if name in keys - {angle}]
+        )
+    if are_corners or (asked.iou_type == "obb" and not len(rows)):
+        give_corners(boxes, rows, asked.iou_type)
+    elif has_angle or angle:
+        unit = require_unit(asked.angle_unit, f"The angles of the rotated boxes in {source}")
+        turn(boxes, rows[:, 4] if has_angle else column(str(angle), np.float64), unit, asked.iou_type)
+    add_shapes(boxes, images, places, asked, is_truth, has_boxes)
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
         boxes.categories = read_names(names)
     if labels is not None and labels.dtype.kind == "f":
         boxes.refuse(
             labels != np.floor(labels), "the class is not a whole number. Is it a score or a coordinate?"
         )
+    return boxes
+
+
+def read_saved_images(files: Files, source: str, is_truth: bool, asked: Asked) -> Boxes:
+    """Read the JSON file that MMDetection's inferencer saves for each image."""
+    images = {name: read_json(path, dict[str, Any], read_bytes(path)) for name, path in files.items()}
+    boxes = read_per_image(images, source, None, is_truth, asked)
+    boxes.kind, boxes.ids, boxes.files = "MMDetection's JSON", None, list(files)
     return boxes
 
 

@@ -21,7 +21,10 @@ def with_shapes(scene: Scene, truth: Boxes, found: Boxes, size: Floats, notes: l
     ours = _placed(found, scene.found.image, size, scene.in_pixels)
     detections = scene.found
     if ours is not None:
-        detections = replace(detections, box=ours.box, area=_area(found, ours.area))
+        area = _area(found, ours.area)
+        if found.relative and isinstance(ours, Keypoints):  # sized by their boxes, which are in pixels by now
+            area = np.where(detections.box.any(axis=1), detections.box[:, 2:].prod(axis=1), area)
+        detections = replace(detections, box=ours.box, area=area)
         if found.iou_type == "bbox":  # they were wanted only for the boxes around them
             return replace(scene, found=detections)
     objects = scene.truth if theirs is None else _objects(scene.truth, truth, theirs, notes)

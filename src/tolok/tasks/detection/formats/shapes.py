@@ -25,6 +25,7 @@ class Asked(NamedTuple):
 
     iou_type: str | None  # None to take the only one that the detections hold
     sigmas: Floats
+    angle_unit: str | None = None
 
 
 def telling_fields(is_truth: bool) -> tuple[str, ...]:
@@ -64,15 +65,15 @@ def _is_upright_rectangle(points: list[Any]) -> bool:
 def is_turned(degrees: Any) -> bool:
     """Whether a labelling tool's rotation moves a box. Half a turn does not."""
     try:
-        return float(str(degrees).replace(",", ".")) % 180 > 0
+        return float(str(degrees).replace(",", ".")) % 180 != 0
     except ValueError:
         return False
 
 
 def refuse_rotation(place: str, degrees: Any) -> NoReturn:
     raise InputError(
-        f"{place} has a rotation of {str(degrees).strip()}, and its coordinates are those from before"
-        " the turn. Export upright boxes, or rotated ones as YOLO OBB."
+        f"{place} has a rotation of {str(degrees).strip()}, and its unit is not known. Export the"
+        " boxes as CVAT XML, DOTA or YOLO OBB."
     )
 
 

@@ -13,7 +13,7 @@ from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.io.readers.memory import is_frame, table_of
 from tolok.io.readers.text import opened, opening_text, read_opening
-from tolok.tasks.detection.formats import folders, memory, tables
+from tolok.tasks.detection.formats import dota, folders, memory, tables, yolo_shapes
 from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
 from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
 from tolok.tasks.detection.formats.join import join
@@ -22,15 +22,16 @@ from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
 from tolok.tasks.detection.formats.shapes import IOU_TYPES, Asked
-from tolok.tasks.detection.formats.yolo import LabelFiles, labels_at
+from tolok.tasks.detection.formats.yolo import LabelFiles, described_sigmas, labels_at
 from tolok.tasks.detection.formats.yolo_obb import are_rotated_boxes, read_rotated
 from tolok.tasks.detection.geometry.keypoints import read_sigmas
 from tolok.tasks.detection.scene import Scene
 
 # Polygons can fill the first pages of a data set, and so can its images or its licences.
 JSON_KEYS = re.compile(
-    r'"(?:bbox|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
+    r'"(?:bbox|bboxes|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
 )
+MMDETECTION = re.compile(r'\s*\{\s*"(?:labels|scores|bboxes)"\s*:\s*\[\s*[-\d\[\]]')
 
 
 def _suffix(path: Path) -> str:
@@ -64,6 +65,10 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
         raise InputError(
             f"--images is the folder of pictures, and {quoted(settings.images)} is not a folder."
         )
+    needs_sigmas = settings.iou_type == "keypoints" and not settings.sigmas
+    if needs_sigmas and isinstance(truth, str | os.PathLike) and (sigmas := described_sigmas(Path(truth))):
+        settings = structs.replace(settings, sigmas=sigmas)
+        notes.append("The data set's 'kpt_oks_sigmas' are taken as --sigmas.")
     objects, detections = _read_both(truth, found, settings)
     _refuse_mix_ups(objects, detections, settings)
     if _is_one_image(truth, objects) and _is_one_image(found, detections):
@@ -77,6 +82,8 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     if settings.class_agnostic:
         return join_as_one_class(objects, detections, notes)
     given, first = {} if names is None else folders.read_names(names), settings.first_class_id
+    if detections.kind == dota.RESULTS:
+        dota.restore_spaces(detections, [*objects.labels, *objects.categories.values(), *given.values()])
     if is_inferred := first is None and counts_from_one(objects, detections, given):
         first = 1
         notes.append(
@@ -166,7 +173,7 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
     if memory.is_coco(value):
         return memory.read_coco_objects(value, source, is_truth, _asked(settings, is_truth))
     if memory.is_per_image(value):
-        return memory.read_per_image(value, source, layout, is_truth)
+        return memory.read_per_image(value, source, layout, is_truth, _asked(settings, is_truth))
     if memory.is_arrays_by_id(value):
         return memory.read_arrays_by_id(value, source, layout, is_truth)
     if is_frame(value):
@@ -175,7 +182,9 @@ def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None
 
 
 def _asked(settings: Settings, is_truth: bool) -> Asked:
-    return Asked(settings.iou_type or ("bbox" if is_truth else None), read_sigmas(settings.sigmas))
+    return Asked(
+        settings.iou_type or ("bbox" if is_truth else None), read_sigmas(settings.sigmas), settings.angle_unit
+    )
 
 
 def _single_file(path: Path) -> LabelFiles:
@@ -188,13 +197,7 @@ def _single_file(path: Path) -> LabelFiles:
 
 def _read_labels(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     if labels.suffix == ".txt":
-        in_per_cent = (settings.threshold or 0) > 1
-        lines = Lines.of(labels.files)
-        iou_type = _asked(settings, is_truth).iou_type
-        if iou_type == "obb" or (iou_type is None and not labels.keypoints and are_rotated_boxes(lines)):
-            boxes = read_rotated(lines, labels.source, is_truth)
-        else:
-            boxes = read_lines(lines, labels.source, layout, is_truth, labels.keypoints, in_per_cent)
+        boxes = _read_text(labels, settings, layout, is_truth)
         _look_around(boxes, labels, is_truth)
     else:
         boxes = _read_files(labels, settings, layout, is_truth)
@@ -202,19 +205,39 @@ def _read_labels(labels: LabelFiles, settings: Settings, layout: str | None, is_
     return boxes
 
 
+def _read_text(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
+    lines, source, keypoints = Lines.of(labels.files), labels.source, labels.keypoints
+    iou_type, sigmas, _ = _asked(settings, is_truth)
+    if dota.are_labels(lines):
+        return dota.read_labels(lines, source, is_truth, iou_type)
+    if not is_truth and dota.are_results(lines):
+        return dota.read_results(lines, source, iou_type)
+    must_infer = iou_type is None and not keypoints
+    if iou_type == "obb" or (must_infer and are_rotated_boxes(lines)):
+        return read_rotated(lines, source, is_truth)
+    if iou_type == "segm" or (must_infer and yolo_shapes.are_polygons(lines, source)):
+        return yolo_shapes.read_polygons(lines, source, is_truth, keypoints)
+    if iou_type == "keypoints":
+        return yolo_shapes.read_poses(lines, source, is_truth, keypoints, sigmas)
+    return read_lines(lines, source, layout, is_truth, keypoints, in_per_cent=(settings.threshold or 0) > 1)
+
+
 def _read_files(labels: LabelFiles, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     files, source, suffix = labels.files, labels.source, labels.suffix
     first = next(iter(files.values()), source)
-    if (
-        suffix == ".json"
-        and len(files) == 1
-        and (boxes := read_coco(first, is_truth, _asked(settings, is_truth)))
-    ):
+    asked = _asked(settings, is_truth)
+    if suffix == ".json" and files and os.path.isfile(first) and MMDETECTION.match(read_opening(first)):
+        return memory.read_saved_images(files, source, is_truth, asked)
+    if suffix == ".json" and len(files) == 1 and (boxes := read_coco(first, is_truth, asked)):
         return boxes
     if suffix in (".json", ".xml"):
         from tolok.tasks.detection.formats.markup import read_labelme, read_xml
 
-        return read_labelme(files, source) if suffix == ".json" else read_xml(files, source, is_truth)
+        return (
+            read_labelme(files, source)
+            if suffix == ".json"
+            else read_xml(files, source, is_truth, asked.iou_type)
+        )
     from tolok.io.readers.files import read_table
 
     return tables.read_box_table(read_table(Path(first), tables.HINTS), settings, layout, is_truth)

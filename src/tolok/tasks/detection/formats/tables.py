@@ -22,7 +22,15 @@ from tolok.tasks.detection.formats.parsed import (
     is_set,
     tidy,
 )
-from tolok.tasks.detection.formats.shapes import ANGLES, BOXES_ONLY, box_around, holds_shape, telling_fields
+from tolok.tasks.detection.formats.rotation import (
+    ANGLE_NAME,
+    boxes_around,
+    give_corners,
+    require_unit,
+    stated_unit,
+    turn,
+)
+from tolok.tasks.detection.formats.shapes import ANGLES, BOXES_ONLY, holds_shape, telling_fields
 from tolok.tasks.detection.scene import CROWD, FLAGS, Key
 
 # Names are compared without case, spaces or underscores. A layout of None is one that they do not tell.
@@ -64,7 +72,6 @@ ROLES = {
     "height": "imageheight imgheight height",
     "area": "area",
 }
-ANGLE_COLUMN = re.compile(r"(bbox|box|rotation)?(angle|rotation|rot|theta)(deg|degrees|rad|radians)?|r")
 WHOLES = re.compile(r"(video|clip|sequence|camera|folder|split|model|run|epoch|checkpoint)(id|name)?")
 GROUPS_AS_CROWDS = (
     "Groups of objects (IsGroupOf) are scored as crowds: they need not be found. The Open Images challenge"
@@ -113,17 +120,17 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     attributes = _per_image(table, about, image, first)
     # An angle that all the objects of each image share is the camera's.
     of_images = attributes if len(first) < len(image) else {}
-    beside = _shape_column(
-        table, {key: name for key, name in others.items() if name not in of_images}, is_truth
-    )
+    iou_type = settings.iou_type or ("bbox" if is_truth else None)
+    angle = None if layout == FOUR_POINTS else _angle_column(table, unused, iou_type, settings.angle_unit)
+    aside = {key: name for key, name in others.items() if name not in of_images and name != angle}
+    beside = _shape_column(table, aside, is_truth) if iou_type in (None, "bbox") else None
 
     # A row with neither class nor box lists an image that has no objects.
     if (empty := _empty_rows(table, of_box)).any():
         table, image = table.take(~empty), image[~empty]
     numbers: Floats = np.column_stack([to_floats(table[name]) for name in coordinates])
-    if layout == FOUR_POINTS:
-        numbers = np.array(list(map(box_around, numbers))).reshape(-1, 4)
-        beside = None if is_truth else "four corners"
+    corners = numbers if layout == FOUR_POINTS else None
+    numbers = numbers if corners is None else boxes_around(corners)
     if len(table) and numbers.shape[1] != 4:
         raise InputError(f"{table[coordinates[0]].label} must hold four numbers a row. {BOXES_ONLY}")
     flags = np.zeros(len(table), np.uint8)
@@ -149,6 +156,11 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
         ],
         beside=beside,
     )
+    if corners is not None:
+        give_corners(boxes, corners, iou_type)
+    elif angle:
+        unit = require_unit(stated_unit(angle) or settings.angle_unit, table[angle].label)
+        turn(boxes, to_floats(table[angle]), unit, iou_type)
     if "isgroupof" in spelt and (flags & CROWD).any():
         boxes.notes.append(GROUPS_AS_CROWDS)
     if not (is_truth or settings.pred_col) and settings.first_class_id is None:
@@ -172,10 +184,24 @@ def _unnested(table: Table) -> Table:
     return table_of(columns | {key: [each.get(key) for each in records] for key in first}, table.name)
 
 
+def _is_angle(name: str) -> bool:
+    return bool(ANGLE_NAME.fullmatch(re.sub("[^a-z0-9]", "", name)))
+
+
+def _angle_column(table: Table, spelt: dict[str, str], iou_type: str | None, unit: str | None) -> str | None:
+    """The column by which the boxes are turned. Without a unit, upright ones are taken as written."""
+    names = [name for key, name in spelt.items() if _is_angle(key)]
+    if iou_type != "obb" and not unit:
+        names = [name for name in names if iou_type is None and stated_unit(name)]
+    if len(names) > 1:
+        raise InputError(f"In {table.name}, any of {listing(names)} could be the box's angle. Keep one.")
+    return names[0] if names else None
+
+
 def _shape_column(table: Table, spelt: dict[str, str], is_truth: bool) -> str | None:
     """The first column that holds masks, keypoints or angles."""
     for key, name in spelt.items():
-        field = ANGLES[0] if ANGLE_COLUMN.fullmatch(key) else key
+        field = ANGLES[0] if _is_angle(key) else key
         if field in telling_fields(is_truth):
             values = table[name].values
             if holds_shape(field, _distinct(values.to_list() if hasattr(values, "to_list") else values)):

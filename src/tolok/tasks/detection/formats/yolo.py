@@ -46,6 +46,13 @@ def labels_at(path: Path, split: str | None, is_truth: bool) -> LabelFiles | Non
     return None
 
 
+def described_sigmas(path: Path) -> tuple[str, ...]:
+    """The `kpt_oks_sigmas` of a data.yaml, or of the one that belongs to a folder."""
+    file = (folders.names_in_folder(path) or folders.names_beside(path)) if os.path.isdir(path) else path
+    sigmas = _described(file).get("kpt_oks_sigmas") if file and file.suffix.lower() in YAML else None
+    return tuple(map(str, sigmas)) if isinstance(sigmas, list) else ()
+
+
 def _described(path: Path) -> dict[str, Any]:
     content = folders.read_yaml(path)
     return content if isinstance(content, dict) else {}

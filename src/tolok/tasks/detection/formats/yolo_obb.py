@@ -5,10 +5,10 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
 from tolok.tasks.detection.formats.lines import Lines, words_of
-from tolok.tasks.detection.formats.long_lines import READ_AS, TRACKS
-from tolok.tasks.detection.formats.parsed import Boxes, Canvas, encode, to_numbers
+from tolok.tasks.detection.formats.long_lines import AFTER_CONFIDENCE, READ_AS, TRACKS
+from tolok.tasks.detection.formats.parsed import Boxes, encode, to_numbers
+from tolok.tasks.detection.formats.rotation import boxes_around, give_corners
 from tolok.tasks.detection.geometry.base import refuse, require_finite
-from tolok.tasks.detection.geometry.rotated import RotatedBoxes
 
 ROUNDING = 2e-3  # of corners that were saved with three decimals or more
 
@@ -33,18 +33,13 @@ def read_rotated(lines: Lines, source: str, is_truth: bool) -> Boxes:
         refuse(
             score > 1, lines.where, "the confidence is above 1. If it is a tracker's id, use save_conf=True."
         )
-
-    def shapes(canvas: Canvas) -> RotatedBoxes:
-        return RotatedBoxes.from_corners(corners * canvas.scale[:, None], lines.where)
-
-    box = np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)])
+    box = boxes_around(corners)
     boxes = Boxes(
         *(source, "text files (four corners)", lines.where, lines.image, *encode(labels), box, score),
         files=list(lines.files),
         notes=[READ_AS[TRACKS].format(source)] if numbers.shape[1] > 9 else [],
-        iou_type="obb",
-        shapes=shapes,
     )
+    give_corners(boxes, corners, "obb")
     if len(box) and np.abs(corners).max() <= 1:  # even if every box fills its image, and so has no fraction
         boxes.relative = True
     return boxes
@@ -59,12 +54,11 @@ def _fields(lines: Lines, is_truth: bool) -> tuple[list[str], Floats]:
             more = "" if is_truth else ", with a confidence on every line or on none"
             raise InputError(
                 f"{lines.where(row)}: a rotated box is a class and the x and y of four corners{more}, but"
-                f" this is {quoted(lines.texts[row])}. To score upright boxes, give --iou-type bbox."
+                f" this is {quoted(lines.texts[row])}. For polygons give --iou-type segm, and for upright"
+                " boxes --iou-type bbox."
             )
     numbers = to_numbers([word for words in rows for word in words[1:]], lambda at: lines.where(at // width))
     numbers = numbers.reshape(-1, width)
     require_finite(numbers, lines.where, "the line")
-    refuse(
-        (numbers[:, 9:] % 1 != 0).any(axis=1), lines.where, "only a tracker's id may follow the confidence."
-    )
+    refuse((numbers[:, 9:] % 1 != 0).any(axis=1), lines.where, AFTER_CONFIDENCE)
     return [words[0] for words in rows], numbers
