@@ -92,7 +92,14 @@ def _is_table_of_cases(path: str) -> bool:
     start = read_opening(path).lstrip()
     first = start.partition("}" if start.startswith(("{", "[")) else "\n")[0]
     names = set(map(plain, re.findall(r"\w[\w.-]*", first)))
-    of_boxes = start.startswith("<") or names & {"bbox", "shapes", "annotations", "images", "categories"}
+    of_boxes = start.startswith("<") or names & {
+        "bbox",
+        "bboxes",
+        "shapes",
+        "annotations",
+        "images",
+        "categories",
+    }
     roles = [role for role, usual in NAMES.items() if names & usual]
     return len(roles) > 1 and not of_boxes
 

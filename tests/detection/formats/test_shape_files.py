@@ -85,6 +85,17 @@ def test_yolo_poses(seed, points, depth, tracked, tmp_path):
     refused("--iou-type", labels, found)
 
 
+def test_stray_keypoints_are_not_a_polygon(tmp_path):
+    points = np.random.default_rng(0).random((3, 51))
+    text = "".join(
+        f"0 0.{at + 2} 0.5 0.1 0.1 {' '.join(map(str, row))} 0.9\n" for at, row in enumerate(points)
+    )
+    truth = save(tmp_path / "truth/a.txt", "".join(f"0 0.{at + 2} 0.5 0.1 0.1\n" for at in range(3))).parent
+    found = save(tmp_path / "found/a.txt", text).parent
+    refused("has keypoints as well as boxes", truth, found)
+    assert values(truth, found, "map", iou_type="bbox") == {"map": 1}
+
+
 @pytest.mark.parametrize(
     ("iou_type", "truth", "found", "said"),
     [
@@ -102,7 +113,7 @@ def test_yolo_poses(seed, points, depth, tracked, tmp_path):
         ("keypoints", POSE, f"{POSE} 0.9 0.5", "line 1: only a tracker's id"),
         ("keypoints", POSE.replace("0.6", "60"), f"{POSE} 0.9", "line 1: .*in pixels"),
         (None, TRIANGLE, "0 .1 .1 .9 .1 .9 .9 .4 .6 .9", "--iou-type"),
-        ("obb", "gsd:1\n0 0 9 0 9 9 0 cat 0", "", "line 2: DOTA's labels"),
+        ("obb", "gsd:1\n0 0 9 0 9 9 0 cat", "", "line 2: DOTA's labels"),
         ("obb", "gsd:1\n0 0 9 9 9 0 0 9 cat 0", "", "line 2: the sides of the box cross"),
         ("obb", "0 0 9 0 9 9 0 9 cat 0.7", "", "line 1: 'difficult'"),
     ],

@@ -184,9 +184,9 @@ class Letterboxed:
         height, width = inner = np.maximum((wanted * (given / wanted).min()).round().astype(int), 1)
         top, left = (given - inner) // 2
         for mask in self.masks:
-            inside = to_array(mask, "A mask")[top : top + height, left : left + width] > 0.5
-            picture = Image.fromarray(inside * np.uint8(255))
-            yield np.asarray(picture.resize((self.width, self.height), Image.Resampling.BILINEAR)) > 127
+            inside = to_array(mask, "A mask")[top : top + height, left : left + width]
+            picture = Image.fromarray(inside.astype(np.float32))
+            yield np.asarray(picture.resize((self.width, self.height), Image.Resampling.BILINEAR)) > 0.5
 
 
 def is_boxes_data(rows: Floats) -> bool:

@@ -8,6 +8,7 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.tasks.detection.formats.parsed import look_relative
 from tolok.tasks.detection.formats.shapes import box_around
+from tolok.tasks.detection.geometry.keypoints import PERSON_SIGMAS
 
 KEYPOINTS, POLYGONS, TRACKS = "keypoints", "polygons", "tracker ids"
 READ_AS = {
@@ -86,7 +87,11 @@ def _keypoint_triples(table: Floats, is_truth: bool) -> int:
     if count and extra - count <= (not is_truth):
         triples = table[:, 4 : 4 + count].reshape(len(table), -1, 3)
         are_flags = np.isin(triples[..., 2], (0, 1, 2)).all() and triples[..., 2].any()
-        if are_flags or (not is_truth and count > 6 and _surround_centre(table, triples[..., :2])):
+        # A poor model's points stray from their box, but polygons seldom all have the length of a person's.
+        are_people = count == 3 * len(PERSON_SIGMAS) and len(table) > 2
+        if are_flags or (
+            not is_truth and count > 6 and (are_people or _surround_centre(table, triples[..., :2]))
+        ):
             return count
     return 0
 

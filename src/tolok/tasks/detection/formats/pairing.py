@@ -60,7 +60,7 @@ def _names_overrule(truth: Boxes, found: Boxes) -> bool:
     if found.files is not None or not (names := file_names(found)) or not (among := file_names(truth)):
         return False
     if found.numbered or truth.numbered:
-        return names != among
+        return names != among or truth.kind != PER_IMAGE
     named = np.array(list(map(bool, names)))
     by_name = look_up(names, among)
     if truth.ids is None:

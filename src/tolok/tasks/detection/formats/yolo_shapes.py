@@ -18,7 +18,7 @@ from tolok.tasks.detection.geometry.polygons import Polygons
 
 
 def are_polygons(lines: Lines, source: str) -> bool:
-    """Whether these detections can only be polygons. Four corners on every line may be rotated boxes."""
+    """Whether these detections can only be polygons. Lines of one length may be poses or rotated boxes."""
     if not lines.texts or len(words_of(lines.texts[0])) < 7:
         return False
     try:
@@ -28,7 +28,7 @@ def are_polygons(lines: Lines, source: str) -> bool:
         return False
     corners = {len(row) // 2 for row in rows}
     held = long_lines.held_in(rows, lines.image, source, is_truth=False, keypoints=None)
-    return held == long_lines.POLYGONS and min(corners) > 2 and corners != {4}
+    return held == long_lines.POLYGONS and min(corners) > 2 and len(corners) > 1
 
 
 def read_polygons(lines: Lines, source: str, is_truth: bool, keypoints: int | None) -> Boxes:
