@@ -215,7 +215,7 @@ def test_the_summary_of_ultralytics():
     ("iou_type", "fault", "said"),
     [
         ("segm", {"masks": np.ones((2, 8, 9))}, r"predictions\[0\]\['masks'\] has 2 entries for 1 boxes"),
-        ("segm", {"masks": np.ones((1, 9, 8))}, r"\[0\], box 0: the mask is 8 wide and 9 high|its image is"),
+        ("segm", {"masks": np.ones((1, 9, 8))}, "box 0: the mask is 8 wide and 9 high"),
         ("segm", {"masks": np.ones((1, 8))}, r"box 0: .*\(objects, height, width\)"),
         ("segm", {"masks": np.linspace(-4, 4, 72).reshape(1, 8, 9)}, "box 0: .*logits"),
         ("segm", {"masks": np.arange(72).reshape(1, 8, 9)}, "box 0: .*from 0 to 71"),
@@ -225,6 +225,11 @@ def test_the_summary_of_ultralytics():
         ("keypoints", {"keypoints": np.ones((1, 16, 3))}, r"\[0\]\['keypoints'\].*--sigmas"),
         ("keypoints", {"keypoints": np.full((1, 17, 3), np.nan)}, "box 0: .*NaN"),
         ("keypoints", {"keypoints": np.full((1, 17, 2), 0.5)}, "keypoints are relative"),
+        (
+            "keypoints",
+            {"boxes": [[0, 0, 0.5, 0.5]], "keypoints": np.full((1, 17, 2), 7)},
+            "boxes are relative",
+        ),
         (None, {"boxes": [[4, 4, 2, 2, 30]]}, "--angle-unit"),
         (None, {"boxes": [[0, 0, 9, 9, 9, 0, 0, 9]]}, "box 0: the sides of the box cross"),
     ],

@@ -26,8 +26,9 @@ Image = Mapping[str, Any]
 def is_image(value: Any) -> bool:
     """Whether this is what one of the libraries returns for an image."""
     if isinstance(value, Mapping):
-        keys = "boxes", "bboxes", "masks", "keypoints", "pred_instances"
-        return any(key in value for key in keys) or _is_detectron(value.get("instances"))
+        is_pose = "keypoints" in value and ("labels" in value or "scores" in value)
+        is_named = any(key in value for key in ("boxes", "bboxes", "masks", "pred_instances"))
+        return is_named or is_pose or _is_detectron(value.get("instances"))
     if isinstance(value, list | tuple):
         return bool(value) and (is_record(value[0]) or _is_by_class(value))
     return _is_detectron(value) or any(

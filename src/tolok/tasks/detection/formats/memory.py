@@ -1,6 +1,5 @@
 """Boxes that are already in Python: torchvision's lists of dicts, arrays, and COCO's dicts."""
 
-import math
 from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
@@ -14,7 +13,7 @@ from tolok.tasks.detection.formats import frameworks
 from tolok.tasks.detection.formats.coco import from_coco, read_json
 from tolok.tasks.detection.formats.folders import Files, read_names
 from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
-from tolok.tasks.detection.formats.memory_shapes import SHAPE_KEYS, add_shapes, count_of
+from tolok.tasks.detection.formats.memory_shapes import add_shapes, box_rows
 from tolok.tasks.detection.formats.parsed import (
     NO_CLASS,
     PER_IMAGE,
@@ -110,45 +109,6 @@ def _shape_key(images: list[Any], names: list[str]) -> str | None:
     return None
 
 
-def _box_rows(image: Any, place: str) -> Floats | None:
-    """Four numbers for each box, five with an angle, or eight for its corners. None if it has only shapes."""
-    if not isinstance(image, Mapping) or image.keys().isdisjoint(("boxes", *SHAPE_KEYS)):
-        raise InputError(f"{place} must be a dict with 'labels', and 'boxes', 'masks' or 'keypoints'.")
-    if "boxes" not in image:
-        return None
-    box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
-    if box.shape[1:] in ((4,), (5,), (8,), (4, 2)):
-        return box.reshape(len(box), math.prod(box.shape[1:]))
-    if box.size and box.shape != (4,):
-        raise InputError(
-            f"{place}['boxes'] has the shape {box.shape}, not (n, 4). Rotated boxes have (n, 5) or (n, 4, 2)."
-        )
-    return box.reshape(-1, 4)
-
-
-def _all_box_rows(images: list[Any], places: list[str]) -> tuple[Floats, list[int], bool]:
-    """The rows of all images, how many each has, and whether they say anything. Zeros stand in for none."""
-    given = list(map(_box_rows, images, places))
-    stated = [rows for rows in given if rows is not None]
-    width = next(
-        (rows.shape[1] for rows in stated if len(rows)), max((rows.shape[1] for rows in stated), default=4)
-    )
-    parts = []
-    for image, place, rows in zip(images, places, given, strict=True):
-        if rows is None:
-            key = next(key for key in SHAPE_KEYS if key in image)
-            rows = np.zeros((count_of(image[key], f"{place}[{key!r}]"), width))
-            if len(rows) and any(map(len, stated)):
-                raise InputError(
-                    f"{place} has no 'boxes', where other images have. Give them to all or none."
-                )
-        if len(rows) and rows.shape[1] != width:
-            raise InputError(f"{place} has {rows.shape[1]} numbers for a box, where others have {width}.")
-        parts.append(rows.reshape(-1, width))
-    whole = np.concatenate([np.empty((0, width)), *parts])
-    return whole, list(map(len, parts)), bool(whole.any() if len(whole) else stated)
-
-
 def read_per_image(
     value: Any, source: str, layout: str | None, is_truth: bool = False, asked: Asked = UPRIGHT
 ) -> Boxes:
@@ -161,7 +121,7 @@ def read_per_image(
     by_id = isinstance(value, Mapping)
     places = [f"{source}[{key!r}]" for key in (value if by_id else range(len(value)))]
     images = list(map(frameworks.as_dict, value.values() if by_id else value, places))
-    rows, counts, has_boxes = _all_box_rows(images, places)
+    rows, counts, has_boxes = box_rows(images, places)
     has_angle, are_corners = rows.shape[1] == 5, rows.shape[1] == 8
     layout = layout or ("cxcywh" if has_angle else "xyxy")
     keys = {key for image in images for key in image}
@@ -224,7 +184,9 @@ def read_per_image(
         give_corners(boxes, rows, asked.iou_type)
     elif has_angle or angle:
         unit = require_unit(asked.angle_unit, f"The angles of the rotated boxes in {source}")
-        turn(boxes, rows[:, 4] if has_angle else column(str(angle), np.float64), unit, asked.iou_type)
+        turn(
+            boxes, rows[:, 4] if has_angle else column(str(angle), np.float64), unit, asked.iou_type, is_truth
+        )
     add_shapes(boxes, images, places, asked, is_truth, has_boxes)
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
         boxes.categories = read_names(names)

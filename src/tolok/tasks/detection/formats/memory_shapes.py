@@ -1,5 +1,6 @@
-"""The masks and keypoints in a dict for each image."""
+"""The boxes, masks and keypoints in a dict for each image."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
 from tolok.tasks.detection.formats.coco_shapes import shapes_of
-from tolok.tasks.detection.formats.parsed import Boxes, Canvas, Shapes, to_array
+from tolok.tasks.detection.formats.parsed import RELATIVE_REACH, Boxes, Canvas, Shapes, to_array
 from tolok.tasks.detection.formats.shapes import Asked
 from tolok.tasks.detection.geometry.keypoints import Keypoints, wrong_count
 from tolok.tasks.detection.geometry.masks import Masks
@@ -16,11 +17,50 @@ from tolok.tasks.detection.geometry.masks import Masks
 SHAPE_KEYS = {"masks": "segm", "segmentation": "segm", "keypoints": "keypoints"}
 
 
-def count_of(shapes: Any, place: str) -> int:
+def _count_of(shapes: Any, place: str) -> int:
     """How many masks or poses an image has."""
     if not isinstance(shapes, Sized) or isinstance(shapes, str | Mapping) or getattr(shapes, "ndim", 1) == 0:
         raise InputError(f"{place} must be an array or a list, with an entry for each object.")
     return len(shapes)
+
+
+def _rows_of_image(image: Any, place: str) -> Floats | None:
+    """Four numbers for each box, five with an angle, or eight for its corners. None if it has only shapes."""
+    if not isinstance(image, Mapping) or image.keys().isdisjoint(("boxes", *SHAPE_KEYS)):
+        raise InputError(f"{place} must be a dict with 'labels', and 'boxes', 'masks' or 'keypoints'.")
+    if "boxes" not in image:
+        return None
+    box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
+    if box.shape[1:] in ((4,), (5,), (8,), (4, 2)):
+        return box.reshape(len(box), math.prod(box.shape[1:]))
+    if box.size and box.shape != (4,):
+        raise InputError(
+            f"{place}['boxes'] has the shape {box.shape}, not (n, 4). Rotated boxes have (n, 5) or (n, 4, 2)."
+        )
+    return box.reshape(-1, 4)
+
+
+def box_rows(images: list[Any], places: list[str]) -> tuple[Floats, list[int], bool]:
+    """The rows of all images, how many each has, and whether they say anything. Zeros stand in for none."""
+    given = list(map(_rows_of_image, images, places))
+    stated = [rows for rows in given if rows is not None]
+    width = next(
+        (rows.shape[1] for rows in stated if len(rows)), max((rows.shape[1] for rows in stated), default=4)
+    )
+    parts = []
+    for image, place, rows in zip(images, places, given, strict=True):
+        if rows is None:
+            key = next(key for key in SHAPE_KEYS if key in image)
+            rows = np.zeros((_count_of(image[key], f"{place}[{key!r}]"), width))
+            if len(rows) and any(map(len, stated)):
+                raise InputError(
+                    f"{place} has no 'boxes', where other images have. Give them to all or none."
+                )
+        if len(rows) and rows.shape[1] != width:
+            raise InputError(f"{place} has {rows.shape[1]} numbers for a box, where others have {width}.")
+        parts.append(rows.reshape(-1, width))
+    whole = np.concatenate([np.empty((0, width)), *parts])
+    return whole, list(map(len, parts)), bool(whole.any() if len(whole) else stated)
 
 
 def add_shapes(
@@ -41,7 +81,7 @@ def add_shapes(
     given = [() if each.get(key) is None else each[key] for each in images]
     places = [f"{place}[{key!r}]" for place in places]
     for place, own, count in zip(places, given, np.bincount(boxes.image, minlength=len(images)), strict=True):
-        if count_of(own, place) != count:
+        if _count_of(own, place) != count:
             raise InputError(f"{place} has {len(own):,} entries for {count:,} boxes.")
     if iou_type == "segm":
         shapes = _masks(boxes, given, key, asked)
@@ -106,6 +146,8 @@ def _keypoints(
         # Relative points all lie within a pixel of each other, and so would all match.
         if is_relative and has_boxes and not boxes.relative:
             raise InputError(f"In {boxes.source} the boxes are in pixels, but the keypoints are relative.")
+        if boxes.relative and np.median(points[points > 0]) > RELATIVE_REACH:
+            raise InputError(f"In {boxes.source} the boxes are relative, but the keypoints are in pixels.")
         if not has_boxes:
             boxes.relative = is_relative
 

@@ -45,7 +45,7 @@ def give_corners(boxes: Boxes, corners: Floats, iou_type: str | None) -> None:
         boxes.notes.append(f"Each rotated box in {boxes.source} is read as the upright box around it.")
 
 
-def turn(boxes: Boxes, angles: Floats, unit: str, iou_type: str | None) -> None:
+def turn(boxes: Boxes, angles: Floats, unit: str, iou_type: str | None, is_truth: bool) -> None:
     """Turn each box about its centre."""
     half_turn = HALF_TURN[unit]
     boxes.refuse(~np.isfinite(angles), "the angle is missing, NaN or infinite.")
@@ -58,15 +58,15 @@ def turn(boxes: Boxes, angles: Floats, unit: str, iou_type: str | None) -> None:
     boxes.box = np.where(radians[:, None] > 0, boxes_around(corners), box)
     boxes.notes.append(f"The boxes in {boxes.source} are turned clockwise about their centres, in {unit}.")
     give_corners(boxes, corners, iou_type)
+    if is_truth and iou_type == "bbox" and radians.any():
+        boxes.beside = "a rotation"
 
 
 def turn_as_cvat(boxes: Boxes, rotations: list[Any], iou_type: str | None, is_truth: bool) -> None:
     """Apply CVAT's `rotation`. Its coordinates are those from before the turn."""
-    are_turned = any(map(is_turned, rotations))
-    if are_turned or iou_type == "obb":
-        turn(boxes, to_numbers([each or 0 for each in rotations], boxes.where), "degrees", iou_type)
-    if are_turned and is_truth and iou_type == "bbox":
-        boxes.beside = "a rotation"
+    if iou_type == "obb" or any(map(is_turned, rotations)):
+        degrees = to_numbers([each or 0 for each in rotations], boxes.where)
+        turn(boxes, degrees, "degrees", iou_type, is_truth)
 
 
 def stated_unit(name: str) -> str | None:

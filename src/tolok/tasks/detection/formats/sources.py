@@ -29,7 +29,7 @@ from tolok.tasks.detection.scene import Scene
 
 # Polygons can fill the first pages of a data set, and so can its images or its licences.
 JSON_KEYS = re.compile(
-    r'"(?:bbox|bboxes|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
+    r'"(?:bbox|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
 )
 MMDETECTION = re.compile(r'\s*\{\s*"(?:labels|scores|bboxes)"\s*:\s*\[\s*[-\d\[\]]')
 

@@ -160,7 +160,7 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
         give_corners(boxes, corners, iou_type)
     elif angle:
         unit = require_unit(stated_unit(angle) or settings.angle_unit, table[angle].label)
-        turn(boxes, to_floats(table[angle]), unit, iou_type)
+        turn(boxes, to_floats(table[angle]), unit, iou_type, is_truth)
     if "isgroupof" in spelt and (flags & CROWD).any():
         boxes.notes.append(GROUPS_AS_CROWDS)
     if not (is_truth or settings.pred_col) and settings.first_class_id is None:
