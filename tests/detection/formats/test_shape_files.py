@@ -11,6 +11,7 @@ from pycocotools import mask as rle
 
 from tests.detection.formats import writers
 from tests.detection.formats.test_bad_input import refused
+from tests.detection.formats.test_unread_fields import voided
 from tests.detection.formats.writers import by_image, name_of, relative, save, score_of, tags
 from tests.detection.scenes import NAMES, random_scene, values
 from tests.detection.shapes import HEIGHT, WIDTH, filled, mask_scene, pose_scene, reference, rotated_scene
@@ -162,6 +163,19 @@ def test_dota(seed, tmp_path):
         left, top, right, bottom = shapely.Polygon(np.reshape(each["poly"], (4, 2))).bounds
         each |= {"bbox": [left, top, right - left, bottom - top], "area": (right - left) * (bottom - top)}
     assert figures(labels, found, iou_type="bbox") == reference(truth, results, "bbox")
+
+
+def test_sides_that_are_swapped_or_the_same(tmp_path):
+    truth, results = rotated_scene(0, ties=False)
+    truth["annotations"] *= 10
+    labels = dota_labels(tmp_path / "labelTxt", truth)
+    refused("wrong way round", dota_results(tmp_path / "dota", results), labels)
+    truth, results = polygon_scene(0)
+    truth["annotations"] *= 10
+    write = yolo_lines(lambda each: shares(each["ring"]))
+    polygons = data_set(tmp_path, truth, write)
+    refused("wrong way round", write(tmp_path / "found", truth, results), polygons)
+    assert voided(labels, labels) == voided(polygons, polygons) == {"too_good"}
 
 
 def test_dota_difficult_objects_need_not_be_found(tmp_path):

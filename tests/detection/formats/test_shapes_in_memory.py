@@ -220,6 +220,7 @@ def test_the_summary_of_ultralytics():
         ("segm", {"masks": np.linspace(-4, 4, 72).reshape(1, 8, 9)}, "box 0: .*logits"),
         ("segm", {"masks": np.arange(72).reshape(1, 8, 9)}, "box 0: .*from 0 to 71"),
         ("segm", {"masks": np.full((1, 8, 9), np.nan)}, "box 0: .*nan"),
+        ("segm", {"segmentation": np.ones((1, 9, 8))}, "box 0: the mask is 8 wide"),
         ("segm", {"masks": 3}, "an entry for each object"),
         ("segm", {}, "No masks"),
         ("keypoints", {"keypoints": np.ones((1, 16, 3))}, r"\[0\]\['keypoints'\].*--sigmas"),

@@ -19,6 +19,8 @@ SHAPE_KEYS = {"masks": "segm", "segmentation": "segm", "keypoints": "keypoints"}
 
 def _count_of(shapes: Any, place: str) -> int:
     """How many masks or poses an image has."""
+    if shapes is None:
+        return 0
     if not isinstance(shapes, Sized) or isinstance(shapes, str | Mapping) or getattr(shapes, "ndim", 1) == 0:
         raise InputError(f"{place} must be an array or a list, with an entry for each object.")
     return len(shapes)
@@ -29,6 +31,8 @@ def _rows_of_image(image: Any, place: str) -> Floats | None:
     if not isinstance(image, Mapping) or image.keys().isdisjoint(("boxes", *SHAPE_KEYS)):
         raise InputError(f"{place} must be a dict with 'labels', and 'boxes', 'masks' or 'keypoints'.")
     if "boxes" not in image:
+        if getattr(image.get("masks"), "ndim", 3) == 2:
+            raise InputError(f"{place}['masks'] has two dimensions. Give it as (objects, height, width).")
         return None
     box = to_array(image["boxes"], f"{place}['boxes']", np.float64)
     if box.shape[1:] in ((4,), (5,), (8,), (4, 2)):
@@ -102,9 +106,10 @@ def add_shapes(
 
 
 def _masks(boxes: Boxes, given: list[Any], key: str, asked: Asked) -> Shapes:
-    first = next((own for own in given if len(own)), None)
-    if key == "segmentation" or (isinstance(first, list | tuple) and isinstance(first[0], Mapping)):
-        return shapes_of("segm", [each for own in given for each in own], asked.sigmas, boxes.where)
+    listed = [each for own in given if isinstance(own, list | tuple) for each in own]
+    as_in_coco = (Mapping, list) if key == "segmentation" else Mapping  # under 'masks', a list is of pixels
+    if len(listed) == len(boxes.box) and all(isinstance(each, as_in_coco) for each in listed):
+        return shapes_of("segm", listed, asked.sigmas, boxes.where)
 
     def dense() -> Iterator[Bools]:
         for row, mask in enumerate(mask for own in given for mask in own):

@@ -210,7 +210,7 @@ def _read_text(labels: LabelFiles, settings: Settings, layout: str | None, is_tr
     iou_type, sigmas, _ = _asked(settings, is_truth)
     if dota.are_labels(lines):
         return dota.read_labels(lines, source, is_truth, iou_type)
-    if not is_truth and dota.are_results(lines):
+    if (lines.texts or not is_truth) and dota.are_results(lines):
         return dota.read_results(lines, source, iou_type)
     must_infer = iou_type is None and not keypoints
     if iou_type == "obb" or (must_infer and are_rotated_boxes(lines)):

@@ -44,7 +44,13 @@ def read_polygons(lines: Lines, source: str, is_truth: bool, keypoints: int | No
         lines.where,
         "a polygon must have the x and y of at least three points. To score boxes, give --iou-type bbox.",
     )
-    if not is_truth and (is_odd := lengths % 2 == 1).any():
+    is_odd = lengths % 2 == 1
+    if is_truth and len(rows) > 1 and is_odd.all():
+        raise InputError(
+            f"{lines.where(0)}: a polygon of the truth has an odd count of numbers. If the last is a"
+            " confidence, the truth and the detections may be the wrong way round."
+        )
+    if not is_truth and is_odd.any():
         refuse(
             is_odd != (is_odd.mean() > 0.5),
             lines.where,
