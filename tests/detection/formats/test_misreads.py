@@ -93,12 +93,12 @@ def test_tables_with_more_than_boxes(tmp_path, header, cells):
     assert values(truth, found, "recall", iou_type="bbox") == {"recall": 0.5}
 
 
-def test_cvat_rotation_is_refused(door):
+def test_cvat_rotation_stops_the_run(door):
     for degrees in 0.0, 180.0:
         upright = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": degrees})}
         assert values(door(upright), RESULTS, "map") == RIGHT
     turned = TRUTH | {"annotations": with_last(OBJECTS, attributes={"rotation": 45.0})}
-    refused(f"annotation {len(OBJECTS)} .*rotation of 45", door(turned), RESULTS, iou_type="bbox")
+    refused("a rotation.*--iou-type", door(turned), RESULTS)
 
 
 def voc(name, more=""):
@@ -108,7 +108,7 @@ def voc(name, more=""):
 
 def test_cvat_rotation_in_voc(tmp_path):
     rotation = writers.tags(attributes=writers.tags(attribute=writers.tags(name="rotation", value="30.0")))
-    refused("object 1 has a rotation of 30", save(tmp_path / "a.xml", voc("cat", rotation)), [])
+    refused("has a rotation.*--iou-type", save(tmp_path / "a.xml", voc("cat", rotation)), [])
 
 
 @pytest.mark.parametrize(
