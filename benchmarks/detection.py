@@ -35,7 +35,7 @@ PEER_PROGRAM = """import sys
 from {} import COCO
 from {} import COCOeval
 truth = COCO(sys.argv[1])
-run = COCOeval(truth, truth.loadRes(sys.argv[2]), "bbox")
+run = COCOeval(truth, truth.loadRes(sys.argv[2]), "{}")
 run.evaluate(), run.accumulate(), run.summarize()
 print([float(each) for each in run.stats[:12]])"""
 
@@ -51,35 +51,35 @@ def load(paths):
     return read_cases(inputs, settings)
 
 
-def twelve_figures(cases):
-    """From boxes in arrays, with nothing sorted or matched yet, and with the findings."""
+def summary(cases):
+    """From shapes in arrays, with nothing sorted or matched yet, and with the findings."""
     tally = Tally.of(replace(cases, matcher=Matcher(cases.scene, cases.matcher.protocol)))
     found = estimate_all(tally, measures(tally.task, tally.task.default_metrics()))
     list(findings(tally.cases.matcher, 0.5))
     return [-1 if each.value is None else each.value for each in found.values()]
 
 
-def loaded_peer(name, paths):
+def loaded_peer(name, paths, iou_type="bbox"):
     loader, evaluator = map(importlib.import_module, PEERS[name])
     truth = loader.COCO(str(paths[0]))
     found = truth.loadRes(str(paths[1]))
 
     def evaluate():
-        run = evaluator.COCOeval(truth, found, "bbox")
+        run = evaluator.COCOeval(truth, found, iou_type)
         run.evaluate(), run.accumulate(), run.summarize()
         return run
 
     return evaluate
 
 
-def from_loaded(work, paths, peers, goal=None):
+def from_loaded(work, paths, peers, goal=None, iou_type="bbox"):
     cases = load(paths)
     with contextlib.redirect_stdout(io.StringIO()):
-        runs = {name: lambda run=loaded_peer(name, paths): run().stats[:12] for name in peers}  # noqa: B008
-        return race(f"{work}: loaded boxes to 12 figures", lambda: twelve_figures(cases), runs, goal, 1e-12)
+        runs = {name: lambda run=loaded_peer(name, paths, iou_type): run().stats[:12] for name in peers}  # noqa: B008
+        return race(f"{work}: loaded to the summary", lambda: summary(cases), runs, goal, 1e-12)
 
 
-def from_files(work, paths, peers, goal=None):
+def from_files(work, paths, peers, goal=None, iou_type="bbox"):
     peaks = {}
 
     def contestant(name, program):
@@ -89,9 +89,9 @@ def from_files(work, paths, peers, goal=None):
 
         return run
 
-    runs = {name: contestant(name, PEER_PROGRAM.format(*PEERS[name])) for name in peers}
+    runs = {name: contestant(name, PEER_PROGRAM.format(*PEERS[name], iou_type)) for name in peers}
     row = race(
-        f"{work}: files to 12 figures, whole process", contestant("Tolok", OUR_PROGRAM), runs, goal, 1e-12
+        f"{work}: files to the summary, whole process", contestant("Tolok", OUR_PROGRAM), runs, goal, 1e-12
     )
     row.note = "peak MB: " + ", ".join(f"{name} {peak:.0f}" for name, peak in peaks.items())
     return row

@@ -14,6 +14,7 @@ SECTIONS = {
     "classification": "Classification",
     "regression": "Regression",
     "detection": "Detection",
+    "geometries": "Masks and keypoints",
     "ranking": "Ranking",
     "graded": "Graded answers",
     "measures": "Operating points, gaps and forecasts",

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from benchmarks.scenes import as_coco, make_job
+from benchmarks.shaped_scenes import as_shaped_coco
 
 ROWS = 400_000
 USERS = 40_000
@@ -151,7 +152,7 @@ def one_relevant(rng, found):
     return {"truth": [[0]] * USERS, "pred": lists, "task": "ranking"}
 
 
-def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False):
+def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False, iou_type="bbox"):
     """A detector that errs in every way, or one whose only fault is a share of `missed` images."""
     sizes = IMAGES, classes, objects * IMAGES, detections * IMAGES
     jobs = [make_job(*sizes, model=model) for model in range(1 + baseline)]
@@ -160,7 +161,9 @@ def detection(rng, classes, objects=2, detections=5, missed=None, baseline=False
         kept = np.flatnonzero(rng.random(IMAGES)[truth["image"]] > missed)
         jobs[0]["found"] = {name: truth[name][kept] for name in ("image", "label", "box")}
         jobs[0]["found"]["score"] = rng.uniform(0.5, 1, len(kept))
-    (truth, pred), *others = (as_coco(job, corners=3) for job in jobs)
+    (truth, pred), *others = (
+        as_coco(job, corners=3) if iou_type == "bbox" else as_shaped_coco(job, iou_type) for job in jobs
+    )
     return {"truth": truth, "pred": pred, "task": "detection"} | (
         {"baseline": others[0][1]} if others else {}
     )

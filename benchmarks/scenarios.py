@@ -176,6 +176,12 @@ FAMILIES = {
         scenario("bursts of alarms in 5% of images", "false_alarms_per_image", false_alarms, 0.05, 4),
         scenario("bursts of alarms in 1% of images", "false_alarms_per_image", false_alarms, 0.01, 4),
     ],
+    "geometries": [
+        scenario("masks, 3 classes", "map map@0.5", detection, 3, iou_type="segm", effort=0.1),
+        scenario("masks, 20 classes", "map", detection, 20, iou_type="segm", effort=0.1),
+        scenario("keypoints, 1 class", "map map@0.5 mar@20", detection, 1, iou_type="keypoints", effort=0.1),
+        scenario("rotated boxes, 15 classes", "map map@0.5", detection, 15, iou_type="obb", effort=0.1),
+    ],
     "paired": [
         moderate("AUC 0.85 against 0.87", f"{PAIRED} average_precision", binary, 0.85, baseline=0.87),
         scenario("98% against 99% accurate", PAIRED, binary, 0.998, baseline=0.9995, effort=0.5),
