@@ -2,7 +2,6 @@
 
 import json
 
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -12,7 +11,7 @@ from pycocotools import mask as rle
 
 import tolok
 from tests.detection.shapes import encoded, filled, polygon, polygon_iou, run_lengths
-from tolok.tasks.detection.formats.coco_shapes import _numbers
+from tolok.tasks.detection.formats.coco_shapes import MARK, lift_shapes
 from tolok.tasks.detection.geometry.base import Pairs
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.geometry.polygons import Polygons
@@ -98,10 +97,40 @@ def test_quadrilaterals_overlap_as_in_shapely(corners):
 numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**20), 10**20) | coordinates
 
 
-@given(st.lists(st.lists(numbers, max_size=6), min_size=1, max_size=4), st.sampled_from([None, 2]))
+def lifted(text, iou_type):
+    return lift_shapes(text.encode(), [slice(0, len(text.encode()))], iou_type)
+
+
+@given(st.lists(st.lists(numbers, min_size=1, max_size=6), max_size=4), st.sampled_from([None, 2]))
 def test_json_numbers_are_read_exactly(lists, indent):
-    found, lengths = _numbers(
-        msgspec.json.decode(json.dumps(lists, indent=indent), type=list[msgspec.Raw]), str
-    )
-    assert found.tolist() == [float(number) for each in lists for number in each]
-    assert lengths.tolist() == list(map(len, lists))
+    rest, found = lifted(json.dumps([{"poly": each} for each in lists], indent=indent), "obb")
+    assert found.numbers.tolist() == [float(number) for each in lists for number in each]
+    assert found.lengths.tolist() == list(map(len, lists))
+    assert json.loads(rest) == [{"poly": float(MARK)}] * len(lists)
+
+
+MASKS = [
+    "[[1,2.5,-3e2],[ 4 , 0.12345678901234567 ]]",
+    '{"size":[3,4],"counts":"0a\\\\2"}',
+    '{ "counts" : [5,7] , "size" : [3,4] }',
+]
+
+
+@given(st.sampled_from(MASKS), st.integers(0, 45), st.integers(0, 45), st.text('[]{}",:\\ 1-ex', max_size=2))
+def test_a_damaged_mask_is_lifted_as_json_reads_it_or_left_in_place(mask, start, length, inserted):
+    given = mask[:start] + inserted + mask[start + length :]
+    rest, found = lifted(f'"segmentation":{given}', "segm")
+    if not len(found.lists):
+        assert given not in MASKS
+        assert rest.decode() == f'"segmentation":{given}'
+        return
+    tail = rest.partition(MARK)[2]
+    shape = json.loads(given[: len(given) - len(tail)], parse_int=float)
+    if isinstance(shape, dict):
+        assert found.size.tolist() == [shape["size"][::-1]]
+        shape = shape["counts"] if isinstance(shape["counts"], str) else [shape["counts"]]
+    if isinstance(shape, str):
+        assert found.text.tobytes().decode() == shape
+    else:
+        assert found.numbers.tolist() == [number for each in shape for number in each]
+        assert found.lengths.tolist() == list(map(len, shape))

@@ -73,6 +73,19 @@ def decode(text: Bytes, at: Index, end: Index, pixels: Int, edges: IntsOut) -> I
     return count if position == pixels else -1
 
 
+def gather(text: Bytes, span: IntRows, gathered: BytesOut) -> int:
+    """Copy the text of each mask in turn, and count its characters."""
+    at: Index = 0
+    with cython.nogil:
+        for mask in range(span.shape[0]):
+            start: Index = span[mask, 0]
+            length: Index = span[mask, 1] - start
+            for letter in range(length):
+                gathered[at + letter] = text[start + letter]
+            at += length
+    return at
+
+
 def measure(
     text: Bytes, span: IntRows, size: IntRows, edges: IntsOut, box: FloatRowsOut, area: FloatsOut
 ) -> None:

@@ -119,7 +119,7 @@ def read_coco(path: str, is_truth: bool, asked: Asked) -> Boxes | None:
             iou_type = asked.iou_type or _likely_type(data[:GLANCE])
             columns, lists = read_plain(data, is_truth, iou_type)
         # A guess stands only if no record has a box after all.
-        if columns and (iou_type in (asked.iou_type, "bbox") or _are_only_shapes(columns, iou_type)):
+        if columns and (iou_type in (asked.iou_type, "bbox") or _are_only_shapes(columns)):
             return _boxes(columns, lists, path, is_truth, asked._replace(iou_type=iou_type))
     content = read_json(path, _any_coco(is_truth, asked.iou_type), read_bytes(path))
     if getattr(content, "shapes", None) is not None:
@@ -132,8 +132,8 @@ def _likely_type(head: bytes) -> str:
     return "bbox" if b'"bbox"' in head else next(held, "bbox")
 
 
-def _are_only_shapes(columns: dict[str, Any], iou_type: str) -> bool:
-    return bool(np.isnan(columns["bbox"]).all()) and any(columns[FIELDS[iou_type]])
+def _are_only_shapes(columns: dict[str, Any]) -> bool:
+    return len(columns["bbox"]) > 0 and bool(np.isnan(columns["bbox"]).all())
 
 
 def from_coco(content: Any, source: str, is_truth: bool, asked: Asked) -> Boxes:

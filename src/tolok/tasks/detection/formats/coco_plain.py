@@ -1,22 +1,22 @@
 """The quick way through a COCO file as most programs write it: in chunks, and no Python step per record."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from math import nan
-from operator import attrgetter
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
 from tolok.common.arrays import Array
-from tolok.tasks.detection.formats.coco_shapes import FIELDS, Rle
+from tolok.tasks.detection.formats.coco_shapes import FIELDS, MARK, lift_shapes
 from tolok.tasks.detection.formats.shapes import telling_fields
 from tolok.tasks.detection.scene import FLAGS
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
 CHUNK = 1 << 17
+PART = 1 << 23  # of a file, for a thread to lift the shapes out of
 SHORTEST_RECORD = len('{"image_id":0,"category_id":0}')
 NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
@@ -66,20 +66,18 @@ def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
     return ("attributes", "bbox_mode", *telling_fields(is_truth), *own)
 
 
-def shape_fields(iou_type: str | None) -> dict[str, Any]:
-    """The fields of a geometry, and their types in a plain file."""
-    fields: dict[str | None, dict[str, Any]] = {
-        "segm": {"segmentation": list[msgspec.Raw] | Rle},
-        "keypoints": {"keypoints": msgspec.Raw, "num_keypoints": int},
-        "obb": {"poly": msgspec.Raw},
-    }
-    return fields.get(iou_type, {})
+def shape_fields(iou_type: str | None) -> tuple[str, ...]:
+    """The fields of a geometry."""
+    if iou_type not in FIELDS:
+        return ()
+    return ("keypoints", "num_keypoints") if iou_type == "keypoints" else (FIELDS[iou_type],)
 
 
 @cache
 def _plain_object(is_truth: bool, iou_type: str | None) -> Any:
-    types = dict.fromkeys(fields_to_inspect(is_truth), Absent) | shape_fields(iou_type)
-    more: list[Any] = [(name, kind, msgspec.UNSET) for name, kind in types.items()]
+    shapes = shape_fields(iou_type)
+    more: list[Any] = [(name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth) if name not in shapes]
+    more += [(name, float, nan) for name in shapes]
     if iou_type in FIELDS:
         more += [("bbox", Box, Box(nan, nan, nan, nan)), ("score", float, nan)]
     return msgspec.defstruct("PlainObject", more, bases=(Object,), gc=False)
@@ -105,11 +103,10 @@ class Columns:
     """Memory that is never written costs nothing, so there is room for the shortest records."""
 
     def __init__(self, kind: type[PackedResult], room: int, shapes: Iterable[str]) -> None:
-        self.shapes: dict[str, list[Any]] = {name: [] for name in shapes}
         self.sample, self.count = pack(kind(0.0, 0.0, Box(0.0, 0.0, 0.0, 0.0), 0.0)), 0
         self.arrays: dict[str, Array] = {}
         self.views = []
-        for name in (PackedResult if kind is PackedResult else Object).__struct_fields__:
+        for name in *(PackedResult if kind is PackedResult else Object).__struct_fields__, *shapes:
             array = np.empty((room, 4 if name == "bbox" else 1), np.uint8 if name in FLAGS else float)
             # A value follows its name. A list and a float each open with a byte, and 0 and 1 with none.
             start = self.sample.index(pack(name)) + len(pack(name)) + (name == "bbox") + (name not in FLAGS)
@@ -118,10 +115,6 @@ class Columns:
             self.arrays[name] = array
 
     def add(self, records: list[Any]) -> None:
-        for name, values in self.shapes.items():  # of many lengths, so they are not packed
-            values += map(attrgetter(name), records)
-            for record in records:
-                setattr(record, name, msgspec.UNSET)
         packed, rows, stride = pack(records), len(records), len(self.sample)
         first = len(packed) - rows * stride
         for column, dtype, start in self.views if rows else ():
@@ -138,7 +131,7 @@ class Columns:
             arrays[name] = ids.astype(np.int64)
             if (arrays[name] != ids).any():
                 return None
-        return arrays | self.shapes
+        return arrays
 
 
 def read_plain(
@@ -148,7 +141,21 @@ def read_plain(
     shapes = shape_fields(iou_type)
     if not (is_truth or shapes) and LIST.match(data) and (bare := _read_as(PackedResult, data, ()))[0]:
         return bare
-    return _read_as(_plain_object(is_truth, iou_type), data, shapes)
+    if iou_type not in FIELDS:
+        return _read_as(_plain_object(is_truth, iou_type), data, ())
+    rest, lifted = lift_shapes(data, list(_parts(data)), iou_type)
+    columns, lists = _read_as(_plain_object(is_truth, iou_type), rest, shapes)
+    # Each record must have had one of the shapes, and nothing else in the file any.
+    if not (columns and np.array_equal(columns[FIELDS[iou_type]], np.full(len(lifted.lists), float(MARK)))):
+        return None, None
+    return columns | {FIELDS[iou_type]: lifted}, lists
+
+
+def _parts(data: Any) -> Iterator[slice]:
+    start = 0
+    while cut := BETWEEN_RECORDS.search(data, start + PART):
+        yield slice(start, start := cut.end())
+    yield slice(start, len(data))
 
 
 def _read_as(kind: Any, data: Any, shapes: Iterable[str]) -> tuple[dict[str, Any] | None, CocoLists | None]:

@@ -2,51 +2,85 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, compress
-from operator import attrgetter
-from typing import Any
+from itertools import chain
+from math import nan
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
-from tolok.common.parallel import in_parallel, spans
-from tolok.kernels import json_numbers
+from tolok.common.parallel import in_parallel
+from tolok.kernels import json_shapes
 from tolok.tasks.detection.formats.parsed import Canvas, Shapes, to_array
-from tolok.tasks.detection.geometry.base import Where, refuse
+from tolok.tasks.detection.geometry.base import Where, offsets, refuse
 from tolok.tasks.detection.geometry.keypoints import Keypoints, wrong_count
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.geometry.polygons import Polygons
 from tolok.tasks.detection.geometry.rotated import RotatedBoxes
 
 FIELDS = {"segm": "segmentation", "keypoints": "keypoints", "obb": "poly"}
-LISTS_PER_RUN = 2048
+MARK = b"-7 "  # stands in the text where a shape was lifted out
 TENS = np.array([10**power for power in range(16)], np.float64)
 
 
-class Size(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
-    height: float
-    width: float
+Length = Annotated[float, msgspec.Meta(ge=0)]  # which NaN is not
 
 
 class Rle(msgspec.Struct, gc=False):
-    size: Size
+    size: tuple[Length, Length]  # height and width
     counts: str | list[int]
 
 
-def shapes_of(iou_type: str, values: list[Any], sigmas: Floats, where: Where) -> Shapes:
-    """The shapes in each record's field. Lists of numbers may be JSON that is not parsed yet."""
+class ShapeColumns(NamedTuple):
+    """What the records give as their shapes, not yet checked."""
+
+    numbers: Floats  # list after list
+    lengths: Ints  # how many numbers each list has
+    text: Array  # uint8: the compressed RLE
+    # The rest are per record.
+    lists: Ints
+    letters: Ints
+    size: Floats  # the width and height of RLE, or NaN
+
+    def numbers_of(self, chosen: Bools) -> tuple[Floats, Ints]:
+        """The numbers and the lengths of some records' lists."""
+        if (lists := np.repeat(chosen, self.lists)).all():
+            return self.numbers, self.lengths
+        return self.numbers[np.repeat(lists, self.lengths)], self.lengths[lists]
+
+
+def lift_shapes(data: Any, parts: Sequence[slice], iou_type: str) -> tuple[bytes, ShapeColumns]:
+    """JSON text with a `MARK` in the place of each shape, and those shapes. No part may end inside one."""
+    key = f'"{FIELDS[iou_type]}"'.encode()
+
+    def lift(part: slice) -> tuple[Array, ...]:
+        room, used = part.stop - part.start + 2, np.zeros(3, np.int64)  # memory costs nothing until written
+        rest, text = np.empty(room, np.uint8), np.empty(room, np.uint8)
+        numbers, ends, shapes = np.empty(room // 2), np.empty(room // 2, np.int64), np.empty((room // len(key), 4))
+        with memoryview(data)[part] as view:
+            kept, count = json_shapes.lift(
+                view, key, iou_type == "segm", MARK, TENS, rest, numbers, ends, text, shapes, used
+            )
+        for array, shape in (rest, kept), (numbers, used[0]), (text, used[2]), (shapes, (count, 4)):
+            array.resize(shape, refcheck=False)
+        return rest, numbers, np.diff(ends[: used[1]], prepend=0), text, shapes
+
+    rests, *columns = zip(*in_parallel(lift, parts), strict=True)
+    numbers, lengths, text, shapes = in_parallel(np.concatenate, columns, len(data))
+    lists, letters = shapes[:, :2].T.astype(np.int64)
+    return b"".join(rests), ShapeColumns(numbers, lengths, text, lists, letters, shapes[:, 2:])
+
+
+def shapes_of(iou_type: str, values: list[Any] | ShapeColumns, sigmas: Floats, where: Where) -> Shapes:
+    """The shapes in each record's field."""
 
     def build(canvas: Canvas) -> Masks | Keypoints | RotatedBoxes:
-        refuse(
-            ~np.fromiter(map(bool, values), bool, len(values)),
-            where,
-            f"it has no '{FIELDS[iou_type]}'. To score the upright boxes alone, give --iou-type bbox.",
-        )
+        columns = values if isinstance(values, ShapeColumns) else _columns(values, iou_type, where)
         if iou_type == "segm":
-            return _masks(values, canvas, where)
-        numbers, lengths = _numbers(values, where)
+            return _masks(columns, canvas, where)
+        numbers, lengths = columns.numbers, columns.lengths
         if iou_type == "obb":
             refuse(lengths != 8, where, "'poly' must be the x and y of four corners.")
             return RotatedBoxes.from_corners(numbers.reshape(-1, 4, 2) * canvas.scale[:, None], where)
@@ -60,42 +94,55 @@ def shapes_of(iou_type: str, values: list[Any], sigmas: Floats, where: Where) ->
     return build
 
 
-def _masks(values: list[Any], canvas: Canvas, where: Where) -> Masks:
-    if not set(map(type, values)) <= {list, Rle}:
-        values = [_segmentation(value, row, where) for row, value in enumerate(values)]
-    kinds = np.array([0 if type(each) is list else 1 + (type(each.counts) is str) for each in values])
+def _masks(columns: ShapeColumns, canvas: Canvas, where: Where) -> Masks:
+    forms = np.select([columns.lists == 0, np.isnan(columns.size[:, 0])], [0, 1], 2)
 
-    def of_kind(kind: int, chosen: Bools) -> Masks:
-        rows, own = np.flatnonzero(chosen), list(compress(values, chosen.tolist()))
+    def of_form(form: int) -> Masks:
+        rows = np.flatnonzero(forms == form)
 
         def place(row: int) -> str:
             return where(rows[row])
 
-        if kind == 0:
-            rings = np.fromiter(map(len, own), np.int64, len(own))
-            numbers = _numbers(list(chain.from_iterable(own)), lambda at: where(np.repeat(rows, rings)[at]))
-            polygons = Polygons(*numbers, rings)
-            polygons.require_sound(place)
-            return Masks.from_polygons(polygons.scaled(canvas.scale[rows]), canvas.size[rows], place)
-        size = [
-            np.fromiter(map(attrgetter(name), own), float, len(own)) for name in ("size.width", "size.height")
-        ]
-        read = Masks.from_text if kind == 2 else Masks.from_counts
-        return read([each.counts for each in own], np.column_stack(size), place)
+        if form == 0:
+            return Masks.from_letters(columns.text, columns.letters[rows], columns.size[rows], place)
+        numbers, lengths = columns.numbers_of(forms == form)
+        if form == 2:
+            return Masks.from_counts(np.split(numbers, offsets(lengths)[1:-1]), columns.size[rows], place)
+        polygons = Polygons(numbers, lengths, columns.lists[rows])
+        polygons.require_sound(place)
+        return Masks.from_polygons(polygons.scaled(canvas.scale[rows]), canvas.size[rows], place)
 
-    parts = [of_kind(kind, kinds == kind) for kind in sorted(set(kinds.tolist())) or [0]]
-    return (
-        parts[0]
-        if len(parts) == 1
-        else Masks.concat(parts).take(np.argsort(np.argsort(kinds, kind="stable")))
+    parts = [of_form(form) for form in np.flatnonzero(np.bincount(forms)).tolist() or [0]]
+    if len(parts) == 1:
+        return parts[0]
+    return Masks.concat(parts).take(np.argsort(np.argsort(forms, kind="stable")))
+
+
+def _columns(values: list[Any], iou_type: str, where: Where) -> ShapeColumns:
+    """From fields that are Python objects already."""
+    refuse(
+        ~np.fromiter(map(bool, values), bool, len(values)),
+        where,
+        f"it has no '{FIELDS[iou_type]}'. To score the upright boxes alone, give --iou-type bbox.",
     )
+    shapes = [_segmentation(value, row, where) if iou_type == "segm" else [value] for row, value in enumerate(values)]
+    given = [each.counts if isinstance(each, Rle) else "" for each in shapes]
+    texts = [each.encode(errors="surrogatepass") if isinstance(each, str) else b"" for each in given]
+    lists = [each if isinstance(each, list) else [each.counts] * isinstance(each.counts, list) for each in shapes]
+    size = [each.size[::-1] if isinstance(each, Rle) else (nan, nan) for each in shapes]
+    counts, letters = (np.fromiter(map(len, each), np.int64, len(each)) for each in (lists, texts))
+    numbers = _numbers(list(chain.from_iterable(lists)), lambda at: where(np.repeat(range(len(lists)), counts)[at]))
+    text = np.frombuffer(b"".join(texts), np.uint8)
+    return ShapeColumns(*numbers, text, counts, letters, np.array(size).reshape(-1, 2))
 
 
 def _segmentation(value: Any, row: int, where: Where) -> list[Any] | Rle:
+    if isinstance(value, list):
+        return value
     if isinstance(value, dict) and isinstance(value.get("counts"), bytes):  # as pycocotools encodes
         value = value | {"counts": value["counts"].decode("latin-1")}
     try:
-        return msgspec.convert(value, list[Any] | Rle, strict=False)
+        return msgspec.convert(value, Rle if isinstance(value, dict) else list, strict=False)
     except msgspec.ValidationError:
         raise InputError(
             f"{where(row)}: 'segmentation' must be a list of polygons, or RLE with 'size' and 'counts'."
@@ -104,20 +151,8 @@ def _segmentation(value: Any, row: int, where: Where) -> list[Any] | Rle:
 
 def _numbers(lists: Sequence[Any], where: Where) -> tuple[Floats, Ints]:
     """All the numbers of some lists, and how many each has."""
-    if lists and isinstance(lists[0], msgspec.Raw):
-        parts = in_parallel(lambda run: _parsed(lists[run]), spans(len(lists), LISTS_PER_RUN))
-        if all(parts):
-            numbers, lengths = map(np.concatenate, zip(*filter(None, parts), strict=True))
-            return numbers, lengths
-        lists = list(map(msgspec.json.Decoder(float_hook=float).decode, lists))
     if set(map(type, lists)) <= {list, tuple}:
         with suppress(TypeError, ValueError, OverflowError):
             return np.fromiter(chain.from_iterable(lists), float), np.fromiter(map(len, lists), np.int64)
     arrays = [to_array(each, f"{where(at)}: the points", np.float64).ravel() for at, each in enumerate(lists)]
     return np.concatenate(arrays), np.fromiter(map(len, arrays), np.int64)
-
-
-def _parsed(lists: Sequence[Any]) -> tuple[Floats, Ints] | None:
-    text = b"\0".join([*lists, b""])
-    numbers, ends = np.empty(len(text) // 2), np.zeros(len(lists) + 1, np.int64)
-    return (numbers[: ends[-1]], np.diff(ends)) if json_numbers.parse(text, TENS, numbers, ends[1:]) else None

@@ -35,19 +35,21 @@ class Masks(Geometry):
     @classmethod
     def from_text(cls, texts: Sequence[str], size: Array, where: Where) -> Self:
         """From the 'counts' of compressed RLE."""
-        joined = "".join(texts)
-        if not joined.isascii():
-            refuse(np.array([not each.isascii() for each in texts]), where, MISFIT)
-        text = np.frombuffer(joined.encode(), np.uint8)
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        encoded = [each.encode(errors="surrogatepass") for each in texts]
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        return cls.from_letters(np.frombuffer(b"".join(encoded), np.uint8), lengths, size, where)
+
+    @classmethod
+    def from_letters(cls, text: Array, lengths: Ints, size: Array, where: Where) -> Self:
+        """From the same, as the bytes of one mask after another."""
         return cls.measured(text, _spans(lengths), _whole_size(size, where), where)
 
     @classmethod
-    def from_counts(cls, counts: Sequence[Sequence[int]], size: Array, where: Where) -> Self:
+    def from_counts(cls, counts: Sequence[Sequence[int] | Array], size: Array, where: Where) -> Self:
         """From the 'counts' of plain RLE: runs down the columns, background first."""
         size, runs = _whole_size(size, where), [np.array(each, np.float64) for each in counts]
         fits = [
-            each.min(initial=0) >= 0 and each.sum() == pixels
+            each.min(initial=0) >= 0 and each.max(initial=0) <= pixels == each.sum() and not (each % 1).any()
             for each, pixels in zip(runs, size.prod(axis=1), strict=True)
         ]
         refuse(~np.array(fits, bool), where, MISFIT)
@@ -92,8 +94,11 @@ class Masks(Geometry):
     def concat(cls, parts: Sequence[Self]) -> Self:
         """Also drops the text of masks that `take` left behind."""
         whole = super().concat(parts)
-        text = np.frombuffer(b"".join(each for part in parts for each in part._texts()), np.uint8)
-        return replace(whole, span=_spans(whole.span[:, 1] - whole.span[:, 0]), text=text)
+        span = _spans(whole.span[:, 1] - whole.span[:, 0])
+        text, at = np.empty(span.max(initial=0), np.uint8), 0
+        for part in parts:
+            at += kernel.gather(part.text, part.span, text[at:])
+        return replace(whole, span=span, text=text)
 
     def _texts(self) -> Iterable[memoryview]:
         return map(self.text.data.__getitem__, map(slice, *self.span.T.tolist()))

@@ -1,0 +1,205 @@
+"""Lift COCO's shapes out of JSON text, straight into arrays. A Python object for each number is far slower.
+
+Each reader takes a position in the text and returns the one after what it read, or -1 if something else is
+there. Given -1, it returns -1. `used` counts the numbers, the lists and the letters that were read.
+"""
+
+import cython
+from cython.cimports.libc.math import NAN
+from cython.cimports.libc.stdlib import strtod
+from cython.cimports.tolok.kernels.arrays import (
+    Bits,
+    Bytes,
+    BytesOut,
+    Float,
+    FloatRowsOut,
+    Floats,
+    FloatsOut,
+    Index,
+    Int,
+    IntsOut,
+)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def peek(text: Bytes, at: Index) -> Int:
+    return text[at] if cython.cast(Bits, at) < cython.cast(Bits, text.shape[0]) else 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def read_space(text: Bytes, at: Index) -> Index:
+    while peek(text, at) in (32, 9, 10, 13):
+        at += 1
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def read_word(text: Bytes, at: Index, word: cython.p_const_char) -> Index:
+    at = read_space(text, at)
+    while word[0]:
+        if peek(text, at) != word[0]:
+            return -1
+        at, word = at + 1, word + 1
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def read_number(text: Bytes, start: Index, tens: Floats, number: cython.p_double) -> Index:
+    first: Index = start + (peek(text, start) == 45)
+    at: Index = first
+    whole: Bits = 0
+    while 48 <= peek(text, at) <= 57:
+        whole, at = whole * 10 + text[at] - 48, at + 1
+    if at == first or (text[first] == 48 and at > first + 1):
+        return -1
+    point: Index = at
+    if peek(text, at) == 46:
+        at = point = at + 1
+        while 48 <= peek(text, at) <= 57:
+            whole, at = whole * 10 + text[at] - 48, at + 1
+        if at == point:
+            return -1
+    if at - first < tens.shape[0] and peek(text, at) | 32 != 101:  # both are exact, so the quotient rounds right
+        size: Float = cython.cast(Int, whole) / tens[at - point]
+        number[0] = size if first == start else -size
+        return at
+    while peek(text, at) in (43, 45, 69, 101) or 48 <= peek(text, at) <= 57:
+        at += 1
+    if peek(text, at) not in (44, 93, 32, 9, 10, 13):  # nothing would stop strtod
+        return -1
+    begin = cython.cast(cython.p_char, cython.address(text[start]))
+    end: cython.p_char = cython.NULL
+    number[0] = strtod(begin, cython.address(end))
+    return at if end - begin == at - start else -1  # it stops at the point, if the locale has none
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def read_list(text: Bytes, at: Index, tens: Floats, numbers: FloatsOut, ends: IntsOut, used: IntsOut) -> Index:
+    count: Index = used[0]
+    at = read_word(text, at, b"[")
+    while at >= 0:
+        at = read_number(text, read_space(text, at), tens, cython.address(numbers[count]))
+        count += 1
+        if peek(text, at) != 44 and read_word(text, at, b",") < 0:
+            break
+        at = read_space(text, at) + 1
+    ends[used[1]], used[0], used[1] = count, count, used[1] + 1
+    return read_word(text, at, b"]")
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def read_string(text: Bytes, at: Index, letters: BytesOut, used: IntsOut) -> Index:
+    """The only escape that RLE needs is the backslash's own."""
+    count: Index = used[2]
+    at = read_word(text, at, b'"')
+    letter: Int = peek(text, at)
+    while letter >= 48:
+        if letter == 92:
+            at += 1
+            if peek(text, at) != 92:
+                return -1
+        letters[count], count, at = letter, count + 1, at + 1
+        letter = peek(text, at)
+    used[2] = count
+    return at + 1 if letter == 34 else -1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def read_size(text: Bytes, at: Index, tens: Floats, size: cython.p_double) -> Index:
+    """RLE's 'size' and its height and width, which `size` gets the other way round."""
+    at = read_word(text, read_word(text, read_word(text, at, b'"size"'), b":"), b"[")
+    at = read_word(text, read_number(text, read_space(text, at), tens, size + 1), b",")
+    return read_word(text, read_number(text, read_space(text, at), tens, size), b"]")
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def read_mask(
+    text: Bytes,
+    at: Index,
+    tens: Floats,
+    numbers: FloatsOut,
+    ends: IntsOut,
+    letters: BytesOut,
+    size: cython.p_double,
+    used: IntsOut,
+) -> Index:
+    """A list of polygons, or RLE with its 'size' before or after its 'counts'."""
+    if read_word(text, at, b"[") >= 0:
+        at = read_list(text, read_word(text, at, b"["), tens, numbers, ends, used)
+        while read_word(text, at, b",") >= 0:
+            at = read_list(text, read_word(text, at, b","), tens, numbers, ends, used)
+        return read_word(text, at, b"]")
+    at = read_word(text, at, b"{")
+    sized: Index = read_word(text, read_size(text, at, tens, size), b",")
+    at = read_word(text, read_word(text, max(at, sized), b'"counts"'), b":")
+    if read_word(text, at, b"[") >= 0:
+        at = read_list(text, at, tens, numbers, ends, used)
+    else:
+        at = read_string(text, at, letters, used)
+    if sized < 0:
+        at = read_size(text, read_word(text, at, b","), tens, size)
+    return read_word(text, at, b"}")
+
+
+def lift(
+    text: Bytes,
+    key: cython.p_const_char,
+    are_masks: cython.bint,
+    mark: Bytes,
+    tens: Floats,
+    rest: BytesOut,
+    numbers: FloatsOut,
+    ends: IntsOut,
+    letters: BytesOut,
+    shapes: FloatRowsOut,
+    used: IntsOut,
+) -> tuple:
+    """Copy the text to `rest`, with a `mark` of three bytes for each shape that follows the quoted `key`.
+
+    A row of `shapes` gets how many lists and letters one has, then the width and height of RLE. `tens` are 10⁰
+    to 10¹⁵. Returns the length of the rest, and the number of shapes.
+    """
+    at: Index = 0
+    kept: Index = 0
+    count: Index = 0
+    with cython.nogil:
+        while at < text.shape[0]:
+            value: Index = read_word(text, read_word(text, at, key), b":") if text[at] == 34 else -1
+            rest[kept], kept, at = text[at], kept + 1, at + 1
+            if value < 0:
+                continue
+            while at < value:
+                rest[kept], kept, at = text[at], kept + 1, at + 1
+            numbers_before, lists_before, letters_before = used[0], used[1], used[2]
+            shapes[count, 2] = shapes[count, 3] = NAN
+            if are_masks:
+                value = read_mask(text, at, tens, numbers, ends, letters, cython.address(shapes[count, 2]), used)
+            else:
+                value = read_list(text, at, tens, numbers, ends, used)
+            if value < 0:  # such as the names of a category's keypoints
+                used[0], used[1], used[2] = numbers_before, lists_before, letters_before
+                continue
+            shapes[count, 0], shapes[count, 1] = used[1] - lists_before, used[2] - letters_before
+            rest[kept], rest[kept + 1], rest[kept + 2] = mark[0], mark[1], mark[2]
+            at, kept, count = value, kept + 3, count + 1
+    return kept, count
