@@ -9,13 +9,15 @@ import tolok
 from tests.detection.scenes import NAMES, table, tally_of, values
 from tests.detection.shapes import HEIGHT, SCENES, WIDTH, mask_scene, pose_scene, reference, rotated_scene
 from tolok.tasks.detection.family import FAMILY
+from tolok.tasks.detection.formats import coco_plain
+from tolok.tasks.detection.formats.shapes import box_around
 
 every_geometry = pytest.mark.parametrize("iou_type", SCENES)
 
 
-def saved(folder, truth, results):
+def saved(folder, truth, results, **layout):
     for name, content in ("truth.json", truth), ("found.json", results):
-        (folder / name).write_text(json.dumps(content))
+        (folder / name).write_text(json.dumps(content, **layout))
     return folder / "truth.json", folder / "found.json"
 
 
@@ -43,6 +45,27 @@ def test_results_that_have_boxes_too_are_asked_about_and_sized_by_them(iou_type,
             assert figures(*given, iou_type=chosen) == reference(*scene, chosen)
 
 
+@every_geometry
+@pytest.mark.parametrize("layout", [{"indent": 2, "sort_keys": True}, {"separators": (",", ":")}])
+def test_a_large_file_is_lifted_in_parts(iou_type, layout, tmp_path, monkeypatch):
+    monkeypatch.setattr(coco_plain, "PART", 500)
+    truth, results = SCENES[iou_type](4)
+    truth["categories"][0]["keypoints"], truth["categories"][1]["keypoints"] = ["nose"], []
+    paths = saved(tmp_path, truth, results, **layout)
+    assert coco_plain.read_plain(paths[0].read_bytes(), True, iou_type)[0]
+    assert coco_plain.read_plain(paths[1].read_bytes(), False, iou_type)[0]
+    assert figures(*paths) == reference(truth, results, iou_type)
+
+
+def test_keypoints_outside_the_records_are_not_taken_for_theirs(tmp_path):
+    truth, results = pose_scene(4)
+    truth["images"][0]["keypoints"] = [1, 1, 2] * 17
+    assert figures(*saved(tmp_path, truth, results)) == reference(truth, results, "keypoints")
+    del truth["annotations"][-1]["keypoints"]
+    with pytest.raises(tolok.InputError, match="no 'keypoints'"):
+        values(*saved(tmp_path, truth, results))
+
+
 def test_the_boxes_around_masks():
     scene = mask_scene(1)
     assert figures(*scene, iou_type="bbox") == reference(*scene, "bbox")
@@ -53,6 +76,38 @@ def test_another_skeleton():
     assert figures(*scene, sigmas=sigmas) == reference(*scene, "keypoints", kpt_oks_sigmas=np.array(sigmas))
     with pytest.raises(tolok.InputError, match=r"annotation 1 .*--sigmas"):
         values(*scene)
+
+
+def test_the_corners_of_a_rotated_box_are_read_whatever_its_bbox(tmp_path):
+    truth, results = rotated_scene(0)
+    expected = reference(truth, results, "obb")
+    for each in *truth["annotations"], *results:
+        each["bbox"] = [50, 50, 20, 10, 0.6]
+    for given in (truth, results), saved(tmp_path, truth, results):
+        assert figures(*given, iou_type="obb") == expected
+
+
+def test_relative_corners(tmp_path):
+    truth, results = rotated_scene(0)
+    expected = reference(truth, results, "obb")
+    for each in results:
+        each["poly"] = np.divide(each["poly"], [WIDTH, HEIGHT] * 4).tolist()
+    for given in (truth, results), saved(tmp_path, truth, results):
+        assert figures(*given) == expected
+
+
+def test_a_truth_of_corners_alone_gives_upright_boxes_when_asked(tmp_path):
+    truth, results = rotated_scene(0)
+    objects, upright = (
+        [{key: each[key] for key in each if key != "poly"} | {"bbox": box_around(each["poly"]).tolist()} for each in side]
+        for side in (truth["annotations"], results)
+    )
+    expected = list(values(truth | {"annotations": objects}, upright).values())
+    for found in upright, [ours | theirs for ours, theirs in zip(upright, results, strict=True)]:
+        for given in (truth, found), saved(tmp_path, truth, found):
+            with pytest.raises(tolok.InputError, match=r"has 'poly' .*--iou-type"):
+                values(*given)
+            assert figures(*given, iou_type="bbox") == expected
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -87,15 +142,19 @@ def part(truth, results, images):
 
 
 @every_geometry
-def test_batches_and_saved_tallies_give_the_same_result(iou_type, tmp_path):
+@pytest.mark.parametrize("is_told", [True, False])
+def test_batches_and_saved_tallies_give_the_same_result(iou_type, is_told, tmp_path):
+    """The first image has no detection to infer the geometry from, and the last has nothing at all."""
     truth, results = SCENES[iou_type](3)
+    truth["images"].append({"id": 99, "file_name": "bare.jpg", "width": WIDTH, "height": HEIGHT})
+    options = {"iou_type": iou_type} if is_told else {}
     results = [each for each in results if each["image_id"] != truth["images"][0]["id"]]
-    whole, merged = tolok.evaluate(truth, results), tolok.Evaluator(iou_type=iou_type)
+    whole, merged = tolok.evaluate(truth, results), tolok.Evaluator(**options)
     for image in truth["images"]:
-        shard = tolok.Evaluator(iou_type=iou_type)
+        shard = tolok.Evaluator(**options)
         shard.update(*part(truth, results, [image]))
         shard.save(tmp_path / "shard.tally")
-        merged = merged.merge(tolok.Evaluator.load(tmp_path / "shard.tally", iou_type=iou_type))
+        merged = merged.merge(tolok.Evaluator.load(tmp_path / "shard.tally", **options))
     assert merged.result().metrics == whole.metrics
 
 
@@ -133,6 +192,8 @@ def test_comparison_tables_and_the_page(iou_type, tmp_path):
         ("segm", {"segmentation": {"size": [4, 5], "counts": [10, 10]}}, "but its image is"),
         ("segm", {"segmentation": {"size": [HEIGHT, WIDTH], "counts": [10, 10]}}, "do not add up"),
         ("segm", {"segmentation": {"size": [HEIGHT, WIDTH], "counts": "a1é"}}, "damaged"),
+        ("segm", {"segmentation": {"size": [1, 2], "counts": [0.5, 1.5]}}, "damaged|list of polygons"),
+        ("segm", {"segmentation": {"size": [2**16, 2**15], "counts": [2**31]}}, "2,147,483,647 pixels"),
         ("segm", {"segmentation": "mask.png"}, "list of polygons"),
         ("segm", {"segmentation": []}, "no 'segmentation'"),
         ("keypoints", {"keypoints": [1, 2, 2] * 16}, "48 numbers"),

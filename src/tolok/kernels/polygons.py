@@ -5,7 +5,7 @@ of pixels. Only those crossings are worked out here. A corner is a row of x and 
 """
 
 import cython
-from cython.cimports.tolok.kernels.arrays import Float, Index, Int, IntRows, Ints, IntsOut
+from cython.cimports.tolok.kernels.arrays import Float, Floats, Index, Int, IntRows, Ints, IntsOut
 
 
 @cython.cfunc
@@ -23,6 +23,13 @@ def columns_before(x: Int, width: Int) -> Int:
 @cython.exceptval(check=False)
 def traced(start: Int, slope: Float, steps: Int) -> Int:
     return cython.cast(Int, start + slope * steps + 0.5)
+
+
+def snap(numbers: Floats, fine: IntsOut) -> None:
+    """Move coordinates in pixels onto the fine grid."""
+    with cython.nogil:
+        for at in range(numbers.shape[0]):
+            fine[at] = cython.cast(Int, 5 * numbers[at] + 0.5)
 
 
 def count_crossings(corners: IntRows, starts: Ints, size: IntRows, counts: IntsOut) -> None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, cast
 
 import numpy as np
+from msgspec import structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -17,6 +19,7 @@ from tolok.io.columns.hashes import for_storing
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Table, folded
+from tolok.tasks.detection.formats.shapes import IOU_TYPES
 from tolok.tasks.detection.formats.tables import ROLES
 from tolok.tasks.detection.geometry.base import Geometry
 from tolok.tasks.detection.geometry.keypoints import LEAST_SIGMA, Keypoints
@@ -35,6 +38,10 @@ class Pictures:
     scene: Scene
     notes: list[str]
     thresholds: tuple[tuple[float, ...], ...] = ()  # if 0.1.0 saved matches, without coordinates
+    otherwise: Pictures | None = None  # the same as another geometry, where no detection tells which is meant
+
+    def read_as(self, iou_type: str) -> Pictures | None:
+        return self if self.scene.iou_type == iou_type else self.otherwise and self.otherwise.read_as(iou_type)
 
 
 class DetectionKeeper(Keeper):
@@ -42,6 +49,29 @@ class DetectionKeeper(Keeper):
     reads_folders = True
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures:
+        """A batch without detections is kept in each geometry that its truth holds, until others settle it."""
+        if settings.iou_type:
+            return self._piece(inputs, settings, columns)
+        try:
+            piece = self._piece(inputs, settings, columns)
+        except InputError:
+            if shaped := self._without_detections(inputs, settings, columns):
+                return shaped
+            raise
+        if len(piece.scene.found):
+            return piece
+        return replace(piece, otherwise=self._without_detections(inputs, settings, columns))
+
+    def _without_detections(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures | None:
+        """The batch in each geometry but boxes in which it can be read, and has no detection."""
+        kept = None
+        for iou_type in (each for each in reversed(IOU_TYPES) if each != "bbox"):
+            with suppress(InputError):
+                piece = self._piece(inputs, structs.replace(settings, iou_type=iou_type), columns)
+                kept = kept if len(piece.scene.found) else replace(piece, otherwise=kept)
+        return kept
+
+    def _piece(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures:
         if "group" in inputs.arrays:
             inputs = replace(inputs, attributes={**inputs.attributes, GROUP: inputs.arrays["group"]})
         images = read(inputs, settings, self.name)
@@ -63,6 +93,8 @@ class DetectionKeeper(Keeper):
             raise InputError(
                 "These parts were tallied in different ways, or for other metrics. Tally all alike."
             )
+        settled = next((piece for piece in pieces if len(piece.scene.found)), pieces[0]).scene.iou_type
+        pieces = [piece.read_as(settled) or piece for piece in pieces]
         scene = Scene.concat([piece.scene for piece in pieces])
         if pieces[0].thresholds:
             own = {each.name: getattr(scene, each.name) for each in fields(scene)}
@@ -128,6 +160,7 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
         and all(len(each) == len(scene.ids) for each in (scene.names, *scene.attributes.values()))
         and all(isinstance(name, str) for name in (*scene.attributes, *scene.classes))
         and isinstance(piece.thresholds, tuple)
+        and isinstance(piece.otherwise, Pictures | None)
         and scene.known.shape == (len(scene.classes),)
         and len(set(scene.classes)) == len(scene.classes)
         and scene.truth.flags.dtype == np.uint8
@@ -195,6 +228,6 @@ SCENE = Layout(
 Layout(
     "pictures",
     Pictures,
-    {"scene": SCENE, "notes": list[str], "thresholds": tuple[tuple[float, ...], ...]},
+    {"scene": SCENE, "notes": list[str], "thresholds": tuple[tuple[float, ...], ...], "otherwise": Layout},
     _is_sound_piece,
 )

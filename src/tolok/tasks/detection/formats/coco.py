@@ -29,6 +29,7 @@ from tolok.tasks.detection.formats.coco_plain import (
 from tolok.tasks.detection.formats.coco_shapes import FIELDS, shapes_of
 from tolok.tasks.detection.formats.parsed import (
     Boxes,
+    Canvas,
     columns_of,
     encode,
     image_key,
@@ -77,12 +78,14 @@ class DataSet(CocoLists, Generic[Kind]):
     shapes: list[Any] | None = None  # marks a LabelMe file
 
 
+def _further_fields(is_truth: bool, iou_type: str | None) -> list[str]:
+    return list(dict.fromkeys([*fields_to_inspect(is_truth), *shape_fields(iou_type), "poly"]))
+
+
 @cache
 def _any_coco(is_truth: bool, iou_type: str | None) -> Any:
     """Results or a data set. What cannot matter, such as the polygons of true boxes, is skipped unparsed."""
-    more = [
-        (name, Any, None) for name in dict.fromkeys([*fields_to_inspect(is_truth), *shape_fields(iou_type)])
-    ]
+    more = [(name, Any, None) for name in _further_fields(is_truth, iou_type)]
     kind: Any = msgspec.defstruct(
         "AnyRecord", more, bases=(PlainAnnotation,), forbid_unknown_fields=False, gc=False
     )
@@ -160,7 +163,7 @@ def _from_records(
         columns[name] = np.array(columns[name], bool if name in FLAGS else float)
     more = {
         name: list(map(attrgetter(name), records))
-        for name in (*fields_to_inspect(is_truth), *shape_fields(asked.iou_type))
+        for name in _further_fields(is_truth, asked.iou_type)
         if records
         and hasattr(records[0], name)
         and any(each is not None for each in map(attrgetter(name), records))
@@ -175,7 +178,8 @@ def _from_records(
     if iou_type not in FIELDS and not is_truth and not any(columns["bbox"]):
         iou_type = _only_type(more, held, iou_type)
     columns |= {name: more.get(name, [None] * len(records)) for name in shape_fields(iou_type)}
-    if "poly" in more and iou_type in (None, "bbox", "obb"):  # Ultralytics gives a rotated box no 'bbox'
+    if "poly" in more and iou_type in (None, "bbox"):  # Ultralytics gives a rotated box no 'bbox'
+        held += ["poly"] * (not all(columns["bbox"]))
         columns["bbox"] = list(map(_box_or_around, columns["bbox"], more["poly"]))
     for flag, name in ("iscrowd", "is_crowd"), ("difficult", "difficult"):
         if any(values := _field(more, name)):
@@ -249,12 +253,13 @@ def _boxes(
 
     flags = [columns[name] * np.uint8(bit) for name, bit in FLAGS.items() if name in columns]
     iou_type, area, shapes = asked.iou_type or "bbox", columns.get("area"), None
-    # The truth of keypoints is measured by its box.
-    box = _four_each(
-        columns["bbox"], where, iou_type in FIELDS and (iou_type, is_truth) != ("keypoints", True)
-    )
     if iou_type in FIELDS:
         shapes = shapes_of(iou_type, columns[FIELDS[iou_type]], asked.sigmas, where)
+    if shapes and iou_type == "obb":  # the corners say it all, and a 'bbox' beside them may hold an angle
+        box = shapes(Canvas(*np.ones((2, len(image), 2)))).box
+    else:  # the truth of keypoints is measured by its box
+        box = _four_each(columns["bbox"], where, bool(shapes) and (iou_type, is_truth) != ("keypoints", True))
+    if shapes:
         boxless = np.isnan(box).all(axis=1)
         box[boxless] = 0
         if not (is_truth or lists):  # as pycocotools does, size results by their boxes if they have them

@@ -93,6 +93,7 @@ def _read_both(truth: Any, found: Any, settings: Settings) -> tuple[Boxes, Boxes
     except InputError:
         read_boxes(truth, settings, is_truth=True, split=settings.split)  # its fault may be the cause
         raise
+    _left_aside(detections, settings)  # a truth without boxes is not at fault before a geometry is chosen
     settings = structs.replace(settings, iou_type=settings.iou_type or detections.iou_type)
     return read_boxes(truth, settings, is_truth=True, split=settings.split), detections
 

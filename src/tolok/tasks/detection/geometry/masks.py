@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel, spans
 from tolok.kernels import run_lengths as kernel
 from tolok.tasks.detection.geometry.base import Geometry, Pairs, Where, offsets, refuse, share_of
@@ -15,8 +16,10 @@ from tolok.tasks.detection.geometry.contours import contours
 from tolok.tasks.detection.geometry.polygons import Polygons, in_batches
 
 MOST_PIXELS = 2**31 - 1
+MOST_RUNS = 10_000_000
 MASKS_PER_RUN = 4096
 LONGEST_COUNT = 7  # characters
+FIRST_CONTINUED = ord("P")  # a character below it ends a count
 MISFIT = "the mask's run lengths are damaged, or do not add up to its size."
 
 
@@ -81,6 +84,9 @@ class Masks(Geometry):
     @classmethod
     def measured(cls, text: Array, span: Ints, size: Ints, where: Where) -> Self:
         """Check each mask's text, and find its box and its area."""
+        for row in np.flatnonzero(span[:, 1] - span[:, 0] > MOST_RUNS):
+            if np.count_nonzero(text[slice(*span[row])] < FIRST_CONTINUED) > MOST_RUNS:
+                raise InputError(f"{where(row)}: the mask has over {MOST_RUNS:,} runs, the limit. Scale the image down.")
         box, area = np.zeros((len(span), 4)), np.empty(len(span))
 
         def measure(run: slice) -> None:

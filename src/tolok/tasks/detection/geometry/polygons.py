@@ -13,9 +13,9 @@ from tolok.tasks.detection.geometry.base import Where, offsets, refuse, require_
 
 Done = TypeVar("Done")
 
-FINENESS = 5  # of the grid on which COCO's tools trace an outline
 CROSSINGS_AT_ONCE = 1 << 16
 MOST_CROSSINGS = 10_000_000
+MOST_POINTS = 1_000_000
 
 
 class Polygons(NamedTuple):
@@ -32,6 +32,8 @@ class Polygons(NamedTuple):
             lambda ring: where(owner[ring]),
             "a polygon must be a list of x and y for at least three points.",
         )
+        points = np.bincount(owner, self.lengths / 2)
+        refuse(points > MOST_POINTS, where, f"the polygons have over {MOST_POINTS:,} points, the limit. Give RLE.")
         require_finite(self.numbers, lambda at: where(np.repeat(owner, self.lengths)[at]), "a polygon")
 
     def scaled(self, scale: Floats) -> "Polygons":
@@ -47,7 +49,8 @@ def in_batches(
 ) -> list[Done]:
     """Fill a few shapes at a time. `keep` gets their edges, where each one's start, and their sizes."""
     polygons.require_sound(where)
-    corners = (polygons.numbers * FINENESS + 0.5).astype(np.int64).reshape(-1, 2)
+    corners = np.empty((len(polygons.numbers) // 2, 2), np.int64)
+    kernel.snap(np.ascontiguousarray(polygons.numbers, np.float64), corners.ravel())
     corner_starts, ring_starts = offsets(polygons.lengths // 2), offsets(polygons.rings)
     ring_size, counts = np.repeat(size, polygons.rings, axis=0), np.empty(len(polygons.lengths), np.int64)
     kernel.count_crossings(corners, corner_starts, ring_size, counts)
