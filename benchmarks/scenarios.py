@@ -179,7 +179,9 @@ FAMILIES = {
     "geometries": [
         scenario("masks, 3 classes", "map map@0.5", detection, 3, iou_type="segm", effort=0.1),
         scenario("masks, 20 classes", "map", detection, 20, iou_type="segm", effort=0.1),
+        scenario("masks, 80 classes", "map", detection, 80, iou_type="segm", effort=0.1),
         scenario("keypoints, 1 class", "map map@0.5 mar@20", detection, 1, iou_type="keypoints", effort=0.1),
+        scenario("rotated boxes, 3 classes", "map map@0.5", detection, 3, iou_type="obb", effort=0.1),
         scenario("rotated boxes, 15 classes", "map map@0.5", detection, 15, iou_type="obb", effort=0.1),
     ],
     "paired": [

@@ -7,7 +7,16 @@ from benchmarks.scenes import HEIGHT, WIDTH, as_coco
 
 CORNERS = 28  # about as many as a polygon of COCO has
 # A standing person's 17 keypoints, as shares of the box: the nose, then left and right of each pair.
-PAIRS = [(0.04, 0.06), (0.1, 0.08), (0.25, 0.22), (0.4, 0.38), (0.45, 0.52), (0.16, 0.55), (0.2, 0.75), (0.2, 0.95)]
+PAIRS = [
+    (0.04, 0.06),
+    (0.1, 0.08),
+    (0.25, 0.22),
+    (0.4, 0.38),
+    (0.45, 0.52),
+    (0.16, 0.55),
+    (0.2, 0.75),
+    (0.2, 0.95),
+]
 PERSON = np.array([(0.5, 0.09), *((0.5 + side * x, y) for x, y in PAIRS for side in (1, -1))])
 
 
@@ -35,7 +44,9 @@ def add_keypoints(job, objects, results, rng):
     """As in COCO: true keypoints are whole pixels, some are not labelled, and many people have none."""
 
     def poses(box):
-        return box[:, None, :2] + (PERSON + rng.normal(0, 0.015, (len(box), *PERSON.shape))) * box[:, None, 2:]
+        return (
+            box[:, None, :2] + (PERSON + rng.normal(0, 0.015, (len(box), *PERSON.shape))) * box[:, None, 2:]
+        )
 
     shape = len(objects), len(PERSON), 1
     is_labelled = (rng.random(len(objects)) < 0.6) & ~job["truth"]["crowd"]

@@ -99,7 +99,10 @@ def test_relative_corners(tmp_path):
 def test_a_truth_of_corners_alone_gives_upright_boxes_when_asked(tmp_path):
     truth, results = rotated_scene(0)
     objects, upright = (
-        [{key: each[key] for key in each if key != "poly"} | {"bbox": box_around(each["poly"]).tolist()} for each in side]
+        [
+            {key: each[key] for key in each if key != "poly"} | {"bbox": box_around(each["poly"]).tolist()}
+            for each in side
+        ]
         for side in (truth["annotations"], results)
     )
     expected = list(values(truth | {"annotations": objects}, upright).values())

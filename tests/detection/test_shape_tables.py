@@ -1,4 +1,4 @@
-"""The error breakdown and the tables of masks, keypoints and rotated boxes, against a slow and plain matcher."""
+"""The error breakdown and the tables of masks, keypoints and rotated boxes, against a slow matcher."""
 
 from collections import Counter
 
@@ -92,7 +92,9 @@ def test_each_error_costs_what_the_reference_gains_without_it(judged):
         return reference(truth | {"annotations": objects}, kept, iou_type)[1]
 
     def mendable(each):
-        is_near = each["reason"] == "poor localisation" or (each["reason"] == "wrong class" and each["iou"] >= 0.5)
+        is_near = each["reason"] == "poor localisation" or (
+            each["reason"] == "wrong class" and each["iou"] >= 0.5
+        )
         return is_near and each["target"] in left
 
     objects, kinds = truth["annotations"], errors["error"][:-1]
@@ -114,7 +116,9 @@ def as_result(true, score):
     if mask := true.get("segmentation"):
         if isinstance(mask, list):
             mask = filled(mask)
-        result["segmentation"] = rle.frPyObjects(mask, HEIGHT, WIDTH) if isinstance(mask["counts"], list) else mask
+        result["segmentation"] = (
+            rle.frPyObjects(mask, HEIGHT, WIDTH) if isinstance(mask["counts"], list) else mask
+        )
     return result | {"score": score}
 
 

@@ -71,7 +71,8 @@ def read_number(text: Bytes, start: Index, tens: Floats, number: cython.p_double
             whole, at = whole * 10 + text[at] - 48, at + 1
         if at == point:
             return -1
-    if at - first < tens.shape[0] and peek(text, at) | 32 != 101:  # both are exact, so the quotient rounds right
+    # Up to 15 digits, both sides of the quotient are exact, so it rounds right.
+    if at - first < tens.shape[0] and peek(text, at) | 32 != 101:
         size: Float = cython.cast(Int, whole) / tens[at - point]
         number[0] = size if first == start else -size
         return at
@@ -88,7 +89,9 @@ def read_number(text: Bytes, start: Index, tens: Floats, number: cython.p_double
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def read_list(text: Bytes, at: Index, tens: Floats, numbers: FloatsOut, ends: IntsOut, used: IntsOut) -> Index:
+def read_list(
+    text: Bytes, at: Index, tens: Floats, numbers: FloatsOut, ends: IntsOut, used: IntsOut
+) -> Index:
     count: Index = used[0]
     at = read_word(text, at, b"[")
     while at >= 0:
@@ -161,6 +164,15 @@ def read_mask(
     return read_word(text, at, b"}")
 
 
+def most_numbers(text: Bytes) -> int:
+    """How many numbers lists could hold: each comes after a bracket or a comma."""
+    count: Index = 0
+    with cython.nogil:
+        for at in range(text.shape[0]):
+            count += (text[at] == 44) | (text[at] == 91)
+    return count
+
+
 def lift(
     text: Bytes,
     key: cython.p_const_char,
@@ -176,8 +188,8 @@ def lift(
 ) -> tuple:
     """Copy the text to `rest`, with a `mark` of three bytes for each shape that follows the quoted `key`.
 
-    A row of `shapes` gets how many lists and letters one has, then the width and height of RLE. `tens` are 10⁰
-    to 10¹⁵. Returns the length of the rest, and the number of shapes.
+    A row of `shapes` gets how many lists and letters one has, then the width and height of RLE.
+    `tens` are 10⁰ to 10¹⁵. Returns the length of the rest, and the number of shapes.
     """
     at: Index = 0
     kept: Index = 0
@@ -193,7 +205,9 @@ def lift(
             numbers_before, lists_before, letters_before = used[0], used[1], used[2]
             shapes[count, 2] = shapes[count, 3] = NAN
             if are_masks:
-                value = read_mask(text, at, tens, numbers, ends, letters, cython.address(shapes[count, 2]), used)
+                value = read_mask(
+                    text, at, tens, numbers, ends, letters, cython.address(shapes[count, 2]), used
+                )
             else:
                 value = read_list(text, at, tens, numbers, ends, used)
             if value < 0:  # such as the names of a category's keypoints

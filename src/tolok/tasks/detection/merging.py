@@ -41,7 +41,9 @@ class Pictures:
     otherwise: Pictures | None = None  # the same as another geometry, where no detection tells which is meant
 
     def read_as(self, iou_type: str) -> Pictures | None:
-        return self if self.scene.iou_type == iou_type else self.otherwise and self.otherwise.read_as(iou_type)
+        return (
+            self if self.scene.iou_type == iou_type else self.otherwise and self.otherwise.read_as(iou_type)
+        )
 
 
 class DetectionKeeper(Keeper):
@@ -49,7 +51,7 @@ class DetectionKeeper(Keeper):
     reads_folders = True
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures:
-        """A batch without detections is kept in each geometry that its truth holds, until others settle it."""
+        """Keep one batch. Without detections it is kept in each geometry that its truth holds."""
         if settings.iou_type:
             return self._piece(inputs, settings, columns)
         try:
@@ -62,7 +64,9 @@ class DetectionKeeper(Keeper):
             return piece
         return replace(piece, otherwise=self._without_detections(inputs, settings, columns))
 
-    def _without_detections(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> Pictures | None:
+    def _without_detections(
+        self, inputs: Inputs, settings: Settings, columns: Sequence[str]
+    ) -> Pictures | None:
         """The batch in each geometry but boxes in which it can be read, and has no detection."""
         kept = None
         for iou_type in (each for each in reversed(IOU_TYPES) if each != "bbox"):

@@ -16,7 +16,7 @@ from tolok.tasks.detection.scene import FLAGS
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
 CHUNK = 1 << 17
-PART = 1 << 23  # of a file, for a thread to lift the shapes out of
+PART = 1 << 20  # of a file, for a thread to lift the shapes out of
 SHORTEST_RECORD = len('{"image_id":0,"category_id":0}')
 NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
@@ -76,7 +76,9 @@ def shape_fields(iou_type: str | None) -> tuple[str, ...]:
 @cache
 def _plain_object(is_truth: bool, iou_type: str | None) -> Any:
     shapes = shape_fields(iou_type)
-    more: list[Any] = [(name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth) if name not in shapes]
+    more: list[Any] = [
+        (name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth) if name not in shapes
+    ]
     more += [(name, float, nan) for name in shapes]
     if iou_type in FIELDS:
         more += [("bbox", Box, Box(nan, nan, nan, nan)), ("score", float, nan)]

@@ -55,22 +55,43 @@ def lift_shapes(data: Any, parts: Sequence[slice], iou_type: str) -> tuple[bytes
     """JSON text with a `MARK` in the place of each shape, and those shapes. No part may end inside one."""
     key = f'"{FIELDS[iou_type]}"'.encode()
 
-    def lift(part: slice) -> tuple[Array, ...]:
-        room, used = part.stop - part.start + 2, np.zeros(3, np.int64)  # memory costs nothing until written
-        rest, text = np.empty(room, np.uint8), np.empty(room, np.uint8)
-        numbers, ends, shapes = np.empty(room // 2), np.empty(room // 2, np.int64), np.empty((room // len(key), 4))
+    def room(part: slice) -> int:
         with memoryview(data)[part] as view:
-            kept, count = json_shapes.lift(
-                view, key, iou_type == "segm", MARK, TENS, rest, numbers, ends, text, shapes, used
-            )
-        for array, shape in (rest, kept), (numbers, used[0]), (text, used[2]), (shapes, (count, 4)):
-            array.resize(shape, refcheck=False)
-        return rest, numbers, np.diff(ends[: used[1]], prepend=0), text, shapes
+            return json_shapes.most_numbers(view)
 
-    rests, *columns = zip(*in_parallel(lift, parts), strict=True)
-    numbers, lengths, text, shapes = in_parallel(np.concatenate, columns, len(data))
+    # Each part writes to its own stretch of these, since a second copy would cost as much as the parsing.
+    starts = offsets(np.array(in_parallel(room, parts)))
+    numbers, text = np.empty(starts[-1]), np.empty(len(data), np.uint8)
+
+    def lift(at: int) -> tuple[Any, ...]:
+        part, own, used = parts[at], numbers[starts[at] : starts[at + 1]], np.zeros(3, np.int64)
+        with memoryview(data)[part] as view:
+            rest, ends = np.empty(len(view), np.uint8), np.empty(len(own) + 1, np.int64)
+            shapes = np.empty((len(view) // len(key), 4))
+            kept, count = json_shapes.lift(
+                view, key, iou_type == "segm", MARK, TENS, rest, own, ends, text[part], shapes, used
+            )
+        lengths = np.diff(ends[: used[1]], prepend=0)
+        return rest[:kept].tobytes(), own[: used[0]], lengths, text[part][: used[2]], shapes[:count].copy()
+
+    rests, own_numbers, lengths, own_text, own_shapes = zip(
+        *in_parallel(lift, range(len(parts))), strict=True
+    )
+    shapes = np.concatenate(own_shapes)
     lists, letters = shapes[:, :2].T.astype(np.int64)
-    return b"".join(rests), ShapeColumns(numbers, lengths, text, lists, letters, shapes[:, 2:])
+    numbers, text = _closed_up(numbers, own_numbers), _closed_up(text, own_text)
+    return b"".join(rests), ShapeColumns(
+        numbers, np.concatenate(lengths), text, lists, letters, shapes[:, 2:]
+    )
+
+
+def _closed_up(whole: Array, stretches: Sequence[Array]) -> Array:
+    """Move some stretches of an array, which are in order, together at its start."""
+    end = 0
+    for stretch in stretches:
+        whole[end : end + len(stretch)] = stretch
+        end += len(stretch)
+    return whole[:end]
 
 
 def shapes_of(iou_type: str, values: list[Any] | ShapeColumns, sigmas: Floats, where: Where) -> Shapes:
@@ -125,13 +146,20 @@ def _columns(values: list[Any], iou_type: str, where: Where) -> ShapeColumns:
         where,
         f"it has no '{FIELDS[iou_type]}'. To score the upright boxes alone, give --iou-type bbox.",
     )
-    shapes = [_segmentation(value, row, where) if iou_type == "segm" else [value] for row, value in enumerate(values)]
+    shapes = [
+        _segmentation(value, row, where) if iou_type == "segm" else [value]
+        for row, value in enumerate(values)
+    ]
     given = [each.counts if isinstance(each, Rle) else "" for each in shapes]
     texts = [each.encode(errors="surrogatepass") if isinstance(each, str) else b"" for each in given]
-    lists = [each if isinstance(each, list) else [each.counts] * isinstance(each.counts, list) for each in shapes]
+    lists = [
+        each if isinstance(each, list) else [each.counts] * isinstance(each.counts, list) for each in shapes
+    ]
     size = [each.size[::-1] if isinstance(each, Rle) else (nan, nan) for each in shapes]
     counts, letters = (np.fromiter(map(len, each), np.int64, len(each)) for each in (lists, texts))
-    numbers = _numbers(list(chain.from_iterable(lists)), lambda at: where(np.repeat(range(len(lists)), counts)[at]))
+    numbers = _numbers(
+        list(chain.from_iterable(lists)), lambda at: where(np.repeat(range(len(lists)), counts)[at])
+    )
     text = np.frombuffer(b"".join(texts), np.uint8)
     return ShapeColumns(*numbers, text, counts, letters, np.array(size).reshape(-1, 2))
 
@@ -142,7 +170,7 @@ def _segmentation(value: Any, row: int, where: Where) -> list[Any] | Rle:
     if isinstance(value, dict) and isinstance(value.get("counts"), bytes):  # as pycocotools encodes
         value = value | {"counts": value["counts"].decode("latin-1")}
     try:
-        return msgspec.convert(value, Rle if isinstance(value, dict) else list, strict=False)
+        return msgspec.convert(value, list[Any] | Rle, strict=False)
     except msgspec.ValidationError:
         raise InputError(
             f"{where(row)}: 'segmentation' must be a list of polygons, or RLE with 'size' and 'counts'."

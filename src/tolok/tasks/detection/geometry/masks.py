@@ -84,9 +84,11 @@ class Masks(Geometry):
     @classmethod
     def measured(cls, text: Array, span: Ints, size: Ints, where: Where) -> Self:
         """Check each mask's text, and find its box and its area."""
-        for row in np.flatnonzero(span[:, 1] - span[:, 0] > MOST_RUNS):
+        for row in np.flatnonzero(span[:, 1] - span[:, 0] > MOST_RUNS).tolist():
             if np.count_nonzero(text[slice(*span[row])] < FIRST_CONTINUED) > MOST_RUNS:
-                raise InputError(f"{where(row)}: the mask has over {MOST_RUNS:,} runs, the limit. Scale the image down.")
+                raise InputError(
+                    f"{where(row)}: the mask has over {MOST_RUNS:,} runs, the limit. Scale the image down."
+                )
         box, area = np.zeros((len(span), 4)), np.empty(len(span))
 
         def measure(run: slice) -> None:

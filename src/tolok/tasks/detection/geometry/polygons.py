@@ -33,7 +33,11 @@ class Polygons(NamedTuple):
             "a polygon must be a list of x and y for at least three points.",
         )
         points = np.bincount(owner, self.lengths / 2)
-        refuse(points > MOST_POINTS, where, f"the polygons have over {MOST_POINTS:,} points, the limit. Give RLE.")
+        refuse(
+            points > MOST_POINTS,
+            where,
+            f"the polygons have over {MOST_POINTS:,} points, the limit. Give RLE.",
+        )
         require_finite(self.numbers, lambda at: where(np.repeat(owner, self.lengths)[at]), "a polygon")
 
     def scaled(self, scale: Floats) -> "Polygons":
