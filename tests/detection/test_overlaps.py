@@ -109,6 +109,16 @@ def test_json_numbers_are_read_exactly(lists, indent):
     assert json.loads(rest) == [{"poly": float(MARK)}] * len(lists)
 
 
+def test_long_numbers_are_rounded_as_python_rounds_them():
+    rng = np.random.default_rng(0)
+    words = [*map(repr, (rng.lognormal(3, 4, 50_000).astype(np.float32)).tolist())]
+    wholes, points = rng.integers(10**15, 10**18, 50_000).astype(str), rng.integers(1, 16, 50_000)
+    words += [f"{whole[:point]}.{whole[point:]}" for whole, point in zip(wholes, points, strict=True)]
+    words += [f"{2**52 + step}.5" for step in range(4)] + [str(2**53 + step) for step in range(6)]  # ties
+    words += ["9" * digits for digits in range(15, 23)]
+    assert lifted(f'"poly":[{",".join(words)}]', "obb")[1].numbers.tolist() == list(map(float, words))
+
+
 MASKS = [
     "[[1,2.5,-3e2],[ 4 , 0.12345678901234567 ]]",
     '{"size":[3,4],"counts":"0a\\\\2"}',

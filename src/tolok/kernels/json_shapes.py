@@ -5,7 +5,7 @@ there. Given -1, it returns -1. `used` counts the numbers, the lists and the let
 """
 
 import cython
-from cython.cimports.libc.math import NAN
+from cython.cimports.libc.math import NAN, fma
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.tolok.kernels.arrays import (
     Bits,
@@ -56,6 +56,20 @@ def read_word(text: Bytes, at: Index, word: cython.p_const_char) -> Index:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def quotient(whole: Int, ten: Float) -> Float:
+    """`whole` over a power of ten, rounded correctly; -1 if it is too near a tie to tell."""
+    high: Float = whole
+    rough: Float = high / ten
+    if whole >> 53 == 0:  # both are exact
+        return rough
+    error: Float = (fma(-rough, ten, high) + (whole - cython.cast(Int, high))) / ten
+    return rough + error if rough + error * (1 - 1e-9) == rough + error * (1 + 1e-9) else -1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def read_number(text: Bytes, start: Index, tens: Floats, number: cython.p_double) -> Index:
     first: Index = start + (peek(text, start) == 45)
     at: Index = first
@@ -71,11 +85,11 @@ def read_number(text: Bytes, start: Index, tens: Floats, number: cython.p_double
             whole, at = whole * 10 + text[at] - 48, at + 1
         if at == point:
             return -1
-    # Up to 15 digits, both sides of the quotient are exact, so it rounds right.
-    if at - first < tens.shape[0] and peek(text, at) | 32 != 101:
-        size: Float = cython.cast(Int, whole) / tens[at - point]
-        number[0] = size if first == start else -size
-        return at
+    if at - first < tens.shape[0] and peek(text, at) | 32 != 101 and whole >> 62 == 0:
+        size: Float = quotient(whole, tens[at - point])
+        if size >= 0:
+            number[0] = size if first == start else -size
+            return at
     while peek(text, at) in (43, 45, 69, 101) or 48 <= peek(text, at) <= 57:
         at += 1
     if peek(text, at) not in (44, 93, 32, 9, 10, 13):  # nothing would stop strtod
@@ -189,7 +203,7 @@ def lift(
     """Copy the text to `rest`, with a `mark` of three bytes for each shape that follows the quoted `key`.
 
     A row of `shapes` gets how many lists and letters one has, then the width and height of RLE.
-    `tens` are 10⁰ to 10¹⁵. Returns the length of the rest, and the number of shapes.
+    `tens` are 10⁰ to 10¹⁹. Returns the length of the rest, and the number of shapes.
     """
     at: Index = 0
     kept: Index = 0

@@ -22,7 +22,7 @@ from tolok.tasks.detection.geometry.rotated import RotatedBoxes
 
 FIELDS = {"segm": "segmentation", "keypoints": "keypoints", "obb": "poly"}
 MARK = b"-7 "  # stands in the text where a shape was lifted out
-TENS = np.array([10**power for power in range(16)], np.float64)
+TENS = np.array([float(10**power) for power in range(20)])
 
 
 Length = Annotated[float, msgspec.Meta(ge=0)]  # which NaN is not
