@@ -15,6 +15,7 @@ SECTIONS = {
     "regression": "Regression",
     "detection": "Detection",
     "segmentation": "Segmentation",
+    "geometries": "Masks and keypoints",
     "ranking": "Ranking",
     "graded": "Graded answers",
     "spans": "Entity spans",

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel, spans
 from tolok.kernels import run_lengths as kernel
 from tolok.tasks.detection.geometry.base import Geometry, Pairs, Where, offsets, refuse, share_of
@@ -15,9 +16,11 @@ from tolok.tasks.detection.geometry.contours import contours
 from tolok.tasks.detection.geometry.polygons import Polygons, in_batches
 
 MOST_PIXELS = 2**31 - 1
+MOST_RUNS = 10_000_000
 MASKS_PER_RUN = 4096
 TRACED_SIDE = 128  # a larger mask is traced on a coarser grid
 LONGEST_COUNT = 7  # characters
+FIRST_CONTINUED = ord("P")  # a character below it ends a count
 MISFIT = "the mask's run lengths are damaged, or do not add up to its size."
 
 
@@ -36,19 +39,21 @@ class Masks(Geometry):
     @classmethod
     def from_text(cls, texts: Sequence[str], size: Array, where: Where) -> Self:
         """From the 'counts' of compressed RLE."""
-        joined = "".join(texts)
-        if not joined.isascii():
-            refuse(np.array([not each.isascii() for each in texts]), where, MISFIT)
-        text = np.frombuffer(joined.encode(), np.uint8)
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        encoded = [each.encode(errors="surrogatepass") for each in texts]
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        return cls.from_letters(np.frombuffer(b"".join(encoded), np.uint8), lengths, size, where)
+
+    @classmethod
+    def from_letters(cls, text: Array, lengths: Ints, size: Array, where: Where) -> Self:
+        """From the same, as the bytes of one mask after another."""
         return cls.measured(text, _spans(lengths), _whole_size(size, where), where)
 
     @classmethod
-    def from_counts(cls, counts: Sequence[Sequence[int]], size: Array, where: Where) -> Self:
+    def from_counts(cls, counts: Sequence[Sequence[int] | Array], size: Array, where: Where) -> Self:
         """From the 'counts' of plain RLE: runs down the columns, background first."""
         size, runs = _whole_size(size, where), [np.array(each, np.float64) for each in counts]
         fits = [
-            each.min(initial=0) >= 0 and each.sum() == pixels
+            each.min(initial=0) >= 0 and each.max(initial=0) <= pixels == each.sum() and not (each % 1).any()
             for each, pixels in zip(runs, size.prod(axis=1), strict=True)
         ]
         refuse(~np.array(fits, bool), where, MISFIT)
@@ -80,6 +85,11 @@ class Masks(Geometry):
     @classmethod
     def measured(cls, text: Array, span: Ints, size: Ints, where: Where) -> Self:
         """Check each mask's text, and find its box and its area."""
+        for row in np.flatnonzero(span[:, 1] - span[:, 0] > MOST_RUNS).tolist():
+            if np.count_nonzero(text[slice(*span[row])] < FIRST_CONTINUED) > MOST_RUNS:
+                raise InputError(
+                    f"{where(row)}: the mask has over {MOST_RUNS:,} runs, the limit. Scale the image down."
+                )
         box, area = np.zeros((len(span), 4)), np.empty(len(span))
 
         def measure(run: slice) -> None:
@@ -93,8 +103,11 @@ class Masks(Geometry):
     def concat(cls, parts: Sequence[Self]) -> Self:
         """Also drops the text of masks that `take` left behind."""
         whole = super().concat(parts)
-        text = np.frombuffer(b"".join(each for part in parts for each in part._texts()), np.uint8)
-        return replace(whole, span=_spans(whole.span[:, 1] - whole.span[:, 0]), text=text)
+        span = _spans(whole.span[:, 1] - whole.span[:, 0])
+        text, at = np.empty(span.max(initial=0), np.uint8), 0
+        for part in parts:
+            at += kernel.gather(part.text, part.span, text[at:])
+        return replace(whole, span=span, text=text)
 
     def _texts(self) -> Iterable[memoryview]:
         return map(self.text.data.__getitem__, map(slice, *self.span.T.tolist()))
