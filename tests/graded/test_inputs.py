@@ -99,3 +99,32 @@ def test_the_mistakes_table_holds_the_texts():
 def test_grades_beside_a_truth_and_predictions_are_not_ignored(role):
     with pytest.raises(tolok.InputError, match=f"{role}= does not apply"):
         tolok.evaluate(np.array([0, 1]), np.array([0, 1]), **{role: [1, 0]})
+
+
+@pytest.mark.parametrize("name", ["latency", "latencyMs", "Cost (USD)", "response_time", "total_tokens"])
+def test_a_time_or_a_cost_is_better_when_lower_beside_a_quality(name):
+    data = {"ok": [1, 1, 1, 0], name: [0.1, 0.5, 0.6, 0.9]}
+    asked = [f"pass_rate@0.2[{name}]", "pass_rate[ok]"]
+    result = tolok.evaluate(data=data, grade_col=list(data), metrics=asked)
+    assert [result[each].value for each in asked] == [0.25, 0.75]
+    with pytest.raises(tolok.InputError, match="meant for 'ok' too"):
+        tolok.evaluate(data=data, grade_col=list(data), metrics=asked, lower_is_better=True)
+
+
+@pytest.mark.parametrize("name", ["latency_score", "tokens_per_second", "time_management"])
+def test_a_mark_for_speed_is_no_time(name):
+    result = tolok.evaluate(data={name: [0.1, 0.5, 0.6, 0.9]}, grade_col=name, metrics="pass_rate@0.2")
+    assert result["pass_rate@0.2"].value == 0.75
+
+
+def test_small_costs_are_no_shares_of_1():
+    costs = np.linspace(0.001, 0.009, 300)
+    assert tolok.evaluate(data={"cost": costs}, grade_col="cost", require="mean <= 0.006").verdict == "pass"
+    with pytest.raises(tolok.InputError, match="-1 is outside the scale"):
+        tolok.evaluate(data={"cost": [*costs, -1]}, grade_col="cost")
+
+
+def test_a_baseline_is_better_in_the_model_s_direction():
+    data = {"latency": [5, 6] * 50, "old": [2, 3] * 50}
+    gate = {"baseline_col": "old", "require": "pass_rate@4 >= baseline"}
+    assert tolok.evaluate(data=data, grade_col="latency", **gate).verdict == "fail"

@@ -6,6 +6,7 @@ from typing import Any, cast
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric
 from tolok.core.targets import targets_of
+from tolok.tasks.graded.scales import require_direction
 from tolok.tasks.graded.task import Graded, Scale
 
 
@@ -32,15 +33,14 @@ def bound(measure: BoundMetric, **traits: Any) -> BoundMetric:
 def as_grade(measure: BoundMetric) -> BoundMetric:
     """For a metric on the scale of the grades."""
     task, scale = cast(Graded, measure.task), scale_of(measure := bound(measure, better="neither"))
-    is_unclear = len(task.classes) > 1 and not scale.is_bounded  # such as a latency beside a quality
-    better = "lower" if task.settings.lower_is_better else "neither" if is_unclear else "higher"
     counted = measure.metric.counted if scale.is_binary and not task.has_samples else None
-    return bound(measure, range=scale[:2], percent=scale[:2] == (0, 1), better=better, counted=counted)
+    return bound(measure, range=scale[:2], percent=scale[:2] == (0, 1), better=scale.better, counted=counted)
 
 
 def as_share(measure: BoundMetric) -> BoundMetric:
     """For a share of answers that pass. Without a mark to reach, the grades must be pass or fail."""
     task, scale = cast(Graded, measure.task), scale_of(measure := bound(measure))
+    require_direction(scale, task.settings, str(measure.label))
     mark = measure.parameter if measure.metric.name == "pass_rate" else None
     if mark is None and not scale.is_binary:
         raise InputError(
@@ -48,7 +48,7 @@ def as_share(measure: BoundMetric) -> BoundMetric:
             "For the share that reach a grade, write pass_rate@GRADE."
         )
     if mark is not None and not (
-        scale.low <= mark < scale.high if task.settings.lower_is_better else scale.low < mark <= scale.high
+        scale.low <= mark < scale.high if scale.better == "lower" else scale.low < mark <= scale.high
     ):
         raise InputError(f"{measure}: the grades run {scale}, so {mark:g} cannot tell passes from failures.")
     return bound(measure, counted=None) if task.has_samples else measure

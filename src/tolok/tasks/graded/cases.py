@@ -153,13 +153,15 @@ class Questions(Cases):
                 f"{theirs.name} has the grades {listing(first.grades)}, and {ours.name} has "
                 f"{listing(self.grades)}. Compare the models on one grade, with --grade-col."
             )
+        scales = dict(paired.task.scales)
         for name in shared:
             if (own := paired.task.scales[name])[:2] != (other := first.task.scales[name])[:2]:
                 raise InputError(
                     f"The grades run {own} in {ours.name} and {other} in {theirs.name}. Put them on one "
                     "scale, and declare it with --grade-range; 0,inf is one without an upper limit."
                 )
-        return paired
+            scales[name] = own._replace(better=other.better)
+        return replace(paired, task=replace(paired.task, scales=scales))
 
     def _keys(self, by_id: bool, shared: list[str]) -> Table:
         ids = self.ids()

@@ -39,7 +39,7 @@ def story(tally: Tally) -> list[str]:
         answers += f" to {plural((grades.counts > 0).sum(), 'question')}" * cases.task.has_samples
         by_whom = " by the judge" * cases.task.has_trusted
         if scale.is_binary:
-            passes = (values != cases.task.settings.lower_is_better).sum()
+            passes = (values == scale.best).sum()
             told = f"{count(passes)} of {answers} {'was' if passes == 1 else 'were'} passed{by_whom}."
         else:
             low, middle, high = (f"{each:.4g}" for each in np.quantile(values, [0, 0.5, 1]))
@@ -60,7 +60,7 @@ def fault(measure: BoundMetric) -> str:
     if measure.metric.name.startswith("pass") or scale_of(measure).is_binary:
         return "gives too many answers that fail"
     return (
-        f"scores too {'high' if measure.task.settings.lower_is_better else 'low'} on {quoted(measure.label)}"
+        f"scores too {'high' if scale_of(measure).better == 'lower' else 'low'} on {quoted(measure.label)}"
     )
 
 

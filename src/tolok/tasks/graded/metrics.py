@@ -24,7 +24,7 @@ K = Parameter("k", "the number of tries", 4, required=True, whole=True, most=1e6
 def per_question(cases: Questions, grade: str, mark: float | None) -> Values:
     """Each question's mean grade, or its share of answers that reach a mark. NaN if it has none."""
     grades = cases.grades[grade]
-    values = grades.values if mark is None else cases.task.reaches(grades.values, mark)
+    values = grades.values if mark is None else cases.task.scales[grade].reaches(grades.values, mark)
     return values_of(grades.means_of(values), cases.weight, cases.unit)
 
 
@@ -83,15 +83,13 @@ def judge_mean(values: Values, measure: BoundMetric) -> Ratio:
 
 
 def _mark(measure: BoundMetric) -> float:
-    return (
-        float(not measure.task.settings.lower_is_better) if measure.parameter is None else measure.parameter
-    )
+    return scale_of(measure).best if measure.parameter is None else measure.parameter
 
 
 @metric(
     "pass_rate",
     needs=lambda tally, measure: tally.state(per_question, measure.label, _mark(measure)),
-    bind=lambda measure: trusted.corrected(as_share(measure), _mark(measure)),
+    bind=lambda measure: trusted.corrected(share := as_share(measure), _mark(share)),
     parameter=Parameter("grade", "the grade that passes", 1, takes_zero=True, most=1e15),
     counted="questions",
     **SHARE,
@@ -107,7 +105,7 @@ def chances(cases: Questions, grade: str, k: int, of_all: bool) -> Values:
     The k are drawn from its samples without replacement. A question with fewer makes the chance infinite.
     """
     grades = cases.grades[grade]
-    passes = grades.totals(grades.values != cases.task.settings.lower_is_better)
+    passes = grades.totals(grades.values == cases.task.scales[grade].best)
     alike, chance = passes if of_all else grades.counts - passes, np.ones(len(cases))
     for drawn in range(min(k, grades.counts.max())):
         chance *= (alike - drawn).clip(0) / (grades.counts - drawn).clip(1)

@@ -1,6 +1,5 @@
 """Turn answers into questions, and settle those that have no grade."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
 from tolok.tasks.graded.cases import Grades, Questions
 from tolok.tasks.graded.formats.answers import Answers, answers_of
-from tolok.tasks.graded.scales import require_within, scale_of
+from tolok.tasks.graded.scales import require_direction, require_within, scales_of
 from tolok.tasks.graded.task import Graded, Scale
 from tolok.tasks.rows.reading import weights_of
 
@@ -30,7 +29,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
         raise InputError(
             "--trusted-col corrects one judge of one model. Give one --grade-col, and a file for each model."
         )
-    scales = {name: scale_of(each, settings, list(answers.grades)) for name, each in answers.grades.items()}
+    scales = scales_of(answers.grades, settings)
     grades = {}
     for grade, (column, rows) in _by_variant(answers).items():
         task.scales[grade] = scale = scales[column.name]
@@ -108,7 +107,8 @@ def _settled(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
             f"--ungraded fail needs a worst grade, and {column.label} has no limits. "
             "Declare them with --grade-range."
         )
-    worst = scale.high if settings.lower_is_better else scale.low
+    require_direction(scale, settings, grade)
+    worst = scale.high if scale.better == "lower" else scale.low
     task.failed += len(gaps)
     task.notes.append(f"Counted as {worst:g} for lack of a grade in {quoted(grade)}: {share}.")
     return np.nan_to_num(column.values, nan=worst)
@@ -133,6 +133,8 @@ def _notes(task: Graded, answers: Answers) -> list[str]:
         notes.append("Answers with one id are samples of one question, and each question weighs the same.")
     if answers.variant is not None and len(task.classes) > len(answers.grades):
         notes.append(f"Each value of {quoted(answers.variant.name)} has grades of its own.")
-    if unbounded := [name for name, each in task.scales.items() if math.isinf(each.high - each.low)]:
+    if unbounded := [name for name, each in task.scales.items() if not each.is_bounded]:
         notes.append(f"No limit is assumed for {listing(unbounded)}. Declare a scale with --grade-range 1,5.")
+    if lower := [name for name, each in task.scales.items() if each.better == "lower"]:
+        notes.append(f"Lower is better for {listing(lower)}.")
     return notes

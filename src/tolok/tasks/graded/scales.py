@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.core.targets import NUMBER
@@ -15,29 +16,57 @@ from tolok.tasks.graded.task import Scale
 LARGEST = 1e50  # its powers must fit in a float
 _END = rf"[-+]?(?:{NUMBER}|inf)"
 _RANGE = re.compile(rf"(?:(.+)=)?[\s(\[]*({_END})\s*(?:,|-|\.\.|:|\sto\s)\s*({_END})[\s)\]]*", re.IGNORECASE)
+# The names of times and costs, as lower-case words, and of marks that are given for them.
+_COST = re.compile(r"\b(latency|ttft|duration|elapsed|seconds|ms|cost|usd)\b|\b(time|tokens)( s| secs?)?$")
+_MERIT = re.compile(r"\b(score|rating|grade|efficiency|saved|savings?|reduction)\b")
 
 
-def scale_of(column: Column, settings: Settings, names: list[str]) -> Scale:
-    """`names` are those of all the grade columns."""
-    grades = column.values[~np.isnan(column.values)]
-    ranges = _declared(settings, names)
-    if (declared := ranges.get(column.name.casefold(), ranges.get(""))) is not None:
+def scales_of(columns: dict[str, Column], settings: Settings) -> dict[str, Scale]:
+    ranges = _declared(settings, list(columns))
+    costs = {name for name, column in columns.items() if _is_cost(column)}
+    scales = {}
+    for name, column in columns.items():
+        scale = _scale(column.values, ranges.get(name.casefold(), ranges.get("")), name in costs)
+        whose = f"{name}=" * (len(columns) > 1)
+        require_within(column, scale, f"Correct it, or give its scale: --grade-range {whose}LOW,HIGH.")
+        if name in costs or (settings.lower_is_better and not costs):
+            scale = scale._replace(better="lower")
+        elif settings.lower_is_better or (len(columns) > 1 and not scale.is_bounded):
+            scale = scale._replace(better="neither")  # the option may be meant for the costs alone
+        scales[name] = scale
+    return scales
+
+
+def _is_cost(column: Column) -> bool:
+    """Whether this is a time or a cost, which has no upper limit and is better when lower."""
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name.rpartition(".")[2])).lower()
+    return bool(_COST.search(words)) and not _MERIT.search(words) and not _are_binary(column.values)
+
+
+def _are_binary(grades: Floats) -> bool:
+    return bool(((grades == 0) | (grades == 1) | np.isnan(grades)).all())
+
+
+def _scale(grades: Floats, declared: tuple[float, float] | None, is_cost: bool) -> Scale:
+    grades = grades[~np.isnan(grades)]
+    if declared is not None:
         low, high = declared
-    elif grades.min(initial=0) >= 0:
-        low, high = 0.0, 1.0 if grades.max(initial=0) <= 1 else math.inf
+    elif is_cost or grades.min(initial=0) >= 0:
+        low, high = 0.0, math.inf if is_cost or grades.max(initial=0) > 1 else 1.0
     else:
         low, high = -math.inf, math.inf
     centre = next(filter(math.isfinite, (low, high)), None)
-    is_binary = (low, high) == (0, 1) and bool(np.isin(grades, (0, 1)).all())
-    scale = Scale(
-        low, high, is_binary, float(np.median(grades)) if centre is None and len(grades) else centre or 0.0
-    )
-    require_within(
-        column,
-        scale,
-        f"Correct it, or give its scale: --grade-range {f'{column.name}=' * (len(names) > 1)}LOW,HIGH.",
-    )
-    return scale
+    if centre is None:
+        centre = float(np.median(grades)) if len(grades) else 0.0
+    return Scale(low, high, (low, high) == (0, 1) and _are_binary(grades), centre, "higher")
+
+
+def require_direction(scale: Scale, settings: Settings, grade: str) -> None:
+    if settings.lower_is_better and scale.better == "neither":
+        raise InputError(
+            f"It is unclear whether --lower-is-better is meant for {quoted(grade)} too. Leave it out, since "
+            "a time or a cost needs none, or read that grade by itself."
+        )
 
 
 def require_within(column: Column, scale: Scale, advice: str) -> None:

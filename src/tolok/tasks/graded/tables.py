@@ -11,6 +11,7 @@ from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import spelled
 from tolok.io.columns.nested import column_at, is_nested
+from tolok.tasks.graded.binding import scale_of
 from tolok.tasks.graded.cases import Questions
 
 MOST_LEVELS, BINS = 11, 10
@@ -39,8 +40,7 @@ def mistakes(tally: Tally) -> Columns:
     cases: Questions = tally.rows()
     means = {name: each.means for name, each in cases.grades.items()}
     name, first = next(iter(means.items()))
-    sign = -1 if cases.task.settings.lower_is_better else 1
-    best = cases.task.scales[name][sign > 0]
+    sign, best = cases.task.scales[name].sign, cases.task.scales[name].best
     at = np.argsort(sign * first, kind="stable")[: np.count_nonzero(sign * first < sign * best)]
     grades = cases.grades[name]
     rows = grades.rows[grades.starts[at]]
@@ -56,7 +56,7 @@ def mistakes(tally: Tally) -> Columns:
 def changed_cases(first: Tally, other: Tally, measure: BoundMetric) -> Columns:
     """The questions whose mean grade changed. Those that got most worse come first."""
     old, new = (each.rows().grades[measure.label].means for each in (first, other))
-    loss = (new - old) * (1 if first.task.settings.lower_is_better else -1)
+    loss = (old - new) * scale_of(measure).sign
     at = np.flatnonzero(np.abs(loss) > 1e-12)
     at = at[np.argsort(-loss[at], kind="stable")]
     return _identify(first.rows(), at) | {"before": old[at], "after": new[at]}

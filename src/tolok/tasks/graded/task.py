@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted, suggestion
@@ -14,10 +14,23 @@ class Scale(NamedTuple):
     high: float
     is_binary: bool  # every grade is 0 or 1
     centre: float  # an end, or else the median: unbounded grades are summed as distances from here
+    better: Literal["higher", "lower", "neither"]  # neither, where that is not known
 
     @property
     def is_bounded(self) -> bool:
         return math.isfinite(self.high - self.low)
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.better == "lower" else 1
+
+    @property
+    def best(self) -> float:
+        return self.low if self.better == "lower" else self.high
+
+    def reaches(self, grades: Floats, mark: float) -> Floats:
+        """1 for each grade that is as good as the mark or better, and 0 for the others."""
+        return (self.sign * grades >= self.sign * mark).astype(float)
 
     def __str__(self) -> str:
         return f"from {self.low:g} to {self.high:g}"
@@ -40,10 +53,6 @@ class Graded(Task):
     @property
     def proviso(self) -> str | None:
         return "among the answers that have a grade" if self.skipped else None
-
-    def reaches(self, grades: Floats, mark: float) -> Floats:
-        """1 for each grade that is as good as the mark or better, and 0 for the others."""
-        return (grades <= mark if self.settings.lower_is_better else grades >= mark).astype(float)
 
     def default_metrics(self) -> list[str]:
         found = []

@@ -62,7 +62,7 @@ def judged(cases: Questions, grade: str, mark: float | None) -> Judged:
     return Judged(
         stratum=_strata(grades.values, int(is_checked.sum())),
         is_checked=is_checked,
-        grade=best if mark is None else cases.task.reaches(best, mark),
+        grade=best if mark is None else cases.task.scales[grade].reaches(best, mark),
         **one_each(len(best), *cases.per_answer(grade)),
     )
 
