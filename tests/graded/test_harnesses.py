@@ -1,5 +1,6 @@
 """What the harnesses really write gives the means that they report."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -85,3 +86,30 @@ def test_a_log_past_a_limit_is_refused(limit, monkeypatch):
     monkeypatch.setattr(inspect_logs, limit, 5)
     with pytest.raises(tolok.InputError, match="the limit"):
         tolok.evaluate(data=LOGS / "inspect.eval")
+
+
+def test_a_strict_reducer_is_not_replaced_by_the_mean_unasked(tmp_path):
+    log = json.loads((LOGS / "inspect.json").read_text())
+    log["eval"]["config"]["epochs_reducer"] = ["at_least_2"]
+    (path := tmp_path / "log.json").write_text(json.dumps(log))
+    with pytest.raises(tolok.InputError, match=r"at_least_2.*--grade-col includes"):
+        tolok.evaluate(data=path)
+    assert tolok.evaluate(data=path, grade_col="includes")["mean"].value == 0.75
+
+
+@pytest.mark.parametrize("name", ["inspect.eval", "inspect.json", "promptfoo.json"])
+def test_a_folder_may_hold_one_log(name, tmp_path):
+    shutil.copy(LOGS / name, tmp_path / f"a_{name}")
+    assert values(tolok.evaluate(data=tmp_path)) == pytest.approx(REPORTED[name][1])
+    shutil.copy(LOGS / name, tmp_path / f"b_{name}")
+    with pytest.raises(tolok.InputError, match="is a whole run"):
+        tolok.evaluate(data=tmp_path)
+
+
+def test_two_runs_of_lm_eval_are_pooled_only_on_request(tmp_path):
+    text = (LOGS / "samples_choice.jsonl").read_text()
+    (tmp_path / "old.jsonl").write_text(text)
+    (tmp_path / "new.jsonl").write_text(text.replace('"acc": 1.0', '"acc": 0.0'))
+    with pytest.raises(tolok.InputError, match="several runs"):
+        tolok.evaluate(data=tmp_path)
+    assert tolok.evaluate(data=tmp_path, id_col="doc_hash")["mean[acc]"].value == 0.375

@@ -13,7 +13,19 @@ def lines(*records):
 
 
 @pytest.mark.parametrize(
-    "words", ["1 0", "1.0 0.0", "TRUE false", "Pass FAIL", "passed failed", "yes no", "C I", "P F", "100% 0%"]
+    "words",
+    [
+        "1 0",
+        "1.0 0.0",
+        "TRUE false",
+        "Pass FAIL",
+        "passed failed",
+        "yes no",
+        "C I",
+        "P F",
+        "100% 0%",
+        "✅ ❌",
+    ],
 )
 def test_pass_and_fail_in_any_spelling(words, cli):
     good, bad = words.split()
@@ -128,3 +140,58 @@ def test_a_baseline_is_better_in_the_model_s_direction():
     data = {"latency": [5, 6] * 50, "old": [2, 3] * 50}
     gate = {"baseline_col": "old", "require": "pass_rate@4 >= baseline"}
     assert tolok.evaluate(data=data, grade_col="latency", **gate).verdict == "fail"
+
+
+def test_a_part_of_a_dotted_path_names_its_grade():
+    data = [{"scores": {"faithfulness": {"value": at % 2}, "style": 1}} for at in range(4)]
+    paths = ["scores.faithfulness.value", "scores.style"]
+    result = tolok.evaluate(data=data, grade_col=paths, metrics="mean[faithfulness]")
+    assert result["mean[faithfulness]"].value == 0.5
+
+
+@pytest.mark.parametrize("column", ["dataset", "question", "prompt", "input"])
+def test_test_sets_that_are_each_numbered_from_1_are_not_samples(column, tmp_path):
+    parts = [
+        {"id": range(12), column: [f"{word} secret {at}" for at in range(12)], "grade": [grade] * 12}
+        for word, grade in (("a", 1), ("b", 0))
+    ]
+    data = {name: [*parts[0][name], *parts[1][name]] for name in parts[0]}
+    with pytest.raises(tolok.InputError, match="repeat --id-col"):
+        tolok.evaluate(data=data, grade_col="grade")
+    assert tolok.evaluate(data=data, grade_col="grade", id_col=["id", column]).n == 24
+    assert tolok.evaluate(data=data, grade_col="grade", id_col="id").n == 12
+    for at, part in enumerate(parts):
+        tolok.evaluate(data=part, grade_col="grade", save_tally=tmp_path / f"{at}.tally")
+    with pytest.raises(tolok.InputError, match="repeat --id-col"):
+        tolok.evaluate(data=tmp_path)
+
+
+def test_a_question_may_be_written_only_beside_its_first_sample():
+    data = {"id": [1, 1, 2, 2], "question": ["a", None, "b", ""], "grade": [1, 0, 1, 1]}
+    assert tolok.evaluate(data=data, grade_col="grade").n == 2
+
+
+@pytest.mark.parametrize("column", ["model", "version"])
+def test_models_are_told_apart_where_the_id_only_numbers_the_rows(column):
+    data = {"id": range(40), "prompt": [f"what is {at % 20}" for at in range(40)]}
+    data |= {column: ["big"] * 20 + ["small"] * 20, "grade": [1] * 20 + [0] * 20}
+    found = tolok.evaluate(data=data, grade_col="grade").metrics
+    assert {name: each.value for name, each in found.items()} == {
+        "mean[grade,big]": 1,
+        "mean[grade,small]": 0,
+    }
+
+
+def test_a_status_may_mark_an_answer_as_errored():
+    data = {"status": ["ok", "failed", "Timeout"], "latency": [2.0, 4.0, 0.0]}
+    with pytest.raises(tolok.InputError, match="1 of 3 answers errored"):
+        tolok.evaluate(data=data, grade_col="latency")
+
+
+def test_partial_credit_has_inspect_s_letter():
+    assert tolok.evaluate(grade=["C", "P", "I", "C"])["mean"].value == 0.625
+
+
+def test_questions_about_one_passage_depend_on_it():
+    data = {"context": [f"passage {at // 10}" for at in range(300)], "ok": np.arange(300) // 10 % 5 > 0}
+    assert tolok.evaluate(data=data, grade_col="ok", require="mean >= 72%").verdict == "inconclusive"

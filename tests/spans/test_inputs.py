@@ -229,3 +229,29 @@ def test_the_labels_of_boxes_are_no_tag_ids():
 )
 def test_other_tasks_keep_their_inputs(task, truth, pred, options):
     assert tolok.evaluate(truth, pred, **options).task == task
+
+
+@pytest.mark.parametrize("given", ["parts", "pred.txt --truth gold.txt", "pred.txt --truth gold.conll"])
+def test_a_folder_of_conll_files_and_a_sentence_on_each_line(given, cli):
+    files = {
+        "parts/1.txt": conll(TOKENS[:1], TRUTH[:1], PRED[:1]),
+        "parts/2.txt": conll(TOKENS[1:], TRUTH[1:], PRED[1:]),
+        "gold.conll": conll(TOKENS, TRUTH),
+    }
+    for name, tags in ("gold.txt", TRUTH), ("pred.txt", PRED):
+        files[name] = "".join(" ".join(each) + "\n" for each in tags)
+    assert cli(f"eval {given} --format json", files).json["metrics"]["micro_f1"]["value"] == pytest.approx(F1)
+
+
+def test_tokens_do_not_meet_a_target_that_is_meant_for_entities(cli):
+    files = {"a.tsv": conll(TOKENS, TRUTH, PRED, between="\t", top="token\ttruth\tpred\n")}
+    gate = "check a.tsv --require 'micro_f1 >= 0.1'"
+    assert "one tag in each row" in cli(gate, files).err
+    assert cli(f"{gate} --task multiclass").status == 0
+
+
+def test_two_models_in_one_table_are_refused():
+    truth = [["B-PER"] * size + ["O"] for size in np.random.default_rng(0).integers(5, size=60)]
+    data = {"model": ["a"] * 60 + ["b"] * 60, "truth": truth * 2, "pred": truth * 2}
+    with pytest.raises(tolok.InputError, match="each case would count 2 times"):
+        tolok.evaluate(data=data)

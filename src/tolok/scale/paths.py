@@ -10,9 +10,11 @@ from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.conll import is_conll
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
 from tolok.scale.choice import TALLY, Loaded, is_parquet, may_be_several, several_paths
+from tolok.tasks.graded.formats.recognise import log_of
 
 BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
 WORTH_OPENING = 1 << 16  # bytes
@@ -48,6 +50,11 @@ def loaded(source: Source | None, files: FileSet | None, settings: Settings) -> 
     from tolok.io.columns.joined import joined_table
     from tolok.scale.together import check_together
 
+    if log := next(filter(None, (log_of(Source(path, "data")) for path in files.paths)), None):
+        raise InputError(
+            f"{files.name} holds several files, and a log of {log} is a whole run. Give one log, or set "
+            "several side by side with tolok compare."
+        )
     hints = header_hints(settings)
     tables = {file: file.table(hints) for file in files.files}
     check_together(files.files, settings, tables)
@@ -86,10 +93,12 @@ def _holds_tables(folder: str) -> bool:
 
 
 def _is_table_of_cases(path: str) -> bool:
-    """Whether a file is a writer's part, or its first line or record names a prediction or its truth."""
+    """Whether a file is a writer's part, a log or in CoNLL, or begins by naming a prediction and a truth."""
     if is_parquet(path) or re.match(r"part-\d{5}-", os.path.basename(path)):
         return True
     start = read_opening(path).lstrip()
+    if log_of(Source(path, "data")) or is_conll(start, ""):
+        return True
     first = start.partition("}" if start.startswith(("{", "[")) else "\n")[0]
     names = set(map(plain, re.findall(r"\w[\w.-]*", first)))
     of_boxes = start.startswith("<") or names & {"bbox", "shapes", "annotations", "images", "categories"}

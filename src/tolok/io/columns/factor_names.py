@@ -23,7 +23,7 @@ _ENTITIES = _SAMPLED | _words(
     " seq episode session track conversation dialogue dialog thread document doc article question prompt"
     " query slide scan study series lesion image img file filename sample case example instance row index"
     " idx entity sku tailnum group cluster family item product movie device sensor machine camera batch"
-    " unit seed ticker symbol"
+    " unit seed ticker symbol context passage"
 )
 _NOT_ENTITIES = _words(
     "class label category cat type target true truth pred predicted prediction model split status gender sex"

@@ -59,9 +59,7 @@ def fault(measure: BoundMetric) -> str:
         return "was graded by a judge that is wrong too often"
     if measure.metric.name.startswith("pass") or scale_of(measure).is_binary:
         return "gives too many answers that fail"
-    return (
-        f"scores too {'high' if scale_of(measure).better == 'lower' else 'low'} on {quoted(measure.label)}"
-    )
+    return f"scores too {'high' if scale_of(measure).better == 'lower' else 'low'} on {quoted(measure.label)}"
 
 
 def review(tally: Tally, *_: object) -> Review:

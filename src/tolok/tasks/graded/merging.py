@@ -21,7 +21,7 @@ from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Origin, Table, table_from_columns
 from tolok.tasks.graded.formats.answers import NO_TRUTH, answers_of, found_in
 from tolok.tasks.graded.formats.sheet import Sheet
-from tolok.tasks.graded.formats.tables import NO_NAME, PROMPT_NAMES, may_be_variant
+from tolok.tasks.graded.formats.tables import NO_NAME, PROMPT_NAMES, may_be_variant, tells_questions
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class GradedKeeper(Keeper):
         answers = answers_of(inputs, settings)
         table, ids = answers.table, answers.ids
         # A column of models may differ only between the parts, so it is looked at once they are joined.
-        others = (table[name] for name in answers.described_by if suspect_named(name) or may_be_variant(name))
+        tests = suspect_named, may_be_variant, tells_questions
+        others = (table[name] for name in answers.described_by if any(test(name) for test in tests))
         kept = {each.name: _stored(each) for each in others if not is_nested(each)}
         kept |= {each.name: each for each in (found_in(table, name) for name in columns) if each}
         roles: dict[str, Column | None] = {
@@ -83,7 +84,9 @@ class GradedKeeper(Keeper):
 def _stored(column: Column) -> Column:
     if plain(column.name) in PROMPT_NAMES:
         return _without_texts(column)
-    return column if may_be_variant(column.name) else for_storing(column)
+    if may_be_variant(column.name):
+        return column
+    return masked(column) if tells_questions(column.name) else for_storing(column)
 
 
 def _without_texts(column: Column) -> Column:

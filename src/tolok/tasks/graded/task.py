@@ -63,8 +63,8 @@ class Graded(Task):
         return found
 
     def find_class(self, label: str) -> str:
-        """The grade of this name. Of `exact_match,strict` either half will do, if no other has it."""
-        parts = {name: [each.casefold() for each in (name, *name.split(",", 1))] for name in self.classes}
+        """The grade of this name. Of `scores.judge,small` any part will do, if no other has it."""
+        parts = {name: _parts(name.casefold()) for name in self.classes}
         found = [name for name in parts if name == label] or [
             name for name, own in parts.items() if label.casefold() in own
         ]
@@ -75,3 +75,8 @@ class Graded(Task):
                 f"The grades are {listing(self.classes, 12)}."
             )
         return found[0]
+
+
+def _parts(name: str) -> list[str]:
+    path, comma, variant = name.partition(",")
+    return [variant, *(part + end for part in (path, *path.split(".")) for end in ("", comma + variant))]

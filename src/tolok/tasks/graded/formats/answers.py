@@ -24,7 +24,7 @@ NO_TRUTH = (
     "These are read as graded answers, which have a grade and neither a truth nor a prediction. Name the "
     "grade with --grade-col, and join another table with --attributes; or set --task."
 )
-WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.")  # where a harness keeps what describes a question
+WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.", "namedScores.")  # where harnesses keep fields
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,13 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
     used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
     others = [] if sheet.is_log else [name for name in table.names if name not in used]
+    variant = sheet.variant or tables.variant_of(table, others, sheet.ids)
+    if sheet.ids is not None and not settings.id_col and "id" not in given:
+        tables.refuse_reused_ids(table, others, sheet.ids, variant is not None)
     return Answers(
         grades={name: _graded(each, errored, not sheet.is_log) for name, each in grades.items()},
         ids=sheet.ids,
-        variant=sheet.variant or tables.variant_of(table, others, sheet.ids),
+        variant=variant,
         trusted=trusted and _graded(trusted),
         table=table,
         attributes=attributes,
@@ -137,12 +140,13 @@ def _of_harness(source: Source, settings: Settings) -> Sheet | None:
     if (log := log_of(source)) == "Inspect":
         from tolok.tasks.graded.formats.inspect_logs import read_log
 
-        return read_log(source.value)
+        return read_log(source.value, bool(settings.grade_col))
     if log:
         return promptfoo.read_output(source.value)
     table = source.table(header_hints(settings) | set(tables.USUAL_GRADES))
-    harness = harness_of(table)
-    return harness and (lm_eval if harness == "lm-eval" else promptfoo).sheet_of(table)
+    if (harness := harness_of(table)) == "lm-eval":
+        return lm_eval.sheet_of(table, bool(settings.id_col))
+    return harness and promptfoo.sheet_of(table)
 
 
 def _choices(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:

@@ -10,11 +10,15 @@ from tolok.io.columns.numbers import to_floats
 from tolok.io.columns.wrappers import bare
 from tolok.io.readers.table import Column
 
-PAIRS = "true/false pass/fail passed/failed yes/no correct/incorrect right/wrong success/failure benar/salah"
+PAIRS = (
+    "true/false pass/fail passed/failed yes/no correct/incorrect right/wrong success/failure"
+    " benar/salah ✅/❌"
+)
 WORDS = {word: 1.0 - at for pair in PAIRS.split() for at, word in enumerate(pair.split("/"))}
 # A letter has a meaning only among its own kind: C is also a middling mark, and P is also partial.
-LETTERS = ({"c": 1.0, "i": 0.0}, {"p": 1.0, "f": 0.0}, {"y": 1.0, "n": 0.0}, {"t": 1.0, "f": 0.0})
-NO_GRADE = {each.lower() for each in MISSING} | {"error", "errored", "timeout", "skipped"}
+LETTERS = [{good: 1.0, bad: 0.0} for good, bad in ("pf", "yn", "tf")] + [{"c": 1.0, "p": 0.5, "i": 0.0}]
+ERROR_STATES = ("error", "errored", "exception", "timeout")
+NO_GRADE = {each.lower() for each in MISSING} | {*ERROR_STATES, "skipped"}
 
 
 def grades_of(column: Column) -> Floats:

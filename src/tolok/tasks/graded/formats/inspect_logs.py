@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tolok.common.errors import InputError
+from tolok.common.errors import InputError, listing
 from tolok.io.readers.json_tables import decode_json
 from tolok.io.readers.memory import table_of_records
 from tolok.io.readers.table import Origin
@@ -26,6 +26,7 @@ else:
 MOST_BYTES = 1 << 30  # of the summaries, once decompressed
 MOST_SAMPLES = 5_000_000
 LETTERS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}  # correct, incorrect, partial, no answer
+NEVER_BELOW_MEAN = ("mean", "max", "pass_at")  # reducers
 
 Record = dict[str, Any]
 
@@ -50,7 +51,7 @@ class Log(msgspec.Struct):
     samples: list[Record] | None = None
 
 
-def read_log(path: PathLike) -> Sheet:
+def read_log(path: PathLike, is_grade_named: bool) -> Sheet:
     name = name_of(path)
     try:
         log = msgspec.convert(_document(path, name), Log)
@@ -66,7 +67,13 @@ def read_log(path: PathLike) -> Sheet:
         raise InputError(f"{name} holds no scores. Score it first: inspect score.")
     table = table_of_records(records, Origin(name, "sample", first=1, is_file=True))
     notes = [f"{name} is read as a log of Inspect."]
-    if log.eval.config.epochs_reducer not in (None, ["mean"]):
+    reducers = log.eval.config.epochs_reducer or ["mean"]
+    if (log.eval.config.epochs or 1) > 1 and reducers != ["mean"]:
+        if not is_grade_named and not any(each.startswith(NEVER_BELOW_MEAN) for each in reducers):
+            raise InputError(
+                f"{name} reduces its epochs by {listing(reducers)}, and their mean may be higher. To judge "
+                f"the epochs as samples, with mean or pass_all@k, name the scorer: --grade-col {grades[0]}."
+            )
         notes.append("The epochs of a sample are averaged, whatever reducer the log names.")
     errored = np.array([bool(record.get("error")) for record in records])
     return Sheet(table, grades, table["id"], errored=errored, notes=notes, is_log=True)

@@ -17,13 +17,11 @@ COLUMNS: dict[Harness, tuple[str, ...]] = {
     "promptfoo": ("promptIdx", "testCase", "success"),
 }
 # How a log opens, and then the keys that may show early in a line of one, however long its texts are.
-_DOCUMENTS: dict[Harness, re.Pattern[str]] = {
-    "Inspect": re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":'),
-    "promptfoo": re.compile(r'\s*\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":'),
+_DOCUMENTS: dict[Harness, str] = {
+    "Inspect": r'\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":',
+    "promptfoo": r'\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":',
 }
-_RECORDS = re.compile(
-    r'filtered_resps|promptIdx|"(?:doc|gradingResult|latencyMs)":|"arguments":\s*\{\s*"gen_'
-)
+_KEYS = ("filtered_resps", "promptIdx", '"doc":', '"gradingResult":', '"latencyMs":', '"gen_args_')
 
 
 def detect(inputs: Inputs, settings: Settings) -> bool:
@@ -38,8 +36,9 @@ def log_of(source: Source) -> Harness | None:
         return None
     if os.fspath(source.value).lower().endswith(".eval"):
         return "Inspect"
-    opening = read_opening(source.value)
-    return next((name for name, pattern in _DOCUMENTS.items() if pattern.match(opening)), None)
+    if not (opening := read_opening(source.value).lstrip()).startswith("{"):
+        return None
+    return next((name for name, pattern in _DOCUMENTS.items() if re.match(pattern, opening)), None)
 
 
 def harness_of(table: Table) -> Harness | None:
@@ -47,8 +46,10 @@ def harness_of(table: Table) -> Harness | None:
 
 
 def _has_harness_records(source: Source) -> bool:
-    if source.path is not None and not (_is_file(source) and _RECORDS.search(read_opening(source.value))):
-        return False
+    if source.path is not None:
+        opening = read_opening(source.value) if _is_file(source) else ""
+        if not any(key in opening for key in _KEYS):
+            return False
     value = source.value
     keys = value[0] if isinstance(value, list) and value else value
     if isinstance(keys, dict):  # it may be another task's, and no table at all

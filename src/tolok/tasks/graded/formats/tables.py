@@ -7,23 +7,25 @@ import numpy as np
 from tolok.common.arrays import Bools, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.io.columns.cells import MISSING, distinct, text_of
+from tolok.io.columns.cells import MISSING, distinct, first_row, text_of
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.hashes import MASK, repeats
-from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.keys import encode_keys, key_text
 from tolok.io.columns.nested import is_nested
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table, folded
+from tolok.tasks.graded.formats.grades import ERROR_STATES
 from tolok.tasks.graded.formats.sheet import Sheet
 from tolok.tasks.rows.stacked import RUN_NAMES, refuse_mixed_splits
 
 # The first of these that a table has names its questions.
 IDS = "question_id problem_id qid query_id id task_id doc_id example_id instance_id item_id test_id case_id"
 QUESTIONS = ("question", "problem", "query", "input")
+TEST_SETS = ("dataset", "benchmark", "task", "subset", "subject")
 ID_NAMES = tuple(map(folded, (*IDS.split(), *QUESTIONS, "sample_id")))
 # Rows of one question that differ in one of these are not samples of one thing.
-_VARIANTS = "provider variant llm engine filter temperature metric scorer criterion evaluator judge"
+_VARIANTS = "provider variant version llm engine filter temperature metric scorer criterion evaluator judge"
 SAMPLES = ("run", "epoch", "seed", "rep")
 VARIANT_NAMES = {name for name in RUN_NAMES if not name.startswith(SAMPLES)}
 VARIANT_NAMES |= {word + end for word in _VARIANTS.split() for end in ("", "_name", "_id")}
@@ -67,24 +69,56 @@ def may_be_variant(name: str) -> bool:
     return plain(name) in VARIANT_NAMES or plain(name) in PROMPT_NAMES
 
 
+def tells_questions(name: str) -> bool:
+    return plain(name) in (*QUESTIONS, "prompt", *TEST_SETS)
+
+
 def variant_of(table: Table, names: Sequence[str], ids: Column | None) -> Column | None:
     """The model, prompt or criterion of each row, where a question has rows of several."""
-    if ids is not None and not repeats(ids):
-        return None
+    candidates = [name for name in names if may_be_variant(name)]
+    if ids is not None and not repeats(ids):  # they number the rows, so only a text can name the question
+        candidates = [name for name in candidates if plain(name) != "prompt"]
+        texts = (table[name] for name in names if candidates and plain(name) in (*QUESTIONS, "prompt"))
+        if (ids := next((each for each in texts if not is_nested(each) and _all_repeat(each)), None)) is None:
+            return None
     parts = []
-    for name in (name for name in names if may_be_variant(name)):
+    for name in candidates:
         most = MOST_PROMPTS if plain(name) in PROMPT_NAMES else MOST_VARIANTS
         if is_nested(table[name]) or (codes := distinct(table[name], most)[0]) is None or not codes.any():
             continue
-        if ids is None or _varies_within(encode_keys(ids)[0].codes, codes):
+        if ids is None or _unlike_first(encode_keys(ids, missing="")[0].codes, codes).any():
             parts.append(_short(table[name], codes))
     return compound_id(parts, "none") if parts else None
 
 
-def _varies_within(question: Ints, codes: Ints) -> bool:
-    last = np.empty(question.max() + 1, codes.dtype)
-    last[question] = codes
-    return bool((last[question] != codes).any())
+def refuse_reused_ids(table: Table, names: Sequence[str], ids: Column, has_variants: bool) -> None:
+    """Refuse one id for two questions, as when each of several test sets is numbered from 1."""
+    if not repeats(ids):
+        return
+    question = encode_keys(ids)[0].codes
+    for name in filter(tells_questions, names):
+        if is_nested(column := table[name]) or (has_variants and plain(name) == "prompt"):
+            continue
+        text = key_text(column, "")
+        filled = np.flatnonzero((text != "").to_numpy())
+        if (differs := _unlike_first(question[filled], text.hash().to_numpy()[filled])).any():
+            raise InputError(
+                f"{column.where(filled[first_row(differs)])} differs from an earlier row with the same id. "
+                "If these are two questions, repeat --id-col for each column that tells them apart. If they "
+                "are samples of one, name its id with --id-col."
+            )
+
+
+def _all_repeat(texts: Column) -> bool:
+    counts = key_text(texts, "").unique_counts().to_numpy()
+    return len(counts) > MOST_PROMPTS and bool(counts.min() > 1)
+
+
+def _unlike_first(question: Ints, codes: Ints) -> Bools:
+    """Whether each row's code differs from that of its question's first row."""
+    first = np.empty(question.max(initial=0) + 1, codes.dtype)
+    first[question[::-1]] = codes[::-1]
+    return first[question] != codes
 
 
 def _short(column: Column, codes: Ints) -> Column:
@@ -96,11 +130,13 @@ def _short(column: Column, codes: Ints) -> Column:
     return Column(column.name, names[codes], column.origin)
 
 
-def _errored(table: Table, names: list[str]) -> Bools | None:
-    for column in (table[name] for name in names if plain(name) in ERRORS):
-        if is_nested(column):  # such as a type and a message
-            return np.array([cell is not None and len(cell) > 0 for cell in column.values])
-        text = text_of(column).str.to_lowercase().fill_null("")
-        if kind_of(column) != "fraction":  # otherwise it is the size of an error
-            return ~text.is_in(NO_ERROR).to_numpy()
-    return None
+def _errored(table: Table, names: list[str]) -> Bools:
+    errored = np.zeros(len(table), bool)
+    for name in (name for name in names if plain(name) in (*ERRORS, "status")):
+        is_status = plain(name) == "status"
+        if is_nested(column := table[name]):  # such as a type and a message
+            errored |= [not is_status and cell is not None and len(cell) > 0 for cell in column.values]
+        elif kind_of(column) != "fraction":  # otherwise it is the size of an error
+            text = text_of(column).str.to_lowercase().fill_null("")
+            errored |= (text.is_in(ERROR_STATES) if is_status else ~text.is_in(NO_ERROR)).to_numpy()
+    return errored

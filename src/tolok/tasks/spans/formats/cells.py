@@ -66,7 +66,8 @@ def sentences_of(column: Column) -> list[Any]:
     if all(map(is_single, cells, sentences)):
         raise InputError(
             f"{column.label} has one tag in each row, so its sentences are not known. Give a list of tags "
-            "for each sentence, or a CoNLL file: no header, and an empty line after each sentence."
+            "for each sentence, or a CoNLL file: no header, and an empty line after each sentence. To score "
+            "tokens, and not entities, set --task multiclass."
         )
     return sentences
 

@@ -16,11 +16,12 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.labels import label_name
-from tolok.io.columns.roles import column_listing
+from tolok.io.columns.roles import column_listing, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import read_text
 from tolok.tasks.rows.reading import Rows, RowView, rows_as_given
+from tolok.tasks.rows.stacked import RUN_NAMES, refuse_stacked_runs
 from tolok.tasks.spans.entities import OUTSIDE, Matches, Sides
 from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
 from tolok.tasks.spans.formats.recognise import named_like, table_in
@@ -55,6 +56,9 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     if len(rows.tables) > 1:
         _require_same_sentences(rows)
     _refuse_rejected(rows.tables[:1])
+    if rows.ids is None and rows.tables and not RUN_NAMES.isdisjoint(map(plain, rows.tables[-1].names)):
+        texts = np.array(list(map(str, cells_of(rows.truth.values))), object)
+        refuse_stacked_runs(rows.tables[-1], Column(rows.truth.name, texts), set(), settings)
     return replace(rows, scores=())
 
 
@@ -113,7 +117,7 @@ def _as_it_is(source: Source | None) -> Source | None:
 def _column(role: str, table: Table | None, like: str = "truth") -> str | None:
     if table is None:
         return None
-    found = named_like(like, table.names)
+    found = table.names if len(table.names) == 1 else named_like(like, table.names)
     if len(found) == 1:
         return found[0]
     what = "truth" if role == "truth" else "prediction"
