@@ -1,6 +1,8 @@
 """Tables of grades as people write them."""
 
 import json
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -195,3 +197,59 @@ def test_partial_credit_has_inspect_s_letter():
 def test_questions_about_one_passage_depend_on_it():
     data = {"context": [f"passage {at // 10}" for at in range(300)], "ok": np.arange(300) // 10 % 5 > 0}
     assert tolok.evaluate(data=data, grade_col="ok", require="mean >= 72%").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("options", "targets"),
+    [
+        ("--grade-col judge --grade-range 1,5", ["mean >= 4.2"]),
+        ("--grade-col ok --grade-col latency", ["mean[ok] >= 80%", "mean[latency] <= 1500"]),
+    ],
+)
+def test_init_writes_targets_that_check_can_judge(options, targets, cli):
+    cli(f"init a.csv {options}", {"a.csv": [("ok,judge,latency", 1), ("1,5,1000", 20), ("0,2,2000", 20)]})
+    written = tomllib.loads(Path("tolok.toml").read_text())
+    assert [each["require"] for each in written["target"]] == targets
+    assert cli("check").status == 1
+
+
+def test_a_row_that_one_model_lacks_is_an_answer_without_a_grade():
+    data = {"id": [1, 2, 3, 4, 1, 2], "model": [*"aaaabb"], "grade": [1, 1, 1, 0, 1, 1]}
+    with pytest.raises(tolok.InputError, match="2 of 4 answers errored or have no grade in 'grade,b'"):
+        tolok.evaluate(data=data, grade_col="grade")
+    for how, value in ("fail", 0.5), ("skip", 1):
+        found = tolok.evaluate(data=data, grade_col="grade", ungraded=how).metrics
+        assert [each.value for each in found.values()] == [0.75, value]
+    data["criterion"] = data.pop("model")
+    assert tolok.evaluate(data=data, grade_col="grade")["mean[grade,b]"].value == 1
+
+
+def test_skipping_the_hard_questions_does_not_beat_a_baseline():
+    gate = {"ungraded": "skip", "require": "mean >= baseline"}
+    result = tolok.evaluate(grade=[1, 1, None] * 100, baseline=[1, 1, 0] * 100, **gate)
+    assert result.verdict == "invalid"
+    assert [each.code for each in result.findings].count("unpaired_questions") == 1
+
+
+@pytest.mark.parametrize("beside", [{"judge": [5, 5, 1]}, {"prompt": ["a b c", "d e f", "g h i"]}])
+def test_a_judge_s_grades_and_single_prompts_are_no_variants(beside):
+    assert tolok.evaluate(data={"ok": [1, 1, 0]} | beside, grade_col="ok")["mean"].value == 2 / 3
+
+
+@pytest.mark.parametrize("column", ["prompt", "prompt_id"])
+def test_many_prompts_with_several_samples_each_are_the_questions(column):
+    data = {column: [f"p{at // 2}" for at in range(40)], "ok": [1, 0] * 20}
+    result = tolok.evaluate(data=data, grade_col="ok", metrics="pass@2")
+    assert (result.n, result["pass@2"].value) == (20, 1)
+    batches = tolok.Evaluator(grade_col="ok", metrics="pass@2")
+    for rows in slice(24), slice(24, 25), slice(25, 40):
+        batches.update(data={name: values[rows] for name, values in data.items()})
+    assert batches.result().n == 20
+
+
+def test_prompts_without_spaces_are_no_names():
+    data = {"id": [1, 1, 2, 2], "prompt": ["请简短回答", "请详细回答"] * 2, "ok": [1, 0, 1, 1]}
+    assert list(tolok.evaluate(data=data, grade_col="ok").metrics) == [
+        "mean[ok,prompt 1]",
+        "mean[ok,prompt 2]",
+    ]

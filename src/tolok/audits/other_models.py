@@ -10,7 +10,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.catalogue import family, measures
 
 OF_THE_TEST_SET = {"too_few", "imbalanced", "class_without_truth", "empty_boxes", "no_relevant_items"}
-OF_THE_PAIR = {"unjudged_items"}  # found from either side, and said once
+OF_THE_PAIR = {"unjudged_items", "unpaired_questions"}  # found from either side, and said once
 PAIRING = (
     "Any model beats it. Unless it is meant to guess, check that its answers belong to these cases: without"
     " ids, rows are paired by position."

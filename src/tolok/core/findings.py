@@ -39,6 +39,7 @@ CODES = {
     "unjudged_items",
     "unknown_class",
     "unmatched_spans",
+    "unpaired_questions",
     "unrelated_scores",
     "weak_slice",
     "weak_targets",

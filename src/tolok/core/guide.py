@@ -28,6 +28,7 @@ class Advice(NamedTuple):
     sign: str
     limit: str | None  # a value to start from, if there is any basis for one
     why: str
+    has_unit: bool = False  # so a limit above 1 is no percentage
 
 
 class Guide(NamedTuple):

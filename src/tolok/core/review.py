@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from tolok.common.arrays import Array
 from tolok.common.errors import listing, quoted
 from tolok.common.wording import count, plural
 from tolok.core.findings import Finding
+from tolok.core.guide import Advice
 from tolok.core.tally import Tally
 
 FEW_CASES = 30
@@ -65,6 +66,7 @@ class Profile(NamedTuple):
     positive: str | None = None
     spread: tuple[float, float] | None = None  # for numbers: the MAE and RMSE of always saying the mean
     columns: Mapping[str, Any] = {}  # the options that would name the columns in use
+    advice: Sequence[Advice] = ()  # targets that suit this data better than the guide's
 
 
 @dataclass

@@ -40,6 +40,7 @@ class Brief:
     # What a data file showed.
     shares: dict[str, float] = field(default_factory=dict)
     spread: tuple[float, float] | None = None
+    suited: list[Advice] = field(default_factory=list)
     conventional: str | None = None  # the class that is positive without being named
     labelled_file: str | None = None  # a file that holds the truth and no predictions
     is_ready: bool = False  # there are predictions to check
@@ -69,7 +70,7 @@ class Brief:
 
     def advice(self) -> list[Advice]:
         problem = self.problem()
-        return guide(problem.task).recommend(problem)
+        return self.suited or guide(problem.task).recommend(problem)
 
     def problem(self) -> Problem:
         assert self.task is not None
@@ -113,7 +114,7 @@ class Brief:
     def require(self, advice: Advice, limit: str) -> str:
         """95 means 95% where a metric cannot pass 1."""
         limit = limit.strip().lstrip("<>= ")
-        if advice.sign == ">=" and re.fullmatch(r"[0-9]+([.,][0-9]+)?", limit):
+        if advice.sign == ">=" and not advice.has_unit and re.fullmatch(r"[0-9]+([.,][0-9]+)?", limit):
             limit += "%" * (float(limit.replace(",", ".")) > 1)
         if not re.fullmatch(r"[-+0-9.,e]+ ?%?", limit):
             example = advice.limit or "2.5"
@@ -139,7 +140,8 @@ def checked(text: str, task: TaskName | None) -> str:
     for name in [task] if task else tasks_with(metric_name):
         family(name)
         if metric_name.fits(name) and (found := metric_name.lookup(name)):
-            target.check_against(found[0])
+            if not found[0].takes_scale:  # otherwise only the data tells its range
+                target.check_against(found[0])
             return target.text
     of = f" for {task}" if task else ""
     raise InputError(f"{quoted(target.metric)} is not a metric{of}. `tolok metrics` lists them.")

@@ -52,6 +52,7 @@ def _learn(brief: Brief, cases: Cases) -> Profile:
     profile = family(cases.task.name).profile(Tally.of(cases))
     brief.options["task"] = cases.task.name
     brief.shares, brief.spread, brief.conventional = profile.shares, profile.spread, profile.positive
+    brief.suited = list(profile.advice)
     return profile
 
 

@@ -1,14 +1,17 @@
 """Graded answers, as the rest of Tolok sees them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tolok.common.errors import quoted
 from tolok.common.wording import count, plural
 from tolok.core.design import CaseErrors
 from tolok.core.family import Family
+from tolok.core.findings import Finding
 from tolok.core.guide import Advice, Guide
 from tolok.core.metric import BoundMetric
-from tolok.core.review import Review, too_few
+from tolok.core.review import Profile, Review, too_few
 from tolok.core.tally import Tally
 from tolok.tasks.graded import metrics, tables, trusted  # noqa: F401 (it registers the metrics)
 from tolok.tasks.graded.binding import scale_of
@@ -78,6 +81,18 @@ def review(tally: Tally, *_: object) -> Review:
     return found
 
 
+def handicaps(tally: Tally, rival: Tally, measures: Sequence[BoundMetric]) -> list[Finding]:
+    """A model that fails to answer the hard questions would win on the easy ones."""
+    ours, theirs = tally.rows().grades, rival.rows().grades
+    names = {each.label for each in measures} & ours.keys() & theirs.keys()
+    gaps = [((ours[name].counts > 0) != (theirs[name].counts > 0)).sum() for name in map(str, names)]
+    if not (unpaired := int(max(gaps, default=0))):
+        return []
+    message = f"Only one of the two models has a grade for {plural(unpaired, 'question')}."
+    advice = "Use --ungraded fail, or remove those questions for both."
+    return [Finding("unpaired_questions", message, advice, "invalid", {"questions": unpaired})]
+
+
 def changes(first: Tally, other: Tally) -> str | None:
     if (name := first.task.classes[0]) not in other.task.classes:
         return None
@@ -85,6 +100,28 @@ def changes(first: Tally, other: Tally) -> str | None:
     rose, fell = ((sign * (new - old) > 1e-12).sum() for sign in (1, -1))
     subject = name if len(first.task.classes) > 1 else "the grade"
     return f"{subject} rose for {plural(rose, 'question')} and fell for {count(fell)}"
+
+
+def profile(tally: Tally) -> Profile:
+    """A target to start from for each grade: most of the way along its scale, or else where it is now."""
+    cases: Questions = tally.rows()
+    advice = []
+    for name, scale in cases.task.scales.items():
+        if scale.is_bounded:
+            limit = scale.best - scale.sign * 0.2 * (scale.high - scale.low)
+        else:
+            limit = float(f"{np.nanmean(cases.grades[name].means):.2g}")
+        is_share = scale[:2] == (0, 1)
+        advice.append(
+            Advice(
+                f"mean[{name}]" if len(cases.grades) > 1 else "mean",
+                "<=" if scale.better == "lower" else ">=",
+                f"{limit:.0%}" if is_share else f"{limit:g}",
+                "It is the mean grade",
+                has_unit=not is_share,
+            )
+        )
+    return Profile({}, advice=advice)
 
 
 GUIDE = Guide(
@@ -110,7 +147,9 @@ FAMILY = Family(
     fault=fault,
     remedies=dict.fromkeys(("pass", "pass_all"), "Sample each question more often, or lower k."),
     tables=lambda task: {"grades": tables.spread, "mistakes": tables.mistakes},
+    profile=profile,
     review=review,
+    handicaps=handicaps,
     changes=changes,
     changed_cases=tables.changed_cases,
 )

@@ -1,7 +1,7 @@
 """Graded answers in parts. A question's samples may span them, so the grades are kept, without any text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -39,7 +39,7 @@ class GradedKeeper(Keeper):
     cuts_anywhere = True
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> StoredAnswers:
-        answers = answers_of(inputs, settings)
+        answers = answers_of(replace(inputs, partial=True), settings)
         table, ids = answers.table, answers.ids
         # A column of models may differ only between the parts, so it is looked at once they are joined.
         tests = suspect_named, may_be_variant, tells_questions

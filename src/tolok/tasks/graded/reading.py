@@ -33,11 +33,17 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
     grades = {}
     for grade, (column, rows) in _by_variant(answers).items():
         task.scales[grade] = scale = scales[column.name]
-        values = _settled(column.take(rows), scale, task, grade)
-        rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
-        grades[grade] = Grades.of(
-            question[rows], len(first_rows), rows, values, _trusted(answers, rows, scale)
-        )
+        absent = first_rows[np.bincount(question[rows], minlength=len(first_rows)) == 0]
+        if len(first_rows) == len(question) or not answers.all_are_asked:
+            absent = absent[:0]
+        trusted, rows = _trusted(answers, rows, scale), np.append(rows, absent)
+        own = column.take(rows)
+        own.values[len(rows) - len(absent) :] = np.nan  # another model's row stands for each that it lacks
+        values = _settled(own, scale, task, grade)
+        kept = ~np.isnan(values)
+        if trusted is not None:
+            trusted = np.pad(trusted, (0, len(absent)), constant_values=np.nan)[kept]
+        grades[grade] = Grades.of(question[rows[kept]], len(first_rows), rows[kept], values[kept], trusted)
     task.classes = tuple(grades)
     task.has_samples = any(each.counts.max() > 1 for each in grades.values())
     task.notes += _notes(task, answers)
@@ -92,9 +98,10 @@ def _settled(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
     if not len(gaps):
         return column.values
     share = f"{len(gaps):,} of {plural(len(column), 'answer')}"
+    whose = f" in {quoted(grade)}" * (grade != column.name)
     if settings.ungraded == "error" or (len(gaps) == len(column) and settings.ungraded == "skip"):
         raise InputError(
-            f"{share} errored or {'has' if len(gaps) == 1 else 'have'} no grade, first at "
+            f"{share} errored or {'has' if len(gaps) == 1 else 'have'} no grade{whose}, first at "
             f"{column.where(gaps[0])}. Leaving them out would flatter the model. Grade them, or choose "
             "--ungraded fail to count each as the worst grade, or --ungraded skip to leave them out."
         )

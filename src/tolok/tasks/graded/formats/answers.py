@@ -10,7 +10,7 @@ from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.nested import column_at
-from tolok.io.columns.roles import column_listing, header_hints
+from tolok.io.columns.roles import column_listing, header_hints, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
@@ -41,6 +41,12 @@ class Answers:
     notes: Sequence[str]
     only: Sequence[tuple[str, str | None]]  # the grades that were asked for, each with any one variant
 
+    @property
+    def all_are_asked(self) -> bool:
+        """Whether each variant owes every question an answer. A model does, but a criterion may not apply."""
+        name = self.variant and plain(self.variant.name)
+        return name is not None and not any(word in name for word in tables.CRITERIA)
+
     def column(self, name: str, option: str) -> Column:
         return self.attributes[name] if name in self.attributes else named(self.table, name, option)
 
@@ -64,6 +70,9 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
     used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
     others = [] if sheet.is_log else [name for name in table.names if name not in used]
+    if sheet.ids is None and not inputs.partial and (prompts := tables.sampled_questions(table, others)):
+        others.remove(prompts.name)
+        sheet = replace(sheet, ids=prompts, notes=[*sheet.notes, tables.named_by(prompts)])
     variant = sheet.variant or tables.variant_of(table, others, sheet.ids)
     if sheet.ids is not None and not settings.id_col and "id" not in given:
         tables.refuse_reused_ids(table, others, sheet.ids, variant is not None)

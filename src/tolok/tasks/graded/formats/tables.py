@@ -25,17 +25,19 @@ QUESTIONS = ("question", "problem", "query", "input")
 TEST_SETS = ("dataset", "benchmark", "task", "subset", "subject")
 ID_NAMES = tuple(map(folded, (*IDS.split(), *QUESTIONS, "sample_id")))
 # Rows of one question that differ in one of these are not samples of one thing.
-_VARIANTS = "provider variant version llm engine filter temperature metric scorer criterion evaluator judge"
+CRITERIA = ("metric", "scorer", "criterion", "evaluator", "judge")
+_VARIANTS = ("provider", "variant", "version", "llm", "engine", "filter", "temperature", *CRITERIA)
 SAMPLES = ("run", "epoch", "seed", "rep")
 VARIANT_NAMES = {name for name in RUN_NAMES if not name.startswith(SAMPLES)}
-VARIANT_NAMES |= {word + end for word in _VARIANTS.split() for end in ("", "_name", "_id")}
+VARIANT_NAMES |= {word + end for word in _VARIANTS for end in ("", "_name", "_id")}
+VARIANT_NAMES -= {"judge"}  # it holds the judge's grades or reasons as often as its name
 PROMPT_NAMES = {
     word + end for word in ("prompt", "template", "system") for end in ("", "_name", "_id", "_version")
 }
 MOST_VARIANTS, MOST_PROMPTS = 100, 10
-NO_NAME = rf"\s.*\s|.{{60}}|^{MASK}"  # several words, or a text that was hashed
+NO_NAME = rf"\s.*\s|.{{60}}|[^ -~]|\?|^{MASK}"  # a sentence, or a text that was hashed
 ERRORS = ("error", "errored", "exception", "error_message")
-NO_ERROR = {each.lower() for each in MISSING} | {"false", "no", "0", "ok"}
+NO_ERROR = {each.lower() for each in MISSING} | {"false", "no", "0", "ok", "[]", "{}"}
 USUAL_GRADES = ("grade", "score", "passed", "pass", "correct", "is_correct", "success")
 
 
@@ -45,24 +47,28 @@ def sheet_of(table: Table, settings: Settings, ids: Column | None, grades: set[s
     refuse_mixed_splits(table, grades, settings)
     notes = list(table.notes)
     if ids is None and (ids := _ids(table, names)) is not None:
-        notes.append(f"The questions are named by {quoted(ids.name)}.")
+        notes.append(named_by(ids))
     usual = [name for name in names if plain(name) in USUAL_GRADES]
     return Sheet(table, usual[:1] * (len(usual) == 1), ids, None, _errored(table, names), notes)
 
 
+def named_by(ids: Column) -> str:
+    return f"The questions are named by {quoted(ids.name)}."
+
+
 def _ids(table: Table, names: list[str]) -> Column | None:
     found = [name for usual in ID_NAMES for name in names if folded(name) == usual]
-    while found and is_nested(table[found[0]]):
+    while found and is_nested(first := table[found[0]]):
         del found[0]
     if not found:
         return None
-    first, others = found[0], [name for name in found[1:] if folded(name) not in (*QUESTIONS, "sampleid")]
-    if folded(first) == "id" and others and repeats(table[first]):
+    others = [name for name in found[1:] if folded(name) in map(folded, IDS.split())]
+    if folded(found[0]) == "id" and others and repeats(first):
         raise InputError(
-            f"In {table.name}, {quoted(first)} and {quoted(others[0])} could each name the question. "
+            f"In {table.name}, {quoted(found[0])} and {quoted(others[0])} could each name the question. "
             "Choose with --id-col, and repeat it if they do so together."
         )
-    return table[first]
+    return first
 
 
 def may_be_variant(name: str) -> bool:
@@ -78,15 +84,15 @@ def variant_of(table: Table, names: Sequence[str], ids: Column | None) -> Column
     candidates = [name for name in names if may_be_variant(name)]
     if ids is not None and not repeats(ids):  # they number the rows, so only a text can name the question
         candidates = [name for name in candidates if plain(name) != "prompt"]
-        texts = (table[name] for name in names if candidates and plain(name) in (*QUESTIONS, "prompt"))
-        if (ids := next((each for each in texts if not is_nested(each) and _all_repeat(each)), None)) is None:
+        if not candidates or (ids := sampled_questions(table, names)) is None:
             return None
     parts = []
     for name in candidates:
         most = MOST_PROMPTS if plain(name) in PROMPT_NAMES else MOST_VARIANTS
         if is_nested(table[name]) or (codes := distinct(table[name], most)[0]) is None or not codes.any():
             continue
-        if ids is None or _unlike_first(encode_keys(ids, missing="")[0].codes, codes).any():
+        question = np.zeros_like(codes) if ids is None else encode_keys(ids, missing="")[0].codes
+        if (ids is not None or repeats(table[name])) and _unlike_first(question, codes).any():
             parts.append(_short(table[name], codes))
     return compound_id(parts, "none") if parts else None
 
@@ -109,9 +115,14 @@ def refuse_reused_ids(table: Table, names: Sequence[str], ids: Column, has_varia
             )
 
 
-def _all_repeat(texts: Column) -> bool:
-    counts = key_text(texts, "").unique_counts().to_numpy()
-    return len(counts) > MOST_PROMPTS and bool(counts.min() > 1)
+def sampled_questions(table: Table, names: Sequence[str]) -> Column | None:
+    """A column of questions or prompts that are too many to be templates, and each have several rows."""
+    for name in names:
+        if plain(name) in (*QUESTIONS, "prompt_id", "prompt") and not is_nested(column := table[name]):
+            counts = key_text(column, "").unique_counts().to_numpy()
+            if len(counts) > MOST_PROMPTS and counts.min() > 1:
+                return column
+    return None
 
 
 def _unlike_first(question: Ints, codes: Ints) -> Bools:
