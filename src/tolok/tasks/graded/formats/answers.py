@@ -44,8 +44,9 @@ class Answers:
     @property
     def all_are_asked(self) -> bool:
         """Whether each variant owes every question an answer. A model does, but a criterion may not apply."""
-        name = self.variant and plain(self.variant.name)
-        return name is not None and not any(word in name for word in tables.CRITERIA)
+        if self.variant is None:
+            return False
+        return not any(word in plain(self.variant.name) for word in tables.CRITERIA)
 
     def column(self, name: str, option: str) -> Column:
         return self.attributes[name] if name in self.attributes else named(self.table, name, option)
