@@ -194,11 +194,6 @@ def test_partial_credit_has_inspect_s_letter():
     assert tolok.evaluate(grade=["C", "P", "I", "C"])["mean"].value == 0.625
 
 
-def test_questions_about_one_passage_depend_on_it():
-    data = {"context": [f"passage {at // 10}" for at in range(300)], "ok": np.arange(300) // 10 % 5 > 0}
-    assert tolok.evaluate(data=data, grade_col="ok", require="mean >= 72%").verdict == "inconclusive"
-
-
 @pytest.mark.parametrize(
     ("options", "targets"),
     [
@@ -253,3 +248,10 @@ def test_prompts_without_spaces_are_no_names():
         "mean[ok,prompt 1]",
         "mean[ok,prompt 2]",
     ]
+
+
+@pytest.mark.parametrize("length", [1, 100])
+def test_questions_about_one_passage_depend_on_it(length):
+    passages = [f"{at // 10} " + "word " * length + " " * (at % 10) for at in range(300)]
+    data = {"context": passages, "ok": np.arange(300) // 10 % 5 > 0}
+    assert tolok.evaluate(data=data, grade_col="ok", require="mean >= 72%").verdict == "inconclusive"

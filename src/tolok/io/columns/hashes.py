@@ -18,6 +18,7 @@ from tolok.io.readers.table import Column
 from tolok.kernels.hashing import hash_texts
 
 GLANCE = 20_000
+LONG_TEXT = 200  # characters
 MASK = "\ue000"  # a private character, with which no real name starts
 
 
@@ -43,12 +44,18 @@ def repeats(column: Column) -> bool:
 def _quick_keys(column: Column) -> Array:
     """Numbers that are equal for cells that are written alike."""
     if "quick keys" not in column.cache:
-        numbers, values = integers_of(column), column.values
-        is_series = numbers is None and not isinstance(values, np.ndarray) and not values.dtype.is_object()
-        column.cache["quick keys"] = (
-            (values if is_series else text_of(column)).hash().to_numpy() if numbers is None else numbers
-        )
+        column.cache["quick keys"] = _hashed(column) if (numbers := integers_of(column)) is None else numbers
     return column.cache["quick keys"]
+
+
+def _hashed(column: Column) -> Array:
+    values = column.values
+    if not isinstance(values, np.ndarray):
+        return (text_of(column) if values.dtype.is_object() else values).hash().to_numpy()
+    is_long = any(isinstance(cell, str) and len(cell) > LONG_TEXT for cell in values[:10])
+    if is_long and set(map(type, values)) == {str}:  # copying these to Polars costs more than hashing them
+        return np.array([hash(cell.strip().replace("\xa0", " ")) for cell in values])
+    return text_of(column).hash().to_numpy()
 
 
 def masked(column: Column) -> Column:
