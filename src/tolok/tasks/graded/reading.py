@@ -1,6 +1,5 @@
 """Turn answers into questions, and settle those that have no grade."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
 from tolok.tasks.graded.cases import Grades, Questions
 from tolok.tasks.graded.formats.answers import Answers, answers_of
-from tolok.tasks.graded.scales import require_within, scale_of
+from tolok.tasks.graded.scales import require_direction, require_within, scales_of
 from tolok.tasks.graded.task import Graded, Scale
 from tolok.tasks.rows.reading import weights_of
 
@@ -30,15 +29,21 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
         raise InputError(
             "--trusted-col corrects one judge of one model. Give one --grade-col, and a file for each model."
         )
-    scales = {name: scale_of(each, settings, list(answers.grades)) for name, each in answers.grades.items()}
+    scales = scales_of(answers.grades, settings)
     grades = {}
     for grade, (column, rows) in _by_variant(answers).items():
         task.scales[grade] = scale = scales[column.name]
-        values = _settled(column.take(rows), scale, task, grade)
-        rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
-        grades[grade] = Grades.of(
-            question[rows], len(first_rows), rows, values, _trusted(answers, rows, scale)
-        )
+        absent = first_rows[np.bincount(question[rows], minlength=len(first_rows)) == 0]
+        if len(first_rows) == len(question) or not answers.all_are_asked:
+            absent = absent[:0]
+        trusted, rows = _trusted(answers, rows, scale), np.append(rows, absent)
+        own = column.take(rows)
+        own.values[len(rows) - len(absent) :] = np.nan  # another model's row stands for each that it lacks
+        values = _settled(own, scale, task, grade)
+        kept = ~np.isnan(values)
+        if trusted is not None:
+            trusted = np.pad(trusted, (0, len(absent)), constant_values=np.nan)[kept]
+        grades[grade] = Grades.of(question[rows[kept]], len(first_rows), rows[kept], values[kept], trusted)
     task.classes = tuple(grades)
     task.has_samples = any(each.counts.max() > 1 for each in grades.values())
     task.notes += _notes(task, answers)
@@ -93,9 +98,10 @@ def _settled(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
     if not len(gaps):
         return column.values
     share = f"{len(gaps):,} of {plural(len(column), 'answer')}"
+    whose = f" in {quoted(grade)}" * (grade != column.name)
     if settings.ungraded == "error" or (len(gaps) == len(column) and settings.ungraded == "skip"):
         raise InputError(
-            f"{share} errored or {'has' if len(gaps) == 1 else 'have'} no grade, first at "
+            f"{share} errored or {'has' if len(gaps) == 1 else 'have'} no grade{whose}, first at "
             f"{column.where(gaps[0])}. Leaving them out would flatter the model. Grade them, or choose "
             "--ungraded fail to count each as the worst grade, or --ungraded skip to leave them out."
         )
@@ -108,7 +114,8 @@ def _settled(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
             f"--ungraded fail needs a worst grade, and {column.label} has no limits. "
             "Declare them with --grade-range."
         )
-    worst = scale.high if settings.lower_is_better else scale.low
+    require_direction(scale, settings, grade)
+    worst = scale.high if scale.better == "lower" else scale.low
     task.failed += len(gaps)
     task.notes.append(f"Counted as {worst:g} for lack of a grade in {quoted(grade)}: {share}.")
     return np.nan_to_num(column.values, nan=worst)
@@ -133,6 +140,8 @@ def _notes(task: Graded, answers: Answers) -> list[str]:
         notes.append("Answers with one id are samples of one question, and each question weighs the same.")
     if answers.variant is not None and len(task.classes) > len(answers.grades):
         notes.append(f"Each value of {quoted(answers.variant.name)} has grades of its own.")
-    if unbounded := [name for name, each in task.scales.items() if math.isinf(each.high - each.low)]:
+    if unbounded := [name for name, each in task.scales.items() if not each.is_bounded]:
         notes.append(f"No limit is assumed for {listing(unbounded)}. Declare a scale with --grade-range 1,5.")
+    if lower := [name for name, each in task.scales.items() if each.better == "lower"]:
+        notes.append(f"Lower is better for {listing(lower)}.")
     return notes

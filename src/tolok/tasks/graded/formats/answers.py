@@ -10,7 +10,7 @@ from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.nested import column_at
-from tolok.io.columns.roles import column_listing, header_hints
+from tolok.io.columns.roles import column_listing, header_hints, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
@@ -24,7 +24,7 @@ NO_TRUTH = (
     "These are read as graded answers, which have a grade and neither a truth nor a prediction. Name the "
     "grade with --grade-col, and join another table with --attributes; or set --task."
 )
-WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.")  # where a harness keeps what describes a question
+WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.", "namedScores.")  # where harnesses keep fields
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,13 @@ class Answers:
     described_by: Sequence[str]  # the table's columns that may describe a question
     notes: Sequence[str]
     only: Sequence[tuple[str, str | None]]  # the grades that were asked for, each with any one variant
+
+    @property
+    def all_are_asked(self) -> bool:
+        """Whether each variant owes every question an answer. A model does, but a criterion may not apply."""
+        if self.variant is None:
+            return False
+        return not any(word in plain(self.variant.name) for word in tables.CRITERIA)
 
     def column(self, name: str, option: str) -> Column:
         return self.attributes[name] if name in self.attributes else named(self.table, name, option)
@@ -64,10 +71,16 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
     used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
     others = [] if sheet.is_log else [name for name in table.names if name not in used]
+    if sheet.ids is None and not inputs.partial and (prompts := tables.sampled_questions(table, others)):
+        others.remove(prompts.name)
+        sheet = replace(sheet, ids=prompts, notes=[*sheet.notes, tables.named_by(prompts)])
+    variant = sheet.variant or tables.variant_of(table, others, sheet.ids)
+    if sheet.ids is not None and not settings.id_col and "id" not in given:
+        tables.refuse_reused_ids(table, others, sheet.ids, variant is not None)
     return Answers(
         grades={name: _graded(each, errored, not sheet.is_log) for name, each in grades.items()},
         ids=sheet.ids,
-        variant=sheet.variant or tables.variant_of(table, others, sheet.ids),
+        variant=variant,
         trusted=trusted and _graded(trusted),
         table=table,
         attributes=attributes,
@@ -137,12 +150,13 @@ def _of_harness(source: Source, settings: Settings) -> Sheet | None:
     if (log := log_of(source)) == "Inspect":
         from tolok.tasks.graded.formats.inspect_logs import read_log
 
-        return read_log(source.value)
+        return read_log(source.value, bool(settings.grade_col))
     if log:
         return promptfoo.read_output(source.value)
     table = source.table(header_hints(settings) | set(tables.USUAL_GRADES))
-    harness = harness_of(table)
-    return harness and (lm_eval if harness == "lm-eval" else promptfoo).sheet_of(table)
+    if (harness := harness_of(table)) == "lm-eval":
+        return lm_eval.sheet_of(table, bool(settings.id_col))
+    return harness and promptfoo.sheet_of(table)
 
 
 def _choices(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:
