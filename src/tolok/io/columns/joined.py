@@ -34,6 +34,15 @@ class _Joined(Origin):
         return taken
 
 
+def file_numbers(table: Table) -> Array | None:
+    """Which file each row is from, if the table was joined from several."""
+    origin = table.origin
+    if not (isinstance(origin, _Joined) and origin.is_file):
+        return None
+    rows = np.arange(len(table)) if origin.numbers is None else origin.numbers
+    return np.searchsorted(origin.starts, rows, "right") - 1
+
+
 def joined_origin(name: str, parts: Sequence[Origin], lengths: Sequence[int]) -> Origin:
     separators = {part.separator for part in parts}
     separator = separators.pop() if len(separators) == 1 else None

@@ -8,6 +8,7 @@ import numpy as np
 from tolok.common.arrays import Bools
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
+from tolok.io.columns.cells import first_row
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.nested import column_at
 from tolok.io.columns.roles import column_listing, header_hints, plain
@@ -77,6 +78,11 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     variant = sheet.variant or tables.variant_of(table, others, sheet.ids)
     if sheet.ids is not None and not settings.id_col and "id" not in given:
         tables.refuse_reused_ids(table, others, sheet.ids, variant is not None)
+    if sheet.ids is not None and variant is None and not sheet.is_log:
+        tables.refuse_models_as_files(table, sheet.ids)
+    if errored is not None and settings.ungraded == "skip" and not sheet.is_log:
+        for column in grades.values():
+            _refuse_dropping_grades(column, errored)
     return Answers(
         grades={name: _graded(each, errored, not sheet.is_log) for name, each in grades.items()},
         ids=sheet.ids,
@@ -183,3 +189,14 @@ def _graded(column: Column, errored: Bools | None = None, keeps_failures: bool =
         is_failure = (grades == 0) & keeps_failures & np.isin(grades[~np.isnan(grades)], (0, 1)).all()
         grades[errored & ~is_failure] = np.nan
     return Column(column.name, grades, column.origin)
+
+
+def _refuse_dropping_grades(column: Column, errored: Bools) -> None:
+    """Grades that vary beside an error are no placeholder, and are often the worst."""
+    grades = grades_of(column)
+    is_graded = errored & ~np.isnan(grades)
+    if len(np.unique(grades[is_graded])) > 1:
+        raise InputError(
+            f"{column.where(first_row(is_graded))} has a grade beside an error, so --ungraded skip would drop "
+            "real grades. If they stand, rename the column of errors; if not, leave them empty."
+        )

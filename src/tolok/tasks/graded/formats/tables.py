@@ -10,6 +10,7 @@ from tolok.common.settings import Settings
 from tolok.io.columns.cells import MISSING, distinct, first_row, text_of
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.hashes import MASK, repeats
+from tolok.io.columns.joined import file_numbers
 from tolok.io.columns.keys import encode_keys, key_text
 from tolok.io.columns.nested import is_nested
 from tolok.io.columns.numbers import kind_of
@@ -28,6 +29,7 @@ ID_NAMES = tuple(map(folded, (*IDS.split(), *QUESTIONS, "sample_id")))
 CRITERIA = ("metric", "scorer", "criterion", "evaluator", "judge")
 _VARIANTS = ("provider", "variant", "version", "llm", "engine", "filter", "temperature", *CRITERIA)
 SAMPLES = ("run", "epoch", "seed", "rep")
+SAMPLE_NAMES = (*SAMPLES, "sample", "trial", "repeat", "attempt")
 VARIANT_NAMES = {name for name in RUN_NAMES if not name.startswith(SAMPLES)}
 VARIANT_NAMES |= {word + end for word in _VARIANTS for end in ("", "_name", "_id")}
 VARIANT_NAMES -= {"judge"}  # it holds the judge's grades or reasons as often as its name
@@ -113,6 +115,18 @@ def refuse_reused_ids(table: Table, names: Sequence[str], ids: Column, has_varia
                 "If these are two questions, repeat --id-col for each column that tells them apart. If they "
                 "are samples of one, name its id with --id-col."
             )
+
+
+def refuse_models_as_files(table: Table, ids: Column) -> None:
+    """Refuse files that answer the same questions, unless a column says that they are samples."""
+    files = file_numbers(table)
+    if files is None or any(plain(name).removesuffix("_id") in SAMPLE_NAMES for name in table.names):
+        return
+    if (is_again := _unlike_first(encode_keys(ids)[0].codes, files)).any():
+        raise InputError(
+            f"{ids.where(first_row(is_again))} answers a question that an earlier file answers too. If the "
+            "files are two models, use `tolok compare`. If they are samples of one, add a column `sample`."
+        )
 
 
 def sampled_questions(table: Table, names: Sequence[str]) -> Column | None:
