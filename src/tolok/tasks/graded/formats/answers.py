@@ -197,6 +197,6 @@ def _refuse_dropping_grades(column: Column, errored: Bools) -> None:
     is_graded = errored & ~np.isnan(grades)
     if len(np.unique(grades[is_graded])) > 1:
         raise InputError(
-            f"{column.where(first_row(is_graded))} has a grade beside an error, so --ungraded skip would drop "
-            "real grades. If they stand, rename the column of errors; if not, leave them empty."
+            f"{column.where(first_row(is_graded))} has a grade beside an error, so --ungraded skip would "
+            "drop real grades. If they stand, rename the column of errors; if not, leave them empty."
         )
