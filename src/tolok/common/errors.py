@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+from tolok.common.short_names import short_names
+
+LONGEST_VALUE = 60
+
 
 class InputError(ValueError):
     """Bad input or usage. The message says where it is and what to do."""
@@ -25,14 +29,20 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {folded[close[0]]!r}?" if close else ""
 
 
-def quoted(value: object, longest: int = 60) -> str:
-    """A user's value as a message shows it: in quotes, cut short, with control characters escaped."""
+def quoted(value: object, longest: int = LONGEST_VALUE, among: Iterable[str] = ()) -> str:
+    """A user's value as a message shows it: in quotes, cut short, with control characters escaped.
+
+    If it is one of the names `among`, it keeps the part that tells it from the others.
+    """
     text = str(value)
-    return repr(text if len(text) <= longest else text[: longest - 3] + "...")
+    if len(text) > longest:
+        text = short_names(among, longest).get(text, text[: longest - 3] + "...")
+    return repr(text)
 
 
 def listing(values: Iterable[object], most: int = 8) -> str:
     """The first few values in quotes, and how many more there are."""
     values = list(values)
-    shown = ", ".join(quoted(value) for value in values[:most])
+    names = [str(value) for value in values[:most]]
+    shown = ", ".join(quoted(name, among=names) for name in names)
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -1,6 +1,7 @@
 """Numbers and counts as people read them."""
 
 import math
+from decimal import ROUND_FLOOR, Context
 
 PART_OF_WRITING = "\xa0\u202f\u3000\u200c\u200d"  # spaces and joiners that some scripts need
 
@@ -36,6 +37,25 @@ def number(value: float, digits: int = 4) -> str:
     while size < 0 and decimals < 8 and abs(round(value, decimals)) == 1:
         decimals += 1
     return f"{value:,.{decimals}f}"
+
+
+def exact(value: float) -> str:
+    """The fewest digits that read back as this very number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def score(value: float, digits: int = 7) -> str:
+    """`digits` significant figures, not counting the nines of a score just below 1."""
+    nines = int(-math.log10(1 - value)) if 0.99 < value < 1 else 0
+    return f"{value:.{digits + nines}g}" if digits + nines < 16 else exact(value)
+
+
+def rounded_down(value: float, above: float) -> float:
+    """Round down to the fewest digits, from three, that stay over `above`."""
+    for digits in range(3, 17):
+        if (rounded := float(Context(digits, ROUND_FLOOR).create_decimal(exact(value)))) > above:
+            return rounded
+    return value
 
 
 def amount(value: float, as_percent: bool, extra_digits: int = 0) -> str:

@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from tolok.common.wording import amount, count, number, percent
+from tolok.common.wording import amount, count, number, percent, score
 from tolok.core.targets import Target
 from tolok.engine.gate.headline import shown_against
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.record import MetricValue
 
 UNDEFINED = "undefined"
-PERCENT_COLUMNS = {"precision", "recall", "fpr", "tpr"}
+PERCENT_COLUMNS = {"precision", "recall", "fpr", "tpr", "gain"}
 COUNT_COLUMNS = {"cases", "support", "tp", "fp", "fn", "tn"}
 EXACT_COLUMNS = {"row", "id", "threshold", "confidence", "truth", "predicted", "before", "after"}
 
@@ -69,7 +69,7 @@ def cell(column: str, value: Any) -> str:
     if math.isnan(value):
         return "" if column in ("confidence", "iou") else UNDEFINED
     if column in EXACT_COLUMNS:
-        return str(value) if isinstance(value, int) else f"{value:.7g}"
+        return str(value) if isinstance(value, int) else score(value)
     if column in PERCENT_COLUMNS:
         return percent(value)
     is_count = isinstance(value, int) or (column in COUNT_COLUMNS and value >= 10)
@@ -89,5 +89,5 @@ def remark(estimate: MetricValue) -> str:
     if estimate.between is not None:
         return "lowest: {}; highest: {}".format(*estimate.between)
     return estimate.reason or (
-        "" if estimate.threshold is None else f"at a threshold of {estimate.threshold:.7g}"
+        "" if estimate.threshold is None else f"at a threshold of {score(estimate.threshold)}"
     )

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from tolok.common.short_names import short_names
 from tolok.common.wording import capitalised, count, plural
 from tolok.core.family import Columns
 from tolok.core.targets import Target
@@ -23,6 +24,7 @@ from tolok.report import figures, tables
 
 MOST_ROWS = 20
 SLICE_METRICS = 4
+LONGEST_CLASS, LONGEST_HEADING = 60, 26
 TITLES = {"classes": "By class", "confusion": "Confusion matrix", "mistakes": "Worst errors"}
 TITLES |= {"changed": "Cases that changed", "errors": "Errors by kind"}
 
@@ -286,20 +288,23 @@ def _classes(name: str, table: Columns, most: int) -> Grid:
         cases = np.asarray(table.get("support", table.get("objects", np.zeros(size))))
         grid = of_table(name, table, most, np.lexsort((-cases, table[score]))[:most].tolist())
         grid.notes = [f"The {most} weakest by {score} of {size:,} classes. {_for_all(name)}"]
+    short = short_names(table["class"], LONGEST_CLASS)
+    grid.rows = [[short[label], *cells] for label, *cells in grid.rows]
     if any(figures.UNDEFINED in row[1:] for row in grid.rows):
         grid.notes.append("A figure is undefined where the class never occurs, or was never predicted.")
     return grid
 
 
 def square(table: Columns, most: int) -> tuple[list[str], list[list[float]]] | None:
-    """The classes and the confusion matrix, with the truth down the side, unless there are too many."""
+    """The classes' short names and the matrix, with the truth down the side, unless there are too many."""
     if tables.length(table) > most * most:
         return None
     cells = {(row["truth"], row["predicted"]): row["cases"] for row in tables.rows_of(table)}
     labels = list(dict.fromkeys(label for side in zip(*cells, strict=True) for label in side))
     if len(labels) > most:
         return None
-    return labels, [[cells.get((truth, predicted), 0) for predicted in labels] for truth in labels]
+    matrix = [[cells.get((truth, predicted), 0) for predicted in labels] for truth in labels]
+    return list(short_names(labels, LONGEST_HEADING).values()), matrix
 
 
 def _confusion(name: str, table: Columns, most: int) -> Grid:
@@ -313,6 +318,8 @@ def _confusion(name: str, table: Columns, most: int) -> Grid:
     wrong = np.flatnonzero(np.asarray(table["truth"]) != np.asarray(table["predicted"]))
     common = wrong[np.argsort(-np.asarray(table["cases"])[wrong], kind="stable")[: most // 2]]
     grid = of_table(name, table, most, common.tolist())
+    short = short_names([*table["truth"], *table["predicted"]], LONGEST_CLASS)
+    grid.rows = [[short[truth], short[predicted], cases] for truth, predicted, cases in grid.rows]
     grid.title = "Commonest confusions"
     grid.notes = [f"{plural(len(wrong), 'pair')} of classes confused in all. {_for_all(name)}"]
     return grid

@@ -9,7 +9,9 @@ import numpy as np
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted, suggestion
 from tolok.core.evidence import Evidence
 from tolok.core.family import Columns
+from tolok.core.targets import asked_in, contrasted
 from tolok.engine.record import MetricValue, Record, SliceStatus, TargetResult
+from tolok.stats.intervals import estimate_all
 from tolok.tasks.catalogue import family, measures
 
 ESTIMATE = ("value", "low", "high", "hits", "total", "method", "reason")
@@ -33,6 +35,8 @@ class Details:
             return found | {name: partial(dict, each.columns) for name, each in self.record.tables.items()}
         if self.record.comparisons:
             found["changed"] = partial(_changed, self.record, evidence)
+        if contrasted(evidence.settings):
+            found["gaps"] = partial(_gaps, evidence)
         makers = family(evidence.task.name).tables(evidence.task)
         return found | {name: partial(make, evidence.tally) for name, make in makers.items()}
 
@@ -61,6 +65,7 @@ def names_for(evidence: Evidence) -> list[str]:
         "slices",
         "findings",
         *compared,
+        *["gaps"] * bool(contrasted(evidence.settings)),
         *family(evidence.task.name).tables(evidence.task),
     ]
 
@@ -82,6 +87,12 @@ def rows_of(columns: Columns, index: Iterable[int] | None = None) -> list[dict[s
     chosen = None if index is None else [int(at) for at in index]
     values = [_listed(column, chosen) for column in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def where(columns: Columns, name: str, value: Any) -> Columns:
+    """The rows that have this value in a column."""
+    index = [at for at, each in enumerate(columns[name]) if each == value]
+    return {name: _listed(column, index) for name, column in columns.items()}
 
 
 def _listed(column: Any, index: list[int] | None) -> list[Any]:
@@ -123,6 +134,22 @@ def _slices(record: Record) -> Columns:
         for name, estimate in each.metrics.items()
     )
     return _columns(("column", "slice", "n", "metric", *ESTIMATE), rows)
+
+
+def _gaps(evidence: Evidence) -> Columns:
+    """The groups that each gap or ratio sets against one another, with the metric in each."""
+    rows, seen = [], set()
+    for measure in measures(evidence.task, asked_in(evidence.settings)):
+        if (inner := measure.inner) is None or (inner.text, measure.by) in seen:
+            continue
+        seen.add((inner.text, measure.by))
+        groups = measure.state(evidence.tally)
+        for name, tally in groups.tallies.items():
+            own = estimate_all(tally, [inner], len(groups.tallies))[inner.text]
+            rows.append(
+                [measure.text, groups.column, name, tally.size, inner.text, own.value, own.low, own.high]
+            )
+    return _columns(("gap", "column", "slice", "n", "metric", "value", "low", "high"), rows)
 
 
 def _attributes(names: str, items: Iterable[Any]) -> Columns:

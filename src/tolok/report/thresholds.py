@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.bins import usual_range
 from tolok.common.errors import InputError, RowsNotKept
+from tolok.common.wording import rounded_down
 from tolok.core.states.confusion import Counts
 from tolok.core.states.merging import is_rounded
 from tolok.report.tables import Details
@@ -52,7 +54,7 @@ def trade_off(details: Details) -> dict[str, Any] | None:
     """Counts and rates at round thresholds across the scores, rising; nothing where no threshold applies."""
     try:
         swept = sweep_of(details)
-        cuts = _stops(swept[0], chosen_threshold(details))
+        cuts = _stops(swept, chosen_threshold(details))
         counts = counts_at(swept, cuts)
     except InputError:
         return None
@@ -66,14 +68,29 @@ def trade_off(details: Details) -> dict[str, Any] | None:
     return table
 
 
-def _stops(scores: Floats, chosen: float | None) -> Floats:
-    """The slider's stops: even steps, and more where the scores crowd together."""
-    low, high = scores.min(initial=np.inf), scores.max(initial=-np.inf)
-    if low > high:
+def _stops(swept: Sweep, chosen: float | None) -> Floats:
+    """The slider's stops: even steps of the score, and enough more that no rate leaps over a threshold."""
+    scores, counts = swept
+    if not len(scores):
         return np.empty(0)
-    low, high = (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
-    crowded = scores[np.linspace(0, len(scores) - 1, STEPS // 2).astype(int)]
-    even, half = 2 * np.linspace(low / 2, high / 2, STEPS + 1), high / 2 - low / 2  # halves cannot overflow
-    digits = 3 + max(0, int(np.log10(max(abs(low), abs(high)) / half / 2))) if half else 17
-    rounded = [float(f"{each:.{digits}g}") for each in (*even, *crowded)]
-    return np.unique([*rounded, *([] if chosen is None else [chosen])])
+    levels = (np.linspace(0, each[-1], STEPS + 1) for each in (counts.tp, counts.fp))
+    ranks = np.unique([np.searchsorted(*pair) for pair in zip((counts.tp, counts.fp), levels, strict=True)])
+    ranks = np.unique([*ranks, *(ranks[1:] - 1)[_leaps(counts, ranks)]])
+    # To be short, a stop may take in a few more scores.
+    beyond = np.minimum(ranks + 1 + ranks // (2 * STEPS), np.append(ranks[1:], len(scores)))
+    crowded = map(rounded_down, scores[ranks], np.append(scores, -np.inf)[beyond])
+    return np.unique([*_even_steps(scores), *crowded, *([] if chosen is None else [chosen])])
+
+
+def _leaps(counts: Counts, ranks: Ints) -> Bools:
+    """Where many tied scores come in at once, so that the threshold just before them is worth a stop."""
+    return np.any([np.diff(each[ranks]) > 2 * each[-1] / STEPS for each in (counts.tp, counts.fp)], axis=0)
+
+
+def _even_steps(scores: Floats) -> list[float]:
+    """Round steps among the scores. Probabilities also get 0 and 1."""
+    if scores[-1] >= 0 and scores[0] <= 1:
+        steps = np.arange(STEPS + 1) / STEPS
+        return [0.0, *steps[(steps >= scores[-1]) & (steps <= scores[0])], 1.0]
+    steps = 2 * np.linspace(*usual_range(scores / 2), STEPS + 1)  # halves cannot overflow
+    return list(map(rounded_down, steps[1:], steps[:-1]))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.core.family import Columns
 from tolok.report import tables
-from tolok.report.charts import counts, curves, grades
+from tolok.report.charts import classes, curves, grades, numbers, variation
 from tolok.report.charts.vega import Chart
 from tolok.report.tables import Details
 from tolok.report.thresholds import trade_off
@@ -20,28 +20,37 @@ if TYPE_CHECKING:
     import altair
 
 
+MOST_OF_A_KIND = 6
+
+
 class Recipe(NamedTuple):
     draw: Callable[[Columns, Details], Chart | None]
     tables: tuple[str, ...]  # it is drawn from the first of these that the task offers
+    each: str | None = None  # a column whose values each get a chart
 
 
 RECIPES = {
     "roc": Recipe(curves.roc, ("curves",)),
     "pr": Recipe(curves.precision_recall, ("curves", "pr")),
+    "gains": Recipe(curves.gains, ("gains",)),
+    "lift": Recipe(curves.lift, ("gains",)),
     "calibration": Recipe(curves.calibration, ("calibration",)),
     "thresholds": Recipe(curves.thresholds, ("trade_off",)),
-    "predicted": Recipe(counts.predicted, ("predicted",)),
-    "residuals": Recipe(counts.residuals, ("residuals",)),
-    "error_spread": Recipe(counts.error_spread, ("error_spread",)),
+    "predicted": Recipe(numbers.predicted, ("predicted",)),
+    "residuals": Recipe(numbers.residuals, ("residuals",)),
+    "error_spread": Recipe(numbers.error_spread, ("error_spread",)),
+    "over_time": Recipe(numbers.over_time, ("over_time",)),
     "at_k": Recipe(curves.at_k, ("at_k",)),
-    "spread": Recipe(counts.spread, ("spread",)),
+    "spread": Recipe(variation.spread, ("spread",)),
     "ap_by_iou": Recipe(curves.ap_by_iou, ("ap_by_iou",)),
-    "errors": Recipe(counts.errors, ("errors",)),
-    "confusion": Recipe(counts.confusion, ("confusion",)),
-    "classes": Recipe(counts.classes, ("classes",)),
-    "grades": Recipe(grades.spread, ("grades",)),
-    "agreement": Recipe(grades.agreement, ("grades",)),
-    "history": Recipe(counts.history, ("targets",)),
+    "error_counts": Recipe(classes.error_counts, ("error_counts",)),
+    "errors": Recipe(classes.error_costs, ("errors",)),
+    "confusion": Recipe(classes.confusion, ("confusion",)),
+    "classes": Recipe(classes.weakest, ("classes",)),
+    "grades": Recipe(grades.spread, ("grades",), each="grade"),
+    "agreement": Recipe(grades.agreement, ("agreement",)),
+    "gaps": Recipe(variation.gaps, ("gaps",), each="gap"),
+    "history": Recipe(variation.history, ("targets",)),
 }
 
 
@@ -57,14 +66,20 @@ class ChartMaker(Details):
     def _trade_off(self) -> Columns | None:
         return trade_off(self)
 
-    def chart(self, name: str) -> Chart | None:
-        """Nothing where the data does not allow it."""
-        draw, sources = RECIPES[name]
+    def charts(self, kind: str) -> dict[str, Chart]:
+        """Those of one kind that the data allows, by name. Where there are several, a name is `grades[style]`."""
+        draw, sources, each = RECIPES[kind]
         table = next(filter(None, map(self.source, sources)), None)
-        return draw(table, self) if table and tables.length(table) else None
+        if not table or not tables.length(table):
+            return {}
+        values = list(dict.fromkeys(table[each]))[:MOST_OF_A_KIND] if each else []
+        parts = {kind: table}
+        if each and len(values) > 1:
+            parts = {f"{kind}[{value}]": tables.where(table, each, value) for value in values}
+        return {name: chart for name, part in parts.items() if (chart := draw(part, self))}
 
     def offered(self) -> list[str]:
-        return [name for name in RECIPES if self.chart(name) is not None]
+        return [name for kind in RECIPES for name in self.charts(kind)]
 
 
 def chart_names(details: Details) -> list[str]:
@@ -76,7 +91,8 @@ def to_altair(details: Details, name: str | None) -> altair.TopLevelMixin:
 
     maker = ChartMaker(details.record, details.evidence)
     name = next(iter(maker.offered()), "") if name is None else name
-    drawn = maker.chart(name) if name in RECIPES else None
+    kind = name.partition("[")[0]
+    drawn = maker.charts(kind).get(name) if kind in RECIPES else None
     if drawn is None:
         names = maker.offered()
         others = f"The charts are {listing(names, 20)}." if names else "It allows none."

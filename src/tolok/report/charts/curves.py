@@ -1,53 +1,88 @@
 """Charts of scores and ranks: what is gained and lost along a threshold, a K or an IoU."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from tolok.common.wording import exact, percent
 from tolok.core.family import Columns
-from tolok.report.charts.vega import COLOURS, FREE, INK, SHARE, Chart, amount, guide, layer, lines
+from tolok.report.charts.vega import (
+    APART,
+    COLOURS,
+    FREE,
+    INK,
+    SHARE,
+    Chart,
+    amount,
+    guide,
+    in_order,
+    labels,
+    layer,
+    lines,
+)
 from tolok.report.tables import Details, length, rows_of
 from tolok.report.thresholds import chosen_threshold
 
 POINTS = 400
+TOP = "Share of the cases, highest scores first"
+CROWDED = 0.05  # of the thresholds' range, if most of the recall is lost within it
 
 
-def _thinned(table: Columns) -> list[dict[str, Any]]:
-    """Evenly spaced rows of the classes that have most."""
-    labels = np.asarray(table["class"], object)
-    runs = np.split(np.arange(len(labels)), np.flatnonzero(labels[1:] != labels[:-1]) + 1)
-    longest = sorted(sorted(runs, key=len, reverse=True)[: len(COLOURS)], key=lambda run: run[0])
-    kept = [
-        run[np.unique(np.linspace(0, len(run) - 1, 2 * POINTS // min(len(longest), 3)).astype(int))]
-        for run in longest
+def _commonest(table: Columns, details: Details) -> list[str]:
+    """The classes to draw. A detector's are those with most objects, whether or not it found any."""
+    classes = details.if_available("classes") if "interpolated" in table else None
+    if classes is None:
+        return list(dict.fromkeys(table["class"]))[: len(COLOURS)]
+    objects = np.asarray(classes["objects"])
+    most = np.argsort(-objects, kind="stable")[: min(len(COLOURS), np.count_nonzero(objects))]
+    return [classes["class"][at] for at in sorted(most)]
+
+
+def _curves(table: Columns, details: Details) -> dict[str, list[dict[str, Any]]]:
+    """Evenly spaced rows of each class that is drawn, under its short name."""
+    names, of_rows = _commonest(table, details), np.asarray(table["class"], object)
+    short = labels([*(details.evidence.task.classes if details.evidence else ()), *names])
+    curves = {}
+    for name in names:
+        run = np.flatnonzero(of_rows == name)
+        kept = np.linspace(0, len(run) - 1, min(len(run), 2 * POINTS // min(len(names), 3))).round()
+        curves[short[name]] = [row | {"class": short[name]} for row in rows_of(table, run[kept.astype(int)])]
+    return curves
+
+
+def _joined(curves: dict[str, list[dict[str, Any]]], **start: float) -> list[dict[str, Any]]:
+    """The rows of all the curves, each led by its first with these values."""
+    return [
+        row
+        for name, rows in curves.items()
+        for row in ({"class": name, **next(iter(rows), {}), **start}, *rows)
     ]
-    return rows_of(table, (at for run in kept for at in run))
 
 
-def _which(rows: list[dict[str, Any]], details: Details) -> str:
-    shown, known = (
-        len({row["class"] for row in rows}),
-        len(details.evidence.task.classes) if details.evidence else 0,
-    )
-    return f" The {shown} commonest of {known:,} classes are drawn." if shown == len(COLOURS) < known else ""
+def _which(curves: Collection[str], details: Details) -> str:
+    known = len(details.evidence.task.classes) if details.evidence else 0
+    is_part = len(curves) == len(COLOURS) < known
+    return f" The {len(curves)} commonest of {known:,} classes are drawn." if is_part else ""
 
 
 def roc(table: Columns, details: Details) -> Chart:
-    rows = _thinned(table)
-    origins = [{"class": name, "fpr": 0, "recall": 0} for name in dict.fromkeys(row["class"] for row in rows)]
+    curves = _curves(table, details)
     x, y = (
         amount("fpr", "False alarms, as a share of negatives", **SHARE),
         amount("recall", "Recall", **SHARE),
     )
     caption = "Each point is a threshold. The top left corner is perfect, and the diagonal is chance."
-    layers = [guide(x, y, (0, 0), (1, 1)), lines(origins + rows, "class", x, y)]
-    return Chart("ROC curve", caption + _which(rows, details), layers)
+    layers = [guide(x, y, (0, 0), (1, 1)), lines(_joined(curves, fpr=0, recall=0), "class", x, y)]
+    return Chart("ROC curve", caption + _which(curves, details), layers)
 
 
 def precision_recall(table: Columns, details: Details) -> Chart:
-    rows = _thinned(table)
-    # A curve's first precision holds from a recall of 0.
-    rows = [*{row["class"]: row | {"recall": 0} for row in reversed(rows)}.values()][::-1] + rows
+    curves = _curves(table, details)
+    nothing = {"recall": 0, "precision": 0, "interpolated": 0}
+    unfound = [name for name, rows in curves.items() if not rows or rows[-1]["recall"] == 0]
+    curves |= {name: [{"class": name, **nothing}] for name in unfound}
+    rows = _joined(curves, recall=0)  # a curve's first precision holds from a recall of 0
     x, y = amount("recall", "Recall", **SHARE), amount("precision", "Precision", **SHARE)
     caption = "What finding more costs in false alarms. The top right corner is perfect."
     if "interpolated" in table:
@@ -56,7 +91,33 @@ def precision_recall(table: Columns, details: Details) -> Chart:
         caption += " Faint lines are raw; bold ones are interpolated, as AP counts them."
     else:
         layers = [lines(rows, "class", x, y, interpolate="step-before")]
-    return Chart("Precision against recall", caption + _which(rows, details), layers)
+    if unfound:
+        layers.append(layer([nothing], "point", APART, x=x, y=y))
+        caption += f" Nothing is found of {', '.join(unfound)}, so the triangle at 0 stands for a curve."
+    return Chart("Precision against recall", caption + _which(curves, details), layers)
+
+
+def gains(table: Columns, details: Details) -> Chart | None:
+    if not np.isfinite(table["gain"]).any():
+        return None
+    curves = _curves(table, details)
+    x, y = amount("top", TOP, **SHARE), amount("gain", "Share of the class that is found", **SHARE)
+    caption = "What acting on only the highest scores would find. The diagonal is chance."
+    if len(curves) == 1:
+        (tenth,) = (row["gain"] for row in rows_of(table) if row["top"] == 0.1)
+        caption += f" The top 10% of the cases hold {percent(tenth)} of the positives."
+    layers = [guide(x, y, (0, 0), (1, 1)), lines(_joined(curves, top=0, gain=0), "class", x, y)]
+    return Chart("Cumulative gains", caption + _which(curves, details), layers)
+
+
+def lift(table: Columns, details: Details) -> Chart | None:
+    if not np.isfinite(table["lift"]).any():
+        return None
+    curves = _curves(table, details)
+    x, y = amount("top", TOP, **SHARE), amount("lift", "Lift")
+    caption = "How many times more is found than in as many cases picked at random. The level line is chance."
+    layers = [guide(x, y, (0, 1), (1, 1)), lines(_joined(curves), "class", x, y)]
+    return Chart("Lift", caption + _which(curves, details), layers)
 
 
 def calibration(table: Columns, details: Details) -> Chart:
@@ -73,18 +134,28 @@ def calibration(table: Columns, details: Details) -> Chart:
 
 
 def thresholds(table: Columns, details: Details) -> Chart:
+    is_crowded = _is_crowded(table)
+    place = exact if is_crowded else float
     rows = [
-        {"rate": name, "threshold": row["threshold"], "value": row[name]}
+        {"rate": name, "threshold": place(row["threshold"]), "value": row[name]}
         for name in ("recall", "precision")
         for row in rows_of(table)
     ]
-    x = amount("threshold", "Threshold", **FREE)
+    x, caption = amount("threshold", "Threshold", **FREE), "A higher threshold flags fewer cases."
+    if is_crowded:
+        x = in_order("threshold", "Threshold", list(map(exact, table["threshold"])))
+        caption += " The scores crowd together, so the axis is stretched where they do."
     layers = [lines(rows, "rate", x, amount("value", **SHARE))]
-    caption = "A higher threshold flags fewer cases."
     if (chosen := chosen_threshold(details)) is not None:
-        layers.append(layer([{"threshold": chosen}], "rule", {"color": INK}, x=x))
-        caption += f" The upright line is the one in use, {chosen:g}."
+        layers.append(layer([{"threshold": place(chosen)}], "rule", {"color": INK}, x=x))
+        caption += f" The upright line is the one in use, {exact(chosen)}."
     return Chart("Recall and precision by threshold", caption, layers)
+
+
+def _is_crowded(table: Columns) -> bool:
+    cuts, recall = np.asarray(table["threshold"]) / 2, np.asarray(table["recall"])  # halves cannot overflow
+    falling = cuts[(recall < 0.9 * recall[0]) & (recall > 0.1 * recall[0])]
+    return len(falling) > 10 and bool(np.ptp(falling) < CROWDED * np.ptp(cuts))
 
 
 def at_k(table: Columns, details: Details) -> Chart:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 import jinja2
@@ -19,6 +20,7 @@ from tolok.report import charts, figures, grids, outline, tables
 from tolok.report.charts.vega import Chart
 from tolok.report.page import parts
 from tolok.report.page.gauges import against_zero, gauges
+from tolok.report.page.matrix import matrix
 from tolok.report.tables import Details
 
 LONGEST_TEXT = 2000
@@ -32,7 +34,7 @@ def to_html(details: Details) -> str:
     passes_over_the_rows: list[Callable[[], Any]] = [
         lambda: _charts(models),
         lambda: parts.methods(record, models),
-        lambda: {name: parts.matrix(model) for name, model in models.items()},
+        lambda: {name: matrix(model) for name, model in models.items()},
     ]
     drawn, methods, matrices = in_parallel(operator.call, passes_over_the_rows)
     return (
@@ -47,7 +49,7 @@ def to_html(details: Details) -> str:
             charts=drawn,
             methods=methods,
             matrices=matrices,
-            trend=charts.ChartMaker(record, evidence).chart("history"),
+            trend=charts.ChartMaker(record, evidence).charts("history").get("history"),
             pictures=_pictures(details),
         )
     )
@@ -62,13 +64,14 @@ def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
     """Each kind of chart, by the name of the model that it shows."""
     classes = next(iter(models.values())).source("classes")
     two_classes = classes is None or tables.length(classes) <= 2
-    names = [
+    kinds = [
         name for name in charts.RECIPES if name not in ELSEWHERE and not (name == "classes" and two_classes)
     ]
-    kinds = (
-        {model: chart for model, maker in models.items() if (chart := maker.chart(name))} for name in names
-    )
-    return list(filter(None, kinds))
+    found: dict[str, dict[str, Chart]] = {}
+    for kind, (model, maker) in product(kinds, models.items()):
+        for name, chart in maker.charts(kind).items():
+            found.setdefault(name, {})[model] = chart
+    return list(found.values())
 
 
 def _pictures(details: Details) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from tolok.common.wording import capitalised, count, plural
+from tolok.common.wording import capitalised, count, exact, plural
 from tolok.core.contrasts import MEANINGS
 from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
@@ -21,7 +21,6 @@ from tolok.report.thresholds import chosen_threshold
 
 MOST_ROWS = 40
 MOST_MODELS = 3
-LARGEST_MATRIX = 16
 PAST_CHECKS = 15
 RULES = {
     "prove": "Passes only if the whole interval meets the target.",
@@ -88,17 +87,6 @@ def limit(judgement: TargetResult) -> str:
     return f"{target.relation} {value}"
 
 
-def matrix(model: ChartMaker) -> dict[str, Any] | None:
-    """The confusion matrix, each cell with its share of its row."""
-    table = model.source("confusion")
-    if table is None or not tables.length(table):
-        return None
-    if (whole := grids.square(table, LARGEST_MATRIX)) is None:
-        return {"grid": grids.summary("confusion", table, 2 * LARGEST_MATRIX)}
-    rows = [[(figures.cell("cases", n), n / (sum(row) or 1)) for n in row] for row in whole[1]]
-    return {"labels": whole[0], "rows": rows}
-
-
 def class_table(model: ChartMaker) -> Grid | None:
     table = model.source("classes")
     return None if table is None else grids.summary("classes", table, MOST_ROWS)
@@ -120,7 +108,7 @@ def slider(model: ChartMaker) -> dict[str, Any] | None:
     stops = []
     for row in tables.rows_of(table):
         stop = {name: figures.cell(name, value) for name, value in row.items()}
-        stop["threshold"] = f"{row['threshold']:.12g}"
+        stop["threshold"] = exact(row["threshold"])
         if "cost" in row:
             stop["cost"] = count(row["cost"]) if row["cost"] >= 10 else f"{row['cost']:.3g}"
         if math.isnan(row["tn"]):
@@ -128,7 +116,7 @@ def slider(model: ChartMaker) -> dict[str, Any] | None:
         stops.append(stop)
     chosen, cuts = chosen_threshold(model), list(table["threshold"])
     start = cuts.index(next(each for each in (chosen, 0.5, cuts[len(cuts) // 2]) if each in cuts))
-    return {"stops": stops, "start": start, "chosen": chosen}
+    return {"stops": stops, "start": start, "chosen": None if chosen is None else exact(chosen)}
 
 
 def history(record: Record) -> Grid | None:

@@ -68,7 +68,8 @@ def _in_production(tally: Tally, production: Sample) -> tuple[str, dict[str, Any
     if not np.isfinite(after[at]):
         return None
     sentence = (
-        f"{lead} ({percent(shares[at])} {quoted(task.classes[at])}), its precision would be "
+        f"{lead} ({percent(shares[at])} {quoted(task.classes[at], among=task.classes)}), "
+        "its precision would be "
         f"{percent(after[at])}, not {percent(before[at])}."
     )
     numbers = {"production_share": shares[at], "precision": before[at], "production_precision": after[at]}

@@ -89,7 +89,9 @@ def counting(
             return state.by_class.actual > 0 if is_mean_recall else None
 
         def reason(state: ConfusionCounts, measure: BoundMetric) -> str:
-            label = "any class" if measure.label is None else quoted(measure.label)
+            label = (
+                "any class" if measure.label is None else quoted(measure.label, among=measure.task.classes)
+            )
             if measure.average in ("macro", "weighted"):
                 with np.errstate(all="ignore"):
                     values = quotient(of_class(state.by_class, measure))

@@ -60,7 +60,9 @@ def ranking(
             with np.errstate(all="ignore"):
                 failing = undefined_classes(formula(state.areas), state.areas.positives, measure)
             return undefined.format(
-                label=failing if _averaged(measure) else quoted(measure.label or "positive")
+                label=failing
+                if _averaged(measure)
+                else quoted(measure.label or "positive", among=measure.task.classes)
             )
 
         register(

@@ -27,8 +27,10 @@ def relabelled(classes: Sequence[str], mix: ClassMix, rows_per_unit: float) -> l
     moved = _moved_classes(mix, rows_per_unit)
     if not moved:
         return unknown
-    pairs = [f"{quoted(classes[true])} as {quoted(classes[said])}" for true, said in moved.items()]
-    message = f"The model mostly predicts {', '.join(pairs[:4])}{' and so on' * (len(pairs) > 4)}."
+    pairs = [
+        " as ".join(quoted(classes[at], among=classes) for at in pair) for pair in list(moved.items())[:4]
+    ]
+    message = f"The model mostly predicts {', '.join(pairs)}{' and so on' * (len(moved) > 4)}."
     evidence = {"predicted_as": {classes[true]: classes[said] for true, said in list(moved.items())[:20]}}
     code = "unknown_class" if unknown else "swapped_classes"
     return [Finding(code, message, ADVICE, "invalid", evidence)]

@@ -231,8 +231,9 @@ def _imbalanced(
     return [
         Finding(
             "imbalanced",
-            f"{pooled} {'hides' if failing else 'says little about'} the class {quoted(label)}: it is "
-            f"{percent(share)} of the cases, and the model finds {percent(found)} of it.{others}",
+            f"{pooled} {'hides' if failing else 'says little about'} the class "
+            f"{quoted(label, among=task.classes)}: it is {percent(share)} of the cases, and the model "
+            f"finds {percent(found)} of it.{others}",
             f"Judge the model by {instead}.",
             "warning" if misleads else "note",
             {"class": label, "share": share, "recall": found, "overall_recall": overall},

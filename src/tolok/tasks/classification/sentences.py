@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from tolok.common.short_names import short_names
 from tolok.common.wording import count, plural
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import confusion_counts
-from tolok.tasks.classification.task import classification_of
+from tolok.tasks.classification.task import Classification, classification_of
+
+LONGEST_NAME = 40
 
 
-def case_noun(label: str | None) -> str:
+def case_noun(task: Classification) -> str:
     """'malignant case', but 'positive case' where the label would read oddly."""
+    label = task.positive and short_names(task.classes, LONGEST_NAME)[task.positive]
     odd = label is None or label.casefold() in ("true", "yes", "1")
     return (
         "positive case" if odd else f"class {label} case" if label and label[0].isdigit() else f"{label} case"
@@ -28,8 +32,8 @@ def story(tally: Tally) -> list[str]:
     found = _of_positive(tally)
     alarms = plural(found.fp, "false alarm") if found.fp else "no false alarm"
     if not found.actual:
-        return [f"The test set has no {case_noun(task.positive)} to find, and the model raised {alarms}."]
-    wanted = plural(found.actual, case_noun(task.positive))
+        return [f"The test set has no {case_noun(task)} to find, and the model raised {alarms}."]
+    wanted = plural(found.actual, case_noun(task))
     return [f"The model found {count(found.tp)} of {wanted} and raised {alarms}."]
 
 
@@ -39,7 +43,7 @@ def changes(first: Tally, other: Tally) -> str | None:
         return None
     if task.one_sided and others.one_sided:
         old, new = _of_positive(first), _of_positive(other)
-        missed = _more(new.fn - old.fn, case_noun(task.positive))
+        missed = _more(new.fn - old.fn, case_noun(task))
         return f"{missed} missed, {_more(new.fp - old.fp, 'false alarm')}"
     before, after = (state.total(state.correct) for state in map(_unweighted, (first, other)))
     return f"{_more(after - before, 'case')} right"

@@ -23,6 +23,7 @@ from tolok.tasks.classification.task import Classification
 
 CURVES = 6  # as many as one chart can hold apart
 POINTS = 150  # per class and side, in a curve that is to be drawn
+SHARES = np.arange(1, 101) / 100  # of the cases, from the highest score down
 
 
 def available(task: Classification) -> dict[str, TableMaker]:
@@ -33,6 +34,7 @@ def available(task: Classification) -> dict[str, TableMaker]:
             makers["confusion"] = confusion
     if task.scored and curve_classes(task):
         makers |= {"roc": roc, "pr": precision_recall, "thresholds": thresholds, "curves": curves}
+        makers["gains"] = gains
         if task.probabilities:
             makers["calibration"] = calibration_curve
     if task.labelled or (task.one_sided and task.scored):
@@ -83,19 +85,40 @@ def thresholds(tally: Tally) -> Columns:
 
 def curves(tally: Tally) -> Columns:
     """Enough of `thresholds` to draw it, however many rows and classes there are: the commonest classes."""
+    return _swept(tally, _commonest(tally), _spaced_cuts)
+
+
+def gains(tally: Tally) -> Columns:
+    """The share of a class that is in each top share of the scores, and how many times chance that is.
+
+    Cases with the same score are taken in proportion, as a random order of them would on average.
+    """
+    labels, found = _commonest(tally), []
+    for label in labels:
+        state = tally.state(class_scores, label)
+        counts = state.counts_at(np.append(np.inf, state.thresholds()))
+        flagged = counts.predicted
+        with np.errstate(all="ignore"):
+            found.append(np.interp(SHARES * flagged[-1], flagged, counts.tp) / counts.tp[-1])
+    top, gain = np.tile(SHARES, len(labels)), np.concatenate(found)
+    names = np.array(labels, object).repeat(len(SHARES))
+    return {"class": names, "top": top, "gain": gain, "lift": gain / top}
+
+
+def _commonest(tally: Tally) -> tuple[str, ...]:
     labels = curve_classes(tally.task)
-    if len(labels) > CURVES:
-        truth = tally.rows().truth
-        support = truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, minlength=len(labels))
-        labels = tuple(labels[at] for at in sorted(np.argsort(-support, kind="stable")[:CURVES]))
-    return _swept(tally, labels, _spaced_cuts)
+    if len(labels) <= CURVES:
+        return labels
+    truth = tally.rows().truth
+    support = truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, minlength=len(labels))
+    return tuple(labels[at] for at in sorted(np.argsort(-support, kind="stable")[:CURVES]))
 
 
 def _spaced_cuts(state: SortedScores) -> Floats:
     """Evenly through the negatives and the positives, and closer at the top, where precision swings."""
     cuts = []
     for side in state.sides():
-        if size := len(scores := state.score[side]):
+        if size := len(scores := state.score[side][state.weight[side] > 0]):
             ranks = np.append(np.linspace(1, size, POINTS), np.geomspace(1, size, POINTS // 2))
             cuts.append(scores[-np.round(ranks).astype(int)])
     return np.unique(np.concatenate(cuts))[::-1]
@@ -107,6 +130,9 @@ def _swept(tally: Tally, labels: tuple[str, ...], cuts_of: Callable[[SortedScore
         state = tally.state(class_scores, label)
         cuts = cuts_of(state)
         counts = state.counts_at(cuts)
+        if not state.weight.all():  # a score that only cases without weight have is no threshold
+            kept = np.isinf(cuts) | np.isin(cuts, state.score[state.weight > 0])
+            cuts, counts = cuts[kept], Counts(*(np.asarray(each)[kept] for each in counts))
         named = {name: whole(values) for name, values in counts._asdict().items()}
         fpr = quotient(formulas.fpr(counts))
         parts.append(

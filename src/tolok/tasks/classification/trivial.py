@@ -38,7 +38,9 @@ def constant_answers(
         named = [task.index[each.label] for each in judged if each.label is not None]
         chosen += [*named, *range(min(len(task.classes), 3))]
     return [
-        Answer(f"always {quoted(task.classes[at], 24)}", partial(constant, at), _counter(task, at))
+        Answer(
+            f"always {quoted(task.classes[at], 24, task.classes)}", partial(constant, at), _counter(task, at)
+        )
         for at in dict.fromkeys(chosen)
     ]
 

@@ -112,7 +112,10 @@ def swapped_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
         mistakes, is_sure = usual, False
     else:
         return
-    true, called = (quoted(matcher.scene.classes[label]) for label in mistakes.most_common(1)[0][0])
+    true, called = (
+        quoted(matcher.scene.classes[label], among=matcher.scene.classes)
+        for label in mistakes.most_common(1)[0][0]
+    )
     yield Finding(
         "swapped_classes",
         f"Of {placed:,} objects with a confident detection on them, {placed - right:,} are given another"

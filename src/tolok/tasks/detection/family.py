@@ -6,7 +6,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
-from tolok.common.wording import plural
+from tolok.common.wording import exact, plural, score
 from tolok.core.design import CaseErrors
 from tolok.core.family import Columns, Family, TableMaker
 from tolok.core.guide import Advice, Guide
@@ -32,7 +32,7 @@ def case_errors(images: Images) -> CaseErrors:
 def available(task: Detection) -> dict[str, TableMaker]:
     makers: dict[str, TableMaker] = {"classes": tables.classes, "mistakes": tables.worst}
     if task.threshold is not None:
-        makers["confusion"] = tables.confusion
+        makers |= {"confusion": tables.confusion, "error_counts": tables.error_counts}
     if task.settings.images:
         makers["pictures"] = tables.pictures
     if task.scored:
@@ -46,7 +46,7 @@ def story(tally: Tally) -> list[str]:
     if task.threshold is not None:
         counts = _counts(task, tally)
         tp, fp, fn = (int(each.sum()) for each in (counts.tp, counts.fp, counts.fn))
-        at = f"confidence {task.threshold:g} and " if task.scored else ""
+        at = f"confidence {exact(task.threshold)} and " if task.scored else ""
         overlap = "OKS" if task.iou_type == "keypoints" else "IoU"
         told.append(
             f"At {at}{overlap} {task.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
@@ -55,7 +55,7 @@ def story(tally: Tally) -> list[str]:
     cuts, swept = states.sweep(matcher_of(tally), task.iou, at_hits=True)
     if task.scored and len(cuts):
         f1 = tables.rates(swept)["f1"]
-        best = f"from a confidence of about {cuts[f1.argmax()]:.3g}"
+        best = f"from a confidence of about {score(cuts[f1.argmax()], 3)}"
         told.append(f"On these images F1 is best ({f1.max():.3f}) {best}.")
     return told
 
@@ -75,7 +75,9 @@ def changes(first: Tally, other: Tally) -> str | None:
             plural(abs(change), f"{way} {one}", f"{way} {several}") if change else f"as many {several}"
         )
     is_shared = task.scored and _threshold_of(task, first) == _threshold_of(task, other)
-    return ", ".join(parts) + (f" at confidence {_threshold_of(task, first):g}" if is_shared else "")
+    return ", ".join(parts) + (
+        f" at confidence {score(_threshold_of(task, first) or 0)}" if is_shared else ""
+    )
 
 
 def changed_cases(first: Tally, other: Tally, measure: BoundMetric) -> Columns:

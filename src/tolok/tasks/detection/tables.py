@@ -132,6 +132,18 @@ def errors(tally: Tally) -> Columns:
     return {"error": list(kinds), "count": np.array(count), "map_cost": np.array(cost)}
 
 
+def error_counts(tally: Tally) -> Columns:
+    """At the threshold: the objects missed, then the false alarms of each kind."""
+    task, matcher, _ = _parts(tally)
+    hits, alarms = states.confident(matcher, task.iou, task.threshold)
+    reasons = mistakes.diagnose(matcher, task.iou, False).reason[alarms]
+    kinds = np.bincount(reasons, minlength=len(mistakes.REASONS))
+    return {
+        "error": ["missed", *mistakes.REASONS[mistakes.WRONG_CLASS :]],
+        "count": np.append(matcher.objects_per_class().sum() - len(hits), kinds[mistakes.WRONG_CLASS :]),
+    }
+
+
 def _judged_boxes(tally: Tally) -> dict[str, Array]:
     """At the threshold: the detections, most confident first, then the objects missed, largest first."""
     task, matcher, names = _parts(tally)

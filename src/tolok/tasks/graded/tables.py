@@ -1,37 +1,52 @@
 """The tables of graded answers."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
-from tolok.core.family import Columns
+from tolok.common.bins import usual_range
+from tolok.core.family import Columns, TableMaker
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import spelled
 from tolok.io.columns.nested import column_at, is_nested
 from tolok.tasks.graded.cases import Questions
+from tolok.tasks.graded.task import Graded
 
 MOST_LEVELS, BINS = 11, 10
 TEXTS = "question doc.question prompt prompt.raw input answer response response.output output resps.0.0"
 
 
-def spread(tally: Tally) -> Columns:
-    """How many answers have each grade, or lie in each stretch of the scale.
+def available(task: Graded) -> dict[str, TableMaker]:
+    return {"grades": spread, "mistakes": mistakes} | ({"agreement": agreement} if task.has_trusted else {})
 
-    With trusted grades, also how many of them were checked, and the mean trusted grade of those.
-    """
+
+def spread(tally: Tally) -> Columns:
+    """How many answers have each grade, or lie in each stretch of the scale."""
     parts = []
     for name, grades in tally.rows().grades.items():
         low, high, level = _levels(grades.values)
-        total = partial(np.bincount, level, minlength=len(low))
-        parts.append({"grade": [name] * len(low), "low": low, "high": high, "answers": total()})
-        if grades.trusted is not None:
-            checked = total(~np.isnan(grades.trusted))
-            mean = total(np.nan_to_num(grades.trusted)) / np.where(checked, checked, np.nan)
-            parts[-1] |= {"checked": checked.astype(int), "trusted_mean": mean}
+        answers = np.bincount(level, minlength=len(low))
+        parts.append({"grade": [name] * len(low), "low": low, "high": high, "answers": answers})
     return {column: np.concatenate([each[column] for each in parts]) for column in parts[0]}
+
+
+def agreement(tally: Tally) -> Columns:
+    """How many of the checked answers have each pair of the judge's grade and the trusted one."""
+    (grades,) = tally.rows().grades.values()
+    checked = ~np.isnan(grades.trusted)
+    low, high, level = _levels(np.append(grades.values[checked], grades.trusted[checked]))
+    given, deserved = np.split(level, 2)
+    answers = np.bincount(given * len(low) + deserved, minlength=len(low) ** 2)
+    judge, trusted = np.divmod(np.arange(len(answers)), len(low))
+    return {
+        "judge_low": low[judge],
+        "judge_high": high[judge],
+        "trusted_low": low[trusted],
+        "trusted_high": high[trusted],
+        "answers": answers,
+    }
 
 
 def mistakes(tally: Tally) -> Columns:
@@ -72,6 +87,6 @@ def _levels(values: Floats) -> tuple[Floats, Floats, Ints]:
     found, level = np.unique(values, return_inverse=True)
     if len(found) <= MOST_LEVELS:
         return found, found, level
-    edges = np.linspace(np.quantile(values, 0.01), np.quantile(values, 0.99), BINS + 1)
+    edges = np.linspace(*usual_range(values), BINS + 1)
     edges = np.unique([found[0], *edges[1:-1], found[-1]])
     return edges[:-1], edges[1:], np.searchsorted(edges[1:-1], values, "right")

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from tolok.common.arrays import Floats, Ints
+from tolok.common.arrays import Floats
+from tolok.common.bins import Bins
 from tolok.core.family import Columns, TableMaker
 from tolok.core.tally import Tally
 from tolok.tasks.regression.cases import Predicted
+from tolok.tasks.regression.over_time import over_time
 
-SQUARES = 32  # along each axis: with more, the page of three models could pass 1.5 MB
-TAIL = 0.001
+SQUARES = 30  # along each axis: with more, the page of three models could pass 1.5 MB
 
 
 def available() -> dict[str, TableMaker]:
@@ -16,35 +17,35 @@ def available() -> dict[str, TableMaker]:
         "predicted": predicted,
         "residuals": residuals,
         "error_spread": error_spread,
+        "over_time": over_time,
         "mistakes": mistakes,
     }
 
 
 def predicted(tally: Tally) -> Columns:
     """The cases in each square of a grid of actual against predicted values."""
-    cases: Predicted = tally.rows()
-    edges = _edges(SQUARES, cases.truth, cases.pred)
-    return _grid(cases, actual=(cases.truth, edges), predicted=(cases.pred, edges))
+    truth, pred, weight = _counted(tally)
+    bins = Bins.over(SQUARES, truth, pred)
+    return _grid(weight, actual=(truth, bins), predicted=(pred, bins))
 
 
 def residuals(tally: Tally) -> Columns:
     """Likewise for the prediction against its error, which is the prediction minus the truth."""
-    cases: Predicted = tally.rows()
-    error = cases.pred - cases.truth
-    return _grid(
-        cases, predicted=(cases.pred, _edges(SQUARES, cases.pred)), error=(error, _edges(SQUARES, error))
-    )
+    truth, pred, weight = _counted(tally)
+    error = pred - truth
+    return _grid(weight, predicted=(pred, Bins.over(SQUARES, pred)), error=(error, Bins.over(SQUARES, error)))
 
 
 def error_spread(tally: Tally) -> Columns:
-    cases: Predicted = tally.rows()
-    error = cases.pred - cases.truth
-    edges = _edges(int(np.clip(1.5 * np.sqrt(len(error)), 5, SQUARES)), error)
-    return {
-        "low": edges[:-1],
-        "high": edges[1:],
-        "cases": np.bincount(_bin(error, edges), cases.weight, len(edges) - 1),
-    }
+    """The cases in each bin of the error. Errors of exactly 0 have a row, as have the outliers of each side."""
+    truth, pred, weight = _counted(tally)
+    error = pred - truth
+    bins = Bins.over(int(np.clip(2 * np.sqrt(len(error)), 5, SQUARES)), error)
+    (low, high), held = bins.edges(), np.bincount(bins.of(error), weight, bins.size)
+    low[0], high[-1] = error.min(), error.max()
+    outlier = bins.holds_outliers(np.arange(bins.size))
+    kept = (held > 0) | (~outlier & (low < high))
+    return {"low": low[kept], "high": high[kept], "cases": held[kept], "outlier": outlier[kept]}
 
 
 def mistakes(tally: Tally) -> Columns:
@@ -55,28 +56,26 @@ def mistakes(tally: Tally) -> Columns:
     return cases.identify(at) | {"truth": cases.truth[at], "predicted": cases.pred[at], "error": error[at]}
 
 
-def _edges(bins: int, *values: Floats) -> Floats:
-    """The edges of equal bins. The rarest extremes fall in the end bins, so that none flattens the rest."""
-    beyond = int(len(values[0]) * TAIL)
-    ends = np.array([np.partition(each, [beyond, -1 - beyond])[[beyond, -1 - beyond]] for each in values])
-    low, high = ends.min(), ends.max()
-    margin = 0.0 if high > low else max(abs(low) / 2, 0.5)
-    return np.linspace(low - margin, high + margin, bins + 1)
+def _counted(tally: Tally) -> tuple[Floats, Floats, Floats | None]:
+    """The truth, the prediction and the weight of the cases that have any weight."""
+    cases: Predicted = tally.rows()
+    if cases.weight is None:
+        return cases.truth, cases.pred, None
+    kept = cases.weight > 0
+    return cases.truth[kept], cases.pred[kept], cases.weight[kept]
 
 
-def _bin(values: Floats, edges: Floats) -> Ints:
-    share = (values.clip(edges[0], edges[-1]) - edges[0]) / (edges[-1] - edges[0])
-    return np.minimum((share * (len(edges) - 1)).astype(np.int64), len(edges) - 2)
-
-
-def _grid(cases: Predicted, **axes: tuple[Floats, Floats]) -> Columns:
-    """The centre of each square that holds a case, and how many it holds."""
-    across, up = (_bin(*axis) for axis in axes.values())
-    held = np.bincount(across * SQUARES + up, cases.weight)
+def _grid(weight: Floats | None, **axes: tuple[Floats, Bins]) -> Columns:
+    """The centre of each square that holds a case, and how many it holds. Outliers lie in a rim around it."""
+    (x_name, (x, x_bins)), (y_name, (y, y_bins)) = axes.items()
+    held = np.bincount(x_bins.of(x) * y_bins.size + y_bins.of(y), weight)
     used = np.flatnonzero(held)
-    places = zip(axes.items(), np.divmod(used, SQUARES), strict=True)
-    return {name: (edges[at] + edges[at + 1]) / 2 for (name, (_, edges)), at in places} | {
-        "cases": held[used]
+    across, up = np.divmod(used, y_bins.size)
+    return {
+        x_name: x_bins.centres()[across],
+        y_name: y_bins.centres()[up],
+        "cases": held[used],
+        "outlier": x_bins.holds_outliers(across) | y_bins.holds_outliers(up),
     }
 
 
