@@ -12,21 +12,9 @@ NAMES = {
         f"Electronics > Computers & Accessories > {each} > Refurbished and open box" for each in SHELVES
     ],
     "Chinese and Japanese": [
-        *(
-            "家用电器和厨房用品",
-            "计算机及办公设备",
-            "運動と屋外レジャー用品",
-            "ベビー・マタニティ用品",
-            "图书音像与电子书",
-        ),
-        *(
-            "ファッション小物",
-            "食品饮料与生鲜",
-            "自動車とバイク用品",
-            "美妆个护清洁",
-            "おもちゃとホビー",
-            "宠物生活用品",
-        ),
+        *("家用电器和厨房用品", "计算机及办公设备", "運動と屋外レジャー用品", "ベビー・マタニティ用品"),
+        *("图书音像与电子书", "ファッション小物", "食品饮料与生鲜", "自動車とバイク用品"),
+        *("美妆个护清洁", "おもちゃとホビー", "宠物生活用品"),
     ],
     "sixteen": [
         f"{kind} {part}"
@@ -78,7 +66,7 @@ def blind_detector():
         labels = ["person"] * 3 + [f"rare {at}" for at in range(7)]
         truth.append({"boxes": boxes, "labels": labels})
         scores = [0.9 if (image + at) % 3 else 0.2 for at in range(7)] + [0.1] * 7
-        found = np.vstack([boxes[3:] + [0, 0, 0, 30 * (image == 0)], boxes[3:] + 500])
+        found = np.vstack([np.add(boxes[3:], [0, 0, 0, 30 * (image == 0)]), boxes[3:] + 500])
         pred.append({"boxes": found, "labels": labels[3:] * 2, "scores": scores})
     return tolok.evaluate(truth, pred, task="detection", threshold=0.5, intervals=False)
 

@@ -1,30 +1,22 @@
 """The page in headless Chromium."""
 
-import os
-import shutil
 from contextlib import contextmanager
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import tolok
+from tests.report import browsers
 from tests.report.results import EVERY, LABELS, awkward, screening
 from tolok.common.wording import printable
 
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-QUIET += ["--disable-component-update", "--disable-sync"]
 PHONE = {"width": 360, "height": 740}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        assert not os.environ.get("CI"), "CI needs Chromium on PATH"
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+    with browsers.chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

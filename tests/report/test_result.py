@@ -92,7 +92,7 @@ def test_regression_grids_hold_every_case_near_its_place():
     grid, spread = result.table("predicted"), result.table("error_spread")
     assert grid["cases"].sum() == spread["cases"].sum() == result.table("residuals")["cases"].sum() == 5000
     assert np.average(grid["actual"], weights=grid["cases"]) == pytest.approx(cases["truth"].mean(), abs=0.3)
-    assert spread["high"].max() < 30
+    assert spread.filter(outlier=False)["high"].max() < 30
 
 
 def test_changed_cases_of_several_models():
@@ -104,12 +104,12 @@ def test_changed_cases_of_several_models():
 
 
 CHARTS = {
-    "binary": {"roc", "pr", "calibration", "thresholds", "confusion", "classes"},
-    "multiclass": {"roc", "pr", "calibration", "confusion", "classes"},
-    "multilabel": {"roc", "pr", "calibration", "classes"},
+    "binary": {"roc", "pr", "gains", "lift", "calibration", "thresholds", "confusion", "classes"},
+    "multiclass": {"roc", "pr", "gains", "lift", "calibration", "confusion", "classes"},
+    "multilabel": {"roc", "pr", "gains", "lift", "calibration", "classes"},
     "regression": {"predicted", "residuals", "error_spread"},
     "ranking": {"at_k", "spread"},
-    "detection": {"pr", "thresholds", "ap_by_iou", "errors", "confusion", "classes"},
+    "detection": {"pr", "thresholds", "ap_by_iou", "error_counts", "errors", "confusion", "classes"},
     "graded": {"grades"},
 }
 

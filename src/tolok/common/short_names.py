@@ -42,8 +42,8 @@ def _alike(names: list[str], short: dict[str, str]) -> list[list[str]]:
 
 
 def _from_difference(names: list[str], most: int) -> dict[str, str]:
-    """Drop the words that all the names begin with, and then the end if they share that, or else the middle."""
-    shared = len(commonprefix(names)) if len(names) > 1 else 0
+    """Drop the words that all the names begin with, then the end if they share it, or else the middle."""
+    shared = len(commonprefix(names)) if len(names) > 1 else 0  # noqa: RUF071 (they are no paths)
     end_alike = len(names) > 1 and len({name[-(most // 3) :] for name in names}) == 1
     short = {}
     for name in names:
@@ -57,7 +57,7 @@ def _from_difference(names: list[str], most: int) -> dict[str, str]:
 
 
 def _start(name: str, differs_at: int, room: int) -> int:
-    """Where to start reading: at the word that differs, or at an earlier one if all that follows then fits."""
+    """Where to start: at the word that differs, or at an earlier one if all that follows then fits."""
     fits_from = len(name) - len(_tail(name, room))
     near = differs_at - len(_tail(name[:differs_at], room // 3))
     words = [word.start() for word in WORD.finditer(name, 0, differs_at + 1)]

@@ -277,10 +277,10 @@ def of_table(name: str, table: Columns, most: int, index: Sequence[int] | None =
 
 def summary(name: str, table: Columns, most: int = MOST_ROWS) -> Grid:
     """A table that is shown unasked, cut to its most telling part."""
-    return {"classes": _classes, "confusion": _confusion}.get(name, of_table)(name, table, most)
+    return {"classes": by_class, "confusion": _confusion}.get(name, of_table)(name, table, most)
 
 
-def _classes(name: str, table: Columns, most: int) -> Grid:
+def by_class(name: str, table: Columns, most: int, longest: int = LONGEST_CLASS) -> Grid:
     size, score = tables.length(table), "ap" if "ap" in table else "f1"
     if size <= most or score not in table:
         grid = of_table(name, table, most)
@@ -288,7 +288,7 @@ def _classes(name: str, table: Columns, most: int) -> Grid:
         cases = np.asarray(table.get("support", table.get("objects", np.zeros(size))))
         grid = of_table(name, table, most, np.lexsort((-cases, table[score]))[:most].tolist())
         grid.notes = [f"The {most} weakest by {score} of {size:,} classes. {_for_all(name)}"]
-    short = short_names(table["class"], LONGEST_CLASS)
+    short = short_names(table["class"], longest)
     grid.rows = [[short[label], *cells] for label, *cells in grid.rows]
     if any(figures.UNDEFINED in row[1:] for row in grid.rows):
         grid.notes.append("A figure is undefined where the class never occurs, or was never predicted.")

@@ -91,6 +91,6 @@ def _even_steps(scores: Floats) -> list[float]:
     """Round steps among the scores. Probabilities also get 0 and 1."""
     if scores[-1] >= 0 and scores[0] <= 1:
         steps = np.arange(STEPS + 1) / STEPS
-        return [0.0, *steps[(steps >= scores[-1]) & (steps <= scores[0])], 1.0]
+        return [0.0, *steps[(steps >= scores[-1]) & (steps <= scores[0] + 1 / STEPS)], 1.0]
     steps = 2 * np.linspace(*usual_range(scores / 2), STEPS + 1)  # halves cannot overflow
     return list(map(rounded_down, steps[1:], steps[:-1]))

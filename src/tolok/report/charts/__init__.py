@@ -67,7 +67,7 @@ class ChartMaker(Details):
         return trade_off(self)
 
     def charts(self, kind: str) -> dict[str, Chart]:
-        """Those of one kind that the data allows, by name. Where there are several, a name is `grades[style]`."""
+        """Those of one kind that the data allows. One of several has a name such as `grades[style]`."""
         draw, sources, each = RECIPES[kind]
         table = next(filter(None, map(self.source, sources)), None)
         if not table or not tables.length(table):

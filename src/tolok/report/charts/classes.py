@@ -38,7 +38,8 @@ def error_counts(table: Columns, details: Details) -> Chart:
     chosen = chosen_threshold(details) if details.if_available("errors") else None
     title = "Errors by kind" if chosen is None else f"Errors at a confidence of {exact(chosen)}"
     caption = (
-        f"The model missed {plural(missed, 'object')}. The other bars are its {plural(sum(alarms), 'false alarm')}."
+        f"The model missed {plural(missed, 'object')}."
+        f" The other bars are its {plural(sum(alarms), 'false alarm')}."
         " A box of the wrong class, or in the wrong place, can also leave its object missed."
     )
     return Chart(title, caption, bars(rows, "Errors", axis={"tickMinStep": 1}))

@@ -102,7 +102,7 @@ def over_time(table: Columns, details: Details) -> Chart | None:
         *(usual_range(np.array(table[name])) for name in ("low", "median", "high")), strict=True
     )
     low, high = min(*lows, 0), max(*highs, 0)
-    rows = [row | {"from": names[row["from"]]} for row in rows_of(table)]
+    rows: list[Spec] = [row | {"from": names[row["from"]]} for row in rows_of(table)]
     far = [
         row | {"median": row[end]} for row in rows for end in ("low", "high") if not low <= row[end] <= high
     ]

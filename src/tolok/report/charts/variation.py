@@ -78,11 +78,7 @@ def gaps(table: Columns, details: Details) -> Chart | None:
     )
     caption = f"The shaded gap runs from {low} to {high}."
     if spans:
-        caption += (
-            " A line is the group's own interval, if that has two ends."
-            if len(spans) < len(rows)
-            else " Each line is a group's own interval."
-        )
+        caption += " The lines are the groups' own intervals."
     if len(rows) < len(known):
         caption += f" The {GROUPS // 2} lowest and highest of {len(known):,} groups are drawn."
     if undefined := len(every) - len(known):

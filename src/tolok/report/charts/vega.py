@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from tolok.common.short_names import short_names, width
 from tolok.common.wording import printable, shortened
 
@@ -96,9 +94,9 @@ def down_the_side(field: str, names: Iterable[str], title: str | None = None, **
 
 def in_order(field: str, title: str, names: Sequence[str]) -> Spec:
     """An axis of evenly spaced steps, of which as many are named as fit."""
-    most = int(np.clip(WIDTH // (LETTER * 1.7 * max(map(width, names))), 2, 5))
-    named = [names[at] for at in np.unique(np.linspace(0, len(names) - 1, most).round().astype(int))]
-    axis = {"values": named, "labelAngle": 0, "labelFlush": True, "grid": True}
+    most = max(1, min(4, WIDTH // (LETTER * (3 + max(map(width, names))))))
+    named = dict.fromkeys(names[len(names) * (2 * at + 1) // (2 * most)] for at in range(most))
+    axis = {"values": list(named), "labelAngle": 0, "labelFlush": True, "grid": True}
     return kind(field, title, axis=axis, scale={"type": "point", "domain": list(names), "padding": 0})
 
 

@@ -21,6 +21,7 @@ from tolok.report.thresholds import chosen_threshold
 
 MOST_ROWS = 40
 MOST_MODELS = 3
+LONGEST_CLASS = 200  # so that one table gives the names whole
 PAST_CHECKS = 15
 RULES = {
     "prove": "Passes only if the whole interval meets the target.",
@@ -89,7 +90,7 @@ def limit(judgement: TargetResult) -> str:
 
 def class_table(model: ChartMaker) -> Grid | None:
     table = model.source("classes")
-    return None if table is None else grids.summary("classes", table, MOST_ROWS)
+    return None if table is None else grids.by_class("classes", table, MOST_ROWS, LONGEST_CLASS)
 
 
 def slice_gauges(record: Record, slices: list[SliceResult], name: str) -> list[Gauge | None]:

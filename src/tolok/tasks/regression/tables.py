@@ -37,7 +37,7 @@ def residuals(tally: Tally) -> Columns:
 
 
 def error_spread(tally: Tally) -> Columns:
-    """The cases in each bin of the error. Errors of exactly 0 have a row, as have the outliers of each side."""
+    """The cases in each bin of the error. Errors of exactly 0 have a row, as have each side's outliers."""
     truth, pred, weight = _counted(tally)
     error = pred - truth
     bins = Bins.over(int(np.clip(2 * np.sqrt(len(error)), 5, SQUARES)), error)
