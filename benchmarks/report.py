@@ -23,6 +23,19 @@ def regression(rng):
     return tolok.evaluate(truth, truth + rng.normal(size=ROWS) * 5, require="mae <= 5")
 
 
+def forecast(rng):
+    truth, day = rng.gamma(4, 10, ROWS), np.datetime64("2024-01-01") + np.arange(ROWS) % 500
+    data = pl.DataFrame({"truth": truth, "pred": truth + rng.normal(size=ROWS) * 5, "date": day})
+    return tolok.evaluate(data=data, time_col="date", require="mae <= 5")
+
+
+def gaps(rng):
+    truth = rng.integers(0, 10, ROWS)
+    odds = np.exp(2 * np.eye(10)[truth] + rng.normal(size=(ROWS, 10)))
+    score, by = odds / odds.sum(axis=1, keepdims=True), {"shop": np.arange(ROWS) % 20}
+    return tolok.evaluate(truth, score=score, by=by, require="gap(accuracy, shop) <= 5%")
+
+
 def many_labels(rng):
     truth = rng.integers(0, 1000, ROWS)
     pred = np.where(rng.random(ROWS) < 0.8, truth, rng.integers(0, 1000, ROWS))
@@ -51,6 +64,8 @@ def detection(rng):
 JOBS = {
     "page: binary scores, 1M rows": binary,
     "page: regression, 1M rows": regression,
+    "page: a forecast, 1M rows": forecast,
+    "page: 10 classes with scores and a gap, 1M rows": gaps,
     "page: 1,000 classes, 1M rows": many_labels,
     "page: 1,000 classes with scores, 10,000 rows": many_scores,
     "page: detection, 1M detections": detection,

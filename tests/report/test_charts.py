@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -214,6 +215,11 @@ def test_a_drift_shows_whatever_the_order_of_rows_and_one_wild_error(spell):
     medians = [each["median"] for each in drawn(result, "over_time", "line")]
     assert len(medians) == 60 and medians == sorted(medians) and len(drawn(result, "over_time", "point")) == 1
     assert result.plot("over_time").to_dict()["layer"][2]["encoding"]["y"]["scale"]["domain"][1] < 31
+
+
+def test_the_dates_of_a_pandas_index_are_times():
+    truth = pd.Series(np.arange(30.0), pd.date_range("2025-01-01", periods=30))
+    assert numbers(truth, truth + 1).table("over_time").row(0)[:4] == ("2025-01-01", "2025-01-03", 3, 1)
 
 
 def test_every_grade_has_its_chart():

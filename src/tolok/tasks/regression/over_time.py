@@ -1,5 +1,7 @@
 """A forecast's errors along time."""
 
+import re
+
 import numpy as np
 
 from tolok.common.arrays import Floats
@@ -15,6 +17,7 @@ from tolok.tasks.regression.cases import Predicted
 MOST_PERIODS = 60
 FEWEST_CASES = 3  # in a period, on average
 COLUMNS = ("from", "to", "cases", "mean", "low", "median", "high")
+IDLE_CLOCK = re.compile(r"[T ]00:00:00(\.0+)?$|(?<=:\d\d)\.0+$")
 QUANTILES = (0.1, 0.5, 0.9)
 
 
@@ -35,7 +38,14 @@ def over_time(tally: Tally) -> Columns:
         error = np.subtract(cases.pred[at], cases.truth[at], dtype=np.float64)
         ends = column.take(at[[times[at].argmin(), times[at].argmax()]]).values
         mean = np.average(error, weights=weight[at])
-        rows.append([*map(spelled, ends), len(at), float(mean), *_quantiles(error, weight[at])])
+        rows.append(
+            [
+                *(IDLE_CLOCK.sub("", spelled(each)) for each in ends),
+                len(at),
+                float(mean),
+                *_quantiles(error, weight[at]),
+            ]
+        )
     return {name: [row[at] for row in rows] for at, name in enumerate(COLUMNS)}
 
 
@@ -48,18 +58,16 @@ def _quantiles(error: Floats, weight: Floats) -> list[float]:
 
 
 def _times(cases: Predicted) -> tuple[Column, Floats] | None:
-    """The declared column, or else the first that has the name and the cells of a time."""
+    """The declared column, or else the first column or index that has the name and the cells of a time."""
     if declared := cases.task.settings.time_col:
-        candidates = {declared: True}
-    else:
-        suspects = {name: suspect_named(name) for name in cases.attribute_names(suspect_named)}
-        candidates = {
-            name: each.takes_numbers
-            for name, each in suspects.items()
-            if each and each.kind == "time" and each.fewest <= 2  # a year or a month may be a feature
-        }
-    for name, takes_numbers in candidates.items():
-        column = cases.attribute(name, "--time-col")
-        if (times := to_times(column, takes_numbers)) is not None:
-            return column, times
+        column = cases.attribute(declared, "--time-col")
+        return None if (times := to_times(column)) is None else (column, times)
+    indexes = cases.index_columns()
+    for name in (*cases.attribute_names(suspect_named), *indexes):
+        suspect = suspect_named(name)
+        is_time = suspect and suspect.kind == "time" and suspect.fewest <= 2  # a month may be a feature
+        if suspect and (is_time or suspect.may_be_time):
+            column = indexes[name] if name in indexes else cases.attribute(name, "")
+            if (times := to_times(column, bool(is_time) and suspect.takes_numbers)) is not None:
+                return column, times
     return None
