@@ -179,6 +179,11 @@ def test_a_gap_is_drawn_from_its_groups():
     assert "Monitors" in drawn(result, "gaps", "circle")[0]["slice"]
 
 
+def test_an_interval_without_an_end_is_still_drawn():
+    result = tolok.evaluate([1.5] * 4, [2, 3, 5, 7.5], by={"shop": [*"xxyy"]}, metrics="gap(max_error, shop)")
+    assert len(drawn(result, "gaps", "rule")) == 2 and "have no end" in result.to_html()
+
+
 def test_each_gap_has_a_chart_and_each_model_its_own():
     data = {
         "truth": np.arange(40.0),

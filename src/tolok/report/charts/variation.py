@@ -10,6 +10,7 @@ from tolok.report.charts.vega import (
     INK,
     LONGEST_TITLE,
     Chart,
+    Spec,
     amount,
     down_the_side,
     height_of,
@@ -64,7 +65,7 @@ def gaps(table: Columns, details: Details) -> Chart | None:
     )
     names = [row["slice"] for row in rows]
     y = down_the_side("slice", names, scale={"domain": names})
-    spans = [row for row in rows if row["low"] is not None and math.isfinite(row["high"] - row["low"])]
+    spans, is_open = _closed([row for row in rows if row["low"] is not None])
     band = [{"value": lowest["value"], "high": highest["value"]}]
     layers = [
         layer(band, "rect", {"opacity": 0.12}, x=x, x2={"field": "high"}),
@@ -79,6 +80,7 @@ def gaps(table: Columns, details: Details) -> Chart | None:
     caption = f"The shaded gap runs from {low} to {high}."
     if spans:
         caption += " The lines are the groups' own intervals."
+        caption += " Those that run furthest have no end." * is_open
     if len(rows) < len(known):
         caption += f" The {GROUPS // 2} lowest and highest of {len(known):,} groups are drawn."
     if undefined := len(every) - len(known):
@@ -86,6 +88,16 @@ def gaps(table: Columns, details: Details) -> Chart | None:
     return Chart(
         f"The gap in {lowest['metric']} by {lowest['column']}", caption, layers, height_of(len(rows))
     )
+
+
+def _closed(rows: list[Spec]) -> tuple[list[Spec], bool]:
+    """The intervals with their infinite ends brought to just beyond the rest, and whether there were any."""
+    ends = [row[name] for row in rows for name in ("low", "value", "high")]
+    finite = list(filter(math.isfinite, ends)) or [0.0]
+    margin = (max(finite) - min(finite)) / 4
+    low, high = min(finite) - margin, max(finite) + margin
+    closed = [row | {"low": max(row["low"], low), "high": min(row["high"], high)} for row in rows]
+    return closed, closed != rows
 
 
 def history(_: Columns, details: Details) -> Chart | None:
