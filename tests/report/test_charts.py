@@ -24,7 +24,8 @@ def drawn(result, name, mark):
     """The rows that a chart draws with one kind of mark."""
     spec = result.plot(name).to_dict()
     data = (each.get("data") or spec["data"] for each in spec["layer"] if each["mark"]["type"] == mark)
-    return [row for each in data for row in each["values"]]
+    tables = (spec["datasets"][each["name"]] if "name" in each else each["values"] for each in data)
+    return [row for table in tables for row in table]
 
 
 def numbers(truth, pred, **options):
