@@ -40,7 +40,7 @@ def over_time(tally: Tally) -> Columns:
         mean = np.average(error, weights=weight[at])
         rows.append(
             [
-                *(IDLE_CLOCK.sub("", spelled(each)) for each in ends),
+                *(IDLE_CLOCK.sub("", spelled(each) or "") for each in ends),
                 len(at),
                 float(mean),
                 *_quantiles(error, weight[at]),
