@@ -6,7 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from tolok.common.wording import capitalised, count, plural, shortened
+from tolok.common.short_names import short_names
+from tolok.common.wording import capitalised, count, plural
 from tolok.core.family import Columns
 from tolok.core.names import MetricName
 from tolok.core.targets import Target
@@ -24,6 +25,7 @@ from tolok.report import figures, tables
 MOST_ROWS = 20
 LONGEST_MODEL = 24
 NO_MODEL = "no model"
+LONGEST_CLASS, LONGEST_HEADING = 60, 26
 TITLES = {"classes": "By class", "confusion": "Confusion matrix", "mistakes": "Worst errors"}
 TITLES |= {"changed": "Cases that changed", "errors": "Errors by kind"}
 
@@ -187,8 +189,7 @@ def comparison(record: Record, compared: list[Comparison]) -> Grid:
 def model_names(compared: Comparison) -> list[str]:
     """The first model's name and the other's, short enough to head a column."""
     names = [compared.first, compared.model]
-    short = [shortened(name, LONGEST_MODEL) for name in names]
-    return short if short[0] != short[1] else names
+    return list(map(short_names(names, LONGEST_MODEL).__getitem__, names))
 
 
 def _change(compared: Comparison) -> list[str]:
@@ -248,7 +249,7 @@ def of_table(name: str, table: Columns, most: int, index: Sequence[int] | None =
 
 def summary(name: str, table: Columns, most: int = MOST_ROWS) -> Grid:
     """A table that is shown unasked, cut to its most telling part."""
-    return {"classes": _classes, "confusion": _confusion}.get(name, of_table)(name, table, most)
+    return {"classes": by_class, "confusion": _confusion}.get(name, of_table)(name, table, most)
 
 
 def class_score(table: Columns) -> str:
@@ -256,7 +257,7 @@ def class_score(table: Columns) -> str:
     return next((name for name in ("ap", "iou") if name in table), "f1")
 
 
-def _classes(name: str, table: Columns, most: int) -> Grid:
+def by_class(name: str, table: Columns, most: int, longest: int = LONGEST_CLASS) -> Grid:
     size, score = tables.length(table), class_score(table)
     if size <= most or score not in table:
         grid = of_table(name, table, most)
@@ -264,20 +265,23 @@ def _classes(name: str, table: Columns, most: int) -> Grid:
         cases = np.asarray(table.get("support", table.get("objects", np.zeros(size))))
         grid = of_table(name, table, most, np.lexsort((-cases, table[score]))[:most].tolist())
         grid.notes = [f"The {most} weakest by {score} of {size:,} classes. {for_all(name)}"]
+    short = short_names(table["class"], longest)
+    grid.rows = [[short[label], *cells] for label, *cells in grid.rows]
     if any(figures.UNDEFINED in row[1:] for row in grid.rows):
         grid.notes.append("A figure is undefined where the class never occurs, or was never predicted.")
     return grid
 
 
 def square(table: Columns, most: int) -> tuple[list[str], list[list[float]]] | None:
-    """The classes and the confusion matrix, with the truth down the side, unless there are too many."""
+    """The classes' short names and the matrix, with the truth down the side, unless there are too many."""
     if tables.length(table) > most * most:
         return None
     cells = {(row["truth"], row["predicted"]): row["cases"] for row in tables.rows_of(table)}
     labels = list(dict.fromkeys(label for side in zip(*cells, strict=True) for label in side))
     if len(labels) > most:
         return None
-    return labels, [[cells.get((truth, predicted), 0) for predicted in labels] for truth in labels]
+    matrix = [[cells.get((truth, predicted), 0) for predicted in labels] for truth in labels]
+    return list(short_names(labels, LONGEST_HEADING).values()), matrix
 
 
 def _confusion(name: str, table: Columns, most: int) -> Grid:
@@ -291,6 +295,8 @@ def _confusion(name: str, table: Columns, most: int) -> Grid:
     wrong = np.flatnonzero(np.asarray(table["truth"]) != np.asarray(table["predicted"]))
     common = wrong[np.argsort(-np.asarray(table["cases"])[wrong], kind="stable")[: most // 2]]
     grid = of_table(name, table, most, common.tolist())
+    short = short_names([*table["truth"], *table["predicted"]], LONGEST_CLASS)
+    grid.rows = [[short[truth], short[predicted], cases] for truth, predicted, cases in grid.rows]
     grid.title = "Commonest confusions"
     grid.notes = [f"{plural(len(wrong), 'pair')} of classes confused in all. {for_all(name)}"]
     return grid

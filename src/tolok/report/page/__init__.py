@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 import jinja2
@@ -20,6 +21,7 @@ from tolok.report.charts.vega import Chart
 from tolok.report.decision import decision
 from tolok.report.page import parts
 from tolok.report.page.gauges import against_zero, gauges
+from tolok.report.page.matrix import matrix
 from tolok.report.tables import Details
 
 LONGEST_TEXT = 2000
@@ -33,7 +35,7 @@ def to_html(details: Details) -> str:
     passes_over_the_rows: list[Callable[[], Any]] = [
         lambda: _charts(models),
         lambda: parts.methods(record, models),
-        lambda: {name: parts.matrix(model) for name, model in models.items()},
+        lambda: {name: matrix(model) for name, model in models.items()},
     ]
     drawn, methods, matrices = in_parallel(operator.call, passes_over_the_rows)
     return (
@@ -49,7 +51,7 @@ def to_html(details: Details) -> str:
             charts=drawn,
             methods=methods,
             matrices=matrices,
-            trend=charts.ChartMaker(record, evidence).chart("history"),
+            trend=charts.ChartMaker(record, evidence).charts("history").get("history"),
             pictures=_pictures(details),
         )
     )
@@ -64,13 +66,14 @@ def _charts(models: dict[str, charts.ChartMaker]) -> list[dict[str, Chart]]:
     """Each kind of chart, by the name of the model that it shows."""
     classes = next(iter(models.values())).source("classes")
     two_classes = classes is None or tables.length(classes) <= 2
-    names = [
+    kinds = [
         name for name in charts.RECIPES if name not in ELSEWHERE and not (name == "classes" and two_classes)
     ]
-    kinds = (
-        {model: chart for model, maker in models.items() if (chart := maker.chart(name))} for name in names
-    )
-    return list(filter(None, kinds))
+    found: dict[str, dict[str, Chart]] = {}
+    for kind, (model, maker) in product(kinds, models.items()):
+        for name, chart in maker.charts(kind).items():
+            found.setdefault(name, {})[model] = chart
+    return list(found.values())
 
 
 def _pictures(details: Details) -> object:
