@@ -151,6 +151,16 @@ def test_counts_at_a_default_threshold_are_left_out_beside_auc():
     assert "The model found" in str(data.evaluate(metrics="roc_auc", threshold=0.5))
 
 
+def test_a_detector_with_low_confidences_is_told_at_its_own_threshold():
+    cases = sample("detection").cases
+    shy = [each | {"scores": each["scores"] / 40} for each in cases["pred"]]
+    usual, result = (tolok.evaluate(cases["truth"], pred) for pred in (cases["pred"], shy))
+    assert "At confidence 0.5" in str(usual) and "Confusion matrix" in usual.to_html()
+    assert "At its best confidence, about 0.01" in str(result)
+    assert not re.search(r"(?i)confidence 0\.5|are at 0\.5|Confusion matrix", result.to_html())
+    assert "found 0 of" in str(tolok.evaluate(cases["truth"], shy, metrics="recall"))
+
+
 def test_accuracy_draws_no_warning_unless_it_is_used():
     truth = np.arange(1000) < 50
     pred = np.arange(1000) < 20

@@ -16,6 +16,7 @@ from tolok.core.metric import BoundMetric
 from tolok.core.review import Context, Profile, Review, too_few
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
+from tolok.core.targets import judges_decisions
 from tolok.io.inputs import Inputs, Source
 
 Columns = Mapping[str, Any]  # a table, as lists or arrays of one length by name
@@ -46,6 +47,8 @@ class Family:
         default_factory=dict
     )  # by metric, where more cases would not define it
     tables: Callable[[Any], dict[str, TableMaker]] = lambda task: {}  # each is made only when asked for
+    # Whether counts at the default threshold bear on what was asked.
+    shows_counts: Callable[[Tally], bool] = lambda tally: judges_decisions(tally.task)
     summaries: tuple[str, ...] = ()  # the small tables that are shown unasked; they hold no raw rows
     sweep: Callable[[Tally], tuple[Floats, Counts]] | None = None  # each threshold, highest first
     profile: Callable[[Tally], Profile] = lambda tally: Profile({})  # what the truth is like

@@ -6,7 +6,6 @@ from tolok.audits.outcome import Audit
 from tolok.common.errors import RowsNotKept
 from tolok.common.version import VERSION
 from tolok.core.evidence import Evidence
-from tolok.core.targets import judges_decisions
 from tolok.engine.assessment import Assessment
 from tolok.engine.gate.judge import Judgement
 from tolok.engine.paths import shorten_paths
@@ -54,7 +53,6 @@ def record_of(assessment: Assessment) -> Record:
         tries=settings.tries,
         positive=task.positive,
         weighted=bool(settings.weight_col or "weight" in evidence.inputs.arrays),
-        on_decisions=judges_decisions(task),
         tallied=evidence.tally.cases is None,
         asked=[name.strip() for name in settings.metric],
         shown=[*settings.show, *["checklist"] * settings.checklist],
@@ -69,6 +67,7 @@ def describe(record: Record, evidence: Evidence, audit: Audit) -> None:
 
     own, tally = family(record.task), evidence.tally
     with suppress(RowsNotKept):
+        record.on_decisions = own.shows_counts(tally)
         record.story = own.story(tally)
     if audit.trivial is not None:
         lost_rows = tally.cases is None and not record.tallied  # the audit counted on them

@@ -9,7 +9,6 @@ import numpy as np
 from tolok.common.short_names import short_names
 from tolok.common.wording import capitalised, count, plural
 from tolok.core.family import Columns
-from tolok.core.names import MetricName
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import Verdict
 from tolok.engine.record import (
@@ -149,12 +148,6 @@ def metric_notes(record: Record, names: Sequence[str]) -> list[str]:
     if record.trivial and any(trivial(record, name) for name in names):
         notes.append(f"The column '{NO_MODEL}' is what this answer would score: {record.trivial.answer}.")
     return notes
-
-
-def relevant_metrics(record: Record) -> list[str]:
-    """The metrics, without those at a threshold that nothing was asked about."""
-    found = {name: MetricName.parse(name).lookup(record.task) for name in record.metrics}
-    return [name for name, own in found.items() if record.on_decisions or not (own and own[0].on_decisions)]
 
 
 def metrics(record: Record, names: Sequence[str]) -> Grid:

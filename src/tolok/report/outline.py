@@ -8,6 +8,7 @@ from tolok.engine.gate.judge import Verdict
 from tolok.engine.record import Record
 from tolok.report import grids, slices
 from tolok.report.grids import Grid
+from tolok.report.relevance import is_relevant
 
 ROWS_ON_REQUEST = 200
 TASK_NAMES = {name: f"{name} classification" for name in ("binary", "multiclass", "multilabel")}
@@ -68,9 +69,12 @@ def retelling(record: Record) -> list[str]:
 
 def overview(record: Record) -> list[Grid]:
     """The task's small tables, unless there is a decision to tell, and those that were asked for."""
-    is_open = record.on_decisions and not (record.targets or record.rivals)
-    unasked = [name for name in record.tables if is_open and name not in record.shown]
-    summaries = [grids.summary(name, record.tables[name].columns) for name in unasked]
+    unasked = {} if record.targets or record.rivals else record.tables
+    summaries = [
+        grids.summary(name, table.columns)
+        for name, table in unasked.items()
+        if name not in record.shown and is_relevant(record, name, table.columns)
+    ]
     for grid in summaries:
         grid.notes += grids.weighting(record)
     return [*summaries, *requested(record)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tolok.common.short_names import short_names
 from tolok.common.wording import count, plural
 from tolok.core.targets import Target
 from tolok.engine.record import MetricValue, Record, SliceResult
@@ -10,6 +11,7 @@ from tolok.report import figures, grids
 from tolok.report.grids import Grid
 
 USUAL_METRICS = 4
+LONGEST_NAME = 40  # of a slice, in a sentence
 MISSES, MAY_MISS, WEAKER = "misses the target", "may miss the target", "weaker than the whole"
 
 
@@ -83,9 +85,10 @@ def _mark(record: Record, own: SliceResult, lead: str) -> str:
 
 
 def grid(record: Record, slicing: Slicing) -> Grid:
+    names = short_names((each.value for each in slicing.slices), grids.LONGEST_CLASS)
     rows = [
         [
-            each.value,
+            names[each.value],
             count(each.n),
             *(
                 show(each.metrics[name])
@@ -144,4 +147,5 @@ def _of_whole(record: Record, slices: list[SliceResult]) -> str | None:
 
 def _state(record: Record, own: SliceResult, name: str, target: Target | None = None) -> str:
     value = figures.figure(own.metrics[name].value, own.metrics[name], target)
-    return f"Where {own.column} is {own.value} ({plural(own.n, record.unit)}), {name} is {value}"
+    short = short_names((each.value for each in record.slices if each.column == own.column), LONGEST_NAME)
+    return f"Where {own.column} is {short[own.value]} ({plural(own.n, record.unit)}), {name} is {value}"

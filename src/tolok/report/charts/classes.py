@@ -13,7 +13,7 @@ BARS = 15
 
 
 def weakest(table: Columns, details: Details) -> Chart | None:
-    score, short = "ap" if "ap" in table else "f1", labels(table["class"])
+    score, short = grids.class_score(table), labels(table["class"])
     order = np.argsort(table[score], kind="stable")[: min(BARS, int(np.isfinite(table[score]).sum()))]
     rows = [
         {"name": short[row["class"]], "value": row[score], "text": number(row[score])}

@@ -22,6 +22,7 @@ from tolok.report.decision import decision
 from tolok.report.page import parts
 from tolok.report.page.gauges import against_zero, gauges
 from tolok.report.page.matrix import matrix
+from tolok.report.relevance import relevant_metrics
 from tolok.report.tables import Details
 
 LONGEST_TEXT = 2000
@@ -129,6 +130,7 @@ def _environment() -> jinja2.Environment:
         grids=grids,
         outline=outline,
         slices=slices,
+        relevant_metrics=relevant_metrics,
         parts=parts,
         gauges=gauges,
         against_zero=against_zero,

@@ -6,8 +6,11 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from tolok.common.wording import capitalised, count, exact, plural
 from tolok.core.contrasts import MEANINGS
+from tolok.core.family import Columns
 from tolok.core.names import MetricName
 from tolok.engine.gate.sizing import counted_cases
 from tolok.engine.history.fingerprints import fingerprints
@@ -16,6 +19,7 @@ from tolok.report import figures, grids, slices, tables
 from tolok.report.charts import ChartMaker
 from tolok.report.grids import Grid
 from tolok.report.page.gauges import Gauge, gauges
+from tolok.report.relevance import is_relevant
 from tolok.report.tables import Details
 from tolok.report.thresholds import chosen_threshold
 
@@ -50,13 +54,21 @@ METHODS = {
 }
 
 
+class PageMaker(ChartMaker):
+    """One model's tables and charts, as far as they bear on what was asked."""
+
+    def source(self, name: str) -> Columns | None:
+        table = super().source(name)
+        return table if table is None or is_relevant(self.record, name, table) else None
+
+
 def models(details: Details) -> dict[str, ChartMaker]:
     """Whose details the page shows, by name. A model that stands alone needs none."""
     record, evidence = details.record, details.evidence
     if evidence is None or not evidence.rivals:
-        return {record.comparisons[0].first if record.rivals else "": ChartMaker(record, evidence)}
+        return {record.comparisons[0].first if record.rivals else "": PageMaker(record, evidence)}
     tallies = [(record.comparisons[0].first, evidence.tally), *evidence.rivals.items()]
-    return {name: ChartMaker(record, replace(evidence, tally=tally)) for name, tally in tallies[:MOST_MODELS]}
+    return {name: PageMaker(record, replace(evidence, tally=tally)) for name, tally in tallies[:MOST_MODELS]}
 
 
 def meaning(record: Record, name: str, estimate: MetricValue) -> str:
@@ -117,8 +129,10 @@ def slider(model: ChartMaker) -> dict[str, Any] | None:
             del stop["tn"]
         stops.append(stop)
     chosen, cuts = chosen_threshold(model), list(table["threshold"])
-    start = cuts.index(next(each for each in (chosen, 0.5, cuts[len(cuts) // 2]) if each in cuts))
-    return {"stops": stops, "start": start, "chosen": None if chosen is None else exact(chosen)}
+    if chosen is None or not model.record.on_decisions:  # then it starts where F1 is best
+        f1 = table["tp"] / np.maximum(table["tp"] + (table["fp"] + table["fn"]) / 2, 1e-300)
+        return {"stops": stops, "start": int(f1.argmax()), "chosen": None}
+    return {"stops": stops, "start": cuts.index(chosen), "chosen": exact(chosen)}
 
 
 def history(record: Record) -> Grid | None:

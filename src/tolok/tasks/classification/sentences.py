@@ -8,8 +8,9 @@ from tolok.core.metric import BoundMetric
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.tally import Tally
 from tolok.core.targets import judges_decisions
+from tolok.core.task import Task
 from tolok.tasks.classification.cases import confusion_counts
-from tolok.tasks.classification.task import Classification, classification_of
+from tolok.tasks.classification.task import classification_of
 
 LONGEST_NAME = 40
 
@@ -34,16 +35,21 @@ REMEDIES = dict.fromkeys(("log_loss", "brier", "ece"), _ON_SCORES) | dict.fromke
 
 
 def fault(measure: BoundMetric) -> str:
-    is_one_of_many = measure.label is not None and len(measure.task.classes) > 2
+    task, label = measure.task, measure.label
+    of_class = "" if label is None or len(task.classes) <= 2 else f" for {_short(task, label)}"
     return FAULTS.get(measure.metric.name, "gets too many cases wrong").format(
-        cases="cases of some classes" if measure.label is None else f"{case_noun(measure.label)}s",
-        of_class=f" for {measure.label}" * is_one_of_many,
+        cases="cases of some classes" if label is None else f"{case_noun(task, label)}s", of_class=of_class
     )
 
 
-def case_noun(task: Classification) -> str:
+def _short(task: Task, label: str) -> str:
+    return short_names(task.classes, LONGEST_NAME)[label]
+
+
+def case_noun(task: Task, label: str | None = None) -> str:
     """'malignant case', but 'positive case' where the label would read oddly."""
-    label = task.positive and short_names(task.classes, LONGEST_NAME)[task.positive]
+    label = label or task.positive
+    label = label and _short(task, label)
     odd = label is None or label.casefold() in ("true", "yes", "1")
     return (
         "positive case" if odd else f"class {label} case" if label and label[0].isdigit() else f"{label} case"

@@ -13,12 +13,15 @@ from tolok.core.guide import Advice, Guide
 from tolok.core.metric import BoundMetric
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
+from tolok.core.targets import asked_in, judges_decisions
 from tolok.tasks.detection import audits, metrics, operating, states, tables  # noqa: F401 (two register metrics)
 from tolok.tasks.detection.cases import Images, matcher_of
 from tolok.tasks.detection.protocols import USUAL_IOU
 from tolok.tasks.detection.reading import read
 from tolok.tasks.detection.states import image_counts
 from tolok.tasks.detection.task import Detection, detection_of
+
+NEAR_BEST = 0.75  # of the best F1
 
 
 def case_errors(images: Images) -> CaseErrors:
@@ -50,28 +53,57 @@ def fault(measure: BoundMetric) -> str:
     return f"does not find and place {objects} well enough"
 
 
-def story(tally: Tally) -> list[str]:
-    task, told = detection_of(tally), []
-    if task.threshold is not None:
-        counts = _counts(task, tally)
-        tp, fp, fn = (int(each.sum()) for each in (counts.tp, counts.fp, counts.fn))
-        at = f"confidence {exact(task.threshold)} and " if task.scored else ""
-        overlap = "OKS" if task.iou_type == "keypoints" else "IoU"
-        told.append(
-            f"At {at}{overlap} {task.iou:g}, the model found {tp:,} of {plural(tp + fn, 'object')} and raised"
-            f" {plural(fp, 'false alarm')}."
-        )
+def _best_threshold(tally: Tally) -> tuple[float, float] | None:
+    """The confidence from which F1 is best, and that F1."""
+    task = detection_of(tally)
     cuts, swept = states.sweep(matcher_of(tally), task.iou, at_hits=True)
-    if task.scored and len(cuts):
-        f1 = tables.rates(swept)["f1"]
-        best = f"from a confidence of about {score(cuts[f1.argmax()], 3)}"
-        told.append(f"On these images F1 is best ({f1.max():.3f}) {best}.")
+    if not (task.scored and len(cuts)):
+        return None
+    f1 = tables.rates(swept)["f1"]
+    return float(cuts[f1.argmax()]), float(f1.max())
+
+
+def _totals(task: Detection, tally: Tally, threshold: float | None) -> tuple[int, int, int]:
+    counts = tally.state(states.image_counts, task.iou, threshold, None)
+    return int(counts.tp.sum()), int(counts.fp.sum()), int(counts.fn.sum())
+
+
+def shows_counts(tally: Tally) -> bool:
+    """Whether the threshold was asked about, or suits the detector. Far from its best, counts mislead."""
+    task = detection_of(tally)
+    is_asked = task.settings.threshold is not None or (asked_in(task.settings) and judges_decisions(task))
+    if is_asked or task.threshold is None or (best := _best_threshold(tally)) is None:
+        return True
+    tp, fp, fn = _totals(task, tally, task.threshold)
+    return 2 * tp >= NEAR_BEST * best[1] * (2 * tp + fp + fn)
+
+
+def story(tally: Tally) -> list[str]:
+    task, best = detection_of(tally), _best_threshold(tally)
+    overlap = f"{'OKS' if task.iou_type == 'keypoints' else 'IoU'} {task.iou:g}"
+
+    def found(threshold: float | None) -> str:
+        tp, fp, fn = _totals(task, tally, threshold)
+        return (
+            f"the model found {tp:,} of {plural(tp + fn, 'object')} and raised {plural(fp, 'false alarm')}."
+        )
+
+    if best and not shows_counts(tally):
+        return [f"At its best confidence, about {score(best[0], 3)}, and {overlap}, {found(best[0])}"]
+    told = []
+    if task.threshold is not None:
+        at = f"confidence {exact(task.threshold)} and " if task.scored else ""
+        told.append(f"At {at}{overlap}, {found(_threshold_of(task, tally))}")
+    if best:
+        told.append(
+            f"On these images F1 is best ({best[1]:.3f}) from a confidence of about {score(best[0], 3)}."
+        )
     return told
 
 
 def changes(first: Tally, other: Tally) -> str | None:
     task = detection_of(first)
-    if task.threshold is None:
+    if task.threshold is None or not (shows_counts(first) and shows_counts(other)):
         return None
     old, new = _counts(task, first), _counts(task, other)
     parts = []
@@ -146,6 +178,7 @@ FAMILY = Family(
     errors=case_errors,
     cases_are_rows=False,
     story=story,
+    shows_counts=shows_counts,
     fault=fault,
     remedies={"precision": "Lower --threshold; `tolok threshold` finds one that suits the model."},
     tables=available,
