@@ -8,11 +8,13 @@ from tolok.common.errors import InputError
 from tolok.common.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from tolok import metrics as metrics
     from tolok.api.compare import compare
     from tolok.api.custom import metric
     from tolok.api.estimator import evaluate_model, scorer
     from tolok.api.evaluate import check, evaluate
     from tolok.api.evaluator import Evaluator
+    from tolok.api.keywords import Options
     from tolok.api.plan import plan
     from tolok.api.result import Result, load
     from tolok.api.threshold import threshold
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "Evaluator": "api.evaluator",
+    "Options": "api.keywords",
     "Result": "api.result",
     "Verdict": "engine.gate.judge",
     "box_iou": "tasks.detection.iou",
@@ -39,6 +42,7 @@ _HOMES = {
 __all__ = [
     "Evaluator",
     "InputError",
+    "Options",
     "Result",
     "Verdict",
     "__version__",
@@ -55,13 +59,17 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def _import(name: str) -> Any:
     if name == "metrics":
         return import_module("tolok.metrics")
     if name not in _HOMES:
         raise AttributeError(f"module 'tolok' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"tolok.{_HOMES[name]}"), name)
     return globals()[name]
+
+
+if not TYPE_CHECKING:  # a type checker would take it to mean that every name exists
+    __getattr__ = _import
 
 
 def __dir__() -> list[str]:

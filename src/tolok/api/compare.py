@@ -1,8 +1,10 @@
 """`tolok.compare`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import structs
 
@@ -24,16 +26,30 @@ from tolok.tasks.catalogue import detected
 from tolok.tasks.rows.model_columns import require_one_model_each
 from tolok.tasks.rows.reading import rows_of
 
+if TYPE_CHECKING:
+    from tolok.api.keywords import CompareOptions
+    from tolok.api.types import Data
+
 
 @fork_safe
-def compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], **options: Any) -> Result:
+def compare(
+    truth: Data | None, models: Mapping[str, Data] | Sequence[Data], **options: Unpack[CompareOptions]
+) -> Result:
     """Compare each other model with the first, on the same cases.
 
     Args:
-        truth: As for `evaluate`; None if each model's table holds it.
+        truth: The truth, as for `evaluate`. Pass None if each model's table holds it.
         models: Predictions or scores by name: arrays, frames, paths or, with `data=`, column names.
-        **options: `evaluate`'s keywords. With `by`, the models are compared within each slice too.
+        **options: The keywords of `Options`, without targets or a baseline. With `by`, the models are
+            compared within each slice too.
+
+    Returns:
+        The first model's result, whose `comparisons` hold each difference with its interval and p-value.
     """
+    return _compare(truth, models, dict(options))
+
+
+def _compare(truth: Any, models: Mapping[str, Any] | Sequence[Any], options: dict[str, Any]) -> Result:
     if not isinstance(models, Mapping):
         models = {_name(each, at): each for at, each in enumerate(models)}
     if len(models) < 2:

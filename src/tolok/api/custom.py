@@ -31,15 +31,15 @@ def metric(
     The function is returned unchanged. Its docstring's first paragraph is the metric's plain meaning.
 
     Args:
-        task: What it measures. "classification" is binary and multiclass.
-        better: Which way is good.
-        range: The lowest and highest value that it can take. Intervals are better for knowing it.
+        task: The task that it measures. "classification" means both binary and multiclass.
+        better: Whether a higher value, a lower one or one nearer zero is better.
+        range: The lowest and highest value that it can take. Knowing them improves the intervals.
         per_row: It returns a value for each row, and the metric is their weighted mean. Otherwise it
             returns one number, and is also given `weight` (or `sample_weight`) if it has that parameter.
         scores: It takes a classifier's scores in place of its predicted labels.
         columns: Further columns of the test set, such as an amount, which it takes by keyword.
         percent: Show the value as a percentage.
-        name: What to ask for it by, if not the function's name.
+        name: The metric's name. By default it is the function's.
     """
     if task not in TASKS:
         raise InputError(f"The task of a metric is one of {listing(TASKS)}, not {task!r}.")

@@ -1,12 +1,14 @@
 """`tolok.evaluate_model` and `tolok.scorer`."""
 
+from __future__ import annotations
+
 import math
 import os
 import sys
 import warnings
 from collections.abc import Callable
 from hashlib import blake2b
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
@@ -28,6 +30,10 @@ from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.own.definition import DEFINITIONS
 from tolok.tasks.own.registration import enter
 
+if TYPE_CHECKING:
+    from tolok.api.keywords import ModelOptions, ScorerOptions
+    from tolok.api.types import Estimator, Values
+
 TASKS = ("binary", "multiclass", "multilabel", "regression")
 MOST_FEATURES = 2000  # beyond this, as for pixels, only whole rows are compared
 RESERVED = NAMES["truth"] | NAMES["pred"] | NAMES["score"] | NAMES["id"]
@@ -36,18 +42,23 @@ Features = dict[str, Callable[[], Any]]  # each is converted only if an audit or
 
 
 def evaluate_model(
-    estimator: Any, X_test: Any, y_test: Any, X_train: Any = None, y_train: Any = None, **options: Any
+    estimator: Estimator,
+    X_test: Values,
+    y_test: Values,
+    X_train: Values | None = None,
+    y_train: Values | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Result:
     """Evaluate a fitted classifier or regressor that has scikit-learn's `predict`.
 
     Args:
-        estimator: Its scores come from `predict_proba` or `decision_function`, in the order of `classes_`.
+        estimator: The model. Its scores come from `predict_proba` or `decision_function`.
         X_test: The features. `by=` and `group=` may name the columns of a frame.
         y_test: The truth.
-        X_train: With `y_train`, what it was fitted on. Overlap and overfitting are then checked too.
+        X_train: The features that it was fitted on. With `y_train`, overlap and overfitting are checked too.
         y_train: The truth of the training rows.
-        **options: `evaluate`'s keywords. `baseline=` may be another fitted estimator, and `reference=`
-            features from production.
+        **options: The keywords of `Options`, without `data`, `score` and `classes`. `baseline` may be
+            another fitted estimator, and `reference` may be features from production.
     """
     if (X_train is None) != (y_train is None):
         raise InputError("Give both X_train and y_train, or neither.")
@@ -55,15 +66,18 @@ def evaluate_model(
         raise InputError(f"{type(estimator).__name__} has no predict method. For predictions, use evaluate.")
     if clash := options.keys() & {"data", "score", "classes", *(() if X_train is None else ["train"])}:
         raise InputError(f"{min(clash)}= comes from the estimator and its data here. Leave it out.")
-    options = settings_of(estimator, y_test, *([] if y_train is None else [y_train])) | options
-    classes = len(options.get("classes", ()))
+    given: dict[str, Any] = {
+        **settings_of(estimator, y_test, *([] if y_train is None else [y_train])),
+        **options,
+    }
+    classes = len(given.get("classes", ()))
     if X_train is not None:
-        options["train"] = _table("train", estimator, X_train, y_train, classes)
-    if hasattr(options.get("baseline"), "predict"):
-        options["baseline"] = _baseline(options["baseline"], X_test, y_test, options.get("classes", []))
-    if not isinstance(options.get("reference"), str | os.PathLike | None):
-        options["reference"] = _table("production", estimator, options["reference"], None, classes)
-    return evaluate(data=_table("test", estimator, X_test, y_test, classes), **options)
+        given["train"] = _table("train", estimator, X_train, y_train, classes)
+    if hasattr(given.get("baseline"), "predict"):
+        given["baseline"] = _baseline(given["baseline"], X_test, y_test, given.get("classes", []))
+    if not isinstance(given.get("reference"), str | os.PathLike | None):
+        given["reference"] = _table("production", estimator, given["reference"], None, classes)
+    return evaluate(data=_table("test", estimator, X_test, y_test, classes), **given)
 
 
 def _baseline(estimator: Any, X: Any, y: Any, classes: list[str]) -> Table:
@@ -211,8 +225,8 @@ class Scorer:
         return request
 
 
-def scorer(metric: str, **options: Any) -> Scorer:
-    """Any metric as the `scoring=` of `cross_val_score` or `GridSearchCV`.
+def scorer(metric: str, **options: Unpack[ScorerOptions]) -> Scorer:
+    """Make any metric into the `scoring=` of `cross_val_score` or `GridSearchCV`.
 
     These take the highest score as the best, so a loss is negated, and `bias` gives minus its size.
 
@@ -220,4 +234,4 @@ def scorer(metric: str, **options: Any) -> Scorer:
         metric: A name such as "macro_f1", "recall[cat]", "cost", or that of a metric of your own.
         **options: Settings such as `positive=`, `threshold=` or `errors=`.
     """
-    return Scorer(metric, options)
+    return Scorer(metric, dict(options))

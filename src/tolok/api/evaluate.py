@@ -1,13 +1,13 @@
 """`tolok.evaluate` and `tolok.check`."""
 
-import os
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 from tolok.api.arguments import prepare
 from tolok.api.result import Result
 from tolok.common.errors import InputError
-from tolok.common.families import TaskName
 from tolok.common.forks import fork_safe
 from tolok.common.settings import Rule, Settings
 from tolok.core.evidence import Evidence
@@ -16,38 +16,42 @@ from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs
 from tolok.scale.choice import may_be_in_parts
 
+if TYPE_CHECKING:
+    from tolok.api.keywords import EvaluateOptions, Options, TaskName
+    from tolok.api.types import Column, Columns, Data, FilePath, Label
+
 
 @fork_safe
 def evaluate(
-    truth: Any = None,
-    pred: Any = None,
+    truth: Data | None = None,
+    pred: Data | None = None,
     *,
-    score: Any = None,
-    grade: Any = None,
-    data: Any = None,
+    score: Columns | None = None,
+    grade: Columns | None = None,
+    data: Data | None = None,
     task: TaskName | None = None,
-    positive: Any = None,
+    positive: Label | None = None,
     threshold: float | None = None,
     metrics: str | Sequence[str] | None = None,
     require: str | Sequence[str] | None = None,
     rule: Rule | None = None,
-    weight: Any = None,
-    group: Any = None,
-    time: Any = None,
-    fold: Any = None,
-    id: Any = None,
-    by: Any = None,
-    **options: Any,
+    weight: Column | None = None,
+    group: Columns | None = None,
+    time: Column | None = None,
+    fold: Column | None = None,
+    id: Columns | None = None,
+    by: Columns | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Result:
     """Score predictions against the truth, with intervals and findings, and a verdict if there are targets.
 
     Args:
-        truth: Labels or numbers, a frame, or a path. With `data`, a column's name.
-        pred: The predictions, likewise.
+        truth: The true labels or numbers, as an array, a frame or a path. With `data`, it names a column.
+        pred: The predictions, in any of the forms that `truth` takes.
         score: The positive class's score, or one per class as a matrix or a list of column names.
         grade: Each answer's grade, where there is no truth. `trusted=` corrects a judge's grades.
         data: A frame or a file that holds the columns.
-        task: Needed only where the data leaves a doubt.
+        task: The kind of problem. It is inferred where the data leaves no doubt.
         positive: The class that counts as positive.
         threshold: A score of this or more is positive.
         metrics: Names such as "recall", "ndcg@10" or "ap[person]". By default, the task's usual ones.
@@ -59,9 +63,8 @@ def evaluate(
         fold: The fold of a cross-validation that each case was tested in.
         id: What names each case. Several columns that do so together are a list of names.
         by: What to slice by: column names, an array, or a dict of arrays.
-        **options: Any other option of the command line or of tolok.toml, with _ for -, such as
-            `intervals=False`, `baseline=old_pred` or `train=frame`. `lower=` and `upper=` are the ends of
-            prediction intervals.
+        **options: Any other keyword of `Options`, such as `intervals=False`, `baseline=old_pred` or
+            `train=frame`. Each option of the command line is one, with `_` in place of `-`.
 
     Raises:
         InputError: The input is bad or has two readings. The message says where, and what to do.
@@ -72,9 +75,25 @@ def evaluate(
 
 @fork_safe
 def check(
-    config: str | os.PathLike[str] = "tolok.toml", pred: Any = None, *, truth: Any = None, **options: Any
+    config: FilePath = "tolok.toml",
+    pred: Data | None = None,
+    *,
+    truth: Data | None = None,
+    **options: Unpack[Options],
 ) -> Result:
-    """Judge predictions against the targets in a `tolok.toml`. `evaluate`'s keywords override the file."""
+    """Judge predictions against the targets in a `tolok.toml`.
+
+    A target that is missed raises nothing. Read the result's `verdict`, or call its `assert_passed`.
+
+    Args:
+        config: The file of settings and targets.
+        pred: The predictions, in place of those that the file names.
+        truth: The truth, in place of the one that the file names.
+        **options: Any keyword of `Options`. It overrides the file's setting.
+
+    Raises:
+        InputError: There is no target, or the file or the input is bad.
+    """
     return run_check(*prepare(truth, pred, options, config)).written()
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import threading
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from tolok.api.arguments import prepare
 from tolok.api.evaluate import refuse_bad_outputs
@@ -21,17 +20,25 @@ from tolok.scale.gather import refuse_what_needs_rows
 from tolok.scale.mergers import require_known
 from tolok.scale.paths import paths_of
 
+if TYPE_CHECKING:
+    from tolok.api.keywords import BatchOptions, EvaluatorOptions
+    from tolok.api.types import Column, FilePath, Label
+
 MOST_BYTES_WAITING = 32 << 20
 
 
 class Evaluator:
     """Takes a test set in batches, and gives the result that `evaluate` would give for all of them.
 
-    It takes `evaluate`'s keywords for settings, such as `task`, `metrics`, `positive` and `require`.
     It can be updated from several threads, pickled, merged, and saved to a file that holds no pickle.
+
+    Args:
+        **options: The settings among `Options`, such as `task`, `metrics`, `positive` and `require`, and the
+            names of columns. The data goes to `update`. There is no `baseline` and no `find_slices`.
     """
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **options: Unpack[EvaluatorOptions]) -> None:
+        settings: dict[str, Any] = dict(options)
         for role in "truth", "pred":
             if isinstance(settings.get(role), str):
                 settings[f"{role}_col"] = settings.pop(role)
@@ -63,14 +70,19 @@ class Evaluator:
             self._waiting: list[bytes] = []
             self._bytes = 0
 
-    def update(self, truth: Any = None, pred: Any = None, **data: Any) -> None:
+    def update(
+        self,
+        truth: Column | Label | None = None,
+        pred: Column | Label | None = None,
+        **data: Unpack[BatchOptions],
+    ) -> None:
         """Add a batch, with `evaluate`'s keywords for data: `score`, `data`, `weight`, `group`, `id`, `by`.
 
         The values are copied. A batch that is refused leaves the earlier ones as they were.
         """
         with self._lock:
             if not self._waiting and not parallel.polars_is_orphaned():
-                self._feed.update(truth, pred, data)
+                self._feed.update(truth, pred, dict(data))
                 return
             self._waiting.append(pickle.dumps((truth, pred, data)))
             self._bytes += len(self._waiting[-1])
@@ -93,14 +105,14 @@ class Evaluator:
         """The result of every batch so far. More may follow."""
         return self._call(Feed.result)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write a .tally file, which `Evaluator.load`, `tolok eval` and `tolok check` merge with others."""
         self._call(Feed.save, path)
 
     @classmethod
-    def load(cls, *paths: str | os.PathLike[str], **settings: Any) -> Self:
-        """Merge saved tallies. They bring their own settings, to which `settings` may add targets."""
-        evaluator, found = cls(**settings), paths_of(Source(list(map(Path, paths)), "data"))
+    def load(cls, *paths: FilePath, **options: Unpack[EvaluatorOptions]) -> Self:
+        """Merge saved tallies. They bring their own settings, to which `options` may add targets."""
+        evaluator, found = cls(**options), paths_of(Source(list(map(Path, paths)), "data"))
         if not found:
             raise InputError("Name at least one .tally file.")
         evaluator._call(Feed.load, found)

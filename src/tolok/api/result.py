@@ -42,6 +42,8 @@ CHANGED = (
 
 
 class AuditSummary(NamedTuple):
+    """What a trivial answer scores, and the checks that were and were not made."""
+
     trivial: Trivial | None
     checked: list[str]
     not_checked: list[str]
@@ -80,6 +82,7 @@ class Result:
 
     @property
     def verdict(self) -> Verdict | None:
+        """The outcome over all targets, or None if there are no targets."""
         return self._record.verdict
 
     @property
@@ -89,6 +92,7 @@ class Result:
 
     @property
     def task(self) -> str:
+        """The kind of problem that the data was read as, such as "binary" or "ranking"."""
         return self._record.task
 
     @property
@@ -103,30 +107,37 @@ class Result:
 
     @property
     def metrics(self) -> dict[str, MetricValue]:
+        """The metrics that were computed, by name. `result["name"]` also computes others."""
         return self._record.metrics
 
     @property
     def targets(self) -> list[TargetResult]:
+        """Each target, with its status and the interval that was judged."""
         return self._record.targets
 
     @property
     def slices(self) -> list[SliceResult]:
+        """The metrics of each slice, such as each hospital for `by="hospital"`."""
         return self._record.slices
 
     @property
     def comparisons(self) -> list[Comparison]:
+        """The differences from the baseline or, in `compare`, from the first model."""
         return self._record.comparisons
 
     @property
     def slice_comparisons(self) -> list[SliceComparison]:
+        """The differences between the models within each slice, from `compare` with `by`."""
         return self._record.slice_comparisons
 
     @property
     def findings(self) -> list[Finding]:
+        """The signs of classic mistakes, such as leaked training rows, each with advice."""
         return self._record.findings
 
     @property
     def audit(self) -> AuditSummary:
+        """Which checks were made, which were not, and what a trivial answer scores."""
         return AuditSummary(self.record.trivial, self._record.checked, self._record.not_checked)
 
     def __getitem__(self, name: str) -> MetricValue:
@@ -160,7 +171,7 @@ class Result:
         return self.table("mistakes")[:n]
 
     def counts_at(self, threshold: float) -> Counts:
-        """`tp`, `fp`, `fn` and `tn` if a score of `threshold` or more counts as positive."""
+        """The counts `tp`, `fp`, `fn` and `tn`, if a score of `threshold` or more counts as positive."""
         if math.isnan(threshold):
             raise InputError("The threshold must be a number, not NaN.")
         return self._ask(details.counts, threshold)
@@ -200,27 +211,31 @@ class Result:
         return self
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, with the same keys as its JSON."""
         from tolok.report.data import to_dict
 
         return to_dict(self.record)
 
     def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
-        """Finite numbers under names that experiment trackers accept: `mlflow.log_metrics(...)` takes it."""
+        """The finite figures, under names that experiment trackers accept, as for `mlflow.log_metrics`."""
         from tolok.report.flat import to_flat_dict
 
         return to_flat_dict(self._record, prefix)
 
     def to_json(self) -> str:
+        """The result as JSON text. `load` opens a file that holds it."""
         from tolok.report.data import to_json_text
 
         return to_json_text(self.record)
 
     def to_markdown(self) -> str:
+        """The report as Markdown, for a pull request or the summary of a CI job."""
         from tolok.report.markdown import to_markdown
 
         return to_markdown(self.record)
 
     def to_html(self) -> str:
+        """The report as one HTML page that needs no network."""
         from tolok.report.page import to_html
 
         return self._described()._ask(to_html, needs_threads=True)

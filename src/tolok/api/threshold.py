@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import filecmp
-import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from msgspec.structs import replace
@@ -34,19 +33,30 @@ from tolok.report.data import plain
 from tolok.report.tables import rows_of
 from tolok.tasks.catalogue import measures, read_cases, sweep
 
+if TYPE_CHECKING:
+    from tolok.api.keywords import Options
+    from tolok.api.types import Data, FilePath
+
 
 @dataclass(frozen=True)
 class Choice:
-    """A chosen threshold.
+    """A chosen threshold, with the evidence for it.
 
-    `threshold` is None if no cut-off passes the targets. `result` is the evaluation at it.
+    Attributes:
+        threshold: The cut-off, or None if none passes the targets.
+        verdict: Whether the targets pass on the validation set.
+        objective: The metric that was optimised.
+        headline: The choice in a sentence.
+        trade_off: A table of a few thresholds, with the counts and metrics at each, as a dict of columns.
+        notes: What was inferred, and what to do next.
+        result: The evaluation at the chosen threshold.
     """
 
     threshold: float | None
     verdict: Verdict
     objective: str
     headline: str
-    trade_off: dict[str, Any]  # columns: a few thresholds round the chosen one
+    trade_off: dict[str, Any]
     notes: list[str]
     result: Result | None
 
@@ -61,6 +71,7 @@ class Choice:
         return "\n".join([paragraph(self.headline), shown, "".join(map(paragraph, self.notes))])
 
     def to_dict(self) -> dict[str, Any]:
+        """The choice as plain data, as `tolok threshold --format json` prints it."""
         there = {} if self.result is None else self.result.to_dict()
         own: dict[str, Any] = {"format": FORMAT, "threshold": self.threshold, "verdict": self.verdict.value}
         own |= {"objective": self.objective, "headline": self.headline, "notes": self.notes}
@@ -70,12 +81,22 @@ class Choice:
 
 @fork_safe
 def threshold(
-    truth: Any = None, pred: Any = None, *, config: str | os.PathLike[str] | None = None, **options: Any
+    truth: Data | None = None,
+    pred: Data | None = None,
+    *,
+    config: FilePath | None = None,
+    **options: Unpack[Options],
 ) -> Choice:
     """Choose the cut-off with the best `metric` among those at which `require` passes.
 
-    It takes `evaluate`'s arguments. Without `metric`, it lowers the cost if `errors` are given, raises the
-    counterpart of a single target, and otherwise raises F1. Use validation data, never the test set.
+    Use validation data, never the test set. Without `metric`, it minimises the cost if `errors` are given.
+    Otherwise it maximises the counterpart of a single target, such as precision for recall, or else F1.
+
+    Args:
+        truth: The validation set's truth, as for `evaluate`.
+        pred: A frame or a file of predictions that holds scores. Pass an array of scores as `score=`.
+        config: A `tolok.toml` to take the targets and settings from. Its test set is refused as input.
+        **options: Any keyword of `Options`. `threshold`, `by` and `find_slices` have no effect here.
     """
     test, configured, _ = prepare(None, None, {}, config)
     inputs, settings, notes = prepare(truth, pred, options, config, inherit_data=False)

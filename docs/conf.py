@@ -1,0 +1,86 @@
+"""The site's settings. From the repository's root: `sphinx-build -c docs . build/site`.
+
+The root is the source folder, so that a relative link means the same on the site as in the repository.
+"""
+
+import shutil
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+import tolok
+
+# A page that is missing here fails the strict build.
+NAVIGATION = {
+    "Start": ["tutorial", "choosing-a-metric", "python", "reports", "ci", "from-scikit-learn"],
+    "Tasks": [
+        "classification",
+        "forecasts",
+        "ranking",
+        "detection",
+        "segmentation",
+        "graded",
+        "spans",
+        "own-metrics",
+    ],
+    "Evidence": [
+        "verdicts",
+        "operating-points",
+        "dependence",
+        "audits",
+        "history",
+        "error-rates",
+        "performance",
+    ],
+    "Reference": [
+        "configuration",
+        "metrics",
+        "api",
+        "file-formats",
+        "scaling",
+        "architecture",
+        "../CHANGELOG",
+    ],
+}
+
+project = "Tolok"
+release = tolok.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "benchmarks/*.md", "examples/**.md"]
+exclude_patterns = [".*", "build"]
+myst_heading_anchors = 6
+smartquotes = False  # they would turn the two hyphens of an option into a dash
+
+default_role = "code"  # docstrings mark code with single backticks
+autodoc_member_order = "bysource"
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+python_maximum_signature_line_length = 80
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_copy_source = False
+html_show_copyright = False
+
+
+def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
+    """Give the README the site's table of contents, and let pages outside `docs` do without a place in it."""
+    if page == root_doc:
+        for caption, names in NAVIGATION.items():
+            entries = "\n".join(f"docs/{name}" for name in names)
+            source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
+    elif not page.startswith("docs/"):
+        app.env.metadata[page]["orphan"] = True
+
+
+def add_index(app: Sphinx, error: Exception | None) -> None:
+    """Serve the README at the site's root."""
+    if error is None:
+        shutil.copyfile(Path(app.outdir, "README.html"), Path(app.outdir, "index.html"))
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", add_navigation)
+    app.connect("build-finished", add_index)
