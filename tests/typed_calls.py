@@ -12,8 +12,8 @@ import tolok
 def accepted(model: tolok.Evaluator, frame: pl.LazyFrame) -> None:
     truth, score = [1, 0], np.array([0.9, 0.2])
     costs = {"false-negative": {"cost": 20}}
-    shared: tolok.Options = {"positive": 1, "confidence": "99%", "errors": costs, "seed": None}
-    assert_type(tolok.evaluate(truth, score=score, **shared), tolok.Result)
+    assert_type(tolok.evaluate(truth, score=score, positive=1, errors=costs), tolok.Result)
+    tolok.evaluate(truth, (each for each in truth), confidence="99%", seed=None)
     tolok.evaluate("y", data=frame, by=["age", "sex"], output=[Path("a.html"), "a.json"], classes=score)
     tolok.evaluate({"ann": {"pan": 3}}, {"ann": ["pan"]}, task="ranking", duplicates="first")
     tolok.check(Path("tolok.toml"), baseline=score, target=[{"require": "recall >= 90%"}])

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from tolok.api.estimator import evaluate_model, scorer
     from tolok.api.evaluate import check, evaluate
     from tolok.api.evaluator import Evaluator
-    from tolok.api.keywords import Options
     from tolok.api.plan import plan
     from tolok.api.result import Result, load
     from tolok.api.threshold import threshold
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "Evaluator": "api.evaluator",
-    "Options": "api.keywords",
     "Result": "api.result",
     "Verdict": "engine.gate.judge",
     "box_iou": "tasks.detection.iou",
@@ -42,7 +40,6 @@ _HOMES = {
 __all__ = [
     "Evaluator",
     "InputError",
-    "Options",
     "Result",
     "Verdict",
     "__version__",

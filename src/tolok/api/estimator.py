@@ -77,7 +77,8 @@ def evaluate_model(
         given["baseline"] = _baseline(given["baseline"], X_test, y_test, given.get("classes", []))
     if not isinstance(given.get("reference"), str | os.PathLike | None):
         given["reference"] = _table("production", estimator, given["reference"], None, classes)
-    return evaluate(data=_table("test", estimator, X_test, y_test, classes), **given)
+    given["data"] = _table("test", estimator, X_test, y_test, classes)
+    return evaluate(**given)
 
 
 def _baseline(estimator: Any, X: Any, y: Any, classes: list[str]) -> Table:

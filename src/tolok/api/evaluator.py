@@ -22,7 +22,7 @@ from tolok.scale.paths import paths_of
 
 if TYPE_CHECKING:
     from tolok.api.keywords import BatchOptions, EvaluatorOptions
-    from tolok.api.types import Column, FilePath, Label
+    from tolok.api.types import Data, FilePath, Label
 
 MOST_BYTES_WAITING = 32 << 20
 
@@ -72,8 +72,8 @@ class Evaluator:
 
     def update(
         self,
-        truth: Column | Label | None = None,
-        pred: Column | Label | None = None,
+        truth: Data | Label | None = None,
+        pred: Data | Label | None = None,
         **data: Unpack[BatchOptions],
     ) -> None:
         """Add a batch, with `evaluate`'s keywords for data: `score`, `data`, `weight`, `group`, `id`, `by`.

@@ -4,7 +4,7 @@ They are known by their methods, so that no framework has to be installed or imp
 """
 
 import os
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -35,7 +35,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Label: TypeAlias = str | int | float | np.generic
 """A class, as the data writes it."""
 
-Values: TypeAlias = Sized | SupportsArray
+Values: TypeAlias = Iterable[Any] | SupportsArray
 """One entry for each case: a list, an array, a series or a tensor."""
 
 Column: TypeAlias = str | Values
@@ -48,7 +48,7 @@ Data: TypeAlias = FilePath | SupportsColumns | Values
 """A path, a data frame, a dict of columns, a list of records, or one entry for each case."""
 
 Costs: TypeAlias = Mapping[str, float | Mapping[str, object]]
-"""What each kind of error costs, as in `{"false_negative": 20, "false_positive": 1}`."""
+"""What each kind of error costs, under the keys "false_negative" and "false_positive"."""
 
 Entries: TypeAlias = Mapping[str, object] | Sequence[Mapping[str, object]]
 """One or more tables of `tolok.toml`, such as `[[target]]`, each as a dict."""
