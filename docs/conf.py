@@ -7,8 +7,10 @@ import shutil
 from pathlib import Path
 
 from sphinx.application import Sphinx
+from sphinx.ext.napoleon import Config, GoogleDocstring
 
 import tolok
+from tolok.api.codegen import keywords_by_class
 
 # A page that is missing here fails the strict build.
 NAVIGATION = {
@@ -45,18 +47,17 @@ NAVIGATION = {
 
 project = "Tolok"
 release = tolok.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
 
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "benchmarks/*.md", "examples/**.md"]
 exclude_patterns = [".*", "build"]
 myst_heading_anchors = 6
+myst_enable_extensions = ["deflist"]
 smartquotes = False  # they would turn the two hyphens of an option into a dash
 
 default_role = "code"  # docstrings mark code with single backticks
 autodoc_member_order = "bysource"
-napoleon_use_ivar = True
-napoleon_use_rtype = False
 python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 
@@ -75,6 +76,20 @@ def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
         app.env.metadata[page]["orphan"] = True
 
 
+def add_keywords(app: Sphinx, page: str, source: list[str]) -> None:
+    """List every keyword in the API reference, with its type and meaning."""
+    _, keywords = keywords_by_class()["Options"]
+    entries = [f"**`{name}`** (`{kind}`)\n: {text}\n" for name, (kind, text) in sorted(keywords.items())]
+    source[0] = source[0].replace("<!-- keywords -->", "\n".join(entries))
+
+
+def read_sections(
+    app: Sphinx, what: str, name: str, value: object, options: object, lines: list[str]
+) -> None:
+    """Format a docstring's Args. As an extension, Napoleon takes any colon in a property's for a type."""
+    lines[:] = GoogleDocstring(lines, Config(napoleon_use_ivar=True, napoleon_use_rtype=False)).lines()
+
+
 def add_index(app: Sphinx, error: Exception | None) -> None:
     """Serve the README at the site's root."""
     if error is None:
@@ -83,4 +98,6 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", add_navigation)
+    app.connect("source-read", add_keywords)
+    app.connect("autodoc-process-docstring", read_sections)
     app.connect("build-finished", add_index)
