@@ -54,7 +54,7 @@ def evaluate(
         task: The kind of problem. It is inferred where the data leaves no doubt.
         positive: The class that counts as positive.
         threshold: A score of this or more is positive.
-        metrics: Names such as "recall", "ndcg@10" or "ap[person]". By default, the task's usual ones.
+        metrics: Names such as `recall`, `ndcg@10` or `ap[person]`. By default, the task's usual ones.
         require: Targets such as "recall >= 95%".
         rule: How targets are judged: "prove" (the default), "observed" or "guard".
         weight: How much each row matters.
