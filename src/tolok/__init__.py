@@ -8,6 +8,8 @@ from tolok.common.errors import InputError
 from tolok.common.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from tolok import coco as coco
+    from tolok import metrics as metrics
     from tolok.api.compare import compare
     from tolok.api.custom import metric
     from tolok.api.estimator import evaluate_model, scorer
@@ -55,13 +57,17 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def _import(name: str) -> Any:
     if name in ("coco", "metrics"):
         return import_module(f"tolok.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'tolok' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"tolok.{_HOMES[name]}"), name)
     return globals()[name]
+
+
+if not TYPE_CHECKING:  # a type checker would take it to mean that every name exists
+    __getattr__ = _import
 
 
 def __dir__() -> list[str]:

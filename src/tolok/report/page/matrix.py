@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from tolok.common.short_names import width
 from tolok.common.wording import plural, printable
 from tolok.report import figures, grids, tables
+from tolok.report.charts import ChartMaker
 from tolok.report.grids import Grid
-from tolok.report.tables import Details
 
 LARGEST = 16
 LETTERS_ON_A_PHONE, LETTERS_ON_A_DESK = 24, 80  # that fit in a row of level headings
@@ -33,9 +33,9 @@ class Matrix:
         return "crowded" if needed > LETTERS_ON_A_DESK else "snug" if needed > LETTERS_ON_A_PHONE else "level"
 
 
-def matrix(model: Details) -> Matrix | Grid | None:
+def matrix(model: ChartMaker) -> Matrix | Grid | None:
     """The whole matrix or, of too many classes, the commonest confusions."""
-    table = model.if_available("confusion")
+    table = model.source("confusion")
     if table is None or not tables.length(table):
         return None
     if (whole := grids.square(table, LARGEST)) is None:
