@@ -211,3 +211,22 @@ def test_bad_geometry_names_its_record(iou_type, fault, words, record, tmp_path)
     for given in (truth, results), saved(tmp_path, truth, results):
         with pytest.raises(tolok.InputError, match=f"{record} 3 .*({words})"):
             values(*given)
+
+
+@pytest.mark.parametrize("sides", [(0,), (1,), (0, 1)])
+def test_relative_keypoints_in_coco_are_refused(sides, tmp_path):
+    """Beside areas in pixels, any two of them would match."""
+    truth, results = pose_scene(0)
+    for side in sides:
+        for each in (truth["annotations"], results)[side]:
+            each["keypoints"] = (np.reshape(each["keypoints"], (-1, 3)) / [640, 480, 1]).ravel().tolist()
+    for given in (truth, results), saved(tmp_path, truth, results):
+        with pytest.raises(tolok.InputError, match="keypoints are relative"):
+            tolok.evaluate(*given)
+
+
+@every_geometry
+def test_whole_numbers_that_were_saved_as_floats(iou_type, tmp_path):
+    truth, results = SCENES[iou_type](1)
+    as_floats = json.loads(json.dumps([truth, results]), parse_int=float)
+    assert list(values(*saved(tmp_path, *as_floats)).values()) == figures(truth, results)

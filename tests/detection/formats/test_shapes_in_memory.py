@@ -228,7 +228,7 @@ def test_the_summary_of_ultralytics():
         ("keypoints", {"keypoints": np.full((1, 17, 2), 0.5)}, "keypoints are relative"),
         (
             "keypoints",
-            {"boxes": [[0, 0, 0.5, 0.5]], "keypoints": np.full((1, 17, 2), 7)},
+            {"boxes": [[0, 0, 0.5, 0.5]], "keypoints": np.full((1, 17, 2), 7), "width": 9, "height": 8},
             "boxes are relative",
         ),
         (None, {"boxes": [[4, 4, 2, 2, 30]]}, "--angle-unit"),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from math import nan
 from operator import attrgetter
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
@@ -52,6 +52,7 @@ from tolok.tasks.detection.geometry.base import refuse
 from tolok.tasks.detection.scene import FLAGS, IGNORE
 
 Shape = TypeVar("Shape")
+Flag = bool | Annotated[float, msgspec.Meta(ge=0, le=1, multiple_of=1)] | None  # a frame writes 1 as 1.0
 
 GLANCE = 4096
 RESULTS, DATA_SET = "COCO results", "a COCO data set"
@@ -68,9 +69,9 @@ class PlainAnnotation(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     bbox: tuple[float, ...] | None = None
     score: float | None = None
     area: float | None = None
-    iscrowd: bool | None = None
-    ignore: bool | None = None
-    difficult: bool | None = None
+    iscrowd: Flag = None
+    ignore: Flag = None
+    difficult: Flag = None
 
 
 class DataSet(CocoLists, Generic[Kind]):

@@ -9,7 +9,7 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
 from tolok.tasks.detection.formats.coco_shapes import shapes_of
-from tolok.tasks.detection.formats.parsed import RELATIVE_REACH, Boxes, Canvas, Shapes, to_array
+from tolok.tasks.detection.formats.parsed import Boxes, Canvas, Shapes, are_shares, to_array
 from tolok.tasks.detection.formats.shapes import Asked
 from tolok.tasks.detection.geometry.keypoints import Keypoints, wrong_count
 from tolok.tasks.detection.geometry.masks import Masks
@@ -145,16 +145,8 @@ def _keypoints(
 ) -> Shapes:
     parts = [_poses(own, place, sigmas) for own, place in zip(given, places, strict=True) if len(own)]
     poses = np.concatenate([np.empty((0, len(sigmas), 3)), *parts])
-    points = np.abs(poses[..., :2])
-    if points.any():
-        is_relative = bool(points.max() <= 1.5 and (points % 1).any())
-        # Relative points all lie within a pixel of each other, and so would all match.
-        if is_relative and has_boxes and not boxes.relative:
-            raise InputError(f"In {boxes.source} the boxes are in pixels, but the keypoints are relative.")
-        if boxes.relative and np.median(points[points > 0]) > RELATIVE_REACH:
-            raise InputError(f"In {boxes.source} the boxes are relative, but the keypoints are in pixels.")
-        if not has_boxes:
-            boxes.relative = is_relative
+    if not has_boxes and poses[..., :2].any():
+        boxes.relative = are_shares(poses[..., :2])
 
     def shapes(canvas: Canvas) -> Keypoints:
         scale = np.column_stack([canvas.scale, np.ones(len(poses))])

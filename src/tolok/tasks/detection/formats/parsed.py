@@ -106,6 +106,11 @@ def look_relative(numbers: Floats) -> bool:
     )
 
 
+def are_shares(points: Floats) -> bool:
+    """Whether all these coordinates are shares of an image, and not pixels."""
+    return bool(np.abs(points).max(initial=0) <= 1.5 and (points % 1).any())
+
+
 @np.errstate(all="ignore")  # Boxes refuses what is not finite, and can say where it is
 def from_layout(numbers: Floats, layout: str) -> Floats:
     """Four numbers a row, as left, top, width and height."""

@@ -7,7 +7,7 @@ import numpy as np
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.wording import plural
-from tolok.tasks.detection.formats.parsed import Boxes, Canvas
+from tolok.tasks.detection.formats.parsed import RELATIVE_REACH, Boxes, Canvas, are_shares
 from tolok.tasks.detection.geometry.base import Geometry
 from tolok.tasks.detection.geometry.keypoints import BOX_FILLED, Keypoints
 from tolok.tasks.detection.geometry.masks import Masks
@@ -42,14 +42,29 @@ def _placed(side: Boxes, image: Ints, size: Floats, in_pixels: bool) -> Geometry
     if side.shapes is None:
         return None
     own = size.take(image, axis=0)
-    shapes = side.shapes(Canvas(own, own if side.relative and in_pixels else np.ones_like(own)))
-    if isinstance(shapes, Keypoints) and not in_pixels:
-        raise InputError(
-            "Relative keypoints need the sizes of their images. Give the pictures with --images."
-        )
+    scale = own if side.relative and in_pixels else np.ones_like(own)
+    shapes = side.shapes(Canvas(own, scale))
+    if isinstance(shapes, Keypoints):
+        _require_one_unit((shapes.box[:, :2] + shapes.box[:, 2:]) / scale, side, in_pixels)
     if isinstance(shapes, Masks):
         _require_fit(shapes, side, image, size)
     return shapes
+
+
+def _require_one_unit(reach: Floats, side: Boxes, in_pixels: bool) -> None:
+    """Keypoints must be in the unit of their boxes. `reach` is each pose's highest x and y, as given."""
+    # Relative points all lie within a pixel of each other, and so would all match.
+    if not side.relative and are_shares(reach):
+        raise InputError(
+            f"In {side.source} the keypoints are relative, but the boxes and areas are taken as pixels."
+            " Multiply x and y by the width and height of the image."
+        )
+    if side.relative and (reach > RELATIVE_REACH).sum() > (reach > 0).sum() / 2:
+        raise InputError(f"In {side.source} the boxes are relative, but the keypoints are in pixels.")
+    if not in_pixels:
+        raise InputError(
+            "Relative keypoints need the sizes of their images. Give the pictures with --images."
+        )
 
 
 def _require_fit(masks: Masks, side: Boxes, image: Ints, size: Floats) -> None:
