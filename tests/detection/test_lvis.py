@@ -210,3 +210,14 @@ def test_batches_under_other_labels_do_not_merge():
             evaluator.update(street(), STREET)
             evaluator.update(other | {"images": images}, [found_at(1, 0.5, image=2)])
             evaluator.result()
+
+
+@pytest.mark.parametrize("change", [{"neg_category_ids": [4]}, {"not_exhaustive_category_ids": []}])
+def test_truths_that_differ_only_in_their_lists_are_different(change):
+    changed = street() | {"images": [street()["images"][0] | change]}
+    first, same, other = (tally_of(truth, STREET).cases for truth in (street(), street(), changed))
+    assert same.paired_with(first) is same
+    with pytest.raises(tolok.InputError, match="different truths"):
+        other.paired_with(first)
+    fingerprints = [repr(cases.content()[0]) for cases in (first, same, other)]
+    assert fingerprints[0] == fingerprints[1] != fingerprints[2]

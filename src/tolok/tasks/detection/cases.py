@@ -78,7 +78,8 @@ class Images(Cases):
         # A relative truth is in pixels only beside a model that gives the sizes of the images.
         alike = self.scene.in_pixels == first.scene.in_pixels
         same_rules = all(
-            getattr(self.scene, name) == getattr(first.scene, name) for name in ("federated", "frequencies")
+            getattr(paired.scene, name) == getattr(first.scene, name)
+            for name in ("exhaustive", "frequencies")
         )
         if not (
             same_rules and all(map(np.array_equal, _objects_of(paired, alike), _objects_of(first, alike)))
@@ -98,7 +99,8 @@ class Images(Cases):
         order = np.argsort(scene.names, kind="stable")
         names = [scene.names[at] for at in order.tolist()]
         truth, found = (_boxes(scene, side, np.argsort(order)) for side in (scene.truth, scene.found))
-        return [names, *truth], found
+        rules = [np.array(scene.exhaustive)[order]] if scene.federated else []
+        return [names, *truth, *rules], found
 
 
 def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:

@@ -170,6 +170,7 @@ def _is_sound_piece(piece: Pictures, extent: Extent) -> bool:
         and scene.truth.flags.dtype == np.uint8
         and scene.found.flags.dtype == (np.int64 if matched else np.uint8)
         and not (matched and scene.federated)
+        and len(scene.exhaustive) == len(scene.ids) * scene.federated
     )
 
 
@@ -229,7 +230,7 @@ SCENE = Layout(
     | {"truth": BOXES, "found": BOXES, "attributes": dict[str, list[Any]], "hint": str}
     | {"given_relative": bool | None, "class_ids": dict[str, int], "class_places": dict[str, int]}
     | dict.fromkeys(("numbered", "in_pixels", "scored", "inferred_from_one", "federated"), bool)
-    | {"frequencies": dict[str, str]},
+    | {"frequencies": dict[str, str], "exhaustive": list[int]},
 )
 Layout(
     "pictures",

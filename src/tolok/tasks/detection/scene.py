@@ -102,6 +102,7 @@ class Scene:
     inferred_from_one: bool = False  # the detections' class ids count from 1, though no option says so
     federated: bool = False  # labelled as LVIS is
     frequencies: dict[str, str] = field(default_factory=dict)  # by class, as a letter
+    exhaustive: list[int] = field(default_factory=list)  # per image, a checksum of the fully labelled classes
 
     @property
     def iou_type(self) -> str:
@@ -130,6 +131,7 @@ class Scene:
             self,
             ids=[self.ids[i] for i in chosen],
             names=[self.names[i] for i in chosen],
+            exhaustive=self.exhaustive and [self.exhaustive[i] for i in chosen],
             attributes={name: [values[i] for i in chosen] for name, values in self.attributes.items()},
             truth=sides[0],
             found=sides[1],
@@ -176,6 +178,7 @@ class Scene:
             _all_from_one(scenes),
             _agreed([scene.federated for scene in scenes], "LVIS's federated labels and others have none"),
             _all_frequencies(scenes),
+            [checksum for scene in scenes for checksum in scene.exhaustive],
         )
 
 

@@ -1,5 +1,6 @@
 """LVIS's federated labels: each image says which classes were looked for in it, and which only in part."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -93,10 +94,13 @@ def with_federated_labels(scene: Scene, labels: Federated, names: list[str], not
     unverified = ~np.isin(cells(found), complete) | (found.areas() == 0)
     if (truth.flags & CROWD).any():
         notes.append("LVIS has no crowds, so an object marked 'iscrowd' counts like any other.")
+    checksums = np.array([zlib.crc32(name.encode(errors="surrogatepass")) for name in scene.classes])
+    exhaustive = np.bincount(complete // classes, checksums[complete % classes], len(scene.ids))
     return replace(
         scene,
         truth=truth,
         found=replace(found, flags=unverified * np.uint8(UNVERIFIED)),
         federated=True,
         frequencies=labels.frequencies,
+        exhaustive=exhaustive.astype(np.int64).tolist(),
     )
