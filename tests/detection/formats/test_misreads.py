@@ -351,3 +351,27 @@ def test_what_detectors_return_in_batches(shape):
 def test_open_images_groups_are_said_to_be_crowds(cli):
     rows = "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.2,.1,.2,0\na,cat,.5,.9,.5,.9,1"
     assert "scored as crowds" in cli("eval a.csv --truth a.csv --format json", {"a.csv": rows}).out
+
+
+@pytest.mark.parametrize("depth", [2, 3])
+@pytest.mark.parametrize("points", [1, 2, 3, 4, 5, 21])
+def test_poses_of_any_skeleton_are_never_read_as_polygons(tmp_path, points, depth):
+    rng, names = np.random.default_rng(points), [f"p{at}" for at in range(12)]
+    path = data_set(tmp_path, [f"val/{name}" for name in names])
+    for name in names:
+        pose = " ".join(map(str, rng.random(points * depth).round(3)))
+        save(tmp_path / "found" / f"{name}.txt", f"{LINE} {pose} 0.9")
+    refused("polygons, or boxes with keypoints", path, tmp_path / "found", iou_type="bbox")
+    save(path, f"{path.read_text()}\nkpt_shape: [{points}, {depth}]")
+    assert values(path, tmp_path / "found", "map", iou_type="bbox", box_format="yolo") == {"map": 1}
+
+
+@pytest.mark.parametrize(
+    "shape", [f"{LINE} 0.45 0.4 0.9 0.55 0.6 0.8 0.5 0.5 0.7", "0 0.4 0.3 0.6 0.4 0.5 0.7"]
+)
+def test_the_boxes_of_tracked_shapes(tmp_path, shape):
+    sides = data_set(tmp_path, ["val/a"]), tmp_path / "found"
+    save(sides[1] / "a.txt", f"{shape} 0.9 1\n{shape} 0.3 7")
+    assert values(*sides, "precision", iou_type="bbox") == {"precision": 1}
+    save(sides[1] / "a.txt", f"{LINE} 0.45 0.4 0.9 0.55 0.6 0.8 0.5 0.5 0.7 7")
+    assert values(*sides, "map", iou_type="bbox") == {"map": None}  # an id is no confidence

@@ -58,13 +58,14 @@ def read_lines(
     `keypoints` is as in `long_lines.shorten`. With `in_per_cent`, no line ends in a tracker's id.
     """
     lines, image, where = given.texts, given.image, given.where
-    held = None
+    held, is_tracked = None, False
     try:
         labels, numbers, flags = _fields(lines, where)
     except LongLine:
         if not (short := _shortened(lines, image, source, is_truth, keypoints)):
             raise
-        (labels, numbers, flags), held = _fields(short[0], where), short[1]
+        texts, held, is_tracked = short
+        labels, numbers, flags = _fields(texts, where)
     may_track = numbers.shape[1] == 5 and layout in (None, "yolo") and not (held or is_truth or in_per_cent)
     if may_track and long_lines.ends_in_tracker_ids(numbers, image, source):
         numbers, held = numbers[:, :4], long_lines.TRACKS
@@ -84,7 +85,7 @@ def read_lines(
         *(source, kind, where, image, *encode(labels), box, score),
         flags=flags,
         files=list(given.files),
-        notes=[note] if note else [],
+        notes=([note] if note else []) + [long_lines.READ_AS[long_lines.TRACKS].format(source)] * is_tracked,
         beside=None if is_truth or held == long_lines.TRACKS else held,
     )
     if layout not in IN_PIXELS:  # even if every box fills its image, and so has no fraction
@@ -94,8 +95,8 @@ def read_lines(
 
 def _shortened(
     lines: list[str], image: Ints, source: str, is_truth: bool, keypoints: int | None
-) -> tuple[list[str], str] | None:
-    """The same lines with only their boxes, and what else they held."""
+) -> tuple[list[str], str, bool] | None:
+    """The same lines with only their boxes, what else they held, and whether tracker ids too."""
     labels, rows = [], []
     for label, *numbers in map(str.split, lines):
         try:
@@ -106,7 +107,11 @@ def _shortened(
     if not (short := long_lines.shorten(rows, image, source, is_truth, keypoints)):
         return None
     texts = (" ".join(map(repr, row.tolist())) for row in short.rows)
-    return [f"{label} {text}" for label, text in zip(labels, texts, strict=True)], short.held
+    return (
+        [f"{label} {text}" for label, text in zip(labels, texts, strict=True)],
+        short.held,
+        short.is_tracked,
+    )
 
 
 def split_confidence(numbers: Floats, layout: str) -> tuple[Floats, Floats | None]:

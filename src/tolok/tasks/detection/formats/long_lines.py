@@ -22,6 +22,7 @@ AFTER_CONFIDENCE = "only a tracker's id may follow the confidence."
 class Shortened(NamedTuple):
     rows: list[Floats]  # centre, size and perhaps a confidence
     held: str
+    is_tracked: bool  # a tracker's id followed a polygon or keypoints
 
 
 def shorten(
@@ -31,12 +32,17 @@ def shorten(
 
     `keypoints` is how many numbers a data.yaml says follow each box, and None without one.
     """
+    untracked = None if is_truth or min(map(len, rows)) <= 6 else without_tracker_ids(rows, image)
+    rows = untracked or rows
     held = held_in(rows, image, source, is_truth, keypoints)
     if held == KEYPOINTS:
-        return _posed(rows, keypoints or _keypoint_triples(np.array(rows), is_truth))
-    if held == TRACKS:
-        return Shortened([row[:5] for row in rows], TRACKS)
-    return Shortened([row if len(row) < 6 else _around_polygon(row) for row in rows], held) if held else None
+        end = 4 + (keypoints or _keypoint_triples(np.array(rows), is_truth))
+        rows = [np.append(row[:4], row[end:]) for row in rows]
+    elif held == TRACKS:
+        rows = [row[:5] for row in rows]
+    elif held:
+        rows = [row if len(row) < 6 else _around_polygon(row) for row in rows]
+    return Shortened(rows, held, bool(untracked)) if held else None
 
 
 def held_in(
@@ -54,8 +60,12 @@ def held_in(
             return TRACKS
     if len(widths) == 1 and _keypoint_triples(table := np.array(rows), is_truth):
         return KEYPOINTS
-    if len(widths) == 1 and keypoints is None:
-        _refuse_keypoint_pairs(table, source)
+    if len(widths) == 1 and keypoints is None and _could_be_poses(table):
+        raise InputError(
+            f"The lines in {source} could be polygons, or boxes with keypoints. Put the data.yaml that"
+            " describes them in that folder, with 'kpt_shape' if they are keypoints, or give --iou-type segm"
+            " or keypoints."
+        )
     # A last, odd number is a confidence, which the truth does not have.
     odd = {width % 2 for width in widths}
     if odd not in ({0}, {0 if is_truth else 1}) or np.abs(np.concatenate(rows)).max() > 1.5:
@@ -68,10 +78,6 @@ def held_in(
 def have_visibilities(rows: list[Floats]) -> bool:
     """Whether these are true poses: every third number after the box is 0, 1 or 2."""
     return len(set(map(len, rows))) == 1 and len(rows[0]) > 4 and _keypoint_triples(np.array(rows), True) > 0
-
-
-def _posed(rows: list[Floats], count: int) -> Shortened:
-    return Shortened([np.append(row[:4], row[4 + count :]) for row in rows], KEYPOINTS)
 
 
 def _around_polygon(row: Floats) -> Floats:
@@ -96,13 +102,15 @@ def _keypoint_triples(table: Floats, is_truth: bool) -> int:
     return 0
 
 
-def _refuse_keypoint_pairs(table: Floats, source: str) -> None:
-    extra = table.shape[1] - 4
-    if extra >= 4 and _surround_centre(table, table[:, 4 : 4 + extra // 2 * 2].reshape(len(table), -1, 2)):
-        raise InputError(
-            f"The lines in {source} could be polygons, or boxes with keypoints. Give the data.yaml that"
-            " describes them, with 'kpt_shape' if they are keypoints, or give --iou-type segm or keypoints."
-        )
+def _could_be_poses(table: Floats) -> bool:
+    """Whether lines of one length may be poses. Of polygons, only quadrilaterals usually share a length."""
+    points = table[:, : table.shape[1] // 2 * 2].reshape(len(table), -1, 2)
+    if points.shape[1] > 3 and _surround_centre(table, points[:, 2:]):
+        return True
+    x, y = (np.roll(points, 1, axis=1) - points).transpose(2, 0, 1)
+    turns = x * np.roll(y, 1, axis=1) - y * np.roll(x, 1, axis=1)
+    is_convex = (turns >= 0).all(axis=1) | (turns <= 0).all(axis=1)
+    return len(table) > 2 and not (points.shape[1] == 4 and is_convex.mean() >= 0.9)
 
 
 def _surround_centre(table: Floats, points: Floats) -> bool:
@@ -118,6 +126,19 @@ def could_be_ids(values: Floats, image: Ints) -> bool:
     if not (np.isfinite(values).all() and (values >= 0).all() and (values % 1 == 0).all()):
         return False
     return len(np.unique(np.column_stack([image, values]), axis=0)) == len(values)
+
+
+def without_tracker_ids(rows: list[Floats], image: Ints) -> list[Floats] | None:
+    """The rows without their last numbers, if those are a tracker's ids."""
+    if not rows or min(map(len, rows)) < 6:
+        return None
+    ends = np.array([(*row[:4], row[-1]) for row in rows])
+    is_one_track = len(rows) > 1 and (ends[:, 4] == 1).all() and (np.diff(image) > 0).all()
+    follows_confidence = all(len(row) % 2 == 0 and 0 < row[-2] < 1 for row in rows)
+    if is_one_track and follows_confidence:
+        return [row[:-1] for row in rows]
+    are_ids = could_be_ids(ends[:, 4], image) and ends[:, 4].max() > 1 >= ends[:, :4].max()
+    return [row[:-1] for row in rows] if are_ids else None
 
 
 def ends_in_tracker_ids(numbers: Floats, image: Ints, source: str) -> bool:

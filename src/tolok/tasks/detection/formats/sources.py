@@ -23,7 +23,7 @@ from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
 from tolok.tasks.detection.formats.shapes import IOU_TYPES, Asked
-from tolok.tasks.detection.formats.yolo import LabelFiles, described_sigmas, labels_at
+from tolok.tasks.detection.formats.yolo import LabelFiles, described_keypoints, described_sigmas, labels_at
 from tolok.tasks.detection.formats.yolo_obb import are_rotated_boxes, read_rotated
 from tolok.tasks.detection.geometry.keypoints import read_sigmas
 from tolok.tasks.detection.scene import Scene
@@ -100,8 +100,10 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
 
 def _read_both(truth: Any, found: Any, settings: Settings) -> tuple[Boxes, Boxes]:
     """The detections are read first, since they say what to read of the truth."""
+    wants_boxes = settings.iou_type == "bbox" and isinstance(truth, str | os.PathLike)
+    keypoints = described_keypoints(Path(truth)) if wants_boxes else 0
     try:
-        detections = read_boxes(found, settings, is_truth=False, split=settings.split)
+        detections = read_boxes(found, settings, is_truth=False, split=settings.split, keypoints=keypoints)
     except InputError:
         read_boxes(truth, settings, is_truth=True, split=settings.split)  # its fault may be the cause
         raise
@@ -166,11 +168,13 @@ def _refuse_mix_ups(objects: Boxes, detections: Boxes, settings: Settings) -> No
         )
 
 
-def read_boxes(value: Any, settings: Settings, is_truth: bool, split: str | None = None) -> Boxes:
+def read_boxes(
+    value: Any, settings: Settings, is_truth: bool, split: str | None = None, keypoints: int = 0
+) -> Boxes:
     layout = (settings.truth_box_format if is_truth else None) or settings.box_format
     is_path = isinstance(value, str | os.PathLike)
     if is_path and (labels := labels_at(Path(value), split, is_truth)):
-        return _read_labels(labels, settings, layout, is_truth)
+        return _read_labels(replace(labels, true_keypoints=keypoints or None), settings, layout, is_truth)
     if split and is_truth:
         raise InputError("--split applies to a data.yaml or a folder, and the truth is neither.")
     if is_path:

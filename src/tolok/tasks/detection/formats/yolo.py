@@ -25,14 +25,14 @@ class LabelFiles:
     pictures: dict[str, Path]
     names: Path | None  # the file that names the classes
     notes: list[str] = field(default_factory=list)
+    true_keypoints: int | None = None  # stands in for the detections' own data.yaml, which they seldom have
 
     @property
     def keypoints(self) -> int | None:
         """How many numbers follow each box, if there is a data.yaml to say."""
         if self.names is None or self.names.suffix.lower() not in YAML:
-            return None
-        shape = _described(self.names).get("kpt_shape")
-        return prod(map(int, shape)) if shape and all(str(each).isdecimal() for each in shape) else 0
+            return self.true_keypoints
+        return described_keypoints(self.names)
 
 
 def labels_at(path: Path, split: str | None, is_truth: bool) -> LabelFiles | None:
@@ -48,9 +48,19 @@ def labels_at(path: Path, split: str | None, is_truth: bool) -> LabelFiles | Non
 
 def described_sigmas(path: Path) -> tuple[str, ...]:
     """The `kpt_oks_sigmas` of a data.yaml, or of the one that belongs to a folder."""
+    return _described_list(path, "kpt_oks_sigmas")
+
+
+def described_keypoints(path: Path) -> int:
+    """How many numbers follow each box, by the `kpt_shape` of the same. 0 without one."""
+    shape = _described_list(path, "kpt_shape")
+    return prod(map(int, shape)) if shape and all(map(str.isdecimal, shape)) else 0
+
+
+def _described_list(path: Path, key: str) -> tuple[str, ...]:
     file = (folders.names_in_folder(path) or folders.names_beside(path)) if os.path.isdir(path) else path
-    sigmas = _described(file).get("kpt_oks_sigmas") if file and file.suffix.lower() in YAML else None
-    return tuple(map(str, sigmas)) if isinstance(sigmas, list) else ()
+    values = _described(file).get(key) if file and file.suffix.lower() in YAML else None
+    return tuple(map(str, values)) if isinstance(values, list) else ()
 
 
 def _described(path: Path) -> dict[str, Any]:

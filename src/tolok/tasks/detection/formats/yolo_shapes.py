@@ -9,7 +9,7 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.tasks.detection.formats import long_lines
 from tolok.tasks.detection.formats.lines import Lines, words_of
-from tolok.tasks.detection.formats.long_lines import READ_AS, TRACKS
+from tolok.tasks.detection.formats.long_lines import READ_AS, TRACKS, without_tracker_ids
 from tolok.tasks.detection.formats.parsed import Boxes, Canvas, encode, from_layout, to_numbers
 from tolok.tasks.detection.geometry.base import offsets, refuse
 from tolok.tasks.detection.geometry.keypoints import Keypoints
@@ -23,7 +23,7 @@ def are_polygons(lines: Lines, source: str) -> bool:
         return False
     try:
         rows = _rows(lines)[1]
-        rows = _without_tracker_ids(rows, lines, source) or rows
+        rows = without_tracker_ids(rows, lines.image) or rows
     except InputError:
         return False
     corners = {len(row) // 2 for row in rows}
@@ -36,7 +36,7 @@ def read_polygons(lines: Lines, source: str, is_truth: bool, keypoints: int | No
     labels, rows = _rows(lines)
     if rows and (keypoints or (is_truth and long_lines.have_visibilities(rows))):
         raise InputError(f"{source} holds poses, not polygons. Give --iou-type keypoints or bbox.")
-    tracked = None if is_truth else _without_tracker_ids(rows, lines, source)
+    tracked = None if is_truth else without_tracker_ids(rows, lines.image)
     rows, score = tracked or rows, None
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     refuse(
@@ -89,7 +89,7 @@ def read_poses(lines: Lines, source: str, is_truth: bool, keypoints: int | None,
             " keypoint. To score boxes, give --iou-type bbox.",
         )
     end = 4 + (depth or 3) * points
-    tracked = _without_tracker_ids(rows, lines, source) if usual + 4 > end else None
+    tracked = without_tracker_ids(rows, lines.image) if usual + 4 > end else None
     table = np.array(tracked or rows).reshape(len(rows), 4 + usual - bool(tracked))
     is_tracked = table.shape[1] > end + 1
     refuse((table[:, end + 1 :] % 1 != 0).any(axis=1), lines.where, long_lines.AFTER_CONFIDENCE)
@@ -120,19 +120,6 @@ def _rows(lines: Lines) -> tuple[list[str], list[Floats]]:
         labels.append(label)
         rows.append(to_numbers(words, lambda _, row=row: lines.where(row)))  # type: ignore[misc]
     return labels, rows
-
-
-def _without_tracker_ids(rows: list[Floats], lines: Lines, source: str) -> list[Floats] | None:
-    """The rows without their last numbers, if those are a tracker's ids."""
-    if not rows or min(map(len, rows)) < 6:
-        return None
-    ends = np.array([(*row[:4], row[-1]) for row in rows])
-    is_one_track = len(rows) > 1 and (ends[:, 4] == 1).all() and (np.diff(lines.image) > 0).all()
-    follows_confidence = all(len(row) % 2 == 0 and 0 < row[-2] < 1 for row in rows)
-    if is_one_track and follows_confidence:
-        return [row[:-1] for row in rows]
-    are_ids = long_lines.could_be_ids(ends[:, 4], lines.image) and ends[:, 4].max() > 1 >= ends[:, :4].max()
-    return [row[:-1] for row in rows] if are_ids else None
 
 
 def _boxes(
