@@ -19,15 +19,15 @@ USUAL_GROWTH = 0.2  # of an error
 
 
 def compared(evidence: Evidence, source: Source, is_training: bool) -> Context:
-    beside = family(evidence.task.name).beside
-    if beside is None:
+    own = family(evidence.task.name)
+    if own.beside is None or source.role not in own.contexts:
         raise InputError(f"--{source.role} does not apply to {evidence.task.name}.")
-    if is_training and evidence.settings.time_col and "time_col" not in family(evidence.task.name).options:
+    if is_training and evidence.settings.time_col and "time_col" not in own.options:
         raise InputError(
             f"--time-col cannot be checked against --train for {evidence.task.name}. Make sure yourself that "
             "the test set follows the training data in time, and leave one of the options out."
         )
-    found = beside(evidence.tally, source, evidence.inputs, is_training)
+    found = own.beside(evidence.tally, source, evidence.inputs, is_training)
     if found.test is None or found.other is None:
         return found
     _overfit(found, found.test, found.other, evidence.tally.size / found.test.units)

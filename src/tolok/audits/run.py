@@ -53,7 +53,8 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: 
 
 def _context(evidence: Evidence, role: str) -> Context:
     if (source := getattr(evidence.inputs, role)) is None:
-        if family(evidence.task.name).beside is None:  # the option does not apply
+        own = family(evidence.task.name)
+        if own.beside is None or role not in own.contexts:  # the option does not apply
             return Context()
         in_time = " and the order in time" * bool(role == "train" and evidence.settings.time_col)
         return Context(not_checked=[f"{CONTEXTS[role]}{in_time} (no --{role})"])

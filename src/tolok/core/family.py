@@ -55,6 +55,7 @@ class Family:
         [], too_few(tally)
     )
     beside: Callable[[Tally, Source, Inputs, bool], Context] | None = None  # reads training data if true
+    contexts: tuple[str, ...] = ("train", "reference")  # the options whose data `beside` can read
 
     # For comparisons. Each takes the first model's tally, and another's on the same cases.
     changes: Callable[[Tally, Tally], str | None] = lambda first, other: None  # '1 more cat missed'

@@ -53,6 +53,7 @@ FAMILY = Family(
     profile=audits.profile,
     review=audits.review,
     beside=training.beside,
+    contexts=("train",),
     changes=changes,
     changed_cases=tables.changed_cases,
 )

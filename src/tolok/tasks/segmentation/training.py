@@ -14,8 +14,6 @@ from tolok.tasks.segmentation.formats.recognise import PICTURES, files_in
 
 
 def beside(tally: Tally, source: Source, inputs: Inputs, is_training: bool) -> Context:
-    if not is_training:
-        raise InputError("--reference does not apply to segmentation.")
     maps, found = tally.rows(), Context()
     if maps.group is not None:
         found.not_checked.append(f"shared groups ({source.name} does not give them)")
