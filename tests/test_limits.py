@@ -1,8 +1,10 @@
 """Each stated limit, at its real size, in a process with a cap on memory and time."""
 
 import gzip
+import struct
 import subprocess
 import sys
+import zlib
 
 import pytest
 import xlsxwriter
@@ -30,7 +32,22 @@ def far_corner(path):
         sheet.write(1_048_575, 16_383, 1)
 
 
+def hollow_png(side):
+    """The header of a grey picture of 16 bits, and no pixels."""
+    chunks = b"IHDR" + struct.pack(">IIB4x", side, side, 16), b"IDAT", b"IEND"
+    framed = ((len(each) - 4).to_bytes(4) + each + zlib.crc32(each).to_bytes(4) for each in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def hollow_tiff(side):
+    tags = {256: side, 257: side, 258: 8, 262: 1, 273: 8, 279: 1}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+
+
 CASES = {
+    "pixels of a PNG": ("p.png --truth p.png", {"p.png": lambda: hollow_png(60_000)}, "150,000,000"),
+    "pixels of a TIFF": ("p.tif --truth p.tif", {"p.tif": lambda: hollow_tiff(12_500)}, "150,000,000"),
     "classes": ("p.csv", {"p.csv": lambda: ids_as_labels(1_000_000)}, "100,000"),
     "slices": (
         "p.csv --by who",

@@ -162,3 +162,42 @@ def test_memory_does_not_grow_with_the_pixels(folders, tmp_path, monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 20_000_000  # a tenth of the pixels
     finally:
         tracemalloc.stop()
+
+
+def test_lists_of_files_are_paired_by_name_and_keep_the_order_of_the_truth(tmp_path):
+    folders = saved(tmp_path / "truth", TRUTH), saved(tmp_path / "pred", PRED, "{}_pred.png")
+    truth, pred = (sorted(map(str, folder.iterdir())) for folder in folders)
+    expected = tolok.evaluate(TRUTH[::-1], PRED[::-1], by={"side": list("aaab")}).to_dict()
+    listed = tolok.evaluate(truth[::-1], pred, by={"side": list("aaab")}).to_dict()
+    assert (listed["metrics"], listed["slices"]) == (expected["metrics"], expected["slices"])
+    batches = tolok.Evaluator()
+    for part in slice(3), slice(3, 4):
+        batches.update(truth[part], pred[part])
+    assert values(batches.result()) == values(tolok.evaluate(TRUTH, PRED))
+    with pytest.raises(tolok.InputError, match=r"scene100\.png has no file of its name in pred"):
+        tolok.evaluate(truth, pred[1:])
+
+
+def test_a_report_does_not_suggest_a_reference():
+    result = tolok.evaluate(TRUTH, PRED, require="miou >= 0.5")
+    assert "--train" in str(result)
+    assert "--reference" not in str(result)
+    with pytest.raises(tolok.InputError, match="--reference does not apply"):
+        tolok.evaluate(TRUTH, PRED, reference=PRED)
+
+
+def test_memory_does_not_grow_with_the_runs_of_a_map_of_large_values():
+    stripes = np.tile(np.array([256, 257], np.uint16), (1, 4000, 2500))
+    tracemalloc.start()
+    try:
+        table = tolok.evaluate(stripes, stripes).table("classes")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert table["pixels"].to_list() == [10_000_000] * 2
+    assert peak < 300e6
+
+
+def test_pictures_as_the_items_of_a_search_are_no_maps(tmp_path):
+    first, second, *_ = map(str, saved(tmp_path, TRUTH).iterdir())
+    assert tolok.evaluate([first, second], [[first, second]] * 2, metrics="mrr")["mrr"].value == 0.75

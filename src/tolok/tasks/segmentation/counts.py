@@ -11,11 +11,13 @@ import numpy as np
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
+from tolok.common.parallel import spans
 from tolok.core.states.outcomes import distinct
 from tolok.kernels.pixels import count_pixels
 
 MOST_PIXELS = 150_000_000  # in one map
 MOST_CLASSES = 4096
+PIXELS_AT_ONCE = 1 << 21
 LARGEST_VALUE = 10**9
 PLAIN = {"|u1", "<u2", "<u4", "<u8", "<i2", "<i4", "<i8"}  # whose lowest byte is the value, if the rest are 0
 
@@ -81,15 +83,26 @@ def pairs_in(truth: Array, pred: Array, name: str) -> Ints:
         if count := count_pixels(*_as_bytes(truth), *_as_bytes(pred), cells, found):
             used = np.sort(found[:count])
             return np.array([used >> 8, used & 255, cells[used]], np.int64)
+    parts = [_by_runs(truth[part], pred[part], name) for part in spans(len(truth), PIXELS_AT_ONCE)]
+    return joined(parts, name)
+
+
+def _by_runs(truth: Array, pred: Array, name: str) -> Ints:
     starts = np.append(0, np.flatnonzero((truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1])) + 1)
-    return pooled(truth[starts], pred[starts], np.diff(starts, append=len(truth)), name)
+    return _pooled(truth[starts], pred[starts], np.diff(starts, append=len(truth)), name)
+
+
+def joined(parts: Sequence[Ints], name: str) -> Ints:
+    """The `pairs_in` of a map, from those of its parts."""
+    truth, pred, pixels = np.hstack(parts)
+    return parts[0] if len(parts) == 1 else _pooled(truth, pred, pixels, name)
 
 
 def _as_bytes(values: Array) -> tuple[Array, int]:
     return values.view(np.uint8), values.itemsize.bit_length() - 1
 
 
-def pooled(truth: Array, pred: Array, pixels: Ints, name: str) -> Ints:
+def _pooled(truth: Array, pred: Array, pixels: Ints, name: str) -> Ints:
     """Add up the pixels of like pairs, into the lines of `pairs_in`."""
     low, high = min(truth.min().item(), pred.min().item()), max(truth.max().item(), pred.max().item())
     if max(-low, high) > LARGEST_VALUE:

@@ -19,7 +19,7 @@ from tolok.tasks.segmentation.cases import LabelMaps, Segmentation
 from tolok.tasks.segmentation.counts import PixelCounts
 from tolok.tasks.segmentation.formats.arrays import read_arrays
 from tolok.tasks.segmentation.formats.pixels import USUAL_THRESHOLD
-from tolok.tasks.segmentation.formats.recognise import is_path, sides_of
+from tolok.tasks.segmentation.formats.recognise import are_files, is_path, sides_of
 from tolok.tasks.segmentation.labels import with_classes
 
 
@@ -73,13 +73,15 @@ def _counted(truth: Any, pred: Any, threshold: float | None) -> PixelCounts:
         return pred
     if truth is None or pred is None:
         raise InputError("Predicted maps are scored against the true ones. Name their folder with --truth.")
-    if is_path(truth) != is_path(pred):
-        raise InputError("Give the true maps and the predicted ones alike: both as files, or both as arrays.")
-    if not is_path(truth):
+    sides = truth, pred
+    if not any(map(are_files, sides)):
         return read_arrays(truth, pred, threshold)
+    if not all(map(are_files, sides)):
+        raise InputError("Give the true maps and the predicted ones alike: both as files, or both as arrays.")
     from tolok.tasks.segmentation.formats.folders import read_folders
 
-    return read_folders(os.fspath(truth), os.fspath(pred), threshold)
+    ours, theirs = (os.fspath(each) if is_path(each) else list(map(os.fspath, each)) for each in sides)
+    return read_folders(ours, theirs, threshold)
 
 
 def _class_names(names: Any) -> dict[int, str]:

@@ -1,18 +1,16 @@
-"""Label maps in two folders, counted a pair of files at a time."""
+"""Label maps in files, counted a pair of files at a time."""
 
 import posixpath
 import warnings
 from itertools import zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
 from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel
 from tolok.common.progress import steps
 from tolok.common.wording import plural
-from tolok.tasks.segmentation.counts import PixelCounts, pooled
-from tolok.tasks.segmentation.formats.pairing import Pair, pairs_of
+from tolok.tasks.segmentation.counts import PixelCounts, joined
+from tolok.tasks.segmentation.formats.pairing import Files, Pair, pairs_of
 from tolok.tasks.segmentation.formats.pictures import pages_of
 from tolok.tasks.segmentation.formats.pixels import Counted, counted
 
@@ -28,7 +26,7 @@ class Colours(NamedTuple):
         return self.palette[3 * index : 3 * index + 3]
 
 
-def read_folders(truth: str, pred: str, threshold: float | None) -> PixelCounts:
+def read_folders(truth: Files, pred: Files, threshold: float | None) -> PixelCounts:
     notes: list[str] = []
     pairs = pairs_of(truth, pred, notes)
     # Pillow warns of large files, for which there is a limit here, and of odd metadata.
@@ -70,11 +68,8 @@ def _read(pair: Pair, threshold: float | None) -> tuple[Counted, list[Colours], 
         ]
     if not pages:
         raise InputError(f"{pair.truth} holds only previews. Save the map at its full size.")
-    if len(pages) == 1:
-        return pages[0], colours, 1
-    truths, preds, pixels = np.hstack([each.pairs for each in pages])
-    whole = Counted(pooled(truths, preds, pixels, " or ".join(files)), any(each.is_cut for each in pages))
-    return whole, colours, len(pages)
+    pairs = joined([each.pairs for each in pages], " or ".join(files))
+    return Counted(pairs, any(each.is_cut for each in pages)), colours, len(pages)
 
 
 def _refuse_packed_greys(own: Colours) -> None:

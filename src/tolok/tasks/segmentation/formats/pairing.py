@@ -4,12 +4,14 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
 from tolok.tasks.segmentation.formats.pictures import lossy_error
 from tolok.tasks.segmentation.formats.recognise import LOSSLESS, LOSSY, PICTURES, files_in
+
+Files: TypeAlias = str | list[str]  # a folder, one file, or several
 
 ROLE = re.compile(r"^(masks?|labels?|gt|truth|pred|predictions?|seg|segmentation|output|image|img)[-_. ]")
 ENDING = re.compile(r"[-_. ][^\W\d].*")
@@ -21,27 +23,46 @@ class Pair(NamedTuple):
     pred: str
 
 
-def pairs_of(truth: str, pred: str, notes: list[str]) -> list[Pair]:
-    if os.path.isfile(truth) and os.path.isfile(pred):
+class Listing(NamedTuple):
+    """One side's files."""
+
+    source: str
+    folder: str
+    files: list[str]  # within the folder
+
+
+def pairs_of(truth: Files, pred: Files, notes: list[str]) -> list[Pair]:
+    """The pairs, in the truth's order."""
+    if isinstance(truth, str) and isinstance(pred, str) and os.path.isfile(truth) and os.path.isfile(pred):
         return [Pair(os.path.basename(truth), truth, pred)]
-    folders = truth, pred
-    sides = [_maps_in(folder, notes) for folder in folders]
-    spellings = [[spell(side) for side in sides] for spell in SPELLINGS]
+    sides = _listed(truth, "truth", notes), _listed(pred, "pred", notes)
+    spellings = [[spell(side.files) for side in sides] for spell in SPELLINGS]
     keys = max(spellings, key=lambda both: len(set(both[0]) & set(both[1])))
-    ours, theirs = map(_by_key, keys, sides, folders)
-    for own, other, home, away in (ours, theirs, truth, pred), (theirs, ours, pred, truth):
+    ours, theirs = map(_by_key, keys, sides)
+    for own, other, home, away in (ours, theirs, *sides), (theirs, ours, *sides[::-1]):
         if alone := [name for key, name in own.items() if key not in other]:
             more = f", nor have {len(alone) - 1:,} more" * (len(alone) > 1)
             raise InputError(
-                f"{os.path.join(home, alone[0])} has no file of its name in {away}{more}. Each true map "
-                f"needs one prediction, and each prediction one true map. The files there are "
+                f"{os.path.join(home.folder, alone[0])} has no file of its name in {away.source}{more}. Each "
+                f"true map needs one prediction, and each prediction one true map. The files there are "
                 f"{listing(other.values(), 3)}."
             )
     if unlike := next((key for key in ours if _stem(ours[key]) != _stem(theirs[key])), None):
         notes.append(f"Files are paired by name, as {quoted(ours[unlike])} is with {quoted(theirs[unlike])}.")
+    # Listed files keep their whole paths as names, since the folder that they share varies between batches.
+    names = sides[0].files if isinstance(truth, str) else [path.replace(os.sep, "/") for path in truth]
     return [
-        Pair(name, os.path.join(truth, name), os.path.join(pred, theirs[key])) for key, name in ours.items()
+        Pair(name, os.path.join(sides[0].folder, ours[key]), os.path.join(sides[1].folder, theirs[key]))
+        for name, key in zip(names, keys[0], strict=True)
     ]
+
+
+def _listed(files: Files, role: str, notes: list[str]) -> Listing:
+    if isinstance(files, str):
+        return Listing(files, files, _maps_in(files, notes))
+    paths = list(map(os.path.abspath, files))
+    folder = os.path.commonpath(list(map(os.path.dirname, paths)))
+    return Listing(role, folder, [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths])
 
 
 def _maps_in(folder: str, notes: list[str]) -> list[str]:
@@ -97,12 +118,12 @@ SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
 )
 
 
-def _by_key(keys: list[str], names: list[str], folder: str) -> dict[str, str]:
+def _by_key(keys: list[str], side: Listing) -> dict[str, str]:
     found: dict[str, str] = {}
-    for key, name in zip(keys, names, strict=True):
+    for key, name in zip(keys, side.files, strict=True):
         if found.setdefault(key, name) != name:
             raise InputError(
-                f"{quoted(found[key])} and {quoted(name)} in {folder} could be the same image. Keep one, or "
-                "lay out both folders alike."
+                f"{quoted(found[key])} and {quoted(name)} in {side.source} could be the same image. Keep "
+                "one, or lay out both folders alike."
             )
     return found

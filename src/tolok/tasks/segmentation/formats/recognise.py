@@ -36,8 +36,10 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     truth, pred = sides_of(inputs)
     if pred is None or settings.protocol or settings.box_format or settings.iou_type:
         return False
-    if is_path(pred):
+    if is_path(pred) and not _lists_maps(truth):
         return holds_maps(pred) and (truth is None or (is_path(truth) and _are_for_maps(truth, pred)))
+    if _lists_maps(truth) or _lists_maps(pred):
+        return are_files(truth) and are_files(pred)
     ours, theirs = shape_of(truth), shape_of(pred)
     if len(ours) > 2:
         is_alike = ours[-2:] == theirs[-2:] and as_array(truth[0]).dtype.kind in "biu"
@@ -59,6 +61,17 @@ def sides_of(inputs: Inputs) -> tuple[Any, Any]:
 
 def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def are_files(value: Any) -> bool:
+    """Whether this is a path, or a list of them."""
+    return is_path(value) or (isinstance(value, list | tuple) and len(value) > 0 and all(map(is_path, value)))
+
+
+def _lists_maps(value: Any) -> bool:
+    """Names of classes may look like files of maps, but do not exist."""
+    first = value[0] if isinstance(value, list | tuple) and value else None
+    return is_path(first) and str(first).lower().endswith(LOSSLESS) and os.path.isfile(str(first))
 
 
 def files_in(folder: str | os.PathLike[str]) -> Iterator[str]:
