@@ -375,3 +375,12 @@ def test_the_boxes_of_tracked_shapes(tmp_path, shape):
     assert values(*sides, "precision", iou_type="bbox") == {"precision": 1}
     save(sides[1] / "a.txt", f"{LINE} 0.45 0.4 0.9 0.55 0.6 0.8 0.5 0.5 0.7 7")
     assert values(*sides, "map", iou_type="bbox") == {"map": None}  # an id is no confidence
+
+
+def test_dented_polygons_of_one_length_need_no_data_yaml(tmp_path):
+    angle = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+    outline = 0.5 + np.c_[0.1 * np.cos(angle), 0.2 * np.sin(angle)] * (0.9 + 0.1 * np.cos(4 * angle))[:, None]
+    truth = data_set(tmp_path, [f"val/{name}" for name in "abc"])
+    for name in "abc":
+        save(tmp_path / "found" / f"{name}.txt", f"0 {' '.join(map(str, outline.ravel()))} 0.9")
+    assert values(truth, tmp_path / "found", "map", iou_type="bbox") == {"map": 1}

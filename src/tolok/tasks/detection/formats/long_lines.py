@@ -95,22 +95,31 @@ def _keypoint_triples(table: Floats, is_truth: bool) -> int:
         are_flags = np.isin(triples[..., 2], (0, 1, 2)).all() and triples[..., 2].any()
         # A poor model's points stray from their box, but polygons seldom all have the length of a person's.
         are_people = count == 3 * len(PERSON_SIGMAS) and len(table) > 2
-        if are_flags or (
-            not is_truth and count > 6 and (are_people or _surround_centre(table, triples[..., :2]))
-        ):
+        may_be_detected = not is_truth and count > 6 and not _are_outlines(_pairs(table))
+        if are_flags or (may_be_detected and (are_people or _surround_centre(table, triples[..., :2]))):
             return count
     return 0
 
 
 def _could_be_poses(table: Floats) -> bool:
-    """Whether lines of one length may be poses. Of polygons, only quadrilaterals usually share a length."""
-    points = table[:, : table.shape[1] // 2 * 2].reshape(len(table), -1, 2)
-    if points.shape[1] > 3 and _surround_centre(table, points[:, 2:]):
-        return True
+    """Whether lines of one length may be poses."""
+    points = _pairs(table)
+    is_around = points.shape[1] > 3 and _surround_centre(table, points[:, 2:])
+    return is_around or (len(table) > 2 and not _are_outlines(points))
+
+
+def _pairs(table: Floats) -> Floats:
+    return table[:, : table.shape[1] // 2 * 2].reshape(len(table), -1, 2)
+
+
+def _are_outlines(points: Floats) -> bool:
+    """Polygons that share a length are convex, or finely traced."""
     x, y = (np.roll(points, 1, axis=1) - points).transpose(2, 0, 1)
     turns = x * np.roll(y, 1, axis=1) - y * np.roll(x, 1, axis=1)
     is_convex = (turns >= 0).all(axis=1) | (turns <= 0).all(axis=1)
-    return len(table) > 2 and not (points.shape[1] == 4 and is_convex.mean() >= 0.9)
+    # In a pose the second pair of numbers is a size, which is seldom near the pairs beside it.
+    is_fine = np.hypot(x, y)[:, 1:3].max(axis=1) < np.ptp(points, axis=1).max(axis=1) / 4
+    return points.shape[1] > 3 and len(points) > 2 and bool((is_convex | is_fine).mean() >= 0.9)
 
 
 def _surround_centre(table: Floats, points: Floats) -> bool:
