@@ -230,3 +230,11 @@ def test_whole_numbers_that_were_saved_as_floats(iou_type, tmp_path):
     truth, results = SCENES[iou_type](1)
     as_floats = json.loads(json.dumps([truth, results]), parse_int=float)
     assert list(values(*saved(tmp_path, *as_floats)).values()) == figures(truth, results)
+
+
+def test_a_point_at_the_origin_without_a_visibility_is_not_labelled():
+    true, found = np.zeros((2, 1, 17, 2))
+    true[0, 0], found[0, 0] = (20, 20), (90, 90)
+    boxes = {"boxes": [[10, 10, 100, 100]], "labels": [1]}
+    truth, pred = [boxes | {"keypoints": true}], [boxes | {"keypoints": found, "scores": [0.9]}]
+    assert tolok.evaluate(truth, pred, iou_type="keypoints")["map"].value == 0

@@ -170,6 +170,9 @@ def test_lists_of_files_are_paired_by_name_and_keep_the_order_of_the_truth(tmp_p
     expected = tolok.evaluate(TRUTH[::-1], PRED[::-1], by={"side": list("aaab")}).to_dict()
     listed = tolok.evaluate(truth[::-1], pred, by={"side": list("aaab")}).to_dict()
     assert (listed["metrics"], listed["slices"]) == (expected["metrics"], expected["slices"])
+    assert values(tolok.evaluate(*(sorted(each.iterdir()) for each in folders))) == values(
+        tolok.evaluate(truth, pred)
+    )
     batches = tolok.Evaluator()
     for part in slice(3), slice(3, 4):
         batches.update(truth[part], pred[part])

@@ -29,7 +29,8 @@ def files_of(source: Source | None, truth: Source | None = None) -> FileSet | No
     `truth` may be a sign.
     """
     if source is not None and several_paths(source):
-        return _required(find_files(list(map(os.fspath, source.value))))
+        paths = list(map(os.fspath, source.value))
+        return None if is_claimed(paths[0], truth) else _required(find_files(paths))
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):

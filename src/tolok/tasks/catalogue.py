@@ -143,10 +143,10 @@ def detected(inputs: Inputs, settings: Settings) -> str | None:
     return None
 
 
-def is_claimed(folder: str, truth: Source | None) -> bool:
-    """Whether a task reads this folder by itself, and not as the parts of a table."""
+def is_claimed(path: str, truth: Source | None) -> bool:
+    """Whether a task reads this file or folder by itself, and not as the parts of a table."""
     packages = (import_module(f"tolok.tasks.{name}") for name in dict.fromkeys(FOLDERS.values()))
-    return any(each.claims(folder, truth) for each in packages if hasattr(each, "claims"))
+    return any(each.claims(path, truth) for each in packages if hasattr(each, "claims"))
 
 
 @cache

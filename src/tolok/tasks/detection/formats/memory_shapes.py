@@ -159,7 +159,7 @@ def _poses(given: Any, place: str, sigmas: Floats) -> Floats:
     """One image's keypoints, as objects by points by x, y and visibility."""
     poses = to_array(given, place, np.float64)
     if poses.ndim == 3 and poses.shape[2] == 2:
-        poses = np.dstack([poses, np.ones(poses.shape[:2])])
+        poses = np.dstack([poses, (poses > 0).any(axis=2)])  # tools put a missing point at 0, 0 or at -1, -1
     if poses.shape[1:] not in ((len(sigmas), 3), (3 * len(sigmas),)):
         raise InputError(f"{place}, of the shape {poses.shape}: {wrong_count(poses[0].size, sigmas)}")
     return poses.reshape(-1, len(sigmas), 3)

@@ -47,9 +47,11 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     return len(ours) == 2 and ours in (theirs[-2:], theirs[:2]) and _is_one_map(truth, pred, settings)
 
 
-def claims(folder: str, truth: Source | None) -> bool:
+def claims(path: str, truth: Source | None) -> bool:
     """Tables may lie among charts, but then the truth is no folder of pictures."""
-    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(folder)
+    if not os.path.isdir(path):
+        return _lists_maps([path])
+    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(path)
 
 
 def sides_of(inputs: Inputs) -> tuple[Any, Any]:
