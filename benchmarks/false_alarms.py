@@ -2,7 +2,7 @@
 
     python -m benchmarks.false_alarms [SPLITS]
 
-Prints the tables of docs/audits.md. The splits are seeded, so the figures are the same on any machine.
+Prints the tables of benchmarks/audits.md. The splits are seeded, so every machine gives the same figures.
 """
 
 import sys

@@ -1,6 +1,8 @@
 """How often `--find-slices` reports a slice on pure noise, and how often it finds a planted one.
 
 python benchmarks/weak_slices.py [RUNS]
+
+Prints the last table of benchmarks/audits.md.
 """
 
 import sys
