@@ -117,8 +117,14 @@ def _explanation(family: str, listed: list[dict[str, Any]]) -> str:
 
 
 def _markdown(family: str, listed: list[dict[str, Any]]) -> str:
-    rows = [["name", "meaning", "better", "range", "also"], ["---"] * 5]
+    """A family's table. It gives direction and range only where they are not "higher" and 0 to 1."""
+    rows = [["name", "meaning"], ["---"] * 2]
     for facts in listed:
-        first, *others = (f"`{form}`" for form in facts["forms"] if not form.startswith(AVERAGES[1:]))
-        rows.append([first, facts["meaning"], facts["better"], _range(facts), " ".join(others)])
+        names = " ".join(f"`{form}`" for form in facts["forms"] if not form.startswith(AVERAGES[1:]))
+        sentences = [facts["meaning"]]
+        if facts["better"] != "higher":
+            sentences.append(f"{facts['better'].capitalize()} is better.")
+        if facts["range"] != (0, 1):
+            sentences.append(f"Range: {_range(facts)}.")
+        rows.append([names, " ".join(sentences)])
     return "\n".join([f"## {family.capitalize()}", "", *(f"| {' | '.join(row)} |" for row in rows), ""])
