@@ -61,7 +61,7 @@ def test_paired_t_over_rows_and_groups(groups):
     assert (found.test, found.p_value) == ("paired t", pytest.approx(stats.ttest_rel(*errors).pvalue))
 
 
-def test_shared_resamples():
+def test_the_p_value_of_f1_agrees_with_a_bootstrap():
     truth, *scores = two_scores(300, 0)
     old, new = (score >= 0.5 for score in scores)
 
@@ -74,7 +74,7 @@ def test_shared_resamples():
     error = stats.bootstrap((truth, old, new), gain, paired=True, method="basic", rng=0).standard_error
     found = compared("f1", truth, old, new)
     assert found.estimate.value == pytest.approx(f1_score(truth, new) - f1_score(truth, old))
-    assert found.test == "shared resamples"
+    assert found.test == "paired t"
     assert stats.norm.isf(found.p_value / 2) == pytest.approx(abs(found.estimate.value) / error, rel=0.08)
 
 

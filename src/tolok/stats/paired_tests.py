@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from tolok.core.spread import size_of, sum_of_squares
+from tolok.core.spread import size_of
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.stats import deviations
 from tolok.stats.estimate import Estimate
-from tolok.stats.pairing import Model, by_resampling, by_unit
+from tolok.stats.pairing import Model, by_unit
 
 
 def paired_test(first: Model, other: Model, factor: float, difference: Estimate) -> tuple[float, str]:
-    """The p-value, and the name of its test."""
+    """The p-value, and the name of its test. All but McNemar's use the standard error of the interval."""
     from scipy import special
 
     (measure, tally), value = other, difference.value or 0.0
@@ -27,11 +27,8 @@ def paired_test(first: Model, other: Model, factor: float, difference: Estimate)
             return min(1.0, 2 * float(special.bdtr(min(counts), sum(counts), 0.5))), "exact McNemar"
         if named == "delong":
             test = "DeLong"
-        elif named is None and isinstance(state, Outcomes):
+        elif named is None and isinstance(state, Outcomes) and difference.method != "paired-moments":
             test = "shared resamples"
-            if difference.method == "paired-moments":
-                before, after = by_resampling(first, other)
-                variance = sum_of_squares(after.deviations - factor * before.deviations)
     if variance <= 1e-24 * value**2 or size < 2:
         # Every unit moved alike, so only the signs are evidence.
         return (1.0 if value == 0 else min(1.0, 2 ** (1 - size))), test

@@ -18,7 +18,7 @@ Model = tuple[BoundMetric, Tally]
 
 
 def paired_spreads(*models: Model) -> list[Spread]:
-    return _by_formula(*models) or by_resampling(*models)
+    return _by_formula(*models) or _by_resampling(*models)
 
 
 def by_unit(cases: Cases) -> Tally:
@@ -49,7 +49,7 @@ def _by_formula(*models: Model) -> list[Spread] | None:
     return found
 
 
-def by_resampling(*models: Model) -> list[Spread]:
+def _by_resampling(*models: Model) -> list[Spread]:
     states = [(measure, measure.state(tally.state(by_block))) for measure, tally in models]
     resamples, seed = resamples_for(sum(state.effort for _, state in states)), models[0][1].task.settings.seed
     draws = np.vstack([resample(state, [measure], resamples, seed) for measure, state in states])
