@@ -77,12 +77,15 @@ def squares_by(state: Outcomes, values: Floats | float, kind: Array, kinds: int,
     """For the outcomes `at`, each of a `kind`: the sum over units of their weighted values, squared."""
     if state.unit is None:
         return sum_by(kind, state.square[..., at] * np.square(values), kinds)
-    keys = state.unit[at].astype(np.int64) * kinds + kind
-    if len(keys) and keys.max() < 8 * len(keys):
-        found = np.arange(keys.max() + 1)
-    else:
-        found, keys = np.unique(keys, return_inverse=True)
-    return np.bincount(found % kinds, np.bincount(keys, state.weight[at] * values) ** 2, kinds)
+    unit, weighted = state.unit[at], state.weight[at] * values
+    units = int(unit.max(initial=0)) + 1
+    keys = np.multiply(kind, units, dtype=np.int64)
+    keys += unit
+    if kinds * units < 8 * len(keys):
+        sums = np.bincount(keys, weighted, kinds * units).reshape(kinds, units)
+        return np.einsum("ij,ij->i", sums, sums)
+    found, keys = np.unique(keys, return_inverse=True)
+    return np.bincount(found // units, np.bincount(keys, weighted) ** 2, kinds)
 
 
 def unit_weights(state: Outcomes, kind: Array, kinds: int, at: Ints | slice = slice(None)) -> Floats:

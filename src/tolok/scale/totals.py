@@ -75,7 +75,7 @@ class Totals:
             if not grouped and _links_rows(first) and _links_rows(second):
                 second = replace(second, unit=second.unit + self.size)
             elif not grouped:
-                first, second = _unlinked(first), _unlinked(second)
+                first, second = _without_links(first), _without_links(second)
             states[key] = merging.merged(first, second)
         factors = {} if self.cells is None or other.cells is None else shared(self.cells, other.cells)
         return Totals(self.size + other.size, states, *_merged_cells([self, other], factors))
@@ -153,8 +153,13 @@ def _links_rows(state: Any) -> bool:
     return isinstance(state, Outcomes) and state.unit is not None
 
 
+def _without_links(state: Any) -> Any:
+    return replace(state, unit=None) if _links_rows(state) else state
+
+
 def _unlinked(state: Any) -> Any:
-    return merging.merged(replace(state, unit=None)) if _links_rows(state) else state
+    """Without its links to the rows, and with the outcomes pooled that only they kept apart."""
+    return merging.merged(_without_links(state)) if _links_rows(state) else state
 
 
 def _bounded(state: Any) -> Any:

@@ -156,8 +156,8 @@ def _foreign_options(task: str) -> list[Option]:
 
 def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
     given = [*(each.value for each in inputs.sources), *map(inputs.arrays.get, ("truth", "pred"))]
-    are_arrays = all(each is None or _is_plain_array(each) for each in given)
-    if not (inputs.sources and are_arrays) and (name := detected(inputs, settings)):
+    given = [each for each in given if each is not None]
+    if not (given and all(map(_is_plain_array, given))) and (name := detected(inputs, settings)):
         return name
     from tolok.tasks.rows.inference import infer_from_rows
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce, singledispatch
 from typing import Any
@@ -14,7 +14,7 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.indicators import alike, is_sparse
 from tolok.core.states.calibration import STEPS, Calibration
 from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
-from tolok.core.states.outcomes import Outcomes, distinct
+from tolok.core.states.outcomes import Outcomes, distinct, is_one_each, ones
 from tolok.core.states.rounded import DIGITS, RoundedScores, RoundedValues
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.sketch import Sketch
@@ -139,11 +139,13 @@ def pooled(state: Any) -> Any:
     if isinstance(state, Values) and (state.value[1:] < state.value[:-1]).any():
         order = np.argsort(state.value)
         state = replace(state, value=state.value[order], **outcomes_at(state, order))
+    if isinstance(state, SortedScores) and (state.score[1:] != state.score[:-1]).all():
+        return state
     return merged(state) if isinstance(state, SortedScores | Values | LabelSetCounts) else state
 
 
 def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
-    count = state.count[index]
+    count = ones(len(index)) if is_one_each(state.count) else state.count[index]
     weight, square = (count, count) if _is_unweighted(state) else (state.weight[index], state.square[index])
     fields = {"moved": state.moved[index]} if isinstance(state, RoundedScores | RoundedValues) else {}
     unit = None if state.unit is None else state.unit[index]
@@ -151,16 +153,18 @@ def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
 
 
 def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
+    states = list(map(_with_ties_by_unit, states))
     exact, ends = zip(*map(_runs, states), strict=True)
     rounded = [
         _rounded(own, dropped) if _dropped(each) < dropped else own
         for each, own in zip(states, exact, strict=True)
     ]
-    values, edges, places = _distinct_values(rounded, ends)
+    values, edges, places = _distinct_values(rounded, [state.unit for state in states], ends)
     unit = None
     if states[0].unit is not None:
-        at, unit, places = _apart_by_unit(states, places)
-        values, edges = values[at], np.searchsorted(at, edges)
+        unit = np.empty(len(values), np.int64)
+        for state, place in zip(states, places, strict=True):
+            unit[place] = state.unit
     fields: dict[str, Any] = {**_summed(states, places, len(values)), "unit": unit}
     if dropped:
         fields |= {"dropped": dropped, "moved": np.zeros(len(values), bool)}
@@ -172,31 +176,40 @@ def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
     return (RoundedScores if dropped else SortedScores)(score=values, segments=segments, **fields)
 
 
-def _distinct_values(values: Sequence[Floats], ends: Sequence[Ints]) -> tuple[Floats, Ints, list[Ints]]:
-    """Of one or two states, run by run: the distinct values, the runs' edges, and where each outcome went."""
+def _distinct_values(
+    values: Sequence[Floats], units: Sequence[Ints | None], ends: Sequence[Ints]
+) -> tuple[Floats, Ints, list[Ints]]:
+    """Of one or two states: each unit's distinct values, the runs' edges, and where each outcome went."""
     places = [np.empty(len(each), np.int64) for each in values]
     out, edges = np.empty(sum(map(len, values))), [0]
-    ours, theirs = (
-        [*zip(np.split(values[at], ends[at][:-1]), np.split(places[at], ends[at][:-1]), strict=True)]
-        if at < len(values)
-        else [(NOTHING, NOWHERE)] * len(ends[0])
-        for at in (0, 1)
-    )
-    for first, second in zip(ours, theirs, strict=True):
-        edges.append(merge_runs(first[0], second[0], first[1], second[1], out, edges[-1]))
+
+    def runs(at: int) -> Iterable[tuple[Array, ...]]:
+        if at == len(values):
+            return [(NOTHING, NOWHERE, NOWHERE)] * len(ends[0])
+        unit = NOWHERE if units[0] is None else np.ascontiguousarray(units[at], np.int64)
+        return zip(*(np.split(each, ends[at][:-1]) for each in (values[at], unit, places[at])), strict=True)
+
+    for first, second in zip(runs(0), runs(1), strict=True):
+        edges.append(merge_runs(*first, *second, out, edges[-1]))
     out.resize(edges[-1], refcheck=False)
     return out, np.array(edges), places
 
 
-def _apart_by_unit(states: Sequence[Outcomes], places: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
-    """One outcome for each value in each group: its value's place, its group, and where the old ones went."""
-    place, unit = np.concatenate(places), np.concatenate([state.unit for state in states])
-    keys = place * (int(unit.max()) + 1) + unit
-    order = np.argsort(keys, kind="stable")  # quick, since they are nearly in two rising runs
-    is_new = np.diff(keys[order], prepend=-1) > 0
-    outcome, firsts = np.empty(len(keys), np.int64), order[is_new]
-    outcome[order] = np.cumsum(is_new) - 1
-    return place[firsts], unit[firsts], _of_each(states, outcome)
+def _with_ties_by_unit(state: Sorted) -> Sorted:
+    """Put the outcomes that have one value in the order of their units, as merging needs them."""
+    if state.unit is None:
+        return state
+    values, ends = _runs(state)
+    is_tied = np.zeros(len(values) + 1, bool)  # with the outcome before it
+    np.equal(values[1:], values[:-1], out=is_tied[1:-1])
+    is_tied[ends] = False
+    tied = np.flatnonzero(is_tied[1:] | is_tied[:-1])
+    keys = np.cumsum(~is_tied[tied]) * (int(state.unit.max(initial=0)) + 1) + state.unit[tied]
+    if (keys[1:] >= keys[:-1]).all():
+        return state
+    order = np.arange(len(values))
+    order[tied] = tied[np.argsort(keys)]
+    return replace(state, **outcomes_at(state, order))
 
 
 def _of_each(states: Sequence[Outcomes], values: Array) -> list[Array]:
@@ -233,7 +246,8 @@ def _summed(states: Sequence[Outcomes], places: Sequence[Ints], size: int) -> di
             np.add.at(sums, place, getattr(state, name))
         return sums
 
-    count = total("count")
+    are_apart = size == sum(map(len, states)) and all(is_one_each(state.count) for state in states)
+    count = ones(size) if are_apart else total("count")
     if all(map(_is_unweighted, states)):
         return {"count": count, "weight": count, "square": count}
     return {"count": count, "weight": total("weight"), "square": total("square")}

@@ -116,19 +116,43 @@ def sort_scores(
         run(_sort, [part for a, b, c in segments for part in (score[a:b], score[b:c])])
         return SortedScores(score=score, segments=segments, **one_each(len(score)))
 
-    def order_side(job: tuple[int, bool]) -> Ints:
-        (positive, scores), (start, split, _) = columns[job[0]], segments[job[0]]
-        members = np.flatnonzero(positive == job[1])
-        members = members[np.argsort(scores[members])]
-        at = split if job[1] else start
-        score[at : at + len(members)] = scores[members]
-        return members
+    carried = [None if each is None else np.empty(len(score), each.dtype) for each in (weight, unit)]
 
-    order = np.concatenate(
-        run(order_side, [(i, side) for i in range(len(columns)) for side in (False, True)])
-    )
-    carried = [None if values is None else values[order] for values in (weight, unit)]
+    def sort_side(job: tuple[int, bool]) -> None:
+        (positive, scores), side = columns[job[0]], job[1]
+        place = slice(*segments[job[0], side : side + 2])
+        members = np.flatnonzero(positive == side)
+        order, score[place] = _in_order(scores[members].astype(np.float64, copy=False))
+        members = members[order]
+        for values, out in zip((weight, unit), carried, strict=True):
+            if values is not None and out is not None:
+                out[place] = values[members]
+
+    run(sort_side, [(i, side) for i in range(len(columns)) for side in (False, True)])
     return SortedScores(score=score, segments=segments, **one_each(len(score), *carried))
+
+
+def _in_order(values: Floats) -> tuple[Ints, Floats]:
+    """The order that sorts the values, and the sorted values.
+
+    NumPy sorts numbers several times as fast as it finds their order. So each value's last binary digits
+    make way for its position, and the few values that only those digits tell apart are put right after.
+    """
+    positions, bits = (1 << len(values).bit_length()) - 1, values.view(np.int64)
+    keys = bits >> 63
+    keys &= np.iinfo(np.int64).max
+    keys ^= bits  # whole numbers in the order of the floats, negative ones included
+    keys &= ~positions
+    keys |= np.arange(len(values))
+    keys.sort()
+    order = keys & positions
+    values = values[order]
+    if (values[1:] < values[:-1]).any():
+        is_close = (keys[1:] ^ keys[:-1]).view(np.uint64) <= positions
+        close = np.flatnonzero(np.append(is_close, False) | np.append(False, is_close))
+        rising = close[np.argsort(values[close])]
+        order[close], values[close] = order[rising], values[rising]
+    return order, values
 
 
 def _split(positive: Bools, score: Floats, low: int, high: int, out: Floats) -> None:
