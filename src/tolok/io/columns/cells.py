@@ -249,6 +249,9 @@ def text_of(column: Column) -> pl.Series:
             return pl.Series(list(map(spelled, cells)), dtype=pl.String)
     elif values.dtype in (pl.Datetime, pl.Duration, pl.Time):
         return _text_of_times(values)
+    elif values.dtype == pl.Date and not values.null_count():  # each is spelled once, as above
+        codes, firsts = distinct_in_array(values.to_physical().to_numpy(), len(values))
+        return values.gather(firsts).cast(pl.String).gather(codes)
     elif values.dtype.is_float():
         return text_of(Column(column.name, values.to_numpy()))
     elif not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date)):

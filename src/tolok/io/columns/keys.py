@@ -90,6 +90,9 @@ def comparable_keys(*columns: Column) -> list[pl.Series]:
 def _number_few(columns: Sequence[Column], missing: str | None) -> tuple[list[Ints], Sequence[str]] | None:
     found = []
     for column in columns:
+        step = len(column) // (4 * FEW_KEYS)
+        if step > 4 and distinct(column.take(slice(None, None, step)), FEW_KEYS)[0] is None:
+            return None  # in a sorted column, a count from the top would be slow to show it
         codes, values = distinct(column, FEW_KEYS)
         if codes is None or any(getattr(value, "tzinfo", None) for value in values[:2]):
             return None  # Python takes the hour that repeats in autumn for one

@@ -54,6 +54,12 @@ def read_as(column: Column, form: Form, task: RowTask) -> Floats | pl.Series:
         return floats_with_gaps(column)
     if form == "class" and (found := distinct(column, 100_000))[0] is not None:
         return pl.Series(task.class_names(found[1]), dtype=pl.String).gather(found[0])
+    if "compared text" not in column.cache:  # several checks ask for it
+        column.cache["compared text"] = _compared_text(column)
+    return column.cache["compared text"]
+
+
+def _compared_text(column: Column) -> pl.Series:
     text = text_of(column)
     if text.str.len_bytes().sum() > text.str.len_chars().sum():  # an accent can be typed in two ways
         text = text.str.normalize("NFC")
