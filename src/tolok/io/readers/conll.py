@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
+from tolok.io.readers.lists import lists_of
 from tolok.io.readers.table import Column, Origin, Table
 from tolok.io.readers.text import as_utf8, with_plain_line_ends
 
 EXTENSIONS = (".conll", ".conll03", ".conll2003", ".iob", ".iob2", ".bio")
 _TAG = re.compile(r"O|[BIESLU](?:[-_](.+))?|-100")
-_BLANKS, _TABS = re.compile(r"[ \t]+"), re.compile(r" *\t[ \t]*")
+_BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
 _METADATA = re.compile(r"# *[\w.-]+ = ")
 _DOCUMENT = "-DOCSTART-"
 
@@ -35,34 +36,25 @@ def is_conll(start: str, extension: str) -> bool:
 def read_conll(data: bytes, name: str) -> Table:
     """A row for each sentence, with a list in each column. Its line is that of its first token."""
     text = with_plain_line_ends(as_utf8(data, name)[0]).decode()
-    tokens: list[str] = []
-    numbers: list[int] = []
-    starts: list[int] = []
-    documents: list[int] = []
-    document, is_open = 0, False
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip(" \t\r")
-        if not line or line.startswith(_DOCUMENT):
-            document, is_open = document + bool(line), False
-        elif not _is_comment(line):
-            if not is_open:
-                starts.append(len(tokens))
-                documents.append(document)
-            tokens.append(line)
-            numbers.append(number)
-            is_open = True
-    if not tokens:
+    lines = pl.Series([text]).str.split("\n").explode().str.strip_chars(" \t\r")
+    is_document = lines.str.starts_with(_DOCUMENT).to_numpy()
+    is_break = is_document | (lines == "").to_numpy()
+    is_token, marked = ~is_break, lines.str.starts_with("#").arg_true().to_numpy()
+    is_token[marked] = [not _is_comment(line) for line in lines.gather(marked)]
+    places = np.flatnonzero(is_token)
+    if not len(places):
         raise InputError(f"{name} holds no tokens.")
-    fields = _fields(tokens, numbers, name)
-    origin = Origin(name, "the sentence at line", np.array(numbers)[starts], is_file=True)
-    edges = list(zip(starts, [*starts[1:], len(tokens)], strict=True))
+    fields = _fields(lines.gather(places), places + 1, name)
+    starts = np.flatnonzero(np.diff(np.cumsum(is_break)[places], prepend=-1))
+    documents = np.cumsum(is_document)[places[starts]]
+    origin = Origin(name, "the sentence at line", places[starts] + 1, is_file=True)
 
     def column(at: int) -> Column:
         if at == len(fields):
-            return Column("", np.array(documents), origin)
-        return Column("", pl.Series([fields[at][start:end] for start, end in edges]), origin)
+            return Column("", documents, origin)
+        return Column("", lists_of(fields[at], np.diff(starts, append=len(places))), origin)
 
-    names = _names(fields) + ["document"] * (documents[0] != documents[-1])
+    names = _names(fields) + ["document"] * bool(documents[0] != documents[-1])
     return Table(origin, names, len(starts), lambda positions: map(column, positions))
 
 
@@ -71,22 +63,22 @@ def _is_comment(line: str) -> bool:
     return line[0] == "#" and bool(_METADATA.match(line) or not _TAG.fullmatch(line.split()[-1]))
 
 
-def _fields(lines: list[str], numbers: list[int], name: str) -> list[tuple[str, ...]]:
+def _fields(lines: pl.Series, numbers: Ints, name: str) -> list[pl.Series]:
     """The columns. Between tabs, a token may hold spaces."""
     for separator in (_BLANKS, _TABS) if "\t" in lines[0] else (_BLANKS,):
-        rows = list(map(separator.split, lines))
-        widths = Counter(map(len, rows))
-        if len(widths) == 1:
-            return list(zip(*rows, strict=True))
-    usual = widths.most_common(1)[0][0]
-    at = next(at for at, row in enumerate(rows) if len(row) != usual)
+        rows = lines.str.replace_all(separator, "\t").str.split("\t")
+        widths = rows.list.len().to_numpy()
+        if (widths == widths[0]).all():
+            return [rows.list.get(at) for at in range(widths[0])]
+    usual = Counter(widths.tolist()).most_common(1)[0][0]
+    at = (widths != usual).argmax()
     raise InputError(
-        f"{name}, line {numbers[at]}: most lines have {usual} columns, and this one has {len(rows[at])}. "
+        f"{name}, line {numbers[at]}: most lines have {usual} columns, and this one has {widths[at]}. "
         "Give each token a line with all its tags, and use tabs if tokens hold spaces."
     )
 
 
-def _names(fields: list[tuple[str, ...]]) -> list[str]:
+def _names(fields: list[pl.Series]) -> list[str]:
     """The last two columns are the truth and the prediction, as for conlleval, if they tag the same thing.
 
     Of three such columns nobody can tell the roles, so they keep their numbers.
@@ -100,9 +92,10 @@ def _names(fields: list[tuple[str, ...]]) -> list[str]:
     return names[:-alike] + {1: ["tags"], 2: ["truth", "pred"]}.get(alike, names[-alike:])
 
 
-def _types(cells: Sequence[str]) -> set[str] | None:
+def _types(cells: pl.Series) -> set[str] | None:
     """The entity types in a column. None if it is not mostly tags."""
-    found = [(match, count) for cell, count in Counter(cells).items() if (match := _TAG.fullmatch(cell))]
+    counts = cells.value_counts().iter_rows()
+    found = [(match, count) for cell, count in counts if (match := _TAG.fullmatch(cell))]
     if 2 * sum(count for _, count in found) <= len(cells):
         return None
     return {match[1].casefold() for match, _ in found if match[1]}

@@ -1,7 +1,7 @@
 """Columns and tables from Python objects. Frameworks are known by their modules, and never imported."""
 
 from collections.abc import Iterable, Mapping, Set
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -258,11 +258,16 @@ def _from_rows(rows: Any, name: str) -> Any:
     firsts = (next(iter(row)) for row in rows if isinstance(row, _COLLECTIONS) and len(row))
     if any(map(_is_record, islice(firsts, 100))):
         return np.fromiter(rows, object, len(rows))  # records, such as a pipeline's labels with their scores
-    if all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 0 for row in rows):
+    are_even = all(
+        isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 0 for row in rows
+    )
+    if are_even and not isinstance(rows[0][0], str):
         matrix = np.asarray(rows)
         if matrix.dtype.kind in "biuf" or matrix.ndim != 2:
             return _from_array(matrix, name)
     import polars as pl
+
+    from tolok.io.readers.lists import lists_of
 
     for at, row in enumerate(rows):
         if row is not None and not isinstance(row, _COLLECTIONS):
@@ -270,7 +275,7 @@ def _from_rows(rows: Any, name: str) -> Any:
     lists = [
         None if row is None else row.tolist() if isinstance(row, np.ndarray) else list(row) for row in rows
     ]
-    cells = np.fromiter((cell for row in lists for cell in row or ()), object)
+    cells = list(chain.from_iterable(filter(None, lists)))
     kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, (*_COLLECTIONS, Mapping)) for kind in kinds):
         raise InputError(f"{name} holds lists within lists. Give one flat list per row.")
@@ -278,8 +283,10 @@ def _from_rows(rows: Any, name: str) -> Any:
         convert: Any = int
     else:
         convert = float if all(issubclass(kind, int | float | np.number) for kind in kinds) else str
-    lists = [row and [None if cell is None else convert(cell) for cell in row] for row in lists]
-    return pl.Series(lists, dtype=pl.List({int: pl.Int64, float: pl.Float64, str: pl.String}[convert]))
+    if kinds != {convert}:
+        cells = [None if cell is None else convert(cell) for cell in cells]
+    flat = pl.Series(cells, dtype={int: pl.Int64, float: pl.Float64, str: pl.String}[convert])
+    return lists_of(flat, np.array([-1 if row is None else len(row) for row in lists]))
 
 
 def _from_pandas(values: Any, name: str) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tolok.common.errors import InputError
+from tolok.io.readers.lists import lists_of
 
 
 def record_lists(rows: Sequence[Any], name: str) -> pl.Series:
@@ -21,9 +22,7 @@ def record_lists(rows: Sequence[Any], name: str) -> pl.Series:
     keys = dict.fromkeys(key for record in records for key in record) or [""]
     fields = pl.DataFrame({str(key): _field([record.get(key) for record in records]) for key in keys})
     sizes = np.array([0 if row is None else len(row) for row in rows], np.int64)
-    cells = pl.DataFrame({"row": np.repeat(np.arange(len(rows)), sizes), "record": fields.to_struct()})
-    filled = cells.group_by("row", maintain_order=True).agg("record")["record"]
-    return filled.gather(pl.Series(np.cumsum(sizes > 0) - 1).set(pl.Series(sizes == 0), None))
+    return lists_of(fields.to_struct(), np.where(sizes > 0, sizes, -1))
 
 
 def _field(cells: list[Any]) -> pl.Series:
