@@ -38,7 +38,11 @@ def test_each_score_of_each_group_is_kept_once_and_in_order(kind, groups, is_wei
 
     whole = merged(*states)
     found = [
-        ((at, side, whole.score[row], whole.unit[row] if groups else None), whole.count[row], whole.weight[row])
+        (
+            (at, side, whole.score[row], whole.unit[row] if groups else None),
+            whole.count[row],
+            whole.weight[row],
+        )
         for at in range(3)
         for side, rows in enumerate(whole.sides(at))
         for row in range(rows.start, rows.stop)

@@ -54,5 +54,7 @@ def _are_equal(old: Any, new: Any) -> bool:
         (name, each) for name, each in getattr(new, "__dict__", {}).items() if isinstance(each, np.ndarray)
     )
     return all(
-        np.array_equal(getattr(old, name), each, equal_nan=each.dtype.kind == "f") for name, each in arrays
+        np.array_equal(getattr(old, name), each)  # allowing for NaN takes far longer
+        or np.array_equal(getattr(old, name), each, equal_nan=each.dtype.kind == "f")
+        for name, each in arrays
     )
