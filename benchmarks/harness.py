@@ -68,18 +68,18 @@ def _call(work):
     return result, time.perf_counter() - started
 
 
-def _in_turn(works, first):
+def _in_turn(works, first, seconds=SECONDS):
     """The median time of each, called in turn after a warm-up. Slow work has only that `first` time."""
-    rounds = min(MOST_CALLS, int(SECONDS / sum(first)))
-    if rounds < 3 and sum(first) > 2 * SECONDS:
+    rounds = min(MOST_CALLS, int(seconds / sum(first)))
+    if rounds < 3 and sum(first) > 2 * seconds:
         return first
     return np.median([[_call(work)[1] for work in works] for _ in range(max(rounds, 3))], axis=0).tolist()
 
 
-def timed(work):
-    """The result, and the median time of a call."""
+def timed(work, seconds=SECONDS):
+    """The result, and the median time of as many calls as fit in about so many seconds."""
     result, first = _call(work)
-    return result, _in_turn([work], [first])[0]
+    return result, _in_turn([work], [first], seconds)[0]
 
 
 def race(work, ours, peers, goal=None, tolerance=1e-9, note="", known=None):

@@ -1,9 +1,11 @@
-"""Resampling beside rapidstats, and what intervals and slices add to a run."""
+"""Resampling beside rapidstats, and what intervals, slices and comparisons add to a run."""
+
+from functools import partial
 
 import numpy as np
 import polars as pl
 import rapidstats
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 import tolok
 from benchmarks.harness import SCRATCH, TOLOK, Row, duration, main, process, race, timed
@@ -22,8 +24,22 @@ def scored(rows):
     return truth, expit(2 * rng.normal(size=rows) + 4 * truth - 3), rng.integers(SLICES, size=rows)
 
 
+def class_scores(rng, truth, classes, skill=2.0):
+    return softmax(skill * np.eye(classes)[truth] + rng.normal(size=(len(truth), classes)), axis=1)
+
+
+def comparisons():
+    rng = np.random.default_rng(0)
+    for kind, classes in ("a score", 2), ("10 scores", 10):
+        truth = rng.integers(classes, size=20_000)
+        matrices = {f"model {at}": class_scores(rng, truth, classes, 2 + at / 20) for at in range(10)}
+        models = {name: each[:, 1] if classes == 2 else each for name, each in matrices.items()}
+        _, seconds = timed(partial(tolok.compare, truth, models))
+        yield Row(f"ten models compared on 20,000 rows of {kind}", seconds, note=f"goal: {duration(2)}")
+
+
 def resampled(truth, score):
-    """Tolok's own interval needs no resamples here, so this asks for them, as a paired test does."""
+    """Tolok's own interval needs no resamples here, so this asks for them."""
     evidence = gather(*prepare(truth, None, {"score": score, "metrics": "average_precision"})[:2])
     (measure,) = measures(evidence.task, ["average_precision"])
     return np.quantile(resample(measure.state(evidence.tally), [measure], RESAMPLES, 0), [0.025, 0.975])
@@ -56,6 +72,7 @@ def rows():
         yield Row(f"default metrics with intervals, 1M rows, {door}", whole, note=f"goal: {duration(2)}")
         note = f"{sliced / whole:.1f} times the unsliced run; goal: at most 5"
         yield Row(f"the same by 1,000 slices, {door}", sliced, note=note)
+    yield from comparisons()
 
 
 if __name__ == "__main__":

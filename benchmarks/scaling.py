@@ -13,6 +13,7 @@ import polars as pl
 
 import tolok
 from benchmarks.harness import SCRATCH, TOLOK, Row, main, process, timed
+from benchmarks.intervals import class_scores
 from tolok.common.settings import Settings
 from tolok.io.readers.folders import DataFile
 from tolok.scale import files
@@ -59,19 +60,28 @@ def evaluated(folder, *options):
 
 
 def updates():
-    batch, calls = scored(256 * 20_000, 0), 20_000
+    calls = 20_000
+    batch = scored(256 * calls, 0)
     truth, score = (batch[name].to_numpy().reshape(calls, 256) for name in ("truth", "score"))
+    yield update_row("labels", truth, "pred", (score > 0.5).astype(np.int8), 50)
+    yield update_row("scores", truth, "score", score, 50)
+    for calls in 3_000, 10_000:  # the second has so many scores that they are rounded
+        rng = np.random.default_rng(0)
+        truth = rng.integers(10, size=calls * 256)
+        score = class_scores(rng, truth, 10)
+        yield update_row("10 scores", truth.reshape(-1, 256), "score", score.reshape(-1, 256, 10), 100)
 
-    def epoch(role, values):
+
+def update_row(work, truth, role, values, goal):
+    def epoch():
         running = tolok.Evaluator()
-        for at in range(calls):
-            running.update(truth[at], **{role: values[at]})
+        for each, own in zip(truth, values, strict=True):
+            running.update(each, **{role: own})
+        return running
 
-    for work, role, values in ("labels", "pred", (score > 0.5).astype(np.int8)), ("scores", "score", score):
-        _, seconds = timed(lambda role=role, values=values: epoch(role, values))
-        yield Row(
-            f"Evaluator.update, 256 rows of {work}", seconds / calls, note="tallying included; goal 50 µs"
-        )
+    running, seconds = timed(epoch)
+    note = f"tallying included; goal {goal} µs; then `result` {duration(timed(running.result)[1])}"
+    return Row(f"Evaluator.update, {len(truth):,} times 256 rows of {work}", seconds / len(truth), note=note)
 
 
 def csv():

@@ -88,8 +88,12 @@ def as_coco(job, corners=28):
 
 
 def write_coco(job, folder: Path):
+    return write_json(as_coco(job), folder)
+
+
+def write_json(sides, folder: Path):
     paths = folder / "instances.json", folder / "detections.json"
-    for path, content in zip(paths, as_coco(job), strict=True):
+    for path, content in zip(paths, sides, strict=True):
         path.write_text(json.dumps(content))
     return paths
 

@@ -24,6 +24,16 @@ def street_like(rng):
     return maps
 
 
+def streets(images, step=1):
+    """The true maps and the predicted ones, with only every `step`th row and column of pixels."""
+    rng = np.random.default_rng(0)
+    scenes = np.array([street_like(rng) for _ in range(10)])[..., ::step, ::step]
+    # Each scene is used again, moved sideways.
+    return [
+        np.array([np.roll(scenes[at % 10, side], 7 * at, axis=1) for at in range(images)]) for side in (0, 1)
+    ]
+
+
 def saved(maps, name, palette):
     folder = SCRATCH / "maps" / name
     shutil.rmtree(folder, ignore_errors=True)
@@ -54,11 +64,7 @@ def row(kind, method, truth, pred, goal):
 
 
 def rows():
-    rng = np.random.default_rng(0)
-    scenes = [street_like(rng) for _ in range(10)]  # each is used again, moved sideways
-    truth, pred = (
-        np.array([np.roll(scenes[at % 10][side], 7 * at, axis=1) for at in range(IMAGES)]) for side in (0, 1)
-    )
+    truth, pred = streets(IMAGES)
     yield row("arrays", "update", truth, pred, 2)
     yield row("arrays of int64", "update", truth.astype(np.int64), pred.astype(np.int64), None)
     for kind, palette in ("grey", False), ("palette", True):
