@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import tolok
-from benchmarks.harness import SCRATCH, TOLOK, Row, main, process, timed
+from benchmarks.harness import SCRATCH, TOLOK, Row, duration, main, process, timed
 from benchmarks.intervals import class_scores
 from tolok.common.settings import Settings
 from tolok.io.readers.folders import DataFile

@@ -159,12 +159,15 @@ def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
         _rounded(own, dropped) if _dropped(each) < dropped else own
         for each, own in zip(states, exact, strict=True)
     ]
-    values, edges, places = _distinct_values(rounded, [state.unit for state in states], ends)
+    units = [
+        NOWHERE if states[0].unit is None else np.ascontiguousarray(each.unit, np.int64) for each in states
+    ]
+    values, edges, places = _distinct_values(rounded, units, ends)
     unit = None
     if states[0].unit is not None:
         unit = np.empty(len(values), np.int64)
-        for state, place in zip(states, places, strict=True):
-            unit[place] = state.unit
+        for own, place in zip(units, places, strict=True):
+            unit[place] = own
     fields: dict[str, Any] = {**_summed(states, places, len(values)), "unit": unit}
     if dropped:
         fields |= {"dropped": dropped, "moved": np.zeros(len(values), bool)}
@@ -177,17 +180,17 @@ def _merged_runs(states: Sequence[Sorted], dropped: int) -> Sorted:
 
 
 def _distinct_values(
-    values: Sequence[Floats], units: Sequence[Ints | None], ends: Sequence[Ints]
+    values: Sequence[Floats], units: Sequence[Ints], ends: Sequence[Ints]
 ) -> tuple[Floats, Ints, list[Ints]]:
     """Of one or two states: each unit's distinct values, the runs' edges, and where each outcome went."""
     places = [np.empty(len(each), np.int64) for each in values]
     out, edges = np.empty(sum(map(len, values))), [0]
 
-    def runs(at: int) -> Iterable[tuple[Array, ...]]:
+    def runs(at: int) -> Iterable[tuple[Floats, Ints, Ints]]:
         if at == len(values):
             return [(NOTHING, NOWHERE, NOWHERE)] * len(ends[0])
-        unit = NOWHERE if units[0] is None else np.ascontiguousarray(units[at], np.int64)
-        return zip(*(np.split(each, ends[at][:-1]) for each in (values[at], unit, places[at])), strict=True)
+        fields = values[at], units[at], places[at]
+        return zip(*(np.split(each, ends[at][:-1]) for each in fields), strict=True)
 
     for first, second in zip(runs(0), runs(1), strict=True):
         edges.append(merge_runs(*first, *second, out, edges[-1]))
