@@ -13,6 +13,7 @@ from tolok.core.metric import METRICS
 from tolok.core.names import MetricName
 from tolok.stats import resampling
 from tolok.tasks.catalogue import register_all
+from tolok.tasks.classification import label_spread
 from tolok.tasks.ranking import lists
 
 
@@ -153,6 +154,8 @@ def test_the_number_of_cores_changes_nothing(task, monkeypatch):
     if task in ROW_TASKS:  # enough rows for several spans
         rows = np.tile(np.arange(200), 2 * parallel.SPAN // 200 + 1)
         data, given = data.take(rows), {}
+    if task == "spans":  # as with very many types, where no formula is used
+        monkeypatch.setattr(label_spread, "MOST_CELLS", 0)
     if task == "segmentation":  # its maps are small
         monkeypatch.setattr(parallel, "SPAN", 256)
     threads = []
