@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from tolok.common.arrays import Floats
 from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric
+from tolok.core.spread import once_per_state
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.tally import Tally
 from tolok.stats import deviations
@@ -52,7 +54,7 @@ def _by_formula(*models: Model) -> list[Spread] | None:
 def _by_resampling(*models: Model) -> list[Spread]:
     states = [(measure, measure.state(tally.state(by_block))) for measure, tally in models]
     resamples, seed = resamples_for(sum(state.effort for _, state in states)), models[0][1].task.settings.seed
-    draws = np.vstack([resample(state, [measure], resamples, seed) for measure, state in states])
+    draws = np.vstack([_draws(measure, state, resamples, seed) for measure, state in states])
     draws[:, ~np.isfinite(draws).all(axis=0)] = np.nan
     # The size is that of the units, not of the blocks.
     wholes = [(measure, measure.state(tally)) for measure, tally in models]
@@ -60,3 +62,16 @@ def _by_resampling(*models: Model) -> list[Spread]:
         deviations.from_draws(measure, state, float(measure.value(state)), row)
         for (measure, state), row in zip(wholes, draws, strict=True)
     ]
+
+
+def _draws(measure: BoundMetric, state: Outcomes, resamples: int, seed: int) -> Floats:
+    """Kept on the state, since the first model is set against each of the others."""
+    kept, key = _kept_draws(state), (measure.text, resamples, seed)
+    if key not in kept:
+        kept[key] = resample(state, [measure], resamples, seed)
+    return kept[key]
+
+
+@once_per_state
+def _kept_draws(state: Outcomes) -> dict[tuple[str, int, int], Floats]:
+    return {}

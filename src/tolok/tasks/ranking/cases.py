@@ -81,7 +81,8 @@ class Users(Cases):
             truth = truth.filter(pl.col("user").is_in(self.ids().values.cast(pl.String).implode()))
         # Only the order in each list matters, not the scores that gave it.
         listed = pl.DataFrame({"user": run.ids.gather(lists.users), "place": -lists.sign * lists.values})
-        listed = listed.with_columns(item=lists.items.cast(pl.String)).sort("user", "place", "item")
+        rank = run.ids.rank("dense").gather(lists.users)  # numbers sort far sooner than text
+        listed = listed.with_columns(item=lists.items.cast(pl.String)).sort(rank, "place", "item")
         return [_text(truth), truth["relevance"].to_numpy()], [_text(listed)]
 
 
