@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from tolok.common.arrays import Array
 from tolok.common.errors import listing, quoted
 from tolok.common.wording import count, plural
@@ -90,13 +88,6 @@ class Context(Review):
     rows: Any = None  # what the task wants back in `review`
 
 
-def some_of(tally: Tally, size: int = SAMPLE) -> Tally:
-    """A random part of a large test set, for a check that no metric has paid for."""
-    if tally.size <= 2 * size or tally.rows().weight is not None:  # a few rows may weigh the most
-        return tally
-    return Tally.of(tally.rows().take(np.random.default_rng(0).integers(tally.size, size=size)))
-
-
 def rows_per_unit(tally: Tally) -> float:
     """How many cases there are for each independent one."""
     group = None if tally.cases is None else tally.cases.group
@@ -143,3 +134,13 @@ def overlap(source: str, shared: int, total: int, kind: str, first: str | None =
     return Finding(
         "train_overlap", message, advice, "invalid", {"kind": kind, "shared": shared, "total": total}
     )
+
+
+def counts_up(stems: set[str]) -> bool:
+    """Such as 1, 2, 3 or frame_000, frame_001: names that each export starts again."""
+    numbers = [stem[len(stem.rstrip("0123456789")) :] for stem in stems]
+    if not numbers or not all(0 < len(each) < 16 for each in numbers):
+        return False
+    if len(stems) < 3 and not all(map(str.isdecimal, stems)):  # too few to show a series
+        return False
+    return min(map(int, numbers)) <= 1 and len(numbers) >= DENSE * max(map(int, numbers))

@@ -22,7 +22,7 @@ from tolok.io.columns.labels import MOST_CLASSES, code_type, small_numbers
 from tolok.io.columns.numbers import to_floats
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
-from tolok.tasks.rows.reading import weights_of
+from tolok.tasks.rows.columns import weights_of
 
 NO_MEASURE: Any = None  # for the formulas that do not look at how they were asked for
 

@@ -10,7 +10,7 @@ from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.sequences import is_sequence
 from tolok.io.inputs import Inputs
 from tolok.tasks.classification.cases import Classified
-from tolok.tasks.rows.reading import Rows
+from tolok.tasks.rows.columns import Rows
 
 _SEPARATOR = re.compile(r"[;|]")
 

@@ -16,7 +16,7 @@ from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import Classified
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows.answers import NUMBERED_NOTE, without_label_prefix
-from tolok.tasks.rows.reading import Rows
+from tolok.tasks.rows.columns import Rows
 
 NEARLY = 0.98  # 1/3 may be written as 0.33
 GLANCE = 1000

@@ -7,7 +7,7 @@ from tolok.io.columns.label_sets import encode_label_sets
 from tolok.io.columns.labels import Labels, encode_labels, label_name
 from tolok.io.columns.sequences import PADDING, PADS
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.rows.reading import Rows
+from tolok.tasks.rows.columns import Rows
 
 
 def read_labels(rows: Rows, settings: Settings, multilabel: bool, like: Classification | None) -> Labels:

@@ -25,7 +25,8 @@ from tolok.tasks.classification.labels import read_labels
 from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.classification.top_k import with_first_labels
-from tolok.tasks.rows.reading import Rows, RowView, rows_of, weights_of
+from tolok.tasks.rows.columns import Rows, RowView, weights_of
+from tolok.tasks.rows.reading import rows_of
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Classified:

@@ -21,7 +21,7 @@ from tolok.io.columns.wrappers import bare
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.classification.conventions import CONVENTIONAL
 from tolok.tasks.classification.task import Classification
-from tolok.tasks.rows.reading import Rows
+from tolok.tasks.rows.columns import Rows
 
 MOST_SEARCHED = 2000  # columns, for the classes that no case has
 AGREEMENT = 0.9  # of the predicted labels with the highest score, where the names alone prove little

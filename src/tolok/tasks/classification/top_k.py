@@ -19,7 +19,7 @@ from tolok.io.columns.labels import encode_labels
 from tolok.io.columns.numbers import kind_of
 from tolok.io.readers.table import Column
 from tolok.tasks.classification.cases import Classified
-from tolok.tasks.rows.reading import Rows
+from tolok.tasks.rows.columns import Rows
 
 K = Parameter("k", "K, the number of answers", 5, True, whole=True, selects=True, is_default=True)
 UNLISTED = np.iinfo(np.int32).max

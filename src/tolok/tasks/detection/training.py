@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.findings import Finding
-from tolok.core.review import DENSE, Context, Sample, Variable, overlap
+from tolok.core.review import Context, Sample, Variable, counts_up, overlap
 from tolok.io.inputs import Source
 from tolok.io.readers.table import folded
 from tolok.io.readers.text import read_text
@@ -91,16 +91,6 @@ def _parts(name: str) -> tuple[str, str]:
     folder, _, stem = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").rpartition("/")
     stem = ENDING.sub("", stem, count=1)
     return folder, (stem.lstrip("0") or "0") if stem.isdecimal() else stem
-
-
-def counts_up(stems: set[str]) -> bool:
-    """Such as 1, 2, 3 or frame_000, frame_001: names that each export starts again."""
-    numbers = [stem[len(stem.rstrip("0123456789")) :] for stem in stems]
-    if not numbers or not all(0 < len(each) < 16 for each in numbers):
-        return False
-    if len(stems) < 3 and not all(map(str.isdecimal, stems)):  # too few to show a series
-        return False
-    return min(map(int, numbers)) <= 1 and len(numbers) >= DENSE * max(map(int, numbers))
 
 
 def _layouts(image: Ints, box: Floats, images: int) -> list[Floats]:

@@ -16,7 +16,7 @@ from tolok.tasks.graded.cases import Grades, Questions
 from tolok.tasks.graded.formats.answers import Answers, answers_of
 from tolok.tasks.graded.scales import require_direction, require_within, scales_of
 from tolok.tasks.graded.task import Graded, Scale
-from tolok.tasks.rows.reading import weights_of
+from tolok.tasks.rows.columns import weights_of
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Questions:

@@ -20,7 +20,7 @@ from tolok.tasks.ranking.formats.sources import truth_and_lists
 from tolok.tasks.ranking.hits import is_rejected
 from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.task import Ranking, Search
-from tolok.tasks.rows.reading import weights_of
+from tolok.tasks.rows.columns import weights_of
 
 CONVENTION = (
     "Conventions are those of trec_eval -c: means are over the whole truth, precision@K divides by K and MAP "

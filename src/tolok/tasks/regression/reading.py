@@ -13,7 +13,8 @@ from tolok.io.inputs import Inputs
 from tolok.tasks.regression.cases import Predicted
 from tolok.tasks.regression.task import Regression
 from tolok.tasks.regression.units import require_one_unit
-from tolok.tasks.rows.reading import Rows, RowView, rows_of, weights_of
+from tolok.tasks.rows.columns import Rows, RowView, weights_of
+from tolok.tasks.rows.reading import rows_of
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Predicted:

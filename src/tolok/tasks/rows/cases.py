@@ -16,9 +16,9 @@ from tolok.core.task import Task
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Origin, Table, table_from_columns
+from tolok.tasks.rows.columns import RowView
 from tolok.tasks.rows.indexes import index_levels
 from tolok.tasks.rows.left_out import LeftOut
-from tolok.tasks.rows.reading import RowView
 
 ROW_OPTIONS = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled", "time_col"})
 POSITION = "\0position"  # no user's column has this name

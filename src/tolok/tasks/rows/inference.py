@@ -13,7 +13,8 @@ from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.sequences import PADDING
 from tolok.io.inputs import Inputs
-from tolok.tasks.rows.reading import Rows, rows_of
+from tolok.tasks.rows.columns import Rows
+from tolok.tasks.rows.reading import rows_of
 
 CLASSIFICATION = "classification"  # binary or multiclass: the number of classes will tell
 FEW_CLASSES = 20

@@ -3,133 +3,26 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from tolok.common.arrays import Bools, Floats, Ints
-from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import mark_as_truth
 from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.factor_names import MOST_SUSPECTS, suspect_named
-from tolok.io.columns.label_sets import holds_label_sets
-from tolok.io.columns.numbers import require_finite, to_floats
-from tolok.io.columns.roles import RECORDS, Tool, column_listing, header_hints
+from tolok.io.columns.roles import column_listing, header_hints
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of
-from tolok.io.readers.table import Column, Table, unnamed
-from tolok.tasks.rows import answers as row_answers
+from tolok.io.readers.table import Column, Table
+from tolok.tasks.rows.columns import Rows
 from tolok.tasks.rows.left_out import LeftOut, NothingLabelled, leaves_rows_out, rows_to_leave_out
 from tolok.tasks.rows.model_columns import are_points, refuse_same_column
 from tolok.tasks.rows.roles import Roles
 from tolok.tasks.rows.stacked import refuse_mixed_splits, refuse_stacked_runs
+from tolok.tasks.rows.unpacking import unpacked, with_numbered_labels, without_one_hot
 from tolok.tasks.rows.wrapped import with_bare_values
 
 ROLES = ("truth", "pred", "score", "weight", "id")
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Untyped columns by role, all in one order."""
-
-    truth: Column
-    pred: Column | None = None
-    scores: tuple[Column, ...] = ()
-    weight: Column | None = None
-    ids: Column | None = None
-    tables: tuple[Table, ...] = ()  # where the other columns are
-    attributes: dict[str, Column] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    tool: Tool | None = None  # that wrote the predictions, if their form tells
-    left_out: LeftOut = field(default_factory=LeftOut)
-    kept: Bools | None = None  # which of the rows that were given these are, if some are left out
-    rivals: tuple[str, ...] = ()  # the columns that hold other models' answers
-    is_one_column: bool = False  # the model is one column among others', so no scores are looked for
-    lent: Table | None = None  # the columns of --attributes, or of the first model
-
-    @property
-    def columns(self) -> list[Column]:
-        return [
-            each for each in (self.truth, self.pred, *self.scores, self.weight, self.ids) if each is not None
-        ]
-
-    def without(self, unlabelled: Bools, ignored: Bools, settings: Settings) -> Rows:
-        """The other rows, with these ones counted."""
-        gone = unlabelled | ignored
-        if not gone.any():
-            return self
-        check_aligned(
-            *(Column(each.label, each.values) for each in (*self.columns, *self.attributes.values()))
-        )
-
-        def values(name: str) -> Column | None:
-            is_known = name in self.attributes or any(table.find(name) for table in self.tables)
-            return self.other(name, "--by").take(gone) if is_known else None
-
-        index = np.flatnonzero(~gone)
-        kept = np.ones(len(gone), bool) if self.kept is None else self.kept.copy()
-        kept[np.flatnonzero(kept)[gone]] = False
-        pred, weight, ids = (
-            None if own is None else own.take(index) for own in (self.pred, self.weight, self.ids)
-        )
-        return replace(
-            self,
-            truth=self.truth.take(index),
-            pred=pred,
-            scores=tuple(each.take(index) for each in self.scores),
-            weight=weight,
-            ids=ids,
-            tables=tuple(table.take(index) for table in self.tables),
-            attributes={name: each.take(index) for name, each in self.attributes.items()},
-            left_out=self.left_out + LeftOut.of(int(unlabelled.sum()), int(ignored.sum()), values, settings),
-            kept=kept,
-        )
-
-    def other_names(self) -> list[str]:
-        used = {column.name for column in self.columns}
-        used.update(found for name in self.rivals for table in self.tables if (found := table.find(name)))
-        names = [*self.attributes, *(name for table in self.tables for name in table.names)]
-        return [name for name in dict.fromkeys(names) if name not in used and name != unnamed(0)]
-
-    def further(self, name: str, option: str) -> Column:
-        """A column of the model's own table if it has one, and otherwise any other of that name."""
-        for table in (*self.tables[-1:], self.lent):
-            if table is not None and (found := table.find(name)):
-                return table[found]
-        return self.other(name, option)
-
-    def other(self, name: str, option: str) -> Column:
-        if name in self.attributes:
-            return self.attributes[name]
-        for table in self.tables:
-            if found := table.find(name):
-                return table[found]
-        if not self.tables:
-            raise InputError(
-                f"There is no column {quoted(name)} ({option}). Pass its values, or a frame as data=."
-            )
-        known = list(dict.fromkeys(own for table in self.tables for own in table.names))
-        where = " or ".join(table.name for table in self.tables)
-        raise InputError(
-            f"There is no column {quoted(name)} ({option}) in {where}."
-            f"{suggestion(name, known)} The columns are {column_listing(known)}."
-        )
-
-
-@dataclass(frozen=True)
-class RowView:
-    """Some of the rows. Slicing only narrows the index, so a thousand slices copy no table."""
-
-    rows: Rows
-    index: Ints | None = None
-
-    def take(self, index: Ints) -> RowView:
-        return RowView(self.rows, index if self.index is None else self.index[index])
-
-    def pick(self, column: Column) -> Column:
-        return column if self.index is None else column.take(self.index)
 
 
 def rows_of(inputs: Inputs, settings: Settings) -> Rows:
@@ -150,23 +43,6 @@ def rows_as_given(inputs: Inputs, settings: Settings) -> Rows:
     return replace(rows, pred=column)
 
 
-def weights_of(column: Column | None) -> Floats | None:
-    if column is None:
-        return None
-    weight = to_floats(column, check=False)
-    if weight.ndim != 1:
-        raise InputError(f"{column.label} must hold one weight per row.")
-    lowest, highest = weight.min(), weight.max()
-    if not np.isfinite(lowest) or not np.isfinite(highest):
-        require_finite(column)
-    if lowest < 0:
-        row = int(weight.argmin())
-        raise InputError(f"{column.where(row)}: the weight {weight[row]:g} is negative.")
-    if highest and not 1e-100 <= highest <= 1e100:
-        raise InputError(f"The largest weight in {column.label} is {highest:g}. Give weights nearer 1.")
-    return weight
-
-
 def _answered_by(name: str, rows: Rows, inputs: Inputs, settings: Settings) -> Rows:
     """The first model's rows, with the answers in another column."""
     are_scores = bool(inputs.model_columns and settings.score_col)
@@ -178,17 +54,17 @@ def _answered_by(name: str, rows: Rows, inputs: Inputs, settings: Settings) -> R
         rows = replace(rows, pred=None, scores=(column,))
     else:
         rows = replace(rows, pred=column, scores=())
-    rows = _unpacked(replace(rows, tool=None, is_one_column=True), settings)
-    return _with_numbered_labels(with_bare_values(rows, settings))
+    rows = unpacked(replace(rows, tool=None, is_one_column=True), settings)
+    return with_numbered_labels(with_bare_values(rows, settings))
 
 
 def _gather(inputs: Inputs, settings: Settings) -> Rows:
     rows = _found(inputs, settings)
     if len(rows.truth):
-        rows = with_bare_values(_unpacked(rows, settings), settings, inputs.like)
+        rows = with_bare_values(unpacked(rows, settings), settings, inputs.like)
     if leaves_rows_out(settings):
         rows = rows.without(*rows_to_leave_out(rows.truth, rows.pred, settings), settings)
-    return _without_one_hot(_with_numbered_labels(_checked(rows, settings)), settings)
+    return without_one_hot(with_numbered_labels(_checked(rows, settings)), settings)
 
 
 def _found(inputs: Inputs, settings: Settings) -> Rows:
@@ -222,65 +98,6 @@ def _checked(rows: Rows, settings: Settings) -> Rows:
         refuse_stacked_runs(rows.tables[-1], rows.truth, used, settings)
     mark_as_truth(rows.truth)
     return rows
-
-
-def _unpacked(rows: Rows, settings: Settings) -> Rows:
-    """Unpack a label or a number from each cell, where a tool wrote more."""
-    if rows.tool and rows.tool.name == "Weka" and rows.pred:
-        truth, pred = map(row_answers.weka_labels, (rows.truth, rows.pred))
-        is_starred = [each.name for each in rows.scores] == ["distribution"]
-        scores = (row_answers.weka_confidence(rows.tables[-1]),) if is_starred else rows.scores
-        return replace(rows, truth=truth, pred=pred, scores=scores)
-    if rows.tool and rows.tool.pred == "labels" and rows.pred and rows.scores:
-        column, answers = rows.pred, row_answers.from_parallel_lists(rows.pred, rows.scores[0])
-    elif found := [each for each in (*rows.scores, rows.pred) if each and row_answers.holds_records(each)]:
-        column, answers = found[0], row_answers.from_records(found[0])
-    else:
-        return rows
-    if answers.pred and (settings.task == "multilabel" or holds_label_sets(rows.truth)):
-        raise InputError(
-            f"{column.label} scores only some of the labels in each row, and multilabel data needs them all. "
-            "A Hugging Face pipeline gives all with top_k=None."
-        )
-    note = f"{column.label} is read as labels with their scores."
-    labels = answers.pred if column is rows.pred or rows.pred is None else rows.pred
-    return replace(rows, pred=labels, scores=(answers.score,), tool=RECORDS, notes=(*rows.notes, note))
-
-
-def _with_numbered_labels(rows: Rows) -> Rows:
-    pred = rows.pred and row_answers.without_label_prefix(rows.pred, rows.truth)
-    scores = tuple(row_answers.without_label_prefix(each, rows.truth) for each in rows.scores)
-    if pred is rows.pred and scores == rows.scores:
-        return rows
-    return replace(rows, pred=pred, scores=scores, notes=(*rows.notes, row_answers.NUMBERED_NOTE))
-
-
-def _without_one_hot(rows: Rows, settings: Settings) -> Rows:
-    """Turn one-hot rows into labels.
-
-    A matrix with a single 1 in each row names one class each, if the task or a softmax says so.
-    """
-    truth, scores = rows.truth.values, rows.scores[0] if rows.scores else rows.pred
-    if getattr(truth, "ndim", 1) != 2 or truth.dtype.kind not in "biuf" or scores is None:
-        return rows
-    if settings.task not in ("binary", "multiclass") and (settings.task or not _is_softmax(scores.values)):
-        return rows
-    if not ((truth.max(axis=1) == 1) & (np.count_nonzero(truth, axis=1) == 1)).all():
-        return rows
-    classes = np.array(settings.classes or rows.truth.headers or range(truth.shape[1]))
-    if len(classes) != truth.shape[1]:
-        raise InputError(
-            f"classes names {len(classes)}, but {rows.truth.label} has {truth.shape[1]} columns."
-        )
-    labels = Column(rows.truth.name, classes[truth.argmax(axis=1)], rows.truth.origin, rows.truth.index)
-    note = f"The one-hot rows of {labels.label} are read as one class each."
-    return replace(rows, truth=labels, notes=(*rows.notes, note))
-
-
-def _is_softmax(values: Any) -> bool:
-    if getattr(values, "ndim", 1) != 2 or values.dtype.kind != "f":
-        return False
-    return bool(np.allclose(values.sum(axis=1), 1, atol=1e-3) and ((values > 0) & (values < 1)).any())
 
 
 def _must_borrow(inputs: Inputs, given: dict[str, Column], settings: Settings) -> bool:

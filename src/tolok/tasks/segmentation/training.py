@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 
 from tolok.common.errors import InputError
-from tolok.core.review import Context, overlap
+from tolok.core.review import Context, counts_up, overlap
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.text import read_text
-from tolok.tasks.detection.training import counts_up
 from tolok.tasks.segmentation.formats.pairing import SPELLINGS
 from tolok.tasks.segmentation.formats.recognise import PICTURES, files_in
 

@@ -5,8 +5,8 @@ import numpy as np
 from tolok.common.errors import InputError, listing
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs
+from tolok.tasks.rows.columns import RowView, weights_of
 from tolok.tasks.rows.left_out import LeftOut
-from tolok.tasks.rows.reading import RowView, weights_of
 from tolok.tasks.spans.cases import Sentences, Spans
 from tolok.tasks.spans.entities import classes_of, match
 from tolok.tasks.spans.formats.columns import names_of, rows_of, sides_of

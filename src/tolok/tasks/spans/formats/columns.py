@@ -20,7 +20,8 @@ from tolok.io.columns.roles import column_listing, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import read_text
-from tolok.tasks.rows.reading import Rows, RowView, rows_as_given
+from tolok.tasks.rows.columns import Rows, RowView
+from tolok.tasks.rows.reading import rows_as_given
 from tolok.tasks.rows.stacked import RUN_NAMES, refuse_stacked_runs
 from tolok.tasks.spans.entities import OUTSIDE, Matches, Sides
 from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
