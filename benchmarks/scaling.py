@@ -17,6 +17,7 @@ from tolok.common.settings import Settings
 from tolok.io.readers.folders import DataFile
 from tolok.scale import files
 from tolok.scale.cluster import FAN_IN
+from tolok.scale.job import Job
 from tolok.scale.workers import merge_all
 
 ROWS = int(float(sys.argv[1]) * 1e6) if sys.argv[1:] else 100_000_000
@@ -136,14 +137,38 @@ def parquet():
     yield from partitions(folder)
 
 
+def two_models(rows):
+    """A file with the truth and a model's scores, and one with a baseline's scores in another order."""
+    paths = [SCRATCH / f"scaling-{rows}-{name}.parquet" for name in ("new", "old")]
+    if not paths[1].exists():
+        rng, new = np.random.default_rng(1), scored(rows, 0).with_row_index("id").cast({"id": pl.Int64})
+        new.write_parquet(paths[0])
+        odds = (1 / new["score"] - 1) * np.exp(0.3 * rng.normal(size=rows))
+        new.select("id", score=1 / (1 + odds))[rng.permutation(rows)].write_parquet(paths[1])
+    return paths
+
+
+def baseline():
+    new, old = two_models(ROWS // 2)
+    target = "--require", "recall >= baseline - 1%"
+    command = *TOLOK, "check", new, "--baseline", old, *target, "--no-config", "--format", "json"
+    for work, options in ("recall alone", ["--metric", "recall"]), ("with the usual metrics", []):
+        found, seconds, peak = program(*command, *options)
+        assert found["verdict"] == "pass"
+        name = f"a check against a baseline, two files of {ROWS // 2:,} rows joined by id, {work}"
+        yield Row(name, seconds, note=f"{peak:,.0f} MB")
+
+
 def partitions(folder):
     """What one worker does and sends, and from that an estimate for a large cluster."""
     rows = ROWS // FILES
     for metric in "f1", "roc_auc":
-        settings, parts, started = Settings(metric=(metric,), intervals=False), [], time.process_time()
+        job, parts, started = Job(Settings(metric=(metric,), intervals=False)), [], time.process_time()
         for at in 0, 1:
             file = DataFile(str(folder / f"part-{at}.parquet"))
-            parts.append(files.tallied(files.batches_of(file, settings), settings, {}))
+            parts.append(
+                files.tallied((job.inputs([each]) for each in files.batches_of(file, job.settings)), job)
+            )
         seconds, sent = (time.process_time() - started) / 2, len(pickle.dumps(parts[0]))
         _, merge = timed(lambda parts=parts: merge_all(parts))
         note = f"processor time; {sent:,} bytes sent; a merge of two takes {merge:.3f} s"
@@ -170,6 +195,7 @@ def rows():
     yield from updates()
     yield from csv()
     yield from parquet()
+    yield from baseline()
 
 
 if __name__ == "__main__":

@@ -13,11 +13,13 @@ import pytest
 import tolok
 from tests.scale.tables import (
     assert_same,
+    assert_same_comparison,
     box_tables,
     predicted_rows,
     ranking_tables,
     scored_rows,
     shuffled,
+    two_models,
     write_parts,
 )
 from tolok.scale import cluster as cluster_module
@@ -105,6 +107,24 @@ def test_two_tables_are_joined_by_id(cluster, tmp_path):
     (scores / "part-3.parquet").unlink()
     with pytest.raises(tolok.InputError, match=r"truth.part-\d.csv, line \d+, column 'id'.* has no row"):
         tolok.evaluate(truth, scores, scheduler=cluster.address)
+
+
+@pytest.mark.parametrize("in_one_table", [False, True])
+def test_a_baseline_is_compared(cluster, tmp_path, in_one_table):
+    truth, new, old = two_models("binary")
+    given = {
+        "target": [{"require": "recall >= baseline - 20%", "per": "site"}],
+        "metrics": ["roc_auc", "brier"],
+    }
+    if in_one_table:
+        rows = truth.join(new, "id").join(old.rename({"score": "old"}), "id")
+        given |= {"data": write_parts(rows, tmp_path), "baseline_col": "old"}
+    else:
+        tables = {"truth": truth, "pred": new, "baseline": old}
+        given |= {role: write_parts(each, tmp_path / role, parts=3) for role, each in tables.items()}
+    found = tolok.evaluate(**given, scheduler=cluster.address)
+    assert found.record.tallied
+    assert_same_comparison(found.to_dict(), tolok.evaluate(**given).to_dict())
 
 
 def test_ranking_with_users_spread_over_partitions(cluster, tmp_path):
@@ -223,6 +243,29 @@ def test_a_worker_killed_in_mid_run_changes_nothing(cluster, tmp_path, shuffles)
     assert_same(found.to_dict(), tolok.evaluate(data=rows, by="site").to_dict())
 
 
+@pytest.mark.parametrize("reading", [1, 2])
+def test_a_worker_killed_in_either_pass_of_a_comparison_changes_nothing(cluster, tmp_path, reading):
+    truth, new, old = (each.to_pandas() for each in two_models("binary"))
+    readings, last = tmp_path / "readings", old["id"].iloc[-1]
+
+    def fatal_once(partition):
+        if last in set(partition["id"]):
+            with readings.open("a") as file:
+                file.write("x")
+            if len(readings.read_text()) == reading:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return partition
+
+    cluster.client.wait_for_workers(2, timeout=120)
+    frames = [dd.from_pandas(each, npartitions=4, sort=False) for each in (truth, new, old)]
+    given = {"require": "recall >= baseline - 5%", "metrics": "roc_auc"}
+    baseline = frames[2].map_partitions(fatal_once, meta=old.head(0))
+    found = tolok.evaluate(*frames[:2], baseline=baseline, **given, scheduler=cluster.address)
+    cluster.start_worker()
+    assert len(readings.read_text()) > 2
+    assert_same_comparison(found.to_dict(), tolok.evaluate(truth, new, baseline=old, **given).to_dict())
+
+
 def test_without_dask_the_error_says_how_to_install_it(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(tolok.InputError, match=r"pip install 'tolok\[dask\]'"):
@@ -232,8 +275,14 @@ def test_without_dask_the_error_says_how_to_install_it(monkeypatch, tmp_path):
 def test_what_a_cluster_cannot_do_is_refused(cluster, tmp_path):
     cluster.client.wait_for_workers(1, timeout=120)
     folder = write_parts(scored_rows(), tmp_path / "rows")
-    with pytest.raises(tolok.InputError, match="--baseline needs them"):
-        tolok.evaluate(data=folder, baseline=folder, scheduler=cluster.address)
+    with pytest.raises(tolok.InputError, match="--find-slices needs them"):
+        tolok.evaluate(data=folder, find_slices=True, scheduler=cluster.address)
+    nameless = write_parts(scored_rows().drop("id"), tmp_path / "nameless")
+    with pytest.raises(tolok.InputError, match="joined by id, and .*nameless has none"):
+        tolok.evaluate(data=folder, baseline=nameless, scheduler=cluster.address)
+    truth, lists = (write_parts(each, tmp_path / str(at)) for at, each in enumerate(ranking_tables()))
+    with pytest.raises(tolok.InputError, match="only in classification and regression"):
+        tolok.evaluate(truth, lists, baseline=lists, scheduler=cluster.address)
     with pytest.raises(tolok.InputError, match="reads Dask frames"):
         tolok.evaluate([0, 1], [0, 1], scheduler=cluster.address)
     with pytest.raises(tolok.InputError, match="--reference cannot be checked"):

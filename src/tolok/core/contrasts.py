@@ -25,14 +25,16 @@ class Slices:
     column: str
     tallies: dict[str, Tally] = field(default_factory=dict)
     lacking: str | None = None  # why they cannot be compared
+    cut: str = "each"  # as in `Slice`
 
     @classmethod
     def of(cls, slices: list[Slice], whole: Tally) -> Slices:
         first, tallies = slices[0], {each.value: each.tally for each in slices}
         lost = [each for each in whole.task.unlabelled_slices(first.by, first.cut) if each not in tallies]
+        lacking = f"{first.column} has only one value" if len(tallies) < 2 else None
         if lost:
-            return cls(first.column, tallies, f"no row has a truth yet where {first.column} is {lost[0]}")
-        return cls(first.column, tallies, f"{first.column} has only one value" if len(tallies) < 2 else None)
+            lacking = f"no row has a truth yet where {first.column} is {lost[0]}"
+        return cls(first.column, tallies, lacking, first.cut)
 
 
 def slices_by(cases: Cases, by: str) -> Slices:

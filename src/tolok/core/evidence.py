@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tolok.common.settings import Settings
-from tolok.core.slices import Slice
+from tolok.core.contrasts import slices_by
+from tolok.core.slices import Slice, for_slices, members_of, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
 from tolok.core.task import Task
@@ -41,3 +42,15 @@ class Evidence:
         if self.baseline is not None and self.inputs.baseline is not None:
             return {self.inputs.baseline.name: self.baseline}
         return self.rivals
+
+    def beside_baseline(self, by: str | None) -> dict[str | None, tuple[Tally, Tally]]:
+        """The baseline's tally and the model's, in each slice or, without `by`, in the whole test set."""
+        assert self.baseline is not None
+        if by is None:
+            return {None: (self.baseline, self.tally)}
+        if self.tally.cases is None:
+            old, new = (each.state(slices_by, by).tallies for each in (self.baseline, self.tally))
+            return {value: (old[value], new[value]) for value in new}
+        members = members_of(self.tally.cases, by)[1]
+        before, after = (for_slices(each.rows(), members.values()) for each in (self.baseline, self.tally))
+        return {value: (slice_of(before, rows), slice_of(after, rows)) for value, rows in members.items()}

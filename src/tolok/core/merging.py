@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tolok.common.errors import InputError
@@ -25,6 +26,8 @@ States = dict[Key, Any]
 
 class Merger:
     """Merges states. As it stands, it serves a task whose parts are whole cases and hold no classes."""
+
+    compares: ClassVar[bool] = False  # whether a baseline can be compared in parts
 
     def task_of(self, cases: Cases) -> Task:
         """The task, with whatever a merge must know of this part."""
@@ -48,6 +51,10 @@ class Merger:
     def recoded(self, states: States, part: Any, whole: Any) -> States:
         """A part's states, with its classes numbered as the whole's."""
         return states
+
+    def as_part_of(self, cases: Any, whole: Any) -> Cases:
+        """A part's cases, with the task and the classes of the whole."""
+        return replace(cases, task=whole)
 
     def finish(self, task: Any) -> None:
         """Refuse what was put off because a later part might have settled it."""

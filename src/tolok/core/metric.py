@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from tolok.core.cases import TieOrder
 from tolok.core.states.outcomes import Ratio
 from tolok.core.tally import Tally
 from tolok.core.task import Task
@@ -103,6 +104,7 @@ class BoundMetric:
     label: str | None = None  # the class, as the task spells it
     inner: BoundMetric | None = None  # of a gap or a ratio: the metric, and what it is sliced by
     by: str | None = None
+    tie_order: TieOrder | None = None  # if ties between scores are broken against the model, or for it
 
     def __str__(self) -> str:
         return self.text

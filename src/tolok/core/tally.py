@@ -10,6 +10,7 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import RowsNotKept
 from tolok.core.cases import Cases
 from tolok.core.design import Design, Partition
+from tolok.core.paired import Paired
 from tolok.core.task import Task
 
 State = TypeVar("State")
@@ -47,6 +48,7 @@ class Tally:
     groups: int | None = None  # how many there are, where grouped cases are no longer kept
     design: Design | None = None  # without one, the units of the states are independent
     is_regrouped: bool = False  # its groups are the units of another tally's design
+    paired: Paired | None = None  # how it differs from the baseline, where the rows were not kept
     _grouped: dict[Partition, Tally] = field(default_factory=dict)
 
     @classmethod

@@ -13,14 +13,18 @@ def in_both_orders(measure: BoundMetric, tally: Tally) -> list[BoundMetric]:
     """The measure under the worst order of ties and under the best, if ties can move it."""
     if measure.metric.has_ties is None or not measure.metric.has_ties(tally):
         return []
+    return [in_order(measure, "worst"), in_order(measure, "best")]
 
-    def ordered(order: TieOrder) -> BoundMetric:
-        def needs(tally: Tally, _: BoundMetric) -> Any:
-            return measure.state(_Ordered(**vars(tally), order=order))
 
-        return replace(measure, metric=replace(measure.metric, needs=needs))
+def in_order(measure: BoundMetric, order: TieOrder | None) -> BoundMetric:
+    """The measure under one order of ties. None leaves it as it is."""
+    if order is None:
+        return measure
 
-    return [ordered("worst"), ordered("best")]
+    def needs(tally: Tally, _: BoundMetric) -> Any:
+        return measure.state(_Ordered(**vars(tally), order=order))
+
+    return replace(measure, metric=replace(measure.metric, needs=needs), tie_order=order)
 
 
 @saved_as("ties broken")

@@ -8,7 +8,7 @@ from msgspec import structs
 from tolok.common.wording import amount
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import for_slices, members_of, slice_of
+from tolok.core.slices import for_slices, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target
 from tolok.engine.gate.judge import step_down
@@ -95,17 +95,10 @@ def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Ta
 
 def differences_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:
     """The model minus the baseline, on the whole test set or on each slice."""
-    assert evidence.baseline is not None and target.factor is not None
-    pairs: dict[str | None, tuple[Tally, Tally]] = {None: (evidence.baseline, evidence.tally)}
-    if target.per is not None:
-        old, new = evidence.baseline.cases, evidence.tally.cases
-        assert old is not None and new is not None
-        members = members_of(new, target.per)[1]
-        old, new = (for_slices(each, members.values()) for each in (old, new))
-        pairs = {value: (slice_of(old, rows), slice_of(new, rows)) for value, rows in members.items()}
+    assert target.factor is not None
     return [
         (value, difference(_model(old, target.metric), _model(new, target.metric), target.factor).estimate)
-        for value, (old, new) in pairs.items()
+        for value, (old, new) in evidence.beside_baseline(target.per).items()
     ]
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import listing, quoted
 from tolok.core.cases import Cases
-from tolok.core.design import MIX, Design, Factor, stretches
+from tolok.core.design import MIX, CaseErrors, Design, Factor, stretches
 from tolok.core.evidence import Evidence
 from tolok.core.factors import read_factors
 from tolok.core.task import Task
@@ -29,17 +28,22 @@ def design_of(models: Sequence[Cases], inputs: Inputs, evidence: Evidence) -> De
     design = Design({factor: each.level for factor, each in factors.items()})
     sizes = {factor: np.bincount(each.level) for factor, each in factors.items() if not factor.is_declared}
     tested = [factor for factor, own in sizes.items() if is_testable(factor, own)]
-    errors: dict[str, Any] = {}
-    for at, cases in enumerate(models if tested else ()):
-        own = family(cases.task.name).errors(cases)
-        errors |= {
-            f"{name} {at}" if at else name: each for name, each in own.items() if not at or name != MIX
-        }
+    errors = errors_of(models) if tested else {}
     with np.errstate(all="ignore"):
         found = chosen(design, lambda level: power_sums(errors, level))
     found = beyond_groups(found)
     describe(found, sizes, evidence)
     return found
+
+
+def errors_of(models: Sequence[Cases]) -> CaseErrors:
+    """Every model's errors. The mix of the truth is the same for all, and comes once."""
+    return {
+        f"{name} {at}" if at else name: each
+        for at, cases in enumerate(models)
+        for name, each in family(cases.task.name).errors(cases).items()
+        if not at or name != MIX
+    }
 
 
 def beyond_groups(design: Design | None) -> Design | None:

@@ -16,6 +16,7 @@ from tolok.core.factors import group_columns
 from tolok.core.slices import slices_of
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, slicings, targets_of
+from tolok.core.task import Task
 from tolok.engine.designing import design_of
 from tolok.io.inputs import Inputs, ModelColumn, Source
 from tolok.tasks.catalogue import family, measures, read_cases
@@ -42,20 +43,40 @@ def gather(inputs: Inputs, settings: Settings, rivals: Rivals | None = None) -> 
         cases.task.notes.append(
             groups_note(int(cases.group.max()) + 1, next(group_columns(cases, inputs)).label)
         )
-    for name, each in read.items():  # what was inferred for one model alone
-        evidence.notes += [f"For {name}: {note}" for note in each.task.notes if note not in cases.task.notes]
+    for name, each in read.items():
+        evidence.notes += notes_for(name, each.task, cases.task)
     tallies = {name: Tally.of(each.beside(cases)) for name, each in paired.items()}
     if rivals:
         evidence.rivals = tallies
     elif tallies:
-        (evidence.baseline,) = tallies.values()
-        relative = [target.metric for target in targets if target.factor is not None]
-        evidence.compared = list(dict.fromkeys([*relative, *settings.metric])) or shared_metrics(
-            [evidence.tally, evidence.baseline]
-        )
-        require_baseline_threshold(evidence.baseline, evidence.tally, evidence.compared)
-        _require_metrics(evidence.baseline, evidence.tally, evidence.compared)
+        set_baseline(evidence, *tallies.values())
     return evidence
+
+
+def set_baseline(evidence: Evidence, baseline: Tally) -> None:
+    """Settle the metrics on which the model is compared with the baseline, which must have them."""
+    evidence.baseline = baseline
+    evidence.compared = named_for_baseline(evidence.settings) or shared_metrics([evidence.tally, baseline])
+    require_baseline_threshold(baseline, evidence.tally, evidence.compared)
+    _require_metrics(baseline, evidence.tally, evidence.compared)
+
+
+def named_for_baseline(settings: Settings) -> list[str]:
+    """The metrics of the targets against the baseline, and those of `--metric`."""
+    relative = [target.metric for target in targets_of(settings) if target.factor is not None]
+    return list(dict.fromkeys([*relative, *settings.metric]))
+
+
+def notes_for(name: str, own: Task, first: Task) -> list[str]:
+    """What was inferred for one model alone."""
+    return [f"For {name}: {note}" for note in own.notes if note not in first.notes]
+
+
+def inputs_beside(inputs: Inputs, predictions: Source, settings: Settings) -> tuple[Inputs, Settings]:
+    """What to read for another model's predictions, on the truth of the first."""
+    if isinstance(predictions, ModelColumn):  # the prediction intervals are the first model's
+        settings = structs.replace(settings, lower_col=None, upper_col=None)
+    return inputs.with_predictions(predictions), settings
 
 
 def groups_note(groups: int, source: str) -> str:
@@ -72,10 +93,7 @@ def _require_metrics(baseline: Tally, model: Tally, compared: list[str]) -> None
 
 
 def _read_beside(evidence: Evidence, predictions: Source, settings: Settings) -> Cases:
-    """Another model's predictions, on the truth of the first."""
-    if isinstance(predictions, ModelColumn):  # the prediction intervals are the first model's
-        settings = structs.replace(settings, lower_col=None, upper_col=None)
-    cases = read_cases(evidence.inputs.with_predictions(predictions), settings, like=evidence.task)
+    cases = read_cases(*inputs_beside(evidence.inputs, predictions, settings), like=evidence.task)
     cases.task.notes += cases.task.conventions({})
     return cases
 

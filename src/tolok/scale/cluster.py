@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -18,25 +19,71 @@ from tolok.io.columns.settling import Answers, Question
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import DataFile, FileSet
 from tolok.scale import workers
-from tolok.scale.choice import is_dask, is_parquet
+from tolok.scale.buckets import Join
+from tolok.scale.choice import NO_TABLES, is_dask, is_parquet
+from tolok.scale.files import bucket_rows, name_of
+from tolok.scale.job import Job, sides_of
 from tolok.scale.mergers import merger_of
+from tolok.scale.pairs import Pairs, Plan, merged_pairs
 from tolok.scale.parts import Part
 from tolok.scale.paths import rows_in
-from tolok.scale.survey import settled
 from tolok.scale.together import check_together
-from tolok.scale.workers import Job, Span
-from tolok.tasks.own.definition import DEFINITIONS
+from tolok.scale.workers import Span
 
-NO_TABLES = (".json", ".xml", ".yaml", ".yml")  # when given by themselves
 FAN_IN = 8
 SPAN_ROWS = 1 << 24  # of a Parquet file, for one worker
 WORTH_SPLITTING = 16 << 20  # bytes
 PATIENCE = 15  # seconds, for the scheduler to answer
 
 
-def on_cluster(
-    inputs: Inputs, truth: FileSet | None, pred: FileSet | None, settings: Settings
-) -> Part | None:
+@dataclass(frozen=True)
+class Cluster:
+    """A test set whose parts are read by Dask's workers."""
+
+    client: Any
+    job: Job
+    join: Join
+    sides: list[list[Any]]  # the partitions of each table
+    rows: int  # about how many the longest table has, if its files tell
+
+    def tallied(self, known: Answers) -> Part | None:
+        from dask import delayed
+
+        job, join, partitions = self._work(known)
+        like = delayed(workers.first_tasks)(job, join, partitions[0])
+        parts = [delayed(workers.tally)(job, join, each, like) for each in partitions]
+        return _computed(delayed(workers.finished)(job, _tree(workers.merge_all, parts)), self.client)
+
+    def survey(self, question: Question) -> frozenset[str]:
+        from dask import delayed
+
+        job, asked = _constant(self.job), _constant(question)
+        work = [delayed(workers.survey)(job, each, asked) for side in self.sides for each in side]
+        return frozenset().union(*_computed(delayed(work), self.client))
+
+    def paired(self, known: Answers, plan: Plan) -> Pairs:
+        import dask
+
+        (job, join, partitions), wanted = self._work(known), _constant(plan)
+        parts = [
+            dask.delayed(workers.pair)(job, join, each, wanted, at) for at, each in enumerate(partitions)
+        ]
+        # The slopes travel in the graph, since what is scattered would be lost with a worker.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return _computed(_tree(merged_pairs, parts), self.client)
+
+    def _work(self, known: Answers) -> tuple[Any, Any, list[Any]]:
+        """The job and the join, and partitions that each hold all the rows of their cases."""
+        job, join, keeper = _constant(replace(self.job, known=known)), _constant(self.join), self.join.keeper
+        if len(self.sides) == 1 and (keeper is None or merger_of(keeper).cuts_anywhere):
+            return job, join, self.sides[0]
+        buckets = max(*map(len, self.sides), math.ceil(self.rows / bucket_rows(self.join)))
+        return job, join, _shuffled(self.sides, job, join, buckets)
+
+
+@contextmanager
+def on_cluster(inputs: Inputs, files: Mapping[str, FileSet | None], settings: Settings) -> Iterator[Cluster]:
+    """Connect to the cluster. `files` has those of each table, by its role."""
     if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
         raise InputError("A cluster needs Dask. Install it with: pip install 'tolok[dask]'")
     if beside := sorted({*inputs.arrays, *inputs.attributes} - {"names"}):
@@ -45,42 +92,45 @@ def on_cluster(
         raise InputError("On a cluster, attributes must be a file that the workers can reach.")
     from dask import delayed
 
-    own = tuple({each.name: each for each in DEFINITIONS.values()}.values())
-    start = Job(settings, inputs.arrays, own, keeps_ids=bool(inputs.train or settings.save_tally))
-    job = delayed(start, traverse=False)
+    job, given = Job.of(inputs, settings), [(each, files[role]) for role, each in sides_of(inputs).items()]
     with _connected(settings.scheduler) as client, _failures():
-        given = (inputs.truth, truth), (inputs.pred, pred)
-        sides = [_partitions(source, files) for source, files in given if source is not None]
-        plan = _computed(delayed(workers.plan_for)(job, [side[0] for side in sides]), client)
-        for files in filter(None, (truth, pred)):
-            check_together(_with_full_paths(files), settings, each=partial(_on_workers, client))
-
-        def tally(known: Answers) -> Part | None:
-            return _computed(_tree(delayed(replace(start, known=known), traverse=False), plan, sides), client)
-
-        def survey(question: Question) -> frozenset[str]:
-            asked = delayed(question, traverse=False)
-            work = [delayed(workers.survey)(job, each, asked) for side in sides for each in side]
-            return frozenset().union(*_computed(delayed(work), client))
-
-        return settled(tally, survey)
+        sides = [_partitions(source, own, len(given)) for source, own in given]
+        names = [name_of(own) if own else source.name for source, own in given]
+        join = _computed(
+            delayed(workers.plan_for)(_constant(job), names, [each[0] for each in sides]), client
+        )
+        _require_join(join, inputs)
+        for own in filter(None, files.values()):
+            check_together(_with_full_paths(own), settings, each=partial(_on_workers, client))
+        rows = max((sum(map(rows_in, own.paths)) for own in files.values() if own), default=0)
+        yield Cluster(client, job, join, sides, rows)
 
 
-def _tree(job: Any, layouts: workers.Layouts, sides: Sequence[Sequence[Any]]) -> Any:
-    """The work of tallying every partition, and of merging the tallies a few at a time."""
+def _require_join(join: Join, inputs: Inputs) -> None:
+    if inputs.baseline is not None and not join.compares:
+        raise InputError(
+            "A cluster compares with a baseline only in classification and regression. Leave the baseline "
+            "out, or evaluate without a cluster."
+        )
+    if join.without_ids:
+        raise InputError(
+            f"On a cluster tables are joined by id, and {join.without_ids[0]} has none. Name it with --id-col."
+        )
+
+
+def _constant(value: Any) -> Any:
     from dask import delayed
 
-    tally: Any
-    if len(sides) == 1 and (layouts.task is None or merger_of(layouts.task).cuts_anywhere):
-        partitions, tally = sides[0], workers.tally_rows
-    else:
-        partitions, tally = _shuffled(sides, job, layouts), workers.tally_cases
-    plan = delayed(layouts, traverse=False)
-    like = delayed(tally)(job, plan, partitions[0], None, only_task=True)
-    parts = [delayed(tally)(job, plan, each, like) for each in partitions]
+    return delayed(value, traverse=False)
+
+
+def _tree(merge: Callable[[list[Any]], Any], parts: list[Any]) -> Any:
+    """The work of merging parts, a few at a time."""
+    from dask import delayed
+
     while len(parts) > 1:
-        parts = [delayed(workers.merge_all)(parts[at : at + FAN_IN]) for at in range(0, len(parts), FAN_IN)]
-    return delayed(workers.finished)(job, parts[0])
+        parts = [delayed(merge)(parts[at : at + FAN_IN]) for at in range(0, len(parts), FAN_IN)]
+    return parts[0]
 
 
 def _on_workers(client: Any, work: Callable[[DataFile], Any], files: Iterable[DataFile]) -> list[Any]:
@@ -93,7 +143,7 @@ def _with_full_paths(files: FileSet) -> list[DataFile]:
     return [file._replace(path=os.path.abspath(file.path)) for file in files.files]
 
 
-def _partitions(source: Source, files: FileSet | None) -> list[Any]:
+def _partitions(source: Source, files: FileSet | None, tables: int) -> list[Any]:
     from dask import delayed
 
     if is_dask(source):
@@ -106,32 +156,31 @@ def _partitions(source: Source, files: FileSet | None) -> list[Any]:
             f"A cluster reads Dask frames, and CSV or Parquet files that its workers can reach; "
             f"{source.name} is neither. Save it as a table, or evaluate it without a cluster."
         )
-    return [delayed(span, traverse=False) for file in _with_full_paths(files) for span in _spans(file)]
+    most = SPAN_ROWS if tables == 1 else SPAN_ROWS // 4  # what is to be shuffled is all in memory at once
+    return [_constant(span) for file in _with_full_paths(files) for span in _spans(file, most)]
 
 
-def _spans(file: DataFile) -> list[Span]:
+def _spans(file: DataFile, most: int) -> list[Span]:
     if not (is_parquet(file.path) and os.path.getsize(file.path) > WORTH_SPLITTING):
         return [Span(file)]
     rows = rows_in(file.path)
-    return [
-        Span(file, range(start, min(start + SPAN_ROWS, rows))) for start in range(0, max(rows, 1), SPAN_ROWS)
-    ]
+    return [Span(file, range(start, min(start + most, rows))) for start in range(0, max(rows, 1), most)]
 
 
-def _shuffled(sides: Sequence[Sequence[Any]], job: Any, plan: workers.Layouts) -> list[Any]:
+def _shuffled(sides: Sequence[Sequence[Any]], job: Any, join: Any, buckets: int) -> list[Any]:
     """Dask moves opaque parcels, so that no cell is retyped and each row keeps its file and line."""
     import dask
     import dask.dataframe as dd
 
-    buckets, known = max(map(len, sides)), dask.delayed(plan, traverse=False)
     parcels = [
-        dask.delayed(workers.parcels_of)(job, known, side, at, each, buckets)
+        dask.delayed(workers.parcels_of)(job, join, side, at, each, buckets)
         for side, partitions in enumerate(sides)
         for at, each in enumerate(partitions)
     ]
     with dask.config.set({"dataframe.convert-string": False}):
         frame = dd.from_delayed(parcels, meta=workers.parcel_frame([]), verify_meta=False)
-        return frame.set_index("bucket", divisions=list(range(buckets + 1))).to_delayed()
+        frames = frame.set_index("bucket", divisions=list(range(buckets + 1))).to_delayed()
+    return list(map(dask.delayed(workers.Bucket), frames))
 
 
 @contextmanager

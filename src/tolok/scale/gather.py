@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -14,12 +16,14 @@ from tolok.core.evidence import Evidence
 from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet
-from tolok.scale.choice import files_read, is_dask
-from tolok.scale.paths import as_whole, files_of, is_tally, loaded, rows_in
+from tolok.scale.choice import NO_TABLES, files_read, is_dask
+from tolok.scale.job import Job, sides_of
+from tolok.scale.paths import as_whole, files_of, is_tally, loaded, refuse_tallies, rows_in
 
 if TYPE_CHECKING:
     from tolok.scale.parts import Part
     from tolok.scale.shards import Marks
+    from tolok.scale.survey import Parts
 
 MOST_ROWS_LOADED = 10_000_000  # about; more are streamed
 
@@ -40,17 +44,22 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
     if any(map(is_tally, pred or ())):
         return _from_tallies(pred or [], inputs, settings)
     marks = _marks(pred, settings)
-    if settings.scheduler or any(map(is_dask, inputs.sources)):
+    sides = sides_of(inputs)
+    files = {"truth": truth_files, "pred": pred_files if inputs.pred else truth_files}
+    files = {role: files[role] if role in files else _files_beside(sides[role], inputs) for role in sides}
+    reading: AbstractContextManager[Parts]
+    if settings.scheduler or any(map(is_dask, sides.values())):
         from tolok.scale.cluster import on_cluster
 
-        refuse_what_needs_rows(inputs, settings, "A cluster")
-        part = on_cluster(inputs, truth_files, pred_files, tallying)
-    elif pred_files and _is_too_large(pred_files, inputs, settings):
+        refuse_what_needs_rows(replace(inputs, baseline=None), settings, "A cluster")
+        reading = on_cluster(inputs, files, tallying)
+    elif on_disk := _to_stream(list(files.values()), inputs, settings):
         from tolok.scale.files import streamed
         from tolok.scale.together import check_together
 
-        check_together(pred_files.files, settings)
-        part = streamed(pred_files.files, tallying)
+        for each in on_disk:
+            check_together(each.files, settings)
+        reading = streamed(Job.of(inputs, tallying), on_disk)
     else:
         whole = replace(
             inputs,
@@ -65,13 +74,26 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
         evidence = gather(whole, settings)
         evidence.notes[:0] = files_read([whole.truth, whole.pred, whole.baseline])
         return with_context(evidence)
-    if part is None:
-        raise InputError("The predictions have no rows.")
-    _save(part, marks, inputs, tallying)
-    evidence = part.evidence(inputs, settings)
-    evidence.notes[:0] = [note for files in (truth_files, pred_files) if files for note in files.notes]
+    from tolok.scale.pairs import pair_up
+    from tolok.scale.survey import settled
+
+    with reading as parts:
+        part, known = settled(parts)
+        if part is None:
+            raise InputError("The predictions have no rows.")
+        _save(part, marks, inputs, tallying)
+        evidence = part.evidence(inputs, settings)
+        pair_up(evidence, partial(parts.paired, known))
+    evidence.notes[:0] = [note for each in files.values() if each for note in each.notes]
     evidence.notes.append("The rows were tallied in parts, and not kept.")
     return with_context(evidence)
+
+
+def _files_beside(baseline: Source, inputs: Inputs) -> FileSet | None:
+    files = files_of(baseline, inputs.truth)
+    refuse_tallies(files.paths if files else [])
+    inputs.also_read += files.paths if files else []
+    return files
 
 
 def with_context(evidence: Evidence) -> Evidence:
@@ -98,31 +120,29 @@ def refuse_what_needs_rows(inputs: Inputs, settings: Settings, who: str) -> None
             )
 
 
-def _is_too_large(files: FileSet, inputs: Inputs, settings: Settings) -> bool:
-    """Whatever asks for the rows gets them, so that no check is lost to the size of the input."""
-    beside = (
-        inputs.truth,
-        inputs.arrays,
-        inputs.attributes,
-        inputs.described,
-        inputs.baseline,
-        inputs.train,
-        inputs.reference,
-    )
-    if any((*beside, settings.find_slices, settings.show, settings.export)):
-        return False
-    if sum(map(rows_in, files.paths)) <= MOST_ROWS_LOADED:
-        return False
-    from tolok.core.targets import asked_in
-    from tolok.scale.files import glance_at
-    from tolok.scale.mergers import keeper_for
+def _to_stream(files: list[FileSet | None], inputs: Inputs, settings: Settings) -> list[FileSet]:
+    """The files of each table, if they are too large to load and can be read in parts.
 
-    return (
-        keeper_for(
-            Inputs(pred=Source(glance_at(files.files[0], settings), "data")), settings, asked_in(settings)
-        )
-        is None
-    )
+    Whatever asks for the rows gets them, so that no check is lost to the size of the input.
+    """
+    sides = [each for each in files if each is not None]
+    beside = inputs.arrays, inputs.attributes, inputs.described, inputs.train, inputs.reference
+    if len(sides) < len(files) or any((*beside, settings.find_slices, settings.show, settings.export)):
+        return []
+    if all(sum(map(rows_in, each.paths)) <= MOST_ROWS_LOADED for each in sides):
+        return []
+    if len(sides) > 1 and any(each.paths[0].lower().endswith(NO_TABLES) for each in sides):
+        return []
+    from tolok.scale.files import join_of
+
+    try:
+        join = join_of(Job.of(inputs, settings), sides)
+    except InputError:
+        if len(sides) == 1:
+            raise
+        return []  # they may be no tables, but in a format of their task's own
+    is_whole = join.keeper or join.without_ids or (inputs.baseline and not join.compares)
+    return [] if is_whole else sides
 
 
 def _marks(pred: list[str] | None, settings: Settings) -> Marks:

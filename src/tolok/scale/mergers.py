@@ -9,7 +9,7 @@ from typing import Any
 from tolok.common.errors import InputError, quoted
 from tolok.common.families import FOLDERS
 from tolok.common.settings import Settings
-from tolok.core.merging import Keeper
+from tolok.core.merging import Keeper, Merger
 from tolok.core.metric import METRICS
 from tolok.core.misspellings import did_you_mean
 from tolok.core.names import MetricName
@@ -28,14 +28,19 @@ def are_alike(first: Task, second: Task) -> bool:
     return first.name == second.name or {first.name, second.name} == {"binary", "multiclass"}
 
 
-def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keeper | None:
-    """The keeper of the task that these inputs are of. None where a case is a row."""
+def merger_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Merger | None:
+    """The merger of the task that these inputs are of. None if only reading them as rows will tell."""
     name: str | None = settings.task
     if name is None and {getattr(source.value, "ndim", None) for source in inputs.sources} != {1}:
         name = detected(inputs, settings)
         fitting = set(FOLDERS).intersection(*(_fitting(MetricName.parse(each)) for each in asked))
         name = name or (fitting.pop() if len(fitting) == 1 else None)
-    merger = name and merger_of(name)
+    return merger_of(name) if name else None
+
+
+def keeper_for(inputs: Inputs, settings: Settings, asked: Sequence[str]) -> Keeper | None:
+    """The keeper of the task that these inputs are of. None where a case is a row."""
+    merger = merger_for(inputs, settings, asked)
     return merger if isinstance(merger, Keeper) else None
 
 

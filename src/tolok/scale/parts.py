@@ -68,7 +68,11 @@ Part = Summary | Kept | Unlabelled
 
 def part_of(inputs: Inputs, settings: Settings) -> Part:
     keeper = keeper_for(inputs, settings, asked_in(settings))
-    return summary_of(inputs, settings) if keeper is None else Kept.of(keeper, inputs, settings)
+    return (
+        summary_of(replace(inputs, baseline=None), settings)
+        if keeper is None
+        else Kept.of(keeper, inputs, settings)
+    )
 
 
 def merged(first: Part, second: Part) -> Part:

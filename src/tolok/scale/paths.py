@@ -61,6 +61,13 @@ def is_tally(path: str) -> bool:
     return path.lower().removesuffix(".gz").endswith(TALLY)
 
 
+def refuse_tallies(paths: list[str]) -> None:
+    if tally := next(filter(is_tally, paths), None):
+        raise InputError(
+            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
+        )
+
+
 def rows_in(path: str) -> int:
     """Exact for all but a small Parquet file, and otherwise a guess."""
     size = os.path.getsize(path) if os.path.isfile(path) else 0
@@ -107,9 +114,6 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
 
     files = files_of(source, inputs.truth)
     paths = files.paths if files else []
-    if tally := next(filter(is_tally, paths), None):
-        raise InputError(
-            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
-        )
+    refuse_tallies(paths)
     inputs.also_read += [source.name, *paths] if source.path else paths
     return loaded(source, files, settings) or source

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -22,10 +23,10 @@ from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
 from tolok.core.states.merging import is_rounded, regrouped
 from tolok.core.tally import Tally
-from tolok.core.targets import asked_in, contrasted, shown_for, slicings, targets_of
+from tolok.core.targets import contrasted, shown_for, slicings, targets_of
 from tolok.core.task import Task
-from tolok.engine.designing import beyond_groups, describe
-from tolok.engine.gather import groups_note
+from tolok.engine.designing import beyond_groups, describe, errors_of
+from tolok.engine.gather import for_baseline, groups_note, named_for_baseline, notes_for, set_baseline
 from tolok.io.columns.keys import comparable_keys, encode_keys
 from tolok.io.columns.settling import Answers, combined, reading_a_part
 from tolok.io.inputs import Inputs
@@ -33,10 +34,11 @@ from tolok.io.readers.table import Column
 from tolok.scale import bins, ids, totals
 from tolok.scale.cells import shared
 from tolok.scale.mergers import are_alike, merger_of
+from tolok.scale.models import baseline_beside, cases_of
 from tolok.scale.totals import Totals, built_like
 from tolok.scale.unlabelled import Unlabelled
 from tolok.scale.watch import Watch
-from tolok.tasks.catalogue import family, measures, read_cases
+from tolok.tasks.catalogue import family, measures
 from tolok.tasks.own.columns import unchecked_without_rows
 from tolok.tasks.rows.left_out import NothingLabelled
 
@@ -73,6 +75,7 @@ class Summary:
     group_source: str = ""  # the column that named the groups
     answers: Answers = field(default_factory=dict)  # how its columns were read
     watch: Watch = field(default_factory=Watch)
+    baseline: Summary | None = None  # of the same cases, so its slices, groups and cells stay in step
 
     @property
     def bulk(self) -> int:
@@ -109,6 +112,7 @@ class Summary:
                 self.group_source,
                 answers,
                 self.watch.merged(other.watch),
+                self.baseline and other.baseline and self.baseline.merged(other.baseline),
             )
             ._without_idle_cells()
             ._bounded()
@@ -139,12 +143,31 @@ class Summary:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
         for by in dict.fromkeys([*slicings(settings), *fold_slicings(factors)]):
             evidence.slices += self._slices(evidence, by, factors)
-        for by in contrasted(settings):
-            evidence.tally.keep(Slices.of(self._slices(evidence, by, factors), evidence.tally), slices_by, by)
+        self._keep_slices(evidence, factors)
         task.notes = task.notes + task.conventions({each.by: each.cut for each in evidence.slices})
         task.notes += [] if groups is None or design else [groups_note(groups, self.group_source)]
         evidence.notes += _rounding(evidence)
+        if self.baseline is not None:
+            self.baseline._set_beside(evidence, factors)
         return evidence
+
+    def _set_beside(self, evidence: Evidence, factors: list[Factor]) -> None:
+        """Make this the baseline of the evidence."""
+        task = replace(self.task, settings=for_baseline(evidence.settings))
+        merger_of(task.name).finish(task)
+        task.notes = task.notes + task.conventions({})
+        evidence.notes += notes_for("the baseline", task, evidence.task)
+        own = Evidence(self.whole.tally(task, evidence.tally.groups, factors), [], evidence.inputs)
+        self._keep_slices(own, factors)
+        set_baseline(evidence, own.tally)
+
+    def _keep_slices(self, evidence: Evidence, factors: list[Factor]) -> None:
+        """Keep the slices that are set against one another, or against the baseline's."""
+        relative = [
+            each.per for each in targets_of(evidence.settings) if each.per and each.factor is not None
+        ]
+        for by in dict.fromkeys([*contrasted(evidence.settings), *relative]):
+            evidence.tally.keep(Slices.of(self._slices(evidence, by, factors), evidence.tally), slices_by, by)
 
     def _design(self, settings: Settings) -> Design | None:
         cells = self.whole.cells
@@ -218,24 +241,24 @@ def summary_of(
     like: Task | None = None,
     known: Answers | None = None,
     reads_once: bool = False,
+    baseline_like: Task | None = None,
 ) -> Summary | Unlabelled:
     """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states.
 
     A source that `reads_once` keeps them by cell too, in case a suspected column turns out to matter.
     """
-    inputs.partial, inputs.like = True, like
     with reading_a_part(known or {}) as answers:
         try:
-            cases = read_cases(inputs, settings, asked_in(settings), like)
+            cases = cases_of(inputs, settings, like)
         except NothingLabelled as nothing:
             return Unlabelled(nothing.left_out)
-        cases = replace(cases, task=merger_of(cases.task.name).task_of(cases))
         factors, unread = read_factors(cases, inputs)
         slicing = dict.fromkeys([*slicings(settings), *contrasted(settings), *fold_slicings(factors)])
         members = {by: bins.fine_members(cases, by) for by in slicing}
         source = next(group_columns(cases, inputs), None)
-    tally = _with_states(cases)
-    errors = {} if all(each.is_declared for each in factors) else family(cases.task.name).errors(cases)
+    with reading_a_part(known or {}) as baseline_answers:
+        others = [baseline_beside(cases, inputs, baseline_like)] if inputs.baseline else []
+    errors = {} if all(each.is_declared for each in factors) else errors_of([cases, *others])
     watch = Watch.of(factors, errors, known or {}, unread)
     if not (reads_once or settings.save_tally):
         factors = {
@@ -243,14 +266,23 @@ def summary_of(
         }
     if len(factors) == 1 and source is not None:  # the states have these groups already
         factors = {}
-    found = {
-        by: SliceBins(column, {value: _sliced(tally, rows, factors) for value, rows in fine.items()}, digits)
-        for by, (column, fine, digits) in members.items()
-    }
-    groups = None if source is None else _group_names(cases, source)
-    whole, named = Totals.of(tally, factors, errors), ids.Ids.of(cases.ids())
-    summary = Summary(cases.task, whole, found, groups, named, source.label if source else "", answers, watch)
-    return summary._without_idle_cells()._bounded()
+    groups, label = (None, "") if source is None else (_group_names(cases, source), source.label)
+
+    def summary(tally: Tally, named: ids.Ids, answers: Answers) -> Summary:
+        cuts = {
+            by: SliceBins(
+                name, {value: _sliced(tally, rows, factors) for value, rows in fine.items()}, digits
+            )
+            for by, (name, fine, digits) in members.items()
+        }
+        whole = Totals.of(tally, factors, errors)
+        found = Summary(tally.task, whole, cuts, groups, named, label, answers, watch)
+        return found._without_idle_cells()._bounded()
+
+    model = summary(_with_states(cases), ids.Ids.of(cases.ids()), answers)
+    if not others:
+        return model
+    return replace(model, baseline=summary(_with_states_to_compare(*others), ids.Ids(), baseline_answers))
 
 
 def _with_states(cases: Cases) -> Tally:
@@ -264,6 +296,19 @@ def _with_states(cases: Cases) -> Tally:
         for name, make in own.tables(task).items():
             if name in own.summaries:
                 make(tally)
+    return tally
+
+
+def _with_states_to_compare(cases: Cases) -> Tally:
+    """A tally of the baseline. What it lacks for a metric is refused in the end, as it is in one pass."""
+    tally, task, sweep = Tally.of(cases), cases.task, family(cases.task.name).sweep
+    with np.errstate(all="ignore"):
+        for name in named_for_baseline(task.settings) or task.default_metrics():
+            with suppress(InputError):
+                merger_of(task.name).build(tally, [MetricName.parse(name).inner])
+        if sweep and not task.has_decisions and task.settings.threshold is None:
+            with suppress(InputError):  # to see whether any score reaches the default threshold
+                sweep(tally)
     return tally
 
 

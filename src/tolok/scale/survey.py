@@ -1,7 +1,7 @@
 """Settle a question about a column once for all its parts, by a pass that is made only if one comes up."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Protocol
 
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.dates import date_orders_shown
@@ -11,31 +11,44 @@ from tolok.io.columns.labels import label_name
 from tolok.io.columns.notation import notations_shown
 from tolok.io.columns.settling import Answers, Question, Topic, UnsettledError
 from tolok.io.readers.table import Column, Table
+from tolok.scale.pairs import Pairs, Plan
+from tolok.scale.parts import Part
 from tolok.scale.summary import Summary
 from tolok.scale.watch import KEEP, question_about
 
-Tallied = TypeVar("Tallied")
+
+class Parts(Protocol):
+    """A test set that can be read more than once, a part at a time."""
+
+    def tallied(self, known: Answers) -> Part | None:
+        """Tally every part, and merge the tallies. None if there are no rows."""
+
+    def survey(self, question: Question) -> frozenset[str]:
+        """The answers that any of the parts gives."""
+
+    def paired(self, known: Answers, plan: Plan) -> Pairs:
+        """Compare the model with the baseline in every part."""
 
 
-def settled(tally: Callable[[Answers], Tallied], survey: Callable[[Question], frozenset[str]]) -> Tallied:
-    """`tally` the parts, and again with the answer to each question that stops it.
+def settled(parts: Parts) -> tuple[Part | None, Answers]:
+    """Tally the parts, and again with the answer to each question that stops it. Gives those answers too.
 
     They are also tallied again if errors turn out to be alike along a column whose cells were not kept.
     """
     known: dict[Question, frozenset[str]] = {}
     while True:
         try:
-            part = tally(dict(known))
+            part = parts.tallied(dict(known))
         except UnsettledError as error:
             if error.question in known:
                 raise
-            known[error.question] = survey(error.question)
+            known[error.question] = parts.survey(error.question)
             continue
         alarms = (
             part.watch.alarms() if isinstance(part, Summary) and part.watch.unkept(part.whole.cells) else []
         )
         if {question_about(each) for each in alarms} <= known.keys():
-            return part
+            return part, known
         known |= dict.fromkeys(map(question_about, alarms), KEEP)
 
 

@@ -27,6 +27,7 @@ FEW_ERRORS = "it rests on few errors, so one more would move it a long way"
 FEW_CASES = "it rests on few cases, so one more could move it a long way"
 ONE_COUNTS = "a single case or group can count for much of it"
 FEW_CHANGES = "the models differ little, so one case on which they differ widely would change much"
+UNPAIRED = "there were too many rows to resample in pairs, so each model is taken at the end of its interval"
 UNSEEN_CLASS = "a declared class has no test case, so its part in the average is unknown"
 ONE_BLOCK = {
     "time": "nearly all its cases are of one time, which shows nothing of other times",

@@ -27,6 +27,7 @@ class Spread(NamedTuple):
     drift: float = 0.0  # the part of the bias that resamples show, which is beyond doubt
     third: PerSlice = None  # the third central moment, if the metric is a mean
     shortfall: float = 0.0  # as in `Influence`
+    slope: Floats | None = None  # of the metric in each outcome's weight
 
 
 def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
@@ -44,6 +45,7 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
             1 / variance_of(state, per_unit(state, whole / column(raw.whole))),
             binary=state.unit is None and ((part == 0) | (part == whole) | (state.count == 0)).all(axis=-1),
             third=sum_of_cubes(state, slope),
+            slope=slope,
         )
     influence = measure.metric.influence and measure.metric.influence(state, measure)
     if influence is None or influence.slope is None:
@@ -53,6 +55,7 @@ def by_formula(measure: BoundMetric, state: Any, raw: Any) -> Spread | None:
         effective_size(measure, state),
         influence.bias,
         shortfall=influence.shortfall,
+        slope=influence.slope,
     )
 
 

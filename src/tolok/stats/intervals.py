@@ -83,6 +83,11 @@ def _bounded(point: Estimate, method: Method, measure: BoundMetric, state: Any) 
     return method.applied(point, measure.task.settings.level)
 
 
+def method_of(measure: BoundMetric, tally: Tally) -> Method:
+    """How one defined metric's interval is found, with the tally's units as independent."""
+    return _methods(tally, [point_estimate(measure, measure.state(tally))], 1)[0]
+
+
 def _methods(
     tally: Tally,
     points: list[Estimate],

@@ -12,7 +12,7 @@ import numpy as np
 
 from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
-from tolok.core.spread import PseudoObservation, size_of, small_sample_margin, sum_of_squares
+from tolok.core.spread import PseudoObservation, size_of, small_sample_margin
 from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.tuning import FEW_PAIRS, FEWEST, FEWEST_BEYOND, HIDING_PAIRS, RESAMPLED_REACH, SQUARED_PAIRS
 from tolok.stats import cautions, ties
@@ -22,10 +22,13 @@ from tolok.stats.contrasts import ChangeOfContrast, spread_of
 from tolok.stats.designs import under_design
 from tolok.stats.deviations import Spread
 from tolok.stats.estimate import Estimate
-from tolok.stats.intervals import estimate_all, point_estimate
+from tolok.stats.intervals import estimate_all, method_of, point_estimate
 from tolok.stats.methods import Method, by_ranks, extremes, share_of
 from tolok.stats.paired_tests import paired_test
-from tolok.stats.pairing import Model, paired_spreads
+from tolok.stats.pairing import Model, Pair, paired
+from tolok.stats.widening import Widened
+
+UNPAIRED = "unpaired"
 
 
 @dataclass(frozen=True)
@@ -118,9 +121,12 @@ def _as_ordered(first: Model, other: Model, factor: float) -> Difference:
             method_under(None) if design is None else under_design(design, [estimate], [limits], method_under)
         )
         estimate.describe_units(tally, design)
+        if error := (new.error or 0.0) + abs(factor) * (old.error or 0.0):  # of rounded scores
+            estimate.error = error
+            method = method._replace(uncertainty=Widened(method.uncertainty, error, limits))
         whole = over_all_classes(method, measure, measure.state(tally), limits)
         estimate = whole.applied(estimate, settings.level)
-    if measure.metric.interval == "maximum":
+    if measure.metric.interval == "maximum" or estimate.method == UNPAIRED:
         return Difference(estimate)
     return Difference(estimate, partial(paired_test, first, other, factor, estimate))
 
@@ -130,8 +136,12 @@ def _method(value: float, factor: float, first: Model, other: Model) -> Method:
     measure, tally = other
     if measure.metric.interval == "maximum":
         return Method(Fixed(-math.inf, math.inf), "maximum", "exact", cautions.NO_MAXIMUM)
-    before, after = paired_spreads(first, other)
-    moments = _moments(value, factor, first, other, before, after)
+    if (pair := paired(first, other, factor)) is None:
+        old, new = method_of(*first), method_of(*other)
+        error = (new.standard_error or 0.0) + abs(factor) * (old.standard_error or 0.0)
+        known = Apart(old.uncertainty, new.uncertainty, factor)
+        return Method(known, UNPAIRED, new.guarantee, cautions.UNPAIRED, error)
+    moments = _moments(value, factor, first, other, pair)
     error = math.sqrt(moments.variance)
     if measure.metric.interval == "quantile" and any(map(_moves_in_jumps, (first, other))):
         old, new = (by_ranks(_value(model), *model, model[0].state(model[1])) for model in (first, other))
@@ -141,7 +151,7 @@ def _method(value: float, factor: float, first: Model, other: Model) -> Method:
     usual = cautions.HEAVY_TAIL if math.isinf(moments.range[1]) else cautions.FEW_CHANGES
     return Method(
         moments,
-        "paired-bootstrap" if after.resampled else "paired-moments",
+        "paired-bootstrap" if pair.after.resampled else "paired-moments",
         "heuristic" if is_seen else "asymptotic",
         cautions.of_moments(moments, tally, measure.metric, usual),
         error,
@@ -154,14 +164,12 @@ def _moves_in_jumps(model: Model) -> bool:
     state, share = model[0].state(model[1]), share_of(model[0])
     if share != 0.5 and size_of(state) * min(share, 1 - share) < FEWEST_BEYOND:
         return True
-    return bool(2 * np.count_nonzero(np.diff(state.value) == 0) > len(state))
+    return bool(2 * (1 + np.count_nonzero(np.diff(state.value))) < state.count.sum())
 
 
-def _moments(
-    value: float, factor: float, first: Model, other: Model, before: Spread, after: Spread
-) -> Moments:
-    change, size = after.deviations - factor * before.deviations, min(before.size, after.size)
-    variance, metric = sum_of_squares(change), other[0].metric
+def _moments(value: float, factor: float, first: Model, other: Model, pair: Pair) -> Moments:
+    before, after, change = pair
+    size, variance, metric = min(before.size, after.size), change.variance, other[0].metric
     limits = apart(factor, metric.range, metric.range)
     # The baseline alone sets the scale, so that a model that is more like it never gets a wider interval.
     farthest = extremes(first[0], first[0].state(first[1]))
@@ -178,13 +186,13 @@ def _moments(
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
         else:
-            seen = float(np.abs(value + size * change).max()) * (
+            seen = max(abs(value + size * end) for end in (change.lowest, change.highest)) * (
                 1 + FEW_PAIRS / size + SQUARED_PAIRS * metric.squares
             )
         scale = ends[1] - ends[0] if math.isfinite(ends[1] - ends[0]) else abs(_value(first)) or 1.0
         reach = max(seen, small_sample_margin(size) * scale / 2)
         ends = PseudoObservation(max(limits[0], -reach), min(limits[1], reach))
-    third = 0.0 if after.resampled else float((change * change * change).sum())
+    third = 0.0 if after.resampled else change.third
     bias = after.bias - factor * before.bias
     return Moments(value, variance, size, limits, ends, bias=(max(0.0, bias), max(0.0, -bias)), third=third)
 

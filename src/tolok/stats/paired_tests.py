@@ -16,27 +16,27 @@ def paired_test(first: Model, other: Model, factor: float, difference: Estimate)
     from scipy import special
 
     (measure, tally), value = other, difference.value or 0.0
-    cases, state, variance = tally.rows(), measure.state(tally), (difference.standard_error or 0.0) ** 2
+    state, variance = measure.state(tally), (difference.standard_error or 0.0) ** 2
     test, named = "paired t", None if difference.method == "paired-bootstrap" else measure.metric.paired_test
     if design := tally.design and tally.design.of(measure.metric.on_mix):
         size = min(each.effective_size for each in design.partitions)
     else:
         size = getattr(difference.uncertainty, "size", None) or size_of(state)
-        plain = cases.group is None and (cases.weight is None or np.ptp(cases.weight) == 0)
-        if named == "mcnemar" and plain and factor == 1 and (counts := _discordant(first, other)):
+        if named == "mcnemar" and factor == 1 and _is_plain(other) and (counts := discordant(first, other)):
             return min(1.0, 2 * float(special.bdtr(min(counts), sum(counts), 0.5))), "exact McNemar"
         if named == "delong":
             test = "DeLong"
         elif named is None and isinstance(state, Outcomes):
-            test = "shared resamples"
-            if difference.method == "paired-moments":
-                before, after = by_resampling(first, other)
+            if difference.method != "paired-moments":
+                test = "shared resamples"
+            elif spreads := by_resampling(first, other):
+                test, (before, after) = "shared resamples", spreads
                 variance = sum_of_squares(after.deviations - factor * before.deviations)
     if variance <= 1e-24 * value**2 or size < 2:
         # Every unit moved alike, so only the signs are evidence.
         return (1.0 if value == 0 else min(1.0, 2 ** (1 - size))), test
     score = abs(value) / math.sqrt(variance)
-    if test == "DeLong" and cases.group is None:
+    if test == "DeLong" and not tally.has_groups:
         return 2 * float(special.ndtr(-score)), test
     return 2 * float(special.stdtr(size - 1, -score * math.sqrt((size - 1) / size))), test
 
@@ -48,8 +48,20 @@ def holm(p_values: list[float]) -> list[float]:
     return raised[np.argsort(order)].tolist()
 
 
-def _discordant(*models: Model) -> tuple[int, int] | None:
+def _is_plain(model: Model) -> bool:
+    """Whether the cases are independent, and weigh alike."""
+    measure, tally = model
+    if tally.has_groups:
+        return False
+    if tally.cases is None:
+        return math.isclose(size_of(measure.state(tally)), tally.size)
+    return tally.cases.weight is None or bool(np.ptp(tally.cases.weight) == 0)
+
+
+def discordant(*models: Model) -> tuple[int, int] | None:
     """How many rows only the first model hit, and how many only the second, if each is a hit or a miss."""
+    if found := models[1][1].paired:
+        return found.discordant.get(models[1][0].text)
     hits = []
     for measure, tally in models:
         state = measure.state(tally.state(by_unit))

@@ -67,7 +67,7 @@ def _sketch(first: Sketch, *second: Sketch) -> Sketch:
 @merged.register
 def _cells(first: ConfusionCounts, *second: ConfusionCounts) -> ConfusionCounts:
     states, classes = (first, *second), first.classes
-    keys = np.concatenate([state.truth.astype(np.int64) * classes + state.pred for state in states])
+    keys = np.concatenate([keys_of(state)[0] for state in states])
     keys, _, fields = _by_key(states, keys, classes * classes)
     return replace(first, truth=keys // classes, pred=keys % classes, **fields)
 
@@ -140,6 +140,21 @@ def pooled(state: Any) -> Any:
         order = np.argsort(state.value)
         state = replace(state, value=state.value[order], **outcomes_at(state, order))
     return merged(state) if isinstance(state, SortedScores | Values | LabelSetCounts) else state
+
+
+def keys_of(state: Outcomes, dropped: int = 0) -> list[Array]:
+    """A number for each outcome, which is the same in any part once values have `dropped` so many digits.
+
+    They come in runs, since the same score is another outcome for another class or side.
+    """
+    if isinstance(state, SortedScores | Values):
+        values, ends = _runs(state)
+        return np.split(_rounded(values, dropped) if dropped else values, ends[:-1])
+    if isinstance(state, LabelSetCounts):  # a hash of 64 bits
+        salts = np.random.default_rng(0).integers(0, 2**64, (2, state.classes), np.uint64)
+        return [state.truth @ salts[0] + state.pred @ salts[1]]
+    assert isinstance(state, ConfusionCounts)
+    return [state.truth.astype(np.int64) * state.classes + state.pred]
 
 
 def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from tolok.common.parallel import in_parallel, spans
 from tolok.io.columns.cells import first_row
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.columns.row_order import check_same_order
+from tolok.io.columns.settling import is_part
 from tolok.io.readers.table import Column, Table
 
 
@@ -74,7 +75,7 @@ def _hashes(keys: pl.Series) -> Array:
 
 def _no_partner(column: Column, keys: pl.Series, alone: pl.Series, other: Table) -> InputError:
     row, count = first_row(alone), int(alone.sum())
-    more = f", nor have {count - 1:,} more" if count > 1 else ""
+    more = f", nor have {'at least ' * is_part()}{count - 1:,} more" if count > 1 else ""
     return InputError(
         f"{column.where(row)}: the id {quoted(keys[row])} has no row in {other.name}{more}."
         " Both need the same ids, spelled alike."

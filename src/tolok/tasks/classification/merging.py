@@ -22,7 +22,7 @@ from tolok.core.targets import asked_in
 from tolok.io.columns.labels import encode_labels, find_label, natural_order
 from tolok.io.readers.table import Column
 from tolok.tasks.classification.ambiguity import joined_labels
-from tolok.tasks.classification.cases import calibration
+from tolok.tasks.classification.cases import Classified, calibration
 from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.probability_metrics import BINS
 from tolok.tasks.classification.review import tally_for_review
@@ -47,6 +47,8 @@ class ClassesSoFar(Classification):
 
 
 class ClassificationMerger(RowMerger):
+    compares = True
+
     def task_of(self, cases: Any) -> ClassesSoFar:
         task = cases.task
         if task.settings.task is None and _are_amounts(task.classes):
@@ -106,13 +108,29 @@ class ClassificationMerger(RowMerger):
         if part.classes == whole.classes:
             return states
         names: dict[Any, Any] = {name: _successor(name, part, whole) for name in part.classes}
-        codes = np.array([whole.index.get(name or "", 0) for name in names.values()], np.int64)
+        codes = _codes(part, whole)
         found = {
             (key[0], *(names.get(each, each) for each in key[1:])): _recoded(state, codes, len(whole.classes))
             for key, state in states.items()
             if all(names.get(each, True) for each in key[1:])
         }
         return {key: state for key, state in found.items() if state is not None}
+
+    def as_part_of(self, cases: Classified, whole: ClassesSoFar) -> Classified:
+        part: Any = cases.task
+        if part.classes == whole.classes:
+            return replace(cases, task=whole)
+        codes, classes = _codes(part, whole), len(whole.classes)
+        answers: dict[str, Any] = {
+            name: relabelled(labels, codes, classes) if labels.ndim == 2 else codes.astype(np.int32)[labels]
+            for name, labels in (("truth", cases.truth), ("pred", cases.pred))
+            if labels is not None
+        }
+        if cases.truth.ndim == 2:
+            answers = dict(zip(answers, alike(list(answers.values())), strict=True))
+        if cases.score is not None and part.score_per_class:
+            answers["score"] = cases.score[:, np.argsort(codes)]
+        return replace(cases, task=whole, **answers)
 
     def finish(self, task: ClassesSoFar) -> None:
         task_for(task.seen, task.settings, task.asked, SOURCE)
@@ -198,6 +216,13 @@ def _successor(name: str, part: ClassesSoFar, whole: ClassesSoFar) -> str | None
     if name == part.positive:
         return whole.positive
     return next(each for each in whole.classes if each != whole.positive) if whole.one_sided else None
+
+
+def _codes(part: ClassesSoFar, whole: ClassesSoFar) -> Ints:
+    """The whole's number for each class of a part."""
+    return np.array(
+        [whole.index.get(_successor(name, part, whole) or "", 0) for name in part.classes], np.int64
+    )
 
 
 def _recoded(state: Any, codes: Ints, classes: int) -> Any:

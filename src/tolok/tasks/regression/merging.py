@@ -23,6 +23,8 @@ from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 
 
 class RegressionMerger(RowMerger):
+    compares = True
+
     def task_of(self, cases: Any) -> Any:
         if (nonzero := cases.truth != 0).any():  # 0 needs no unit
             _note_unit(cases.view.rows.truth.take([nonzero.argmax()]))

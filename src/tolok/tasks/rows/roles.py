@@ -65,7 +65,7 @@ class Roles:
         )
         both = [table for table in (first, last) if table is not None]
         taken = [table.find(name) for table in both for name in chosen if name]
-        ids = _id_names(both, settings)
+        ids = id_names(both, settings)
         _require_named(first, last, settings)
         tool = None if last is None else _tool(last, first, settings, taken)
         truth = pred = namesake = None
@@ -195,7 +195,8 @@ def _has_class_scores(table: Table) -> bool:
     return sum(bool(as_class_score(name)) for name in table.names[-200:]) > 1
 
 
-def _id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
+def id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
+    """The id's column in the first table and in the last, if both have one."""
     taken = [table.find(name) for table in tables for name in settings.group_col]
     named = [settings.id_name and table.find(settings.id_name) for table in tables]
     if any(named):  # the other table may call it id
