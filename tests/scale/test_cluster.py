@@ -246,9 +246,10 @@ def test_a_worker_killed_in_mid_run_changes_nothing(cluster, tmp_path, shuffles)
 @pytest.mark.parametrize("reading", [1, 2])
 def test_a_worker_killed_in_either_pass_of_a_comparison_changes_nothing(cluster, tmp_path, reading):
     truth, new, old = (each.to_pandas() for each in two_models("binary"))
-    readings, last = tmp_path / "readings", old["id"].iloc[-1]
+    readings, last, client = tmp_path / "readings", old["id"].iloc[-1], os.getpid()
 
     def fatal_once(partition):
+        assert os.getpid() != client
         if last in set(partition["id"]):
             with readings.open("a") as file:
                 file.write("x")
@@ -278,7 +279,7 @@ def test_what_a_cluster_cannot_do_is_refused(cluster, tmp_path):
     with pytest.raises(tolok.InputError, match="--find-slices needs them"):
         tolok.evaluate(data=folder, find_slices=True, scheduler=cluster.address)
     nameless = write_parts(scored_rows().drop("id"), tmp_path / "nameless")
-    with pytest.raises(tolok.InputError, match="joined by id, and .*nameless has none"):
+    with pytest.raises(tolok.InputError, match=r"joined by id, and .*nameless has none"):
         tolok.evaluate(data=folder, baseline=nameless, scheduler=cluster.address)
     truth, lists = (write_parts(each, tmp_path / str(at)) for at, each in enumerate(ranking_tables()))
     with pytest.raises(tolok.InputError, match="only in classification and regression"):

@@ -9,6 +9,7 @@ from tolok.common.settings import Settings, settings_from
 from tolok.core.slices import split_request
 from tolok.io.inputs import ANSWERS, Inputs, ModelColumn, Source, source_of
 from tolok.io.readers.memory import collected_together, is_frame, table_of
+from tolok.scale.choice import has_column, is_dask
 
 ROLES = ("score", "grade", "trusted", "weight", "group", "id")
 MOST_KEY_COLUMNS = 4  # of groups, or of one id
@@ -68,12 +69,17 @@ def _inputs(truth: Any, pred: Any, given: dict[str, Any]) -> Inputs:
     _sort_columns(columns, inputs, given)
     if inputs.pred is not None and data is not None and isinstance(given.get("baseline"), str):
         hints = [each.casefold() for each in given.values() if isinstance(each, str)]
-        table = inputs.pred.table(hints)
-        if "baseline_col" not in given and table.find(given["baseline"]):  # otherwise it is a path
+        if "baseline_col" not in given and has_column(
+            inputs.pred, given["baseline"], hints
+        ):  # or else a path
             given["baseline_col"], given["baseline"] = given["baseline"], None
+    on_cluster = given.get("scheduler") or any(map(is_dask, inputs.sources))
     for role in CONTEXT:
         if not isinstance(given.get(role), str | os.PathLike | None):
-            setattr(inputs, role, Source(_computed(given.pop(role)), role))
+            value = given.pop(role)
+            setattr(
+                inputs, role, Source(value if role == "baseline" and on_cluster else _computed(value), role)
+            )
     if not isinstance(given.get("names", ""), str | os.PathLike):
         inputs.arrays["names"] = given.pop("names")
     if "by" in given:

@@ -1,12 +1,13 @@
 """Whether an input comes in parts. Every evaluation asks, so this imports nothing that it would not."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.folders import FileSet, is_pattern
+from tolok.io.readers.folders import FileSet, find_files, is_pattern
+from tolok.io.readers.table import folded
 from tolok.io.readers.text import opened
 
 SMALL_PARQUET, SMALL_TEXT = 1 << 20, 32 << 20  # bytes; such a file is loaded without a second look
@@ -40,6 +41,16 @@ def may_be_in_parts(inputs: Inputs, settings: Settings) -> bool:
 
 def is_dask(source: Source) -> bool:
     return type(source.value).__module__.partition(".")[0] == "dask" and hasattr(source.value, "columns")
+
+
+def has_column(source: Source, name: str, hints: Collection[str]) -> bool:
+    """Whether a table has a column. One that may come in parts is not loaded to find out."""
+    if is_dask(source):
+        return folded(name) in {folded(str(each)) for each in source.value.columns}
+    if not _may_be_parts(source):
+        return source.table(hints).find(name) is not None
+    paths = list(map(os.fspath, source.value)) if several_paths(source) else [source.name]
+    return any(next(file.batches(hints, 1)).find(name) for file in find_files(paths).files[:1])
 
 
 def is_parquet(path: str) -> bool:

@@ -114,7 +114,8 @@ def _require_join(join: Join, inputs: Inputs) -> None:
         )
     if join.without_ids:
         raise InputError(
-            f"On a cluster tables are joined by id, and {join.without_ids[0]} has none. Name it with --id-col."
+            f"On a cluster tables are joined by id, and {join.without_ids[0]} has none. "
+            "Name it with --id-col."
         )
 
 

@@ -35,7 +35,7 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
     """
     truth_files, pred_files = files_of(inputs.truth, inputs.truth), files_of(inputs.pred, inputs.truth)
     truth, pred = (files.paths if files else None for files in (truth_files, pred_files))
-    inputs.also_read += [*(truth or ()), *(pred or ())]
+    inputs.also_read += [*(each.name for each in inputs.sources if each.path), *(truth or ()), *(pred or ())]
     tallying = saving if settings.save_tally else settings
     if settings.save_tally:
         from tolok.scale.saved import target_of

@@ -10,6 +10,7 @@ from tolok.common.elementwise import column
 from tolok.core.metric import BoundMetric, OfState, quotient
 from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
 from tolok.core.states.confusion import ConfusionCounts
+from tolok.core.states.merging import keys_of
 
 MOST_CELLS = 1000  # beyond this, resampling is the cheaper way
 
@@ -40,10 +41,8 @@ def jackknife(
     if state.unit is not None or (index is not None and len(state) > MOST_CELLS):
         if index is not None:
             key = state.holds(state.truth, index) * 2 + state.holds(state.pred, index)
-        elif state.truth.ndim == 1:
-            key = state.truth * state.classes + state.pred
         else:
-            key = cell
+            (key,) = keys_of(state)
         _, first, cell = np.unique(key, return_index=True, return_inverse=True)
         sums: dict[str, Any] = {
             name: np.bincount(cell, getattr(state, name)) for name in ("count", "weight", "square")
