@@ -29,7 +29,7 @@ def paired_test(first: Model, other: Model, factor: float, difference: Estimate)
         elif named is None and isinstance(state, Outcomes):
             if difference.method != "paired-moments":
                 test = "shared resamples"
-            elif spreads := by_resampling(first, other):
+            elif not design and (spreads := by_resampling(first, other)):  # these know no design
                 test, (before, after) = "shared resamples", spreads
                 variance = sum_of_squares(after.deviations - factor * before.deviations)
     if variance <= 1e-24 * value**2 or size < 2:

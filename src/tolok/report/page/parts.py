@@ -47,6 +47,7 @@ METHODS = {
     "crossed": "The spread under several factors at once",
     "paired-moments": "Closed-form variance of the difference",
     "paired-bootstrap": "Resampling of both models together",
+    "unpaired": "Each model at the end of its own interval",
 }
 
 
