@@ -150,17 +150,22 @@ def two_models(rows):
 
 def baseline():
     new, old = two_models(ROWS // 2)
-    target = "--require", "recall >= baseline - 1%"
-    command = *TOLOK, "check", new, "--baseline", old, *target, "--no-config", "--format", "json"
-    for work, options in ("recall alone", ["--metric", "recall"]), ("with the usual metrics", []):
-        found, seconds, peak = program(*command, *options)
-        assert found["verdict"] == "pass"
-        name = f"a check against a baseline, two files of {ROWS // 2:,} rows joined by id, {work}"
+    given = new, "--baseline", old, "--no-config", "--format", "json"
+    for work, command in {
+        "a target on recall": ["check", "--require", "recall >= baseline - 1%"],
+        "all the usual metrics": ["eval"],
+    }.items():
+        found, seconds, peak = program(*TOLOK, *command, *given)
+        assert found["n"] == ROWS // 2 and found["comparisons"]
+        name = f"a baseline, two Parquet files of {ROWS // 2:,} rows joined by id: {work}"
         yield Row(name, seconds, note=f"{peak:,.0f} MB")
 
 
 def partitions(folder):
-    """What one worker does and sends, and from that an estimate for a large cluster."""
+    """What one worker does and sends, and from that an estimate for a large cluster.
+
+    The estimate assumes one core per worker, links of 1 Gbit/s, and no overhead in the scheduler.
+    """
     rows = ROWS // FILES
     for metric in "f1", "roc_auc":
         job, parts, started = Job(Settings(metric=(metric,), intervals=False)), [], time.process_time()

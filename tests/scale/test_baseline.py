@@ -188,6 +188,13 @@ def test_an_id_alone_in_its_bucket_is_named(given, in_parts, monkeypatch):
         in_parts(**given(None, rows[:2], rows))
 
 
+def test_few_long_rows_are_loaded(given, monkeypatch):
+    truth, new, _ = two_models("binary")
+    monkeypatch.setattr(gather, "MOST_ROWS_LOADED", 2 * len(truth))
+    options = given(truth.with_columns(text=pl.lit("word " * 100)), new, None, "csv")
+    assert not tolok.evaluate(**options).record.tallied
+
+
 def test_files_without_ids_are_loaded(given, in_parts):
     tables = (each.sort("id").drop("id") for each in two_models("binary"))
     assert not in_parts(**given(*tables)).get("tallied")

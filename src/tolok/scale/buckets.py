@@ -23,6 +23,7 @@ from tolok.io.readers.frames import table_of_polars
 from tolok.io.readers.table import Column, Origin, Table
 from tolok.scale.job import Job
 from tolok.scale.mergers import merger_for, merger_of
+from tolok.scale.paths import BYTES_PER_ROW
 from tolok.tasks.rows.left_out import leaves_rows_out
 from tolok.tasks.rows.roles import id_names
 
@@ -35,6 +36,7 @@ class Side(NamedTuple):
     name: str
     columns: tuple[str, ...]
     id: str | None  # the column by which it is joined
+    row_bytes: int  # about
 
 
 class Parcel(NamedTuple):
@@ -55,7 +57,6 @@ class Join:
     keeper: str | None  # the task, unless a case is a row
     compares: bool  # whether the task can be compared with a baseline in parts
     sides: list[Side]
-    row_bytes: float  # about, in all the tables together
 
     @classmethod
     def of(cls, job: Job, names: Sequence[str], firsts: Sequence[Table]) -> Join:
@@ -68,11 +69,11 @@ class Join:
             wider = [with_compound_id(each, settings) for each in firsts]
             found = [id_names([wider[0], each], settings) for each in wider]
             ids = [each and each[1] for each in found]
-        sides = [Side(name, table.names, own) for name, table, own in zip(names, firsts, ids, strict=True)]
-        row_bytes = sum(
-            _frame(each).estimated_size() / max(1, len(each)) for each in firsts if len(sides) > 1
-        )
-        return cls(keeper, merger is None or merger.compares, sides, row_bytes)
+        sides = [
+            Side(name, table.names, own, _row_bytes(table) if len(firsts) > 1 else BYTES_PER_ROW)
+            for name, table, own in zip(names, firsts, ids, strict=True)
+        ]
+        return cls(keeper, merger is None or merger.compares, sides)
 
     @property
     def without_ids(self) -> list[str]:
@@ -119,6 +120,10 @@ class Join:
             ours, theirs = (str(self.sides[at].id) for at in places)
             with reading_a_part({}):
                 pair_rows(full, empty, (ours, theirs))
+
+
+def _row_bytes(table: Table) -> int:
+    return len(table.names) + int(_frame(table).estimated_size()) // max(1, len(table))
 
 
 def _frame(table: Table) -> pl.DataFrame:

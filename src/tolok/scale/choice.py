@@ -12,7 +12,6 @@ from tolok.io.readers.text import opened
 
 SMALL_PARQUET, SMALL_TEXT = 1 << 20, 32 << 20  # bytes; such a file is loaded without a second look
 TALLY = ".tally"
-NO_TABLES = (".json", ".xml", ".yaml", ".yml")  # when given by themselves
 NEVER_STREAMED = (".json", ".jsonl", ".ndjson", ".xml", ".xlsx")
 
 

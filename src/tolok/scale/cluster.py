@@ -20,8 +20,8 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import DataFile, FileSet
 from tolok.scale import workers
 from tolok.scale.buckets import Join
-from tolok.scale.choice import NO_TABLES, is_dask, is_parquet
-from tolok.scale.files import bucket_rows, name_of
+from tolok.scale.choice import is_dask, is_parquet
+from tolok.scale.files import bucket_rows, name_of, rows_to_join
 from tolok.scale.job import Job, sides_of
 from tolok.scale.mergers import merger_of
 from tolok.scale.pairs import Pairs, Plan, merged_pairs
@@ -30,6 +30,7 @@ from tolok.scale.paths import rows_in
 from tolok.scale.together import check_together
 from tolok.scale.workers import Span
 
+NO_TABLES = (".json", ".xml", ".yaml", ".yml")  # when given by themselves
 FAN_IN = 8
 SPAN_ROWS = 1 << 24  # of a Parquet file, for one worker
 WORTH_SPLITTING = 16 << 20  # bytes
@@ -102,8 +103,7 @@ def on_cluster(inputs: Inputs, files: Mapping[str, FileSet | None], settings: Se
         _require_join(join, inputs)
         for own in filter(None, files.values()):
             check_together(_with_full_paths(own), settings, each=partial(_on_workers, client))
-        rows = max((sum(map(rows_in, own.paths)) for own in files.values() if own), default=0)
-        yield Cluster(client, job, join, sides, rows)
+        yield Cluster(client, job, join, sides, rows_to_join(join, files.values()))
 
 
 def _require_join(join: Join, inputs: Inputs) -> None:

@@ -67,9 +67,17 @@ def name_of(files: FileSet) -> str:
     return files.paths[0] if len(files.files) == 1 and not files.files[0].partition else files.name
 
 
+def rows_to_join(join: Join, sides: Iterable[FileSet | None]) -> int:
+    """About how many rows the longest table has, of those that lie in files."""
+    both = ((side, files) for side, files in zip(join.sides, sides, strict=True) if files)
+    return max(
+        (sum(rows_in(path, side.row_bytes) for path in files.paths) for side, files in both), default=0
+    )
+
+
 def bucket_rows(join: Join) -> int:
     """How many cases are joined at once."""
-    return int(min(BATCH_ROWS, max(1, BUCKET_BYTES // max(1, join.row_bytes))))
+    return min(BATCH_ROWS, max(1, BUCKET_BYTES // sum(side.row_bytes for side in join.sides)))
 
 
 @dataclass(frozen=True)
@@ -112,7 +120,7 @@ def streamed(job: Job, sides: Sequence[FileSet]) -> Iterator[Streamed]:
         return
     join, settings = join_of(job, sides), job.settings
     rows = bucket_rows(join)
-    buckets = max(1, math.ceil(max(sum(map(rows_in, side.paths)) for side in sides) / rows))
+    buckets = max(1, math.ceil(rows_to_join(join, sides) / rows))
     parcels = (
         parcel
         for at, side in enumerate(sides)

@@ -16,7 +16,7 @@ from tolok.core.evidence import Evidence
 from tolok.engine.gather import gather
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.folders import FileSet
-from tolok.scale.choice import NO_TABLES, files_read, is_dask
+from tolok.scale.choice import NEVER_STREAMED, files_read, is_dask
 from tolok.scale.job import Job, sides_of
 from tolok.scale.paths import as_whole, files_of, is_tally, loaded, refuse_tallies, rows_in
 
@@ -131,9 +131,11 @@ def _to_stream(files: list[FileSet | None], inputs: Inputs, settings: Settings) 
         return []
     if all(sum(map(rows_in, each.paths)) <= MOST_ROWS_LOADED for each in sides):
         return []
-    if len(sides) > 1 and any(each.paths[0].lower().endswith(NO_TABLES) for each in sides):
+    if len(sides) > 1 and any(
+        each.paths == [each.name] and each.name.lower().endswith(NEVER_STREAMED) for each in sides
+    ):
         return []
-    from tolok.scale.files import join_of
+    from tolok.scale.files import join_of, rows_to_join
 
     try:
         join = join_of(Job.of(inputs, settings), sides)
@@ -142,7 +144,8 @@ def _to_stream(files: list[FileSet | None], inputs: Inputs, settings: Settings) 
             raise
         return []  # they may be no tables, but in a format of their task's own
     is_whole = join.keeper or join.without_ids or (inputs.baseline and not join.compares)
-    return [] if is_whole else sides
+    fits = len(sides) > 1 and rows_to_join(join, sides) <= MOST_ROWS_LOADED  # its rows are long, and few
+    return [] if is_whole or fits else sides
 
 
 def _marks(pred: list[str] | None, settings: Settings) -> Marks:

@@ -68,14 +68,14 @@ def refuse_tallies(paths: list[str]) -> None:
         )
 
 
-def rows_in(path: str) -> int:
+def rows_in(path: str, row_bytes: int = BYTES_PER_ROW) -> int:
     """Exact for all but a small Parquet file, and otherwise a guess."""
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     if size > WORTH_OPENING and is_parquet(path):
         from tolok.io.readers.files import read_table
 
         return len(read_table(path))
-    return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // BYTES_PER_ROW
+    return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // row_bytes
 
 
 def _required(found: FileSet) -> FileSet:
