@@ -150,7 +150,7 @@ def assert_same_comparison(found, expected):
 
 def _assert_same_interval(ours, theirs, value):
     name = theirs.get("metric")
-    assert [ours.get(value)] == pytest.approx([theirs.get(value)], rel=1e-7, abs=1e-12), name
+    assert [ours.get(value)] == pytest.approx([theirs.get(value)], abs=1e-9), name
     assert ours.get("method") == theirs.get("method"), name
     ends = [[each.get("low"), each.get("high")] for each in (ours, theirs)]
     width = 0 if None in ends[1] else ends[1][1] - ends[1][0]

@@ -97,6 +97,12 @@ def test_two_files_with_ids_of_different_types(given, both_ways, has_truth):
     both_ways(**given(None, new.join(truth, "id"), old.cast({"id": pl.String})))
 
 
+def test_batches_that_each_lack_some_classes(given, both_ways):
+    truth, new, old = two_models("labels")
+    rows = truth.join(new, "id").join(old.rename({"pred": "old"}), "id").sort("truth", "pred")
+    both_ways(**given(None, rows, None), baseline_col="old", metrics=["macro_f1", "recall[dog]"])
+
+
 def test_ids_in_two_columns_and_rows_without_a_truth(given, both_ways):
     truth, new, old = (
         each.with_columns(shop=pl.col("id") % 30, week=pl.col("id") // 30)
