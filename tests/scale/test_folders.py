@@ -177,13 +177,16 @@ def test_partitions_are_columns(either_way, tmp_path):
 def test_workers_read_partitions_and_find_copies(tmp_path):
     expected = partitioned(tmp_path)
     inputs, chosen, _ = prepare(None, None, {"data": tmp_path, "by": "country"})
+
+    def tallied():
+        with on_cluster(inputs, {"pred": find_files([str(tmp_path)])}, chosen) as cluster:
+            return cluster.tallied({})
+
     with dask.config.set(scheduler="sync"):
-        assert on_cluster(inputs, None, find_files([str(tmp_path)]), chosen).cuts[
-            "country"
-        ].slices.keys() == {*expected}
+        assert tallied().cuts["country"].slices.keys() == {*expected}
         labels(60).write_csv(tmp_path / "again.csv")
         with pytest.raises(tolok.InputError, match="hold the same cases"):
-            on_cluster(inputs, None, find_files([str(tmp_path)]), chosen)
+            tallied()
 
 
 def test_a_partition_may_name_the_user(tmp_path):
