@@ -12,11 +12,13 @@ import numpy as np
 import polars as pl
 
 import tolok
-from benchmarks.harness import SCRATCH, TOLOK, Row, main, process, timed
+from benchmarks.harness import SCRATCH, TOLOK, Row, duration, main, process, timed
+from benchmarks.intervals import class_scores
 from tolok.common.settings import Settings
 from tolok.io.readers.folders import DataFile
 from tolok.scale import files
 from tolok.scale.cluster import FAN_IN
+from tolok.scale.job import Job
 from tolok.scale.workers import merge_all
 
 ROWS = int(float(sys.argv[1]) * 1e6) if sys.argv[1:] else 100_000_000
@@ -59,19 +61,28 @@ def evaluated(folder, *options):
 
 
 def updates():
-    batch, calls = scored(256 * 20_000, 0), 20_000
+    calls = 20_000
+    batch = scored(256 * calls, 0)
     truth, score = (batch[name].to_numpy().reshape(calls, 256) for name in ("truth", "score"))
+    yield update_row("labels", truth, "pred", (score > 0.5).astype(np.int8), 50)
+    yield update_row("scores", truth, "score", score, 50)
+    for calls in 3_000, 10_000:  # the second has so many scores that they are rounded
+        rng = np.random.default_rng(0)
+        truth = rng.integers(10, size=calls * 256)
+        score = class_scores(rng, truth, 10)
+        yield update_row("10 scores", truth.reshape(-1, 256), "score", score.reshape(-1, 256, 10), 100)
 
-    def epoch(role, values):
+
+def update_row(work, truth, role, values, goal):
+    def epoch():
         running = tolok.Evaluator()
-        for at in range(calls):
-            running.update(truth[at], **{role: values[at]})
+        for each, own in zip(truth, values, strict=True):
+            running.update(each, **{role: own})
+        return running
 
-    for work, role, values in ("labels", "pred", (score > 0.5).astype(np.int8)), ("scores", "score", score):
-        _, seconds = timed(lambda role=role, values=values: epoch(role, values))
-        yield Row(
-            f"Evaluator.update, 256 rows of {work}", seconds / calls, note="tallying included; goal 50 µs"
-        )
+    running, seconds = timed(epoch)
+    note = f"tallying included; goal {goal} µs; then `result` {duration(timed(running.result)[1])}"
+    return Row(f"Evaluator.update, {len(truth):,} times 256 rows of {work}", seconds / len(truth), note=note)
 
 
 def csv():
@@ -136,14 +147,43 @@ def parquet():
     yield from partitions(folder)
 
 
+def two_models(rows):
+    """A file with the truth and a model's scores, and one with a baseline's scores in another order."""
+    paths = [SCRATCH / f"scaling-{rows}-{name}.parquet" for name in ("new", "old")]
+    if not paths[1].exists():
+        rng, new = np.random.default_rng(1), scored(rows, 0).with_row_index("id").cast({"id": pl.Int64})
+        new.write_parquet(paths[0])
+        odds = (1 / new["score"] - 1) * np.exp(0.3 * rng.normal(size=rows))
+        new.select("id", score=1 / (1 + odds))[rng.permutation(rows)].write_parquet(paths[1])
+    return paths
+
+
+def baseline():
+    new, old = two_models(ROWS // 2)
+    given = new, "--baseline", old, "--no-config", "--format", "json"
+    for work, command in {
+        "a target on recall": ["check", "--require", "recall >= baseline - 1%"],
+        "all the usual metrics": ["eval"],
+    }.items():
+        found, seconds, peak = program(*TOLOK, *command, *given)
+        assert found["n"] == ROWS // 2 and found["comparisons"]
+        name = f"a baseline, two Parquet files of {ROWS // 2:,} rows joined by id: {work}"
+        yield Row(name, seconds, note=f"{peak:,.0f} MB")
+
+
 def partitions(folder):
-    """What one worker does and sends, and from that an estimate for a large cluster."""
+    """What one worker does and sends, and from that an estimate for a large cluster.
+
+    The estimate assumes one core per worker, links of 1 Gbit/s, and no overhead in the scheduler.
+    """
     rows = ROWS // FILES
     for metric in "f1", "roc_auc":
-        settings, parts, started = Settings(metric=(metric,), intervals=False), [], time.process_time()
+        job, parts, started = Job(Settings(metric=(metric,), intervals=False)), [], time.process_time()
         for at in 0, 1:
             file = DataFile(str(folder / f"part-{at}.parquet"))
-            parts.append(files.tallied(files.batches_of(file, settings), settings, {}))
+            parts.append(
+                files.tallied((job.inputs([each]) for each in files.batches_of(file, job.settings)), job)
+            )
         seconds, sent = (time.process_time() - started) / 2, len(pickle.dumps(parts[0]))
         _, merge = timed(lambda parts=parts: merge_all(parts))
         note = f"processor time; {sent:,} bytes sent; a merge of two takes {merge:.3f} s"
@@ -170,6 +210,7 @@ def rows():
     yield from updates()
     yield from csv()
     yield from parquet()
+    yield from baseline()
 
 
 if __name__ == "__main__":
