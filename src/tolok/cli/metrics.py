@@ -119,10 +119,12 @@ def _explanation(family: str, listed: list[dict[str, Any]]) -> str:
 def _markdown(family: str, listed: list[dict[str, Any]]) -> str:
     """A family's table. It gives direction and range only where they are not "higher" and 0 to 1."""
     rows = [["name", "meaning"], ["---"] * 2]
-    for facts in listed:
+    for facts in sorted(listed, key=lambda each: each["name"]):  # the registry's order follows the imports
         names = " ".join(f"`{form}`" for form in facts["forms"] if not form.startswith(AVERAGES[1:]))
         sentences = [facts["meaning"]]
-        if facts["better"] != "higher":
+        if facts["better"] == "neither":
+            sentences.append("Neither higher nor lower is better.")
+        elif facts["better"] != "higher":
             sentences.append(f"{facts['better'].capitalize()} is better.")
         if facts["range"] != (0, 1):
             sentences.append(f"Range: {_range(facts)}.")
