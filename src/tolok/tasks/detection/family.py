@@ -21,7 +21,7 @@ from tolok.tasks.detection.reading import read
 from tolok.tasks.detection.states import image_counts
 from tolok.tasks.detection.task import Detection, detection_of
 
-NEAR_BEST = 0.75  # of the best F1
+NEAR_BEST = 0.5  # of the best F1
 
 
 def case_errors(images: Images) -> CaseErrors:
