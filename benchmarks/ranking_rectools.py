@@ -1,4 +1,4 @@
-"""rectools' side of benchmarks/ranking.py, for its own environment. Prints the values and the best time."""
+"""rectools' side of benchmarks/ranking.py, for its own environment. Prints the values and the median time."""
 
 import json
 import sys
