@@ -75,6 +75,11 @@ class Target:
             raise InputError(
                 f"{quoted(self.text)}: {self.metric} has a unit of its own and is no percentage; {fix}."
             )
+        if metric.percent and ceiling > 1 and not self.percent and abs(self.limit) >= 1:
+            raise InputError(
+                f"{quoted(self.text)}: for {self.metric}, {self.limit:g} means {100 * self.limit:g}%. "
+                f"Did you mean {self.limit:g}%? Write the limit with its % sign."
+            )
         if self.factor is not None:
             floor, ceiling = floor - ceiling, ceiling - floor
         whole_range = self.factor is not None and not self.percent and abs(self.limit) == ceiling
