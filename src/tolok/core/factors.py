@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,9 @@ from tolok.core.tuning import TICKS
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
 from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, Suspect, suspect_named
 from tolok.io.columns.key_spelling import require_exact
-from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Column, folded
+from tolok.io.readers.table import Column
 
 MOST_FOLDS = 100  # more values make a column named `fold` something else, such as a fold change
 FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
@@ -96,9 +94,11 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
 def _suspects(
     cases: Cases, taken: set[tuple[str, str]], is_part: bool
 ) -> tuple[dict[Factor, Levels], list[str]]:
+    from tolok.io.columns import times
+
     columns = cases.index_columns()
     names = [*cases.attribute_names(suspect_named), *columns]
-    if calendar := _calendar(cases, names):
+    if calendar := times.calendar(names, lambda name: cases.attribute(name, "")):
         columns[calendar[0].name] = calendar[0]
         names = [calendar[0].name, *(name for name in names if name not in calendar[1])]
     has_folds = any(kind == "folds" for kind, _ in taken)
@@ -129,19 +129,6 @@ def _suspects(
         elif own is not None and len(own[1].level) == len(cases):
             found[own[0]] = own[1]
     return found, unread
-
-
-def _calendar(cases: Cases, names: list[str]) -> tuple[Column, list[str]] | None:
-    """One time from columns such as year, month and day, with their names."""
-    spelt = {folded(name): name for name in names}
-    parts = [spelt[each] for each in ("year", "quarter", "month", "week", "day", "hour") if each in spelt]
-    if len(parts) < 2 or "year" not in spelt:
-        return None
-    columns = [cases.attribute(name, "") for name in parts]
-    if any(holds_lists(each) or kind_of(each) != "whole" for each in columns):
-        return None
-    time = reduce(lambda total, column: 400 * total + floats_with_gaps(column), columns, np.zeros(len(cases)))
-    return Column(" and ".join(parts), time), parts
 
 
 def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tuple[Factor, Levels] | None:

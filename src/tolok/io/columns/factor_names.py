@@ -44,7 +44,7 @@ class Suspect(NamedTuple):
     kind: Kind
     fewest: int = 2  # distinct values, below which the column is taken for something else
     takes_numbers: bool = True  # a time may be a plain number; otherwise it must be a date
-    may_be_time: bool = False  # an index, which is a time if it holds dates
+    may_be_time: bool = False  # an index or a month, which is surely a time if it holds dates
 
 
 @lru_cache(maxsize=4096)
@@ -61,7 +61,7 @@ def suspect_named(name: str) -> Suspect | None:
     if whole in _STEPS or _DATES.intersection(words):
         return Suspect("time")
     if whole in _CALENDAR:
-        return Suspect("time", FEW_PERIODS + 1)
+        return Suspect("time", FEW_PERIODS + 1, may_be_time=True)
     if words[-1] in _MOMENTS or words[0] == "time" or whole.endswith(("date", "day", "time", "timestamp")):
         return Suspect("time", takes_numbers=False)
     if _IDS.intersection((words[0], words[-1])):

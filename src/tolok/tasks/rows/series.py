@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from tolok.core.design import crossed
 from tolok.core.factors import group_columns
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import encode_keys
-from tolok.io.columns.roles import header_hints
-from tolok.io.columns.times import to_times
+from tolok.io.columns.roles import header_hints, named_column
+from tolok.io.columns.times import CYCLES, calendar, to_times
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.io.readers.table import Column, Table, folded, table_from_columns
 from tolok.tasks.rows.cases import RowCases
+
+GLANCE = 5000  # rows
+LAST_PERIOD = 999_999  # a period such as 2024-01 is counted as 202401, and a date in seconds
 
 
 class Series(NamedTuple):
@@ -26,6 +30,7 @@ class Series(NamedTuple):
     test: Ints  # the series of each test row
     train: Ints  # and of each training row, in the same numbers
     time: Column | None  # of the training rows, if they have any
+    is_declared: bool  # that time
 
     @classmethod
     def of(cls, cases: RowCases, inputs: Inputs, train: Table) -> Series:
@@ -44,7 +49,7 @@ class Series(NamedTuple):
                 )
             codes.append(np.concatenate([each.codes for each in encode_keys(ours, train[name])]))
         test, past = np.split(crossed(codes), [len(cases)])
-        return cls(train, names, test, past, _time_of(train, cases.task.settings.time_col))
+        return cls(train, names, test, past, time_of(train, cases), bool(cases.task.settings.time_col))
 
     def name(self, row: int) -> str:
         """The series of a test row, for a message."""
@@ -53,17 +58,30 @@ class Series(NamedTuple):
 
     def follow_their_past(self, cases: RowCases) -> bool:
         """Whether every test row is later than all the training rows of its series."""
-        known = self.time and next(
-            iter(cases.attribute_names(self.time.name.__eq__)), cases.task.settings.time_col
-        )
-        if self.time is None or not known:
+        ours = self.time and self._time_of_test(cases, self.time)
+        if self.time is None or ours is None:
             return False
-        now, before = to_times(cases.attribute(known, "--time-col")), to_times(self.time)
+        now, before = to_times(ours), to_times(self.time)
         if now is None or before is None:
             return False
         last = np.full(max(self.test.max(), self.train.max()) + 1, -np.inf)
         np.maximum.at(last, self.train, before)
         return bool((now > last[self.test]).all())
+
+    def _time_of_test(self, cases: RowCases, past: Column) -> Column | None:
+        """The test set's time. Under another name than the training data's, both must hold dates."""
+        if declared := cases.task.settings.time_col:
+            ours: Column | None = cases.attribute(declared, "--time-col")
+        elif past.name in cases.attribute_names():
+            return cases.attribute(past.name, "")
+        else:
+            ours = _likeliest_time(
+                cases.attribute_names(suspect_named), lambda name: cases.attribute(name, "")
+            )
+        if ours is None or folded(ours.name) == folded(past.name):
+            return ours
+        is_renamed = self.table.find(ours.name) is None
+        return ours if is_renamed and _holds_dates(ours) and _holds_dates(past) else None
 
     def in_order(self) -> Ints:
         """The training rows by series, and within each by time."""
@@ -79,6 +97,13 @@ class Series(NamedTuple):
                 f"{self.time.where(order[again.argmax() + 1])}: one series has this time twice. Name the "
                 "column that tells the series apart with --group-col, or that of the dates with --time-col."
             )
+        if not self.is_declared and _may_start_again(self.time, times):
+            in_file = times[np.argsort(self.train, kind="stable")]
+            if (in_file != times[order]).any():
+                raise InputError(
+                    f"{self.time.label} does not rise within each series, so its numbers may start again, as "
+                    "the days of a month do. Add the dates, or name it with --time-col if it is the time."
+                )
         return order
 
 
@@ -93,16 +118,53 @@ def series_of(cases: RowCases, inputs: Inputs, source: Source) -> Series:
     return inputs.cache["series"]
 
 
-def _time_of(train: Table, declared: str | None) -> Column | None:
-    """The declared column, or else the one that has a time's name and the most different times."""
-    if declared:
-        return train[train.find(declared) or declared]
-    named = [
-        (train[name], each) for name in train.names if (each := suspect_named(name)) and each.kind == "time"
-    ]
-    glances = {column: to_times(column.take(slice(5000)), each.takes_numbers) for column, each in named}
-    counts = {column: len(np.unique(times)) for column, times in glances.items() if times is not None}
-    return max(counts, key=counts.__getitem__, default=None)
+def time_of(train: Table, cases: RowCases) -> Column | None:
+    """The training rows' time. Their only dates that the test set lacks may stand for the declared column."""
+    if not (declared := cases.task.settings.time_col):
+        return _likeliest_time(train.names, train.__getitem__)
+    if train.find(declared) is None:
+        shared = {train.find(name) for name in cases.attribute_names()}
+        own = _named_times([name for name in train.names if name not in shared], train.__getitem__)
+        dated = [each for each in own if _holds_dates(each)]
+        if len(dated) == 1:
+            return dated[0]
+    return train[named_column(train, declared, "--time-col")]
+
+
+def _likeliest_time(names: Sequence[str], column: Callable[[str], Column]) -> Column | None:
+    """Of the columns that have a time's name, the one with the most different times."""
+    found = _named_times(names, column)
+    if joined := calendar(names, column):
+        found = [joined[0], *(each for each in found if each.name not in joined[1])]
+
+    def rank(each: Column) -> tuple[int, bool]:
+        return len(np.unique(_glance(each))), _holds_dates(each)
+
+    return max(found, key=rank, default=None)
+
+
+def _named_times(names: Sequence[str], column: Callable[[str], Column]) -> list[Column]:
+    named = [(column(name), each) for name in names if (each := suspect_named(name)) and each.kind == "time"]
+    return [own for own, each in named if len(_glance(own, each.takes_numbers))]
+
+
+def _glance(column: Column, takes_numbers: bool = True) -> Floats:
+    """The times of rows from all over a column, or none if it holds something else."""
+    rows = (
+        np.random.default_rng(0).integers(len(column), size=GLANCE) if len(column) > GLANCE else slice(None)
+    )
+    times = to_times(column.take(rows), takes_numbers)
+    return np.empty(0) if times is None else times
+
+
+def _holds_dates(column: Column) -> bool:
+    """Whole dates, as against numbers or periods, which are counted in other units."""
+    times = _glance(column, takes_numbers=False)
+    return bool(len(times)) and bool(np.nanmax(np.abs(times)) > LAST_PERIOD)
+
+
+def _may_start_again(column: Column, times: Floats) -> bool:
+    return folded(column.name) in CYCLES and times.max() <= 53
 
 
 def _known_times(column: Column) -> Floats:

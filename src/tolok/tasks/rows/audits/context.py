@@ -81,6 +81,8 @@ def context_of(
     assert sample is not None
 
     search.report(found, sample, is_training)
+    if not (task.has_classes or task.settings.time_col):
+        found.findings = list(map(_with_advice_for_forecasts, found.findings))
     if not content:
         found.findings += _own_duplicates(task, _alone(own), cases.view.rows.truth)
     describe(found, task, cases, sample, roles, shared or _alone(own))
@@ -95,6 +97,14 @@ def _continues_its_series(cases: RowCases, source: Source, inputs: Inputs, roles
     if not (cases.task.may_be_forecast and roles.groups and all(roles.groups.values()) and source.is_tabular):
         return False
     return series_of(cases, inputs, source).follow_their_past(cases)
+
+
+def _with_advice_for_forecasts(finding: Finding) -> Finding:
+    """A forecast cannot be split by series, so it needs another remedy for shared groups."""
+    if finding.code != "train_overlap" or finding.evidence.get("kind") != "groups":
+        return finding
+    advice = f"{finding.advice} For a forecast of later periods, name the dates with --time-col instead."
+    return dataclasses.replace(finding, advice=advice)
 
 
 def _own_features(cases: RowCases, roles: CounterpartRoles) -> list[Column]:

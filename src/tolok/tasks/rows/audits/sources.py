@@ -16,12 +16,13 @@ from tolok.core.review import SAMPLE
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.numbers import kind_of
-from tolok.io.columns.roles import NAMES, header_hints, named_column, plain
+from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.files import read_batches
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns, unnamed
 from tolok.tasks.rows.cases import RowCases, RowTask
+from tolok.tasks.rows.series import time_of
 
 BATCH = 1 << 18
 
@@ -56,11 +57,8 @@ class CounterpartRoles:
         ids = claim("id" if len(settings.id_col) < 2 else "", rows.ids and rows.ids.name)
         weight = claim("", rows.weight and rows.weight.name)
         groups = {each.name: table.find(each.name) for each in group_columns(cases, inputs)}
-        time = (
-            named_column(table, settings.time_col, "--time-col")
-            if settings.time_col and is_training
-            else None
-        )
+        dated = time_of(table, cases) if settings.time_col and is_training else None
+        time = None if dated is None else dated.name
         used = {truth, pred, *scores, claim("score"), ids, weight, *groups.values(), unnamed(0)}
         features = [name for name, times in Counter(table.names).items() if times == 1 and name not in used]
         return cls(
