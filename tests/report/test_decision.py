@@ -206,3 +206,66 @@ def test_markdown_is_a_short_comment_with_the_rest_folded():
     shown, _, folded = screening().to_markdown().partition("<details>")
     assert len(shown.splitlines()) <= 16 and "| recall >= 95% |" in shown and "**Next:**" in shown
     assert "How the input was read" in folded and "Checklist" not in folded
+
+
+@pytest.mark.parametrize(
+    ("spread", "factor", "said"),
+    [(6, 1.05, "is worse than"), (6, 0.9, "is worse than"), (3.9, 0.9, "does not do well")],
+)
+def test_a_fail_against_a_multiple_of_the_baseline_says_which_is_ahead(spread, factor, said):
+    truth, errors = np.random.default_rng(0).normal(size=(2, 500)) * [[50], [1]]
+    result = tolok.evaluate(
+        truth, truth + spread * errors, baseline=truth + 4 * errors, require=f"mae <= baseline * {factor}"
+    )
+    assert result.headline.startswith(f"The model {said}")
+
+
+def test_a_clear_miss_leads_and_is_never_put_down_to_luck():
+    said = top(tolok.evaluate(TRUTH, model(0.8), require=["accuracy >= 80.5%", "recall >= 99%"]))
+    assert "below the target of 99%" in said and "luck" not in said
+    data = {"truth": TRUTH, "pred": np.r_[0, 1, 1, model(0.8)[3:]], "site": np.arange(1000) < 3}
+    said = top(tolok.evaluate(data=data, target=[{"require": "accuracy >= 90%", "per": "site"}]))
+    assert "in 2 of the 2 slices" in said and "luck" not in said
+
+
+def test_a_weak_slice_is_mentioned_beside_a_target_on_the_baseline():
+    result = sites(baseline=model(0.9), require="accuracy >= baseline", independent=True)
+    assert result.verdict == "pass" and "z north" in top(result) and "Next: Go ahead" not in top(result)
+
+
+def test_a_slice_that_was_searched_for_is_mentioned_once():
+    data = {"truth": TRUTH, "pred": np.r_[1 - TRUTH[:34], TRUTH[34:]], "shift": np.arange(1000) // 100}
+    assert (
+        top(tolok.evaluate(data=data, find_slices=True, require="accuracy >= 90%")).count("Where shift") == 1
+    )
+
+
+def test_the_gravest_warning_is_the_one_at_the_top():
+    assert "worse model" in top(tolok.evaluate(TRUTH[:20], model(0.8)[:20], require="recall <= 100%"))
+
+
+def test_a_constant_answer_never_wins():
+    found = decision(tolok.compare(TRUTH, {"a": model(0.8), "b": 1 + 0 * TRUTH}, metrics="recall").record)
+    assert "needs no model" in found.sentence and found.actions[0].startswith("Do not switch")
+    models = {"a": model(0.8), "b": 0 * TRUTH, "c": model(0.9, 1)}
+    assert "c is better" in top(tolok.compare(TRUTH, models, metrics=["precision", "specificity"]))
+
+
+def test_a_winner_that_is_too_good_draws_a_caution():
+    assert "seldom that good" in top(tolok.compare(TRUTH, {"a": model(0.8), "b": TRUTH}))
+
+
+def test_a_tie_is_not_called_a_win():
+    said = top(tolok.compare(TRUTH, {"a": model(0.8), "b": model(0.9, 1), "c": model(0.9, 1)}))
+    assert "It ties with 'c'" in said and "scores best" not in said
+
+
+def test_more_cases_are_not_advised_for_an_undefined_comparison():
+    truth = np.arange(100.0)
+    said = top(tolok.compare(truth, {"a": truth + 2, "b": truth + 1}, metrics="mape"))
+    assert "cannot be compared" in said and "another metric" in said and "Keep" not in said
+
+
+def test_scores_that_span_all_floats_leave_no_nan_in_the_page():
+    score = (2 * model(0.9) - 1) * np.linspace(0.1, 1.7, 1000) * 1e308
+    assert "NaN" not in tolok.evaluate(TRUTH, score=score).to_html()

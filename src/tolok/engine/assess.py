@@ -50,7 +50,9 @@ def assess(evidence: Evidence) -> Assessment:
     if judgements:
         invalid = any(finding.invalidates for finding in assessment.findings)
         assessment.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
-        assessment.headline = headline(assessment.verdict, judgements, assessment.findings)
+        assessment.headline = headline(
+            assessment.verdict, judgements, assessment.findings, assessment.comparisons
+        )
     return assessment
 
 

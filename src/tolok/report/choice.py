@@ -1,5 +1,6 @@
 """Which of several compared models to choose."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from tolok.common.errors import listing
@@ -14,16 +15,28 @@ def between_models(record: Record) -> tuple[str, list[str], list[str]]:
     """The choice, the reasons for it, and what to do."""
     first = record.comparisons[0].first
     outcomes = {
-        model: {each.outcome for each in record.comparisons if each.model == model} for model in record.rivals
+        model: {_outcome(each) for each in record.comparisons if each.model == model}
+        for model in record.rivals
+    }
+    useless = {
+        each.evidence.get("model")
+        for each in record.findings
+        if each.code == "no_better_than_trivial" and each.accepted is None
     }
     ahead = [model for model, own in outcomes.items() if "better" in own and "worse" not in own]
     mixed = [model for model, own in outcomes.items() if {"better", "worse"} <= own]
     reasons = [record.headline or ""] * (len(record.rivals) <= MOST_TOLD)
-    if ahead:
-        sentence, action = _winner(record, ahead)
+    if useful := [model for model in ahead if model not in useless]:
+        sentence, action = _winner(record, useful)
+    elif ahead:
+        sentence = f"{ahead[0]} scores better than {first}, but no better than an answer that needs no model."
+        action = f"Do not switch to {ahead[0]} on this evidence. Compare the models on further metrics."
     elif mixed:
         sentence = f"No model is better on every metric: {mixed[0]} has gains and losses against {first}."
         action = "Decide by the metric that matters most to you."
+    elif all(own == {"undefined"} for own in outcomes.values()):
+        sentence, reasons = "The models cannot be compared.", [record.comparisons[0].sentence]
+        action = "Compare them on another metric."
     elif not record.confidence:
         sentence = "These differences were not tested."
         action = "Turn the intervals on to see whether they could be chance."
@@ -36,29 +49,44 @@ def between_models(record: Record) -> tuple[str, list[str], list[str]]:
     return sentence, reasons, [action]
 
 
+def _outcome(compared: Comparison) -> str:
+    """A rival loses on a metric that only the first model has, as precision is lost by flagging nothing."""
+    return "worse" if compared.after is None and compared.before is not None else compared.outcome
+
+
 def _winner(record: Record, ahead: list[str]) -> tuple[str, str]:
     """Of the models that beat the first and lose on nothing, the one that leads on most metrics."""
     first, metrics = (
         record.comparisons[0].first,
         list(dict.fromkeys(each.metric for each in record.comparisons)),
     )
-    leaders = [_leader([each for each in record.comparisons if each.metric == name]) for name in metrics]
-    best = max(ahead, key=leaders.count)
-    gains = sum(each.outcome == "better" for each in record.comparisons if each.model == best)
-    sentence = f"{best} is better than {first} on {_some_of(gains, metrics)}"
-    sentence += ", and worse on none." if gains < len(metrics) else "."
+    leaders = [_leaders([each for each in record.comparisons if each.metric == name]) for name in metrics]
+    gains = Counter(each.model for each in record.comparisons if each.outcome == "better")
+    best = max(ahead, key=lambda model: (sum(model in each for each in leaders), gains[model]))
+    sentence = f"{best} is better than {first} on {_some_of(gains[best], metrics)}"
+    sentence += ", and clearly worse on none." if gains[best] < len(metrics) else "."
     action = f"Check {best} against your targets, then switch to it."
     if others := [model for model in ahead if model != best]:
-        sentence += f" Of all the models, it scores best on {_some_of(leaders.count(best), metrics)}."
+        if leads := leaders.count({best}):
+            sentence += f" Of all the models, it scores best on {_some_of(leads, metrics)}."
+        elif tied := [model for model in others if all({best, model} <= each for each in leaders)]:
+            sentence += f" It ties with {listing(tied, 3)}."
         action += (
-            f" To be sure that it also beats {listing(others, 3)}, compare them with it first in the list."
+            f" To see whether it also beats {listing(others, 3)}, compare them with it first in the list."
         )
     return sentence, action
 
 
-def _leader(compared: list[Comparison]) -> str:
-    """The rival with the best value of one metric."""
-    return min(compared, key=lambda each: figures.badness(each.after, each.better)).model
+def _leaders(compared: list[Comparison]) -> set[str]:
+    """The models that share the best value of one metric. There are none if no direction is better."""
+    better = compared[0].better
+    values = {compared[0].first: compared[0].before} | {each.model: each.after for each in compared}
+    least = min(figures.badness(value, better) for value in values.values())
+    return {
+        model
+        for model, value in values.items()
+        if better != "neither" and figures.badness(value, better) == least
+    }
 
 
 def _some_of(part: int, metrics: list[str]) -> str:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from tolok.common.errors import listing
 from tolok.common.wording import count, plural
 from tolok.core.findings import Finding
-from tolok.engine.gate.judge import Verdict
+from tolok.engine.gate.judge import Verdict, clearly_misses
 from tolok.engine.record import Record, TargetResult
 from tolok.report import choice, figures, slices
 
 MOST_ACTIONS = MOST_CAUTIONS = 3
+GRAVEST = ("target_leak", "too_good", "no_better_than_trivial", "backwards_target")  # of the warnings
 UNRELIABLE = "Do not rely on the scores in this report."
 
 
@@ -29,18 +30,22 @@ def decision(record: Record) -> Decision:
         sentence = record.headline or "These scores cannot be trusted."
         return Decision(word, sentence, [_evidence(causes[0]), UNRELIABLE], _to_mend(causes))
     if record.rivals:
-        return Decision(word, *choice.between_models(record), list(choice.worse_slices(record)))
-    cautions = [*_against_baseline(record), *_within_chance(record), *slices.cautions(record)][:MOST_CAUTIONS]
+        cautions = [*choice.worse_slices(record), *_warnings(record.findings)]
+        return Decision(word, *choice.between_models(record), cautions)
+    of_slices = list(slices.cautions(record))
+    cautions = [*_against_baseline(record), *_within_chance(record), *of_slices][:MOST_CAUTIONS]
+    warnings = _warnings([each for each in record.findings if not (of_slices and each.code == "weak_slice")])
     if record.verdict is None:
         sentence, *reasons = record.story or [_first_metric(record)]
         action = (
             "Set a target to get a verdict: `tolok init` helps to choose one, and `tolok check` judges it."
         )
-        return Decision(word, sentence, reasons, [action], cautions + _warnings(record))
+        return Decision(word, sentence, reasons, [action], cautions + warnings)
     deciding = [each for each in record.targets if each.status == record.verdict]
+    deciding.sort(key=lambda each: not clearly_misses(each.target, each))  # as the headline does
     reasons = [*_standing(record, deciding[0]), *record.story[:1]]
     if record.verdict == Verdict.PASS:
-        cautions += _warnings(record)
+        cautions += warnings
         actions = [_after_pass(record, bool(cautions))]
     elif record.verdict == Verdict.FAIL:
         look = " --show mistakes lists its worst errors." * (not record.tallied)
@@ -89,10 +94,14 @@ def _standing(record: Record, judged: TargetResult) -> Iterator[str]:
     if target.factor is not None and not target.per and compared:
         own, other = (figures.figure(each, judged) for each in (compared[0].after, compared[0].before))
         yield f"{target.metric} is {own}, and the baseline's is {other}."
+    if (missed := sum(each.status == Verdict.FAIL for each in judged.slices)) > 1:
+        yield f"It misses the target in {missed:,} of the {len(judged.slices):,} slices."
     if judged.low is None:
         return
-    if judged.status == Verdict.FAIL and not target.refuted_by(*judged.interval):
-        yield "The gap is small enough to be bad luck."
+    if judged.status == Verdict.FAIL:
+        parts = ((each.target, part) for each in record.targets for part in (each, *each.slices))
+        if not any(clearly_misses(*each) for each in parts):
+            yield "The gap is small enough to be bad luck."
     elif judged.status == Verdict.INCONCLUSIVE and target.factor is None and target.met_by(judged.value):
         seen = figures.figure(judged.value, judged, target)
         yield f"It is {seen} here, which meets the target, but that could be luck."
@@ -117,8 +126,10 @@ def _within_chance(record: Record) -> Iterator[str]:
             yield f"The model misses {target.text}{where}{seen}, though that could be bad luck."
 
 
-def _warnings(record: Record) -> list[str]:
-    found = [each for each in record.findings if each.severity == "warning" and each.accepted is None]
+def _warnings(findings: list[Finding]) -> list[str]:
+    """The gravest warning, and how many more there are."""
+    found = [each for each in findings if each.severity == "warning" and each.accepted is None]
+    found.sort(key=lambda each: GRAVEST.index(each.code) if each.code in GRAVEST else len(GRAVEST))
     more = f" Findings has {plural(len(found) - 1, 'more warning')}." * (len(found) > 1)
     return [each.message + more for each in found[:1]]
 

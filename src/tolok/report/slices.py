@@ -110,8 +110,12 @@ def grid(record: Record, slicing: Slicing) -> Grid:
 
 def cautions(record: Record) -> Iterator[str]:
     """For each column, a sentence on its weakest slice, if that falls short where the whole does not."""
+    has_limit = {each.metric for each in record.targets if each.target.factor is None}
     for slices in _by_column(record):
-        if sentence := _of_targets(record, slices) if record.targets else _of_whole(record, slices):
+        lead = _metrics(record, slices[0])[0]
+        if sentence := _of_targets(record, slices) or (
+            lead not in has_limit and _of_whole(record, slices, lead)
+        ):
             yield sentence
 
 
@@ -137,8 +141,7 @@ def _of_targets(record: Record, slices: list[SliceResult]) -> str | None:
     )
 
 
-def _of_whole(record: Record, slices: list[SliceResult]) -> str | None:
-    name = _metrics(record, slices[0])[0]
+def _of_whole(record: Record, slices: list[SliceResult], name: str) -> str | None:
     weakest, whole = min(slices, key=lambda each: figures.shortfall(each.metrics[name])), record.metrics[name]
     if not _is_weaker(record, weakest, name):
         return None

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from tolok.common.wording import amount, capitalised, plural
 from tolok.core.findings import Finding
+from tolok.core.metric import Metric
 from tolok.core.slices import split_request
 from tolok.core.targets import Target
 from tolok.engine.gate.conditions import conditions
-from tolok.engine.gate.judge import Judgement, Verdict, ties_decide
+from tolok.engine.gate.judge import Judgement, Verdict, clearly_misses, ties_decide
+from tolok.engine.record import Comparison
 from tolok.stats.estimate import Estimate
 from tolok.tasks.catalogue import family
 
@@ -25,18 +27,26 @@ BY_RULE = {
 }
 
 
-def headline(verdict: Verdict, judgements: Sequence[Judgement], findings: Sequence[Finding]) -> str:
+def headline(
+    verdict: Verdict,
+    judgements: Sequence[Judgement],
+    findings: Sequence[Finding],
+    comparisons: Sequence[Comparison],
+) -> str:
     if verdict == Verdict.INVALID:
         return f"{INVALID}: {cause(next(each for each in findings if each.invalidates))}."
     if verdict == Verdict.PASS:
         return _passed(judgements)
-    first, *alike = (each for each in judgements if each.status == verdict)
+    first, *alike = sorted(
+        (each for each in judgements if each.status == verdict),
+        key=lambda each: not clearly_misses(each.target, each.deciding.estimate),
+    )
     target, ruling = first.target, first.deciding
     where = "" if ruling.slice is None else f" where {target.per} is {ruling.slice}"
     if ruling.estimate.value is None:
         sentence = f"{target.metric} cannot be measured{where}: {ruling.estimate.reason}."
     elif verdict == Verdict.FAIL:
-        sentence = _failed(target, ruling.estimate, where)
+        sentence = _failed(target, ruling.estimate, where, comparisons)
     elif first.lacks:
         sentence = f"There are too few {first.lacks} to be sure that {claim(target)}{where}."
     else:
@@ -55,15 +65,15 @@ def cause(finding: Finding) -> str:
     return CAUSES.get(finding.code, f"the predictions{whose} were probably misread")
 
 
-def _failed(target: Target, estimate: Estimate, where: str) -> str:
+def _failed(target: Target, estimate: Estimate, where: str, comparisons: Sequence[Comparison]) -> str:
     """What the model does wrong, and by how much."""
     value, measure = estimate.value, estimate.measure
     assert value is not None and measure is not None
     as_percent = measure.metric.percent or target.percent
     gap = amount(abs(value - target.limit), as_percent).replace("%", " points")
     if target.factor is not None:
-        is_worse = target.factor == 1 and measure.metric.better == ("higher" if value < 0 else "lower")
-        fault = "is worse than the baseline" if value and is_worse else "does not gain enough on the baseline"
+        is_worse = _is_worse(target, value, measure.metric, comparisons)
+        fault = "is worse than the baseline" if is_worse else "does not do well enough against the baseline"
         return f"The model {fault}{where}: it misses the target {target.text} by {gap}."
     if measure.inner is not None:
         fault = f"does not do equally well for every {split_request(measure.by or '')[0]}"
@@ -74,6 +84,18 @@ def _failed(target: Target, estimate: Estimate, where: str) -> str:
     side = "only at" if value == target.limit else f"{gap} {'below' if target.at_least else 'above'}"
     seen, limit = shown_against(target, value, as_percent), limit_of(target, as_percent)
     return f"The model {fault}{where}: {target.metric} is {seen}, {side} the target of {limit}."
+
+
+def _is_worse(target: Target, difference: float, metric: Metric, comparisons: Sequence[Comparison]) -> bool:
+    """Whether the model's value is worse than the baseline's. Of a slice, only the difference is known."""
+    if target.per:
+        side = "higher" if difference < 0 else "lower"
+        return target.factor == 1 and difference != 0 and metric.better == side
+    return metric.better != "neither" and any(
+        metric.badness(each.after) > metric.badness(each.before)
+        for each in comparisons
+        if each.metric == target.metric and each.after is not None and each.before is not None
+    )
 
 
 def limit_of(target: Target, as_percent: bool = False) -> str:

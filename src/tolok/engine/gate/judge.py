@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from tolok.core.targets import Target
 from tolok.stats.estimate import Estimate
+
+if TYPE_CHECKING:
+    from tolok.engine.record import MetricValue
 
 
 class Verdict(StrEnum):
@@ -87,6 +91,11 @@ def step_down(
         if len(undecided) == before:
             break
     return shown
+
+
+def clearly_misses(target: Target, estimate: Estimate | MetricValue) -> bool:
+    """Whether the whole interval misses the target."""
+    return estimate.low is not None and target.refuted_by(*estimate.interval)
 
 
 def ties_decide(target: Target, estimate: Estimate) -> bool:

@@ -155,7 +155,8 @@ def thresholds(table: Columns, details: Details) -> Chart:
 def _is_crowded(table: Columns) -> bool:
     cuts, recall = np.asarray(table["threshold"]) / 2, np.asarray(table["recall"])  # halves cannot overflow
     falling = cuts[(recall < 0.9 * recall[0]) & (recall > 0.1 * recall[0])]
-    return len(falling) > 10 and bool(np.ptp(falling) < CROWDED * np.ptp(cuts))
+    overflows = np.ptp(cuts) > np.finfo(float).max / 4  # on an even axis, once that is rounded outward
+    return bool(overflows or (len(falling) > 10 and np.ptp(falling) < CROWDED * np.ptp(cuts)))
 
 
 def at_k(table: Columns, details: Details) -> Chart:
