@@ -69,16 +69,18 @@ def test_shared_series_get_advice_that_suits_a_forecast():
     assert tolok.evaluate(data=test, train=train, time_col="ds", **asked).verdict == "pass"
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m", "%Y-%m-%d", "%b %Y"])
-def test_a_column_of_months_with_their_years_is_a_time(spelling):
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [("month", each) for each in ("%Y-%m", "%Y-%m-%d", "%b %Y", "%Y %b", "%b-%y", "%m/%Y", "%Y%m")]
+    + [(each, "%Y-%m-%d") for each in ("Week Ending", "month_start", "yearmonth", "cutoff", "bulan")],
+)
+def test_months_are_a_time_as_people_name_and_write_them(name, spelling):
     rng = np.random.default_rng(0)
-    months = pd.date_range("2023-01-01", periods=12, freq="MS").strftime(spelling).repeat(200)
+    months = pd.date_range("2023-07-01", periods=12, freq="MS").repeat(200)
     truth = rng.normal(100, 30, 2400)
-    pred = truth + rng.normal(0, 5, 12).repeat(200) + rng.normal(size=2400)
-    named, usual = (
-        tolok.evaluate(data={name: list(months), "truth": truth, "pred": pred})["mae"]
-        for name in ("month", "date")
-    )
+    rows = {"truth": truth, "pred": truth + rng.normal(0, 5, 12).repeat(200) + rng.normal(size=2400)}
+    named = tolok.evaluate(data=rows | {name: list(months.strftime(spelling))})["mae"]
+    usual = tolok.evaluate(data=rows | {"date": months})["mae"]
     assert named.interval == usual.interval and named.high > 1.2 * named.value
 
 
@@ -86,3 +88,9 @@ def test_a_column_of_months_with_their_years_is_a_time(spelling):
 def test_a_percentage_error_without_its_sign_is_refused(require):
     with pytest.raises(tolok.InputError, match="% sign"):
         tolok.evaluate(data=split()[1], require=require)
+
+
+def test_melted_models_are_not_judged_as_one():
+    wide = split()[1].assign(naive=100.0).rename(columns={"pred": "ets"})
+    with pytest.raises(tolok.InputError, match="once for each of 'ets', 'naive'"):
+        tolok.evaluate(data=wide.melt(["unique_id", "ds", "y"]), pred_col="value")

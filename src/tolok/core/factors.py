@@ -25,6 +25,7 @@ from tolok.io.readers.table import Column
 MOST_FOLDS = 100  # more values make a column named `fold` something else, such as a fold change
 FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
 GLANCE = 8192
+LAST_YEAR = 9999
 
 
 class Levels(NamedTuple):
@@ -147,6 +148,8 @@ def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tupl
             raise InputError("its cells are no dates or numbers that Tolok can read")
         return None
     levels = Levels.of(keys)
+    if kind == "time" and levels.keys[-1] > LAST_YEAR:
+        fewest = 2  # a month such as 202401, or a spreadsheet's day number, is no feature
     return (
         None
         if kind == "folds" and len(levels.keys) > MOST_FOLDS

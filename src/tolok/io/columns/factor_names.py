@@ -33,8 +33,10 @@ _FOLDS = re.compile(r"(cv|k|test|outer|val)?fold(id|no|nr|num|number|idx|index)?
 _INDEX = re.compile(r"index|Unnamed: 0|__index_level_0__")
 _DATES = _words("date datetime timestamp ds dt ts tanggal waktu datum fecha")
 _STEPS = _words("t time timestep timeidx timeindex step day week period frame frameid frameidx frameindex")
+_STEPS |= _words("weekno weeknum weeknumber yearweek yearmonth yyyyww yyyymm yyyymmdd")
 _CALENDAR = _words("hour month quarter year")  # or a feature, such as the year in which a car was built
 _MOMENTS = _words("at on time day week month year hour period when")
+_SPANS = _words("week month quarter period start end cutoff minggu bulan periode")  # as in week_ending
 _BIRTH = _words("birth birthdate birthday born dob lahir")
 MOST_SUSPECTS = 16  # columns of one table
 FEW_KINDS, FEW_PERIODS = 5, 60
@@ -72,4 +74,6 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
     if whole in _ENTITIES:
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
+    if _SPANS.intersection(words):
+        return Suspect("time", takes_numbers=False)
     return None

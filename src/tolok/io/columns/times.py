@@ -18,10 +18,14 @@ from tolok.io.readers.table import Column, folded
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+][\d:]+)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? *([ap]m)?"
 _PERIOD = r"^(\d{4})[-/ ]?[-/wqm](\d{1,2})$"  # 2024-01, 2024-W05, 2024Q1
-# Spellings that `likely_days` does not take as they are: 2024_01_31, Jan 2024, and Wed Jan 31 09:30:00 2024.
+# Spellings that `likely_days` does not take as they are: 2024_01_31; the months Jan 2024, 2024 Jan, Jan-24
+# and 01/2024; and Wed Jan 31 09:30:00 2024.
 _RESPELT = {
     "_": "-",
     r"^([a-z]{3,9})[-/ .]+(\d{4})$": "1 $1 $2",
+    r"^(\d{4})[-/ .]+([a-z]{3,9})$": "1 $2 $1",
+    r"^([a-z]{3,9})-(\d\d)$": "1 $1 $2",
+    r"^(\d\d?)[-/](\d{4})$": "$2-$1",
     r" (\d\d:\d\d:\d\d)(?: [a-z]+)? (\d{4})$": " $2 $1",
 }
 GLANCE = 200

@@ -16,6 +16,7 @@ RUN_WORDS = (
     " checkpoint seed repeat repetition rep"
 )
 RUN_NAMES = {plain(word + end) for word in RUN_WORDS.split() for end in ("", "_name", "_id", "_version")}
+MELTED = {"variable", "name"}  # what melt and pivot_longer call the column of the models
 REPEATS = ("seed", "rep")  # runs of one method, which may be judged together
 MOST_RUNS = 1000
 GLANCE = 4096  # rows of one run
@@ -47,7 +48,7 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
 
     A column that is sliced by is let through, and so is a truth in an order that a design could repeat.
     """
-    names = [name for name in table.names if plain(name) in RUN_NAMES and name not in used]
+    names = [name for name in table.names if plain(name) in RUN_NAMES | MELTED and name not in used]
     if not names or settings.group_col or any(_is_sliced_by(table, name, settings) for name in names):
         return
     from tolok.io.columns.keys import key_text
