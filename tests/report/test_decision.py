@@ -269,3 +269,27 @@ def test_more_cases_are_not_advised_for_an_undefined_comparison():
 def test_scores_that_span_all_floats_leave_no_nan_in_the_page():
     score = (2 * model(0.9) - 1) * np.linspace(0.1, 1.7, 1000) * 1e308
     assert "NaN" not in tolok.evaluate(TRUTH, score=score).to_html()
+
+
+def far_models():
+    path = "experiments/2024-12-30/gradient_boosted_trees_with_calibration_v{}/predictions.csv"
+    return tolok.compare(TRUTH, {path.format(at): model(0.8 + 0.07 * at, at) for at in range(3)})
+
+
+def long_classes():
+    names = np.array([f"Electronics > Computers > Laptops > Ultra-thin notebooks {each}" for each in "ABCD"])
+    truth = np.arange(1000) % 4
+    pred = np.where(np.arange(1000) < 150, (truth + 1) % 4, truth)
+    return tolok.evaluate(names[truth], names[pred], require=[f"recall[{each}] >= 83%" for each in names])
+
+
+def test_long_names_keep_what_differs_at_the_top():
+    assert re.match(r"\S+ +\.\.\.\S*v2\S* is better than \.\.\.\S*v0", top(far_models()))
+    assert "Electronics" not in top(long_classes()) and "notebooks A" in top(long_classes())
+
+
+def test_every_open_target_has_its_advice_somewhere():
+    result = long_classes()
+    assert top(result).count("Test about") == 1 and "only this target" in top(result)
+    for text in str(result), result.to_markdown(), result.to_html():
+        assert text.count("Test about") == 4

@@ -5,11 +5,12 @@ import pytest
 from tests.report.decisions import VERDICTS, decided
 from tests.report.results import compared
 from tests.report.test_browser import browser, opened  # noqa: F401
-from tests.report.test_decision import leaked, sites
+from tests.report.test_decision import far_models, leaked, long_classes, sites
 
 SCREENS = {"width": 1280, "height": 800}, {"width": 375, "height": 667}
 RESULTS = {f"{task} {verdict}": lambda each=(task, verdict): decided(*each) for task, verdict in VERDICTS}
 RESULTS |= {"invalid": leaked, "compared": lambda: compared("binary"), "measured": sites}
+RESULTS |= {"long names of models": far_models, "many targets on long classes": long_classes}
 
 
 @pytest.mark.parametrize("name", RESULTS)

@@ -7,6 +7,7 @@ from tolok.common.errors import listing
 from tolok.common.wording import plural
 from tolok.engine.record import Comparison, Record
 from tolok.report import figures
+from tolok.report.naming import shortener
 
 MOST_TOLD = 2  # rivals; with more, the tables say how each one differs
 
@@ -70,11 +71,13 @@ def _winner(record: Record, ahead: list[str]) -> tuple[str, str]:
         if leads := leaders.count({best}):
             sentence += f" Of all the models, it scores best on {_some_of(leads, metrics)}."
         elif tied := [model for model in others if all({best, model} <= each for each in leaders)]:
-            sentence += f" It ties with {listing(tied, 3)}."
-        action += (
-            f" To see whether it also beats {listing(others, 3)}, compare them with it first in the list."
-        )
+            sentence += f" It ties with {_listed(record, tied)}."
+        action += f" To see whether it also beats {_listed(record, others)}, put it first and compare again."
     return sentence, action
+
+
+def _listed(record: Record, models: list[str]) -> str:
+    return listing(list(map(shortener(record), models)), 3)  # `listing` alone may cut what differs
 
 
 def _leaders(compared: list[Comparison]) -> set[str]:

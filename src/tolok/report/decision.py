@@ -9,6 +9,7 @@ from tolok.core.findings import Finding
 from tolok.engine.gate.judge import Verdict, clearly_misses
 from tolok.engine.record import Record, TargetResult
 from tolok.report import choice, figures, slices
+from tolok.report.naming import shortener
 
 MOST_ACTIONS = MOST_CAUTIONS = 3
 GRAVEST = ("target_leak", "too_good", "no_better_than_trivial", "backwards_target")  # of the warnings
@@ -25,6 +26,12 @@ class Decision:
 
 
 def decision(record: Record) -> Decision:
+    whole, short = _in_full(record), shortener(record)
+    lines = (list(map(short, each)) for each in (whole.reasons, whole.actions, whole.cautions))
+    return Decision(whole.word, short(whole.sentence), *lines)
+
+
+def _in_full(record: Record) -> Decision:
     word = record.verdict.upper() if record.verdict else "COMPARED" if record.rivals else "MEASURED"
     if causes := [each for each in record.findings if each.invalidates]:
         sentence = record.headline or "These scores cannot be trusted."
@@ -51,7 +58,9 @@ def decision(record: Record) -> Decision:
         look = " --show mistakes lists its worst errors." * (not record.tallied)
         actions = [f"Do not use the model yet. Improve it, then check again.{look}"]
     else:
-        actions = _some([each.advice or f"Test more {record.units}, then check again." for each in deciding])
+        actions = [deciding[0].advice or f"Test more {record.units}, then check again."]
+        if len(deciding) > 1:
+            actions.append("That settles only this target. What the others need is said below.")
     return Decision(word, record.headline or "", reasons, actions, cautions)
 
 
@@ -75,7 +84,7 @@ def _to_mend(causes: list[Finding]) -> list[str]:
 def _some(actions: list[str]) -> list[str]:
     actions = list(dict.fromkeys(actions))
     rest = len(actions) - MOST_ACTIONS
-    return actions[:MOST_ACTIONS] + [f"Further steps are left after these: {rest:,}."] * (rest > 0)
+    return actions[:MOST_ACTIONS] + [f"Findings has {plural(rest, 'more step')}."] * (rest > 0)
 
 
 def _first_metric(record: Record) -> str:

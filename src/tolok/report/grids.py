@@ -112,11 +112,19 @@ def targets(record: Record, most: int = MOST_ROWS) -> Grid:
         why = [target.why.rstrip(". ") + "."] if target.why else []
         if judgement.value is not None and not target.per and (where := figures.remark(judgement)):
             why.append(f"{capitalised(where)}.")
-        if remarks := why + target_notes(judgement, most):
+        if remarks := why + target_notes(judgement, most) + further_advice(record, judgement):
             notes.append(f"{name}: {' '.join(remarks)}")
     return Grid(
         ["target", "observed", level(record), ""], rows, notes=notes, judged=True
     ).without_empty_columns()
+
+
+def further_advice(record: Record, judgement: TargetResult) -> list[str]:
+    """What would settle an open target, unless the decision says it already or the test is invalid."""
+    if not judgement.advice or record.verdict == "invalid":
+        return []
+    first = next(each for each in record.targets if each.status == "inconclusive")
+    return [] if record.verdict == "inconclusive" and judgement is first else [judgement.advice]
 
 
 def trivial(record: Record, name: str) -> str:

@@ -9,9 +9,9 @@ from tolok.core.targets import Target
 from tolok.engine.record import MetricValue, Record, SliceResult
 from tolok.report import figures, grids
 from tolok.report.grids import Grid
+from tolok.report.naming import LONGEST_NAME
 
 USUAL_METRICS = 4
-LONGEST_NAME = 40  # of a slice, in a sentence
 MISSES, MAY_MISS, WEAKER = "misses the target", "may miss the target", "weaker than the whole"
 
 
