@@ -36,7 +36,9 @@ _STEPS = _words("t time timestep timeidx timeindex step day week period frame fr
 _STEPS |= _words("weekno weeknum weeknumber yearweek yearmonth yyyyww yyyymm yyyymmdd")
 _CALENDAR = _words("hour month quarter year")  # or a feature, such as the year in which a car was built
 _MOMENTS = _words("at on time day week month year hour period when")
-_SPANS = _words("week month quarter period start end cutoff minggu bulan periode")  # as in week_ending
+_SPANS = re.compile(
+    r"(week|month|quarter|period)(start|end|begin|beginn|commenc)(ing)?|cutoff|minggu|bulan|periode"
+)
 _BIRTH = _words("birth birthdate birthday born dob lahir")
 MOST_SUSPECTS = 16  # columns of one table
 FEW_KINDS, FEW_PERIODS = 5, 60
@@ -74,6 +76,6 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
     if whole in _ENTITIES:
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
-    if _SPANS.intersection(words):
+    if _SPANS.fullmatch(whole):
         return Suspect("time", takes_numbers=False)
     return None
