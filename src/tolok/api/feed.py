@@ -46,21 +46,24 @@ class Feed:
         self._cells = self._count = 0
 
     def snapshot(self, narrow: bool = False) -> Feed:
-        """A copy that later batches leave alone. If `narrow`, frames keep only the columns in use."""
+        """A copy that later batches leave alone. If `narrow`, frames keep only the columns in use, and
+        those that serve only the search for dependence lose the names of their entities.
+        """
         own = copy.copy(self)
         own._held, own._notes, own._marks = list(self._held), list(self._notes), dict(self._marks)
         own._running = Accumulator(list(self._running.parts))
         if narrow and self._held and self._held[0].frames:
-            own._held = batches.with_only(self._held, self._columns_in_use())
+            named = self._columns_in_use(structs.replace(self._settings, independent=True))
+            own._held = batches.with_only(self._held, self._columns_in_use(self._settings), named)
         return own
 
-    def _columns_in_use(self) -> set[str]:
+    def _columns_in_use(self, settings: Settings) -> set[str]:
         inputs = self._inputs(self._held)
         with suppress(InputError):  # what stops these batches now will stop them later too
             if self._keeper:
-                Kept.of(self._keeper, inputs, self._settings)
+                Kept.of(self._keeper, inputs, settings)
             else:
-                summary_of(inputs, self._settings, self._running.like)
+                summary_of(inputs, settings, self._running.like)
         tables = [each.table() for each in inputs.sources if each.is_tabular]
         needs_features = self._context.train or self._context.reference
         return {name for table in tables for name in (table.names if needs_features else table.loaded)}

@@ -9,6 +9,7 @@ import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.io.columns.cells import mark_as_truth
+from tolok.io.columns.hashes import for_storing
 from tolok.io.columns.joined import joined_column, joined_origin, joined_table
 from tolok.io.columns.numbers import require_finite
 from tolok.io.inputs import Inputs, Source
@@ -98,13 +99,20 @@ def joined(batches: Sequence[Batch]) -> Inputs:
     return inputs
 
 
-def with_only(batches: Sequence[Batch], names: Collection[str]) -> list[Batch]:
-    """The batches without their frames' other columns. A frame that none is read from is a matrix."""
-    wanted = set(map(folded, names))
+def with_only(batches: Sequence[Batch], names: Collection[str], as_written: Collection[str]) -> list[Batch]:
+    """The batches without their frames' other columns. A frame that none is read from is a matrix.
+
+    Entities are masked, except in the columns that are needed `as_written`.
+    """
+    wanted, plain = set(map(folded, names)), set(map(folded, as_written))
 
     def narrowed(frame: Any) -> Any:
         table = table_of(frame, "data")
-        return {name: table[name].values for name in table.names if folded(name) in wanted} or frame
+        kept = {name: table[name] for name in table.names if folded(name) in wanted}
+        return {
+            name: (column if folded(name) in plain else for_storing(column)).values
+            for name, column in kept.items()
+        } or frame
 
     return [
         each._replace(frames={role: narrowed(own) for role, own in each.frames.items()}) for each in batches

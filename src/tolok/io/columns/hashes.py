@@ -38,7 +38,14 @@ def stable_hashes(column: Column) -> tuple[Ints, Bools]:
 def repeats(column: Column) -> bool:
     """Whether any cell is written like another."""
     keys = _quick_keys(column)
-    return any((np.diff(np.sort(each)) == 0).any() for each in (keys[:GLANCE], keys))
+    if any(map(_has_twins, (keys[:GLANCE], keys))):
+        return True
+    is_masked = integers_of(column) is None and text_of(column).str.starts_with(MASK).any()
+    return is_masked and _has_twins(stable_hashes(column)[0])  # a name may stand beside its mask
+
+
+def _has_twins(keys: Array) -> bool:
+    return bool((np.diff(np.sort(keys)) == 0).any())
 
 
 def _quick_keys(column: Column) -> Array:
