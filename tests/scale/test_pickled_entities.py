@@ -17,7 +17,8 @@ NAMES = [f"secret {at}" for at in range(300)]
 def test_entities_are_masked_and_still_match_later_batches(names):
     batch, running = ONCE.assign(patient_id=names), tolok.Evaluator()
     running.update(data=batch)
-    assert b"secret" not in (stored := pickle.dumps(running))
+    stored = pickle.dumps(running)
+    assert b"secret" not in stored
     running = pickle.loads(stored)
     running.update(data=batch)
     whole = tolok.evaluate(data=pd.concat([batch, batch], ignore_index=True))

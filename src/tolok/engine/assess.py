@@ -16,7 +16,7 @@ from tolok.engine.assessment import Assessment
 from tolok.engine.gate.advice import NO_TRUTH, advised
 from tolok.engine.gate.headline import headline
 from tolok.engine.gate.judge import Judgement, Verdict, judge, worst
-from tolok.engine.record import SliceResult, value_of
+from tolok.engine.record import Comparison, SliceResult, value_of
 from tolok.stats.estimate import Estimate
 from tolok.stats.intervals import estimate_all
 from tolok.stats.slices import estimate_slices
@@ -50,10 +50,16 @@ def assess(evidence: Evidence) -> Assessment:
     if judgements:
         invalid = any(finding.invalidates for finding in assessment.findings)
         assessment.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
-        assessment.headline = headline(
-            assessment.verdict, judgements, assessment.findings, assessment.comparisons
-        )
+        behind = [each.metric for each in assessment.comparisons if _is_behind(each, asked.get(each.metric))]
+        assessment.headline = headline(assessment.verdict, judgements, assessment.findings, behind)
     return assessment
+
+
+def _is_behind(compared: Comparison, measure: BoundMetric | None) -> bool:
+    """Whether the model's value is worse than the baseline's, be it by chance or not."""
+    if measure is None or compared.better == "neither" or compared.after is None or compared.before is None:
+        return False
+    return bool(measure.metric.badness(compared.after) > measure.metric.badness(compared.before))
 
 
 def _check(target: Target, measure: BoundMetric, evidence: Evidence) -> None:

@@ -1,6 +1,6 @@
 """The decision in one sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tolok.common.wording import amount, capitalised, plural
 from tolok.core.findings import Finding
@@ -9,7 +9,6 @@ from tolok.core.slices import split_request
 from tolok.core.targets import Target
 from tolok.engine.gate.conditions import conditions
 from tolok.engine.gate.judge import Judgement, Verdict, clearly_misses, ties_decide
-from tolok.engine.record import Comparison
 from tolok.stats.estimate import Estimate
 from tolok.tasks.catalogue import family
 
@@ -31,8 +30,9 @@ def headline(
     verdict: Verdict,
     judgements: Sequence[Judgement],
     findings: Sequence[Finding],
-    comparisons: Sequence[Comparison],
+    behind: Collection[str],
 ) -> str:
+    """`behind` names the metrics whose value is worse than the baseline's."""
     if verdict == Verdict.INVALID:
         return f"{INVALID}: {cause(next(each for each in findings if each.invalidates))}."
     if verdict == Verdict.PASS:
@@ -46,7 +46,7 @@ def headline(
     if ruling.estimate.value is None:
         sentence = f"{target.metric} cannot be measured{where}: {ruling.estimate.reason}."
     elif verdict == Verdict.FAIL:
-        sentence = _failed(target, ruling.estimate, where, comparisons)
+        sentence = _failed(target, ruling.estimate, where, behind)
     elif first.lacks:
         sentence = f"There are too few {first.lacks} to be sure that {claim(target)}{where}."
     else:
@@ -65,14 +65,14 @@ def cause(finding: Finding) -> str:
     return CAUSES.get(finding.code, f"the predictions{whose} were probably misread")
 
 
-def _failed(target: Target, estimate: Estimate, where: str, comparisons: Sequence[Comparison]) -> str:
+def _failed(target: Target, estimate: Estimate, where: str, behind: Collection[str]) -> str:
     """What the model does wrong, and by how much."""
     value, measure = estimate.value, estimate.measure
     assert value is not None and measure is not None
     as_percent = measure.metric.percent or target.percent
     gap = amount(abs(value - target.limit), as_percent).replace("%", " points")
     if target.factor is not None:
-        is_worse = _is_worse(target, value, measure.metric, comparisons)
+        is_worse = _is_worse(target, value, measure.metric, behind)
         fault = "is worse than the baseline" if is_worse else "does not do well enough against the baseline"
         return f"The model {fault}{where}: it misses the target {target.text} by {gap}."
     if measure.inner is not None:
@@ -86,16 +86,12 @@ def _failed(target: Target, estimate: Estimate, where: str, comparisons: Sequenc
     return f"The model {fault}{where}: {target.metric} is {seen}, {side} the target of {limit}."
 
 
-def _is_worse(target: Target, difference: float, metric: Metric, comparisons: Sequence[Comparison]) -> bool:
+def _is_worse(target: Target, difference: float, metric: Metric, behind: Collection[str]) -> bool:
     """Whether the model's value is worse than the baseline's. Of a slice, only the difference is known."""
     if target.per:
         side = "higher" if difference < 0 else "lower"
         return target.factor == 1 and difference != 0 and metric.better == side
-    return metric.better != "neither" and any(
-        metric.badness(each.after) > metric.badness(each.before)
-        for each in comparisons
-        if each.metric == target.metric and each.after is not None and each.before is not None
-    )
+    return target.metric in behind
 
 
 def limit_of(target: Target, as_percent: bool = False) -> str:

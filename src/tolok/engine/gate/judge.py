@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tolok.core.targets import Target
 from tolok.stats.estimate import Estimate
-
-if TYPE_CHECKING:
-    from tolok.engine.record import MetricValue
 
 
 class Verdict(StrEnum):
@@ -93,7 +90,16 @@ def step_down(
     return shown
 
 
-def clearly_misses(target: Target, estimate: Estimate | MetricValue) -> bool:
+class Bounded(Protocol):
+    """An estimate, or what a record keeps of one."""
+
+    low: float | None
+
+    @property
+    def interval(self) -> tuple[float, float]: ...
+
+
+def clearly_misses(target: Target, estimate: Bounded) -> bool:
     """Whether the whole interval misses the target."""
     return estimate.low is not None and target.refuted_by(*estimate.interval)
 
