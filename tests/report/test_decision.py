@@ -293,3 +293,13 @@ def test_every_open_target_has_its_advice_somewhere():
     assert top(result).count("Test about") == 1 and "only this target" in top(result)
     for text in str(result), result.to_markdown(), result.to_html():
         assert text.count("Test about") == 4
+
+
+def test_a_constant_answer_is_not_kept_for_coming_first():
+    said = top(tolok.compare(TRUTH, {"a": 1 + 0 * TRUTH, "b": model(0.9)}, metrics="recall"))
+    assert "a is no better than an answer that needs no model" in said and "Keep" not in said
+
+
+def test_a_fail_that_comes_from_the_threshold_says_so():
+    said = top(tolok.evaluate(TRUTH, score=0.1 + 0.2 * model(0.97), require="recall >= 80%"))
+    assert "tolok threshold" in said and "Improve it" not in said

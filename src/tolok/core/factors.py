@@ -15,6 +15,7 @@ from tolok.core.cases import Cases
 from tolok.core.design import Factor
 from tolok.core.slices import MISSING, PERIODS, categories, split_request
 from tolok.core.tuning import TICKS
+from tolok.io.columns import date_parts
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
 from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, Suspect, suspect_named
 from tolok.io.columns.key_spelling import require_exact
@@ -95,11 +96,9 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
 def _suspects(
     cases: Cases, taken: set[tuple[str, str]], is_part: bool
 ) -> tuple[dict[Factor, Levels], list[str]]:
-    from tolok.io.columns import times
-
     columns = cases.index_columns()
     names = [*cases.attribute_names(suspect_named), *columns]
-    if calendar := times.calendar(names, lambda name: cases.attribute(name, "")):
+    if calendar := date_parts.calendar(names, lambda name: cases.attribute(name, "")):
         columns[calendar[0].name] = calendar[0]
         names = [calendar[0].name, *(name for name in names if name not in calendar[1])]
     has_folds = any(kind == "folds" for kind, _ in taken)

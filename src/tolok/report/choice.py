@@ -20,7 +20,7 @@ def between_models(record: Record) -> tuple[str, list[str], list[str]]:
         for model in record.rivals
     }
     useless = {
-        each.evidence.get("model")
+        each.evidence.get("model", first)
         for each in record.findings
         if each.code == "no_better_than_trivial" and each.accepted is None
     }
@@ -41,6 +41,9 @@ def between_models(record: Record) -> tuple[str, list[str], list[str]]:
     elif not record.confidence:
         sentence = "These differences were not tested."
         action = "Turn the intervals on to see whether they could be chance."
+    elif first in useless and not useless.issuperset(record.rivals):
+        sentence = f"{first} is no better than an answer that needs no model, yet no model clearly beats it."
+        action = "Compare the models on further metrics, or on more cases, before you choose."
     elif all("worse" in own for own in outcomes.values()):
         others = record.rivals[0] if len(outcomes) == 1 else "each of the others"
         sentence, action = f"{first} is better than {others}.", f"Keep {first}."

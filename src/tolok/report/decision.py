@@ -55,8 +55,7 @@ def _in_full(record: Record) -> Decision:
         cautions += warnings
         actions = [_after_pass(record, bool(cautions))]
     elif record.verdict == Verdict.FAIL:
-        look = " --show mistakes lists its worst errors." * (not record.tallied)
-        actions = [f"Do not use the model yet. Improve it, then check again.{look}"]
+        actions = [f"Do not use the model yet. {_after_fail(record)}"]
     else:
         actions = [deciding[0].advice or f"Test more {record.units}, then check again."]
         if len(deciding) > 1:
@@ -141,6 +140,14 @@ def _warnings(findings: list[Finding]) -> list[str]:
     found.sort(key=lambda each: GRAVEST.index(each.code) if each.code in GRAVEST else len(GRAVEST))
     more = f" Findings has {plural(len(found) - 1, 'more warning')}." * (len(found) > 1)
     return [each.message + more for each in found[:1]]
+
+
+def _after_fail(record: Record) -> str:
+    for each in record.findings:
+        is_own = each.accepted is None and "model" not in each.evidence
+        if is_own and each.code in ("no_better_than_trivial", "poor_threshold"):
+            return f"As it stands, it does no better than an answer that needs no model. {each.advice}"
+    return "Improve it, then check again." + " --show mistakes lists its worst errors." * (not record.tallied)
 
 
 def _after_pass(record: Record, has_cautions: bool) -> str:

@@ -2,8 +2,6 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -13,7 +11,7 @@ from tolok.io.columns.cells import distinct_in_array, holds_lists, plain_values,
 from tolok.io.columns.dates import days_in, likely_days
 from tolok.io.columns.keys import number_texts
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
-from tolok.io.readers.table import Column, folded
+from tolok.io.readers.table import Column
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+][\d:]+)?")
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? *([ap]m)?"
@@ -29,7 +27,6 @@ _RESPELT = {
     r" (\d\d:\d\d:\d\d)(?: [a-z]+)? (\d{4})$": " $2 $1",
 }
 GLANCE = 200
-CYCLES = ("quarter", "month", "week", "day", "hour")  # whose numbers may start again
 
 
 def to_times(column: Column, takes_numbers: bool = True) -> Floats | None:
@@ -58,19 +55,6 @@ def to_times(column: Column, takes_numbers: bool = True) -> Floats | None:
             )
     codes, firsts = distinct_in_array(text.hash().to_numpy(), len(text))
     return _parsed(text.gather(firsts))[codes]
-
-
-def calendar(names: Iterable[str], column: Callable[[str], Column]) -> tuple[Column, list[str]] | None:
-    """One time from columns such as year, month and day, with their names."""
-    spelt = {folded(name): name for name in names}
-    parts = [spelt[each] for each in ("year", *CYCLES) if each in spelt]
-    if len(parts) < 2 or "year" not in spelt:
-        return None
-    columns = [column(name) for name in parts]
-    if any(holds_lists(each) or kind_of(each) != "whole" for each in columns):
-        return None
-    time = reduce(lambda total, each: 400 * total + each, map(floats_with_gaps, columns))
-    return Column(" and ".join(parts), time, columns[0].origin), parts
 
 
 def _seconds(times: np.ndarray) -> Floats:

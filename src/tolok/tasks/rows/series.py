@@ -11,10 +11,11 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.core.design import crossed
 from tolok.core.factors import group_columns
+from tolok.io.columns.date_parts import CYCLES, calendar
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.roles import header_hints, named_column
-from tolok.io.columns.times import CYCLES, calendar, to_times
+from tolok.io.columns.times import to_times
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Table, folded, table_from_columns
