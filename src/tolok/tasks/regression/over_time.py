@@ -10,7 +10,6 @@ from tolok.core.slices import partition
 from tolok.core.tally import Tally
 from tolok.io.columns.cells import spelled
 from tolok.io.columns.factor_names import suspect_named
-from tolok.io.columns.times import to_times
 from tolok.io.readers.table import Column
 from tolok.tasks.regression.cases import Predicted
 
@@ -59,6 +58,8 @@ def _quantiles(error: Floats, weight: Floats) -> list[float]:
 
 def _times(cases: Predicted) -> tuple[Column, Floats] | None:
     """The declared column, or else the first column or index that has the name and the cells of a time."""
+    from tolok.io.columns.times import to_times  # which loads Polars
+
     if declared := cases.task.settings.time_col:
         column = cases.attribute(declared, "--time-col")
         return None if (times := to_times(column)) is None else (column, times)
