@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Protocol
 
 from tolok.core.targets import Target
 from tolok.stats.estimate import Estimate
@@ -87,6 +88,20 @@ def step_down(
         if len(undecided) == before:
             break
     return shown
+
+
+class Bounded(Protocol):
+    """An estimate, or what a record keeps of one."""
+
+    low: float | None
+
+    @property
+    def interval(self) -> tuple[float, float]: ...
+
+
+def clearly_misses(target: Target, estimate: Bounded) -> bool:
+    """Whether the whole interval misses the target."""
+    return estimate.low is not None and target.refuted_by(*estimate.interval)
 
 
 def ties_decide(target: Target, estimate: Estimate) -> bool:

@@ -33,8 +33,12 @@ _FOLDS = re.compile(r"(cv|k|test|outer|val)?fold(id|no|nr|num|number|idx|index)?
 _INDEX = re.compile(r"index|Unnamed: 0|__index_level_0__")
 _DATES = _words("date datetime timestamp ds dt ts tanggal waktu datum fecha")
 _STEPS = _words("t time timestep timeidx timeindex step day week period frame frameid frameidx frameindex")
+_STEPS |= _words("weekno weeknum weeknumber yearweek yearmonth yyyyww yyyymm yyyymmdd")
 _CALENDAR = _words("hour month quarter year")  # or a feature, such as the year in which a car was built
 _MOMENTS = _words("at on time day week month year hour period when")
+_SPANS = re.compile(
+    r"(week|month|quarter|period)(start|end|begin|beginn|commenc)(ing)?|cutoff|minggu|bulan|periode"
+)
 _BIRTH = _words("birth birthdate birthday born dob lahir")
 MOST_SUSPECTS = 16  # columns of one table
 FEW_KINDS, FEW_PERIODS = 5, 60
@@ -44,7 +48,7 @@ class Suspect(NamedTuple):
     kind: Kind
     fewest: int = 2  # distinct values, below which the column is taken for something else
     takes_numbers: bool = True  # a time may be a plain number; otherwise it must be a date
-    may_be_time: bool = False  # an index, which is a time if it holds dates
+    may_be_time: bool = False  # an index or a month, which is surely a time if it holds dates
 
 
 @lru_cache(maxsize=4096)
@@ -61,7 +65,7 @@ def suspect_named(name: str) -> Suspect | None:
     if whole in _STEPS or _DATES.intersection(words):
         return Suspect("time")
     if whole in _CALENDAR:
-        return Suspect("time", FEW_PERIODS + 1)
+        return Suspect("time", FEW_PERIODS + 1, may_be_time=True)
     if words[-1] in _MOMENTS or words[0] == "time" or whole.endswith(("date", "day", "time", "timestamp")):
         return Suspect("time", takes_numbers=False)
     if _IDS.intersection((words[0], words[-1])):
@@ -72,4 +76,6 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
     if whole in _ENTITIES:
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
+    if _SPANS.fullmatch(whole):
+        return Suspect("time", takes_numbers=False)
     return None

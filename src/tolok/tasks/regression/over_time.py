@@ -58,7 +58,7 @@ def _quantiles(error: Floats, weight: Floats) -> list[float]:
 
 def _times(cases: Predicted) -> tuple[Column, Floats] | None:
     """The declared column, or else the first column or index that has the name and the cells of a time."""
-    from tolok.io.columns.times import to_times  # it loads Polars
+    from tolok.io.columns.times import to_times  # which loads Polars
 
     if declared := cases.task.settings.time_col:
         column = cases.attribute(declared, "--time-col")
