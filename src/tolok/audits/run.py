@@ -10,6 +10,7 @@ from tolok.audits.outcome import Audit, TrivialAnswer
 from tolok.audits.trivial import backwards_targets, values_of, weak_targets
 from tolok.common.errors import RowsNotKept
 from tolok.core.evidence import Evidence
+from tolok.core.findings import Finding
 from tolok.core.review import Context, Review
 from tolok.stats.estimate import Estimate
 from tolok.tasks.catalogue import family
@@ -43,12 +44,32 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: 
         audit.findings += part.findings
         audit.checked += part.checked
         audit.not_checked += part.not_checked
+    if would_pass:
+        audit.findings = _with_repeats(audit.findings, evidence)
     audit.findings = accepted(audit.findings, evidence.settings)
     if review.answers:
         audit.trivial = TrivialAnswer(
             review.answers[0].name, partial(values_of, review.answers[0], tally, shown)
         )
     return audit
+
+
+def _with_repeats(findings: list[Finding], evidence: Evidence) -> list[Finding]:
+    """Copies narrow an interval, so they spoil only a pass, and only where nothing ties them together."""
+    tally, inputs = evidence.tally, evidence.inputs
+    cases = tally.cases
+    if cases is None or tally.has_groups or tally.design or evidence.settings.independent:
+        return findings
+    if cases.ids() is not None or all(each.rule != "prove" for each in evidence.targets):
+        return findings
+    if not (inputs.train or inputs.reference):  # which have looked already
+        findings = findings + family(evidence.task.name).repeats(cases)
+    return [
+        replace(each, severity="invalid")
+        if each.code == "duplicate_rows" and 2 * each.evidence["repeats"] >= each.evidence["total"]
+        else each
+        for each in findings
+    ]
 
 
 def _context(evidence: Evidence, role: str) -> Context:

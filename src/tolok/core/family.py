@@ -60,6 +60,8 @@ class Family:
     beside: Callable[[Tally, Source, Inputs, bool], Context] | None = None  # reads training data if true
     contexts: tuple[str, ...] = ("train", "reference")  # the options whose data `beside` can read
 
+    repeats: Callable[[Any], list[Finding]] = lambda cases: []  # copies among cases that have no ids
+
     # For comparisons. Each takes the first model's tally, and another's on the same cases.
     changes: Callable[[Tally, Tally], str | None] = lambda first, other: None  # '1 more cat missed'
     changed_cases: Callable[[Tally, Tally, BoundMetric], Columns] | None = None

@@ -44,6 +44,7 @@ CODES = {
     "weak_slice",
     "weak_targets",
 }
+UNFAIR = ("no_better_than_trivial", "train_overlap", "duplicate_rows")  # invalid, though read rightly
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ class Finding:
     @property
     def means_misread(self) -> bool:
         """Whether it says that the predictions were probably read otherwise than they were meant."""
-        return self.severity == "invalid" and self.code not in ("no_better_than_trivial", "train_overlap")
+        return self.severity == "invalid" and self.code not in UNFAIR

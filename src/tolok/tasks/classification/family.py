@@ -15,6 +15,7 @@ from tolok.tasks.classification.reading import read
 from tolok.tasks.classification.review import review
 from tolok.tasks.classification.task import classification_of
 from tolok.tasks.rows.cases import ROW_OPTIONS
+from tolok.tasks.rows.repeats import repeats
 
 
 def sweep(tally: Tally) -> tuple[Floats, Counts]:
@@ -39,6 +40,7 @@ FAMILY = Family(
     sweep=sweep,
     profile=context.profile,
     review=review,
+    repeats=repeats,
     beside=context.beside,
     changes=sentences.changes,
     handicaps=handicapped,

@@ -11,6 +11,7 @@ from tolok.tasks.regression import audits, capped, forecast_metrics, mase, metri
 from tolok.tasks.regression.cases import Predicted, errors
 from tolok.tasks.regression.reading import read, with_past
 from tolok.tasks.rows.cases import ROW_OPTIONS
+from tolok.tasks.rows.repeats import repeats
 
 FAULTS = {
     "bias": "is too high or too low on average",
@@ -71,6 +72,7 @@ FAMILY = Family(
     tables=lambda task: tables.available(),
     profile=audits.profile,
     review=audits.review,
+    repeats=repeats,
     beside=audits.beside,
     changed_cases=lambda first, other, measure: tables.changed_cases(first, other),
 )

@@ -19,10 +19,11 @@ from tolok.core.factors import group_columns
 from tolok.core.findings import Finding
 from tolok.core.review import SAMPLE, Context, Performance
 from tolok.io.columns.keys import key_text
+from tolok.io.columns.numbers import kind_of
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.rows.audits import copies, leaks
-from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among
+from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among, repeated
 from tolok.tasks.rows.audits.sources import CounterpartRoles, RandomRows, batches
 from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, outcome_form, read_as
 from tolok.tasks.rows.audits.variables import describe, holds_dates
@@ -32,6 +33,8 @@ from tolok.tasks.rows.series import series_of
 KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
 # A customer or a patient may honestly return in a later period. A case may not.
 CASE_NAME = re.compile(r"(sample|case|row|record|example|instance|image|img)[\W_]?id|[ug]uid", re.I)
+FEWEST_ORIGINALS = 10
+MOST_FEATURES = 20  # enough to tell rows apart, and a wide file is not read whole
 
 Reader = Callable[[Inputs, Settings, str], Any]
 Scorer = Callable[[Any], Performance | None]
@@ -53,7 +56,7 @@ def context_of(
     names = [roles.truth, roles.pred, *roles.scores, roles.id, *roles.groups.values(), *roles.features]
     wanted = [name for name in dict.fromkeys(names) if name]
     first.load(wanted)
-    own = _own_features(cases, roles)
+    own = _own_features(cases, [name for name in cases.attribute_names() if name not in roles.groups])
     shared = [
         Shared(column, name, form)
         for column in own
@@ -107,13 +110,12 @@ def _with_advice_for_forecasts(finding: Finding) -> Finding:
     return dataclasses.replace(finding, advice=advice)
 
 
-def _own_features(cases: RowCases, roles: CounterpartRoles) -> list[Column]:
-    names = cases.attribute_names()
+def _own_features(cases: RowCases, names: list[str]) -> list[Column]:
     tables = cases.view.rows.tables
     names = [name for name in names if all(table.names.count(name) < 2 for table in tables)]
     for table in tables:
         table.load(name for name in names if name in table)
-    columns = [cases.attribute(name, "") for name in names if name not in roles.groups]
+    columns = [cases.attribute(name, "") for name in names]
     return [column for column in columns if len(column) == len(cases)]
 
 
@@ -175,6 +177,26 @@ def _case_names(features: list[Shared], first: Table) -> dict[str, Shared]:
 def _alone(columns: list[Column]) -> list[Shared]:
     """Features that the other table has no name for."""
     return [Shared(column, "", form) for column in columns if (form := form_of(column))]
+
+
+def repeated_rows(cases: RowCases) -> list[Finding]:
+    """Copies among the test rows, judged by their first few other columns."""
+    task, rows = cases.task, cases.view.rows
+    features = _alone(_own_features(cases, list(cases.attribute_names())[:MOST_FEATURES]))
+    if not features:
+        return []
+    hashes = pl.Series(_row_hashes(task, features))
+    kinds = hashes.n_unique()
+    if kinds == len(hashes):
+        return []
+    # Where most rows repeat, they may describe a few shops or categories. Then their outcomes still differ.
+    if FEWEST_ORIGINALS <= kinds <= len(hashes) / 2 and any(
+        kind_of(each.ours) == "fraction" for each in features
+    ):
+        outcomes = _alone([each for each in rows.columns if getattr(each.values, "ndim", 1) == 1])
+        if outcomes and pl.Series(_row_hashes(task, features + outcomes)).n_unique() == kinds:
+            return [repeated(np.flatnonzero(~hashes.is_first_distinct().to_numpy()), rows.truth)]
+    return _own_duplicates(task, features, rows.truth)
 
 
 def _own_duplicates(task: RowTask, features: list[Shared], rows: Column) -> list[Finding]:

@@ -183,17 +183,18 @@ def _by_length(values: Floats | pl.Series, kinds: int, rows: int) -> Floats:
 
 
 def duplicates(twins: copies.Twins, rarity: copies.Rarity, rows: Column) -> list[Finding]:
-    if not len(repeats := copies.copied_within(twins, rarity)):
-        return []
-    return [
-        Finding(
-            "duplicate_rows",
-            f"{len(repeats):,} of the {len(rows):,} test rows {'repeats' if len(repeats) == 1 else 'repeat'} "
-            f"an earlier one, such as the one at {place(rows, repeats[0])}.",
-            "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col.",
-            evidence={"repeats": len(repeats), "total": len(rows)},
-        )
-    ]
+    repeats = copies.copied_within(twins, rarity)
+    return [repeated(repeats, rows)] if len(repeats) else []
+
+
+def repeated(repeats: Ints, rows: Column) -> Finding:
+    return Finding(
+        "duplicate_rows",
+        f"{len(repeats):,} of the {len(rows):,} test rows {'repeats' if len(repeats) == 1 else 'repeat'} "
+        f"an earlier one, such as the one at {place(rows, repeats[0])}.",
+        "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col.",
+        evidence={"repeats": len(repeats), "total": len(rows)},
+    )
 
 
 def place(column: Column, row: int) -> str:
