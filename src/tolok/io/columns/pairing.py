@@ -53,8 +53,8 @@ def _hash_order(column: Column, keys: pl.Series) -> Ints:
     packed.sort()
     order = (packed & low).astype(np.int32)
     packed |= low
-    tied = np.flatnonzero(packed[1:] == packed[:-1])
-    tied = np.union1d(tied, tied + 1)
+    repeats = packed[1:] == packed[:-1]
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     alike = keys.gather(order[tied])
     if alike.is_duplicated().any():
         again = first_row(~keys.is_first_distinct())

@@ -172,7 +172,7 @@ def _table(data: Content, skipped: int, dialect: Dialect, survey: Survey) -> Tab
         if not length:
             return [Column("", pl.Series(dtype=pl.String), origin) for _ in positions]
         with polars_errors(name):
-            frame = _parse(source(), skipped, separator, len(layout.names), positions)
+            frame = _parse(source(), skipped, separator, len(layout.names), positions, has_quotes)
         if frame.height != surveyed:
             raise InputError(f"{name} mixes kinds of line ending or quoting. Save it again as CSV.")
         if kept is not None:
@@ -212,13 +212,16 @@ def _source(data: Content, name: str) -> Callable[[], bytes | str]:
     return unchanged
 
 
-def _parse(data: bytes | str, skipped: int, separator: str, width: int, positions: list[int]) -> pl.DataFrame:
+def _parse(
+    data: bytes | str, skipped: int, separator: str, width: int, positions: list[int], has_quotes: bool
+) -> pl.DataFrame:
     return (
         pl.scan_csv(
             data,
             skip_lines=skipped,
             has_header=False,
             separator=separator,
+            quote_char='"' if has_quotes else None,
             schema=dict.fromkeys(map(str, range(width)), pl.String),
             truncate_ragged_lines=True,
             extra_columns="ignore",
@@ -229,6 +232,7 @@ def _parse(data: bytes | str, skipped: int, separator: str, width: int, position
         )
         .select(map(str, positions))
         .collect()
+        .rechunk()  # gathering text from several chunks is many times slower
     )
 
 
