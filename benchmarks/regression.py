@@ -57,6 +57,22 @@ def errors(work, truth, pred, goal=None, weight=None):
     )
 
 
+def squared_errors(work, truth, pred):
+    """Only what rapidstats has functions for."""
+    columns = pl.Series(truth), pl.Series(pred)
+
+    def by_rapidstats():
+        mse = rapid.mean_squared_error(*columns)
+        return [mse, math.sqrt(mse), rapid.r2(*columns)]
+
+    return race(
+        f"MSE, RMSE and R², {work}: `evaluate`",
+        lambda: evaluated(["mse", "rmse", "r2"], truth, pred),
+        {"rapidstats": by_rapidstats},
+        goal=3,
+    )
+
+
 def small_call():
     truth, pred = predicted(1000)
     frame = pl.DataFrame({"truth": truth, "pred": pred})
@@ -76,6 +92,7 @@ def small_call():
 def rows():
     size = scaled(10_000_000)
     yield from errors(f"{size:,} rows", *predicted(size), goal=3)
+    yield squared_errors(f"{size:,} rows", *predicted(size))
     yield small_call()
 
 

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.math import fabs
+from cython.cimports.libc.string import memset
 from cython.cimports.tolok.kernels.arrays import Float, FloatRows, FloatRowsOut, Floats, FloatsOut, Index
 from cython.cimports.tolok.kernels.moments import Reals
 
@@ -34,20 +35,30 @@ def error_totals(truth: Reals, pred: Reals, weight: Floats, centre: Float) -> tu
     """The weight, the totals of the terms and the largest error, in one pass that stores nothing."""
     terms = cython.declare(cython.double[5])
     sums = cython.declare(cython.double[5], [0, 0, 0, 0, 0])
-    mass: Float = 0 if weight.shape[0] else truth.shape[0]
+    # Plain rows go 32 at a time, each into running sums of its own, which the compiler vectorises.
+    lanes = cython.declare(cython.double[192])  # five sums, then the largest error
+    steps: Index = 0 if weight.shape[0] else truth.shape[0] // 32
+    mass: Float = 32 * steps
     largest: Float = 0
     with cython.nogil:
-        for row in range(0 if weight.shape[0] else truth.shape[0]):
+        memset(lanes, 0, cython.sizeof(lanes))
+        for step in range(steps):
+            for lane in range(32):
+                _write_terms(truth[32 * step + lane], pred[32 * step + lane], centre, terms, 1)
+                for term in range(5):
+                    lanes[32 * term + lane] += terms[term]
+                lanes[160 + lane] = max(lanes[160 + lane], terms[1])
+        for lane in range(32):
+            for term in range(5):
+                sums[term] += lanes[32 * term + lane]
+            largest = max(largest, lanes[160 + lane])
+        for row in range(32 * steps, truth.shape[0]):
+            share: Float = weight[row] if weight.shape[0] else 1
             _write_terms(truth[row], pred[row], centre, terms, 1)
             for term in range(5):
-                sums[term] += terms[term]
-            largest = max(largest, terms[1])
-        for row in range(weight.shape[0]):
-            _write_terms(truth[row], pred[row], centre, terms, 1)
-            for term in range(5):
-                sums[term] += weight[row] * terms[term]
-            mass += weight[row]
-            largest = max(largest, terms[1] if weight[row] > 0 else 0)
+                sums[term] += share * terms[term]
+            mass += share
+            largest = max(largest, terms[1] if share > 0 else 0)
     return mass, sums[0], sums[1], sums[2], sums[3], sums[4], largest
 
 

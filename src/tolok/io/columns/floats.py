@@ -3,7 +3,6 @@
 import numpy as np
 
 from tolok.common.arrays import Floats
-from tolok.common.parallel import spans
 from tolok.io.columns.cells import plain_values
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.readers.table import Column
@@ -14,6 +13,6 @@ def floats_as_given(column: Column, check: bool = True) -> Floats:
     values = plain_values(column)
     if not isinstance(values, np.ndarray) or values.dtype not in (np.float32, np.float64):
         return to_floats(column, check)
-    if check and not all(np.isfinite(values[rows]).all() for rows in spans(len(values))):
+    if check:
         require_finite(column)
     return values

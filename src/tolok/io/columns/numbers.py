@@ -65,7 +65,10 @@ def floats_with_gaps(column: Column) -> Floats:
 
 
 def require_finite(column: Column) -> None:
-    to_floats(column)
+    if not _is_numeric(values := plain_values(column)):
+        to_floats(column)
+    elif values.dtype.kind == "f":
+        _require_finite(column, values if values.itemsize <= 8 else values.astype(np.float64))
 
 
 def kind_of(column: Column) -> Kind:
