@@ -43,10 +43,11 @@ class SortedScores(Outcomes):
 
     @cached_property
     def areas(self) -> Areas:
-        weight = np.atleast_2d(self.weight)
-        out = np.empty((4, len(weight), self.segments.size // 3))
-        sweep(self.score, weight, self.segments.reshape(-1, 3), out)
-        return Areas(*out.reshape(4, *self.weight.shape[:-1], *self.segments.shape[:-1]))
+        weight, segments = self.weight, self.segments.reshape(-1, 3)
+        draws = weight[None] if weight.ndim == 1 else weight
+        out = np.empty((4, *weight.shape[:-1], *self.segments.shape[:-1]))
+        sweep(self.score, draws, segments, out.reshape(4, len(draws), len(segments)))
+        return Areas(out[0], out[1], out[2], out[3])  # quicker than unpacking, which ends in an IndexError
 
     def sides(self, segment: int = 0) -> tuple[slice, slice]:
         """Where a class's negatives and its positives are."""
@@ -106,34 +107,35 @@ def sort_scores(
     """Sort the scores, into one segment per column of (is positive, finite score)."""
     rows = len(columns[0][1])
     score = np.empty(rows * len(columns))
-    starts = np.arange(len(columns)) * rows
-    splits = starts + [rows - np.count_nonzero(positive) for positive, _ in columns]
-    segments = np.column_stack([starts, splits, starts + rows]).astype(np.longlong)
-    run = in_parallel if len(score) > SPAN // 4 else lambda work, items: list(map(work, items))
+    bounds = [
+        (at * rows, (at + 1) * rows - int(np.count_nonzero(positive)), (at + 1) * rows)
+        for at, (positive, _) in enumerate(columns)
+    ]
+    segments, work = np.array(bounds, np.longlong), 4 * len(score)  # a sort costs several passes
     if weight is None and unit is None:
-        for (positive, scores), start, split in zip(columns, starts, splits, strict=True):
-            _split(positive, scores, int(start), int(split), score)
-        run(_sort, [part for a, b, c in segments for part in (score[a:b], score[b:c])])
+        for (positive, scores), (start, split, _) in zip(columns, bounds, strict=True):
+            _split(positive, scores, start, split, score)
+        in_parallel(_sort, [part for a, b, c in bounds for part in (score[a:b], score[b:c])], work)
         return SortedScores(score=score, segments=segments, **one_each(len(score)))
 
-    def order_side(job: tuple[int, bool]) -> Ints:
-        (positive, scores), (start, split, _) = columns[job[0]], segments[job[0]]
-        members = np.flatnonzero(positive == job[1])
-        members = members[np.argsort(scores[members])]
-        at = split if job[1] else start
-        score[at : at + len(members)] = scores[members]
-        return members
+    carried = [None if values is None else np.empty(len(score), values.dtype) for values in (weight, unit)]
 
-    order = np.concatenate(
-        run(order_side, [(i, side) for i in range(len(columns)) for side in (False, True)])
-    )
-    carried = [None if values is None else values[order] for values in (weight, unit)]
+    def sort_side(job: tuple[int, bool]) -> None:
+        (positive, scores), (start, split, end) = columns[job[0]], bounds[job[0]]
+        members = np.flatnonzero(positive == job[1])
+        own = scores[members].astype(np.float64, copy=False)
+        side, rising = slice(split, end) if job[1] else slice(start, split), own.argsort()
+        own.take(rising, out=score[side], mode="clip")  # the default mode would write to a copy first
+        for values, out in zip((weight, unit), carried, strict=True):
+            if values is not None and out is not None:
+                values[members].take(rising, out=out[side], mode="clip")
+
+    in_parallel(sort_side, [(at, side) for at in range(len(columns)) for side in (False, True)], work)
     return SortedScores(score=score, segments=segments, **one_each(len(score), *carried))
 
 
 def _split(positive: Bools, score: Floats, low: int, high: int, out: Floats) -> None:
-    flags = np.ascontiguousarray(positive).view(np.uint8)
-    jobs = []
+    flags, jobs = np.ascontiguousarray(positive).view(np.uint8), []
     for rows in spans(len(score), SPAN // 4):
         jobs.append((flags[rows], score[rows], low, high, out))
         found = int(np.count_nonzero(positive[rows]))
