@@ -9,6 +9,7 @@ from tolok.common.wording import plural
 from tolok.core.findings import Finding
 from tolok.tasks.detection import class_findings, misreadings
 from tolok.tasks.detection.coverage import silent_images
+from tolok.tasks.detection.geometry.base import offsets
 from tolok.tasks.detection.matcher import CUT, FALSE_ALARM, HIT, Matcher
 
 FEWEST_BOXES = 20
@@ -98,16 +99,14 @@ def _cut(matcher: Matcher, iou: float) -> Iterator[Finding]:
 def _ties(matcher: Matcher, iou: float) -> Iterator[Finding]:
     ranking, outcome = matcher.ranking(), matcher.outcomes(iou, True)
     hits = np.flatnonzero(outcome == HIT)
-    opens = np.ones(len(outcome) + 1, bool)  # whether a run of equal scores starts here
-    np.not_equal(ranking.score[1:], ranking.score[:-1], out=opens[1:-1])
-    opens[ranking.starts] = True
+    opens = np.zeros(len(outcome) + 1, bool)  # whether a run of equal scores starts here
+    opens[runs := matcher.tie_starts()] = True
     if not matcher.scene.scored or (opens[hits] & opens[hits + 1]).all():
         return
-    runs, alarms, label = np.flatnonzero(opens), np.flatnonzero(outcome == FALSE_ALARM), matcher.labels(hits)
-    after = np.searchsorted(runs, hits, "right")
-    earlier = np.searchsorted(alarms, ranking.starts)[label]
+    alarms, label = offsets(outcome == FALSE_ALARM), matcher.labels(hits)  # how many come before each rank
+    after, earlier = opens.cumsum().take(hits), alarms[ranking.starts].take(label)
     best, worst = (
-        matcher.mean_ap(label, np.searchsorted(alarms, edge) - earlier, matcher.objects_per_class())
+        matcher.mean_ap(label, alarms.take(edge) - earlier, matcher.objects_per_class())
         for edge in (runs[after - 1], runs[after])
     )
     if best - worst >= TIES_MATTER:

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.parallel import in_parallel
 from tolok.core.cases import TieOrder
 from tolok.kernels import box_precision as kernel
 from tolok.tasks.detection import matching
@@ -102,6 +103,7 @@ class Matcher:
 
     @remembered
     def matches(self, thresholds: tuple[float, ...]) -> Matches:
+        in_parallel(lambda build: build(), (self.ranking, self.objects), len(self.scene.found))
         return matching.match(
             self.scene.found, self.ranking(), self.objects(), self.protocol, thresholds, self.extra
         )

@@ -128,7 +128,10 @@ def match(
 
     runs = in_parallel(match_run, spans(len(objects.starts) - 1, IMAGES_PER_RUN))
     met = np.concatenate([np.empty(0, np.int64), *chain.from_iterable(runs)]).reshape(-1, 4)
-    rank, hit, met, partner = np.ascontiguousarray(met.take(np.argsort(met[:, 0]), axis=0).T)
+    order = np.full(len(found), -1)  # no rank comes twice, so this needs no sort
+    order[met[:, 0]] = np.arange(len(met))
+    order = order.compress(order >= 0)
+    rank, hit, met, partner = (column[order] for column in met.T)
     return Matches(_places(found, ranking, protocol), rank, hit, met, partner)
 
 

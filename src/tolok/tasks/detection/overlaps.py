@@ -32,7 +32,9 @@ def sort_objects(truth: Side, images: int) -> Objects:
 def _by_image_and_class(side: Side, rows: Ints) -> Ints:
     """Stable sort by image, then class."""
     for keys in side.label, side.image:
-        rows = rows.take(grouped(keys.take(rows), keys.max(initial=0) + 1)[0])
+        own = keys.take(rows)
+        own -= own.min() if len(own) else 0  # the cost must depend on these rows alone
+        rows = rows.take(grouped(own, own.max(initial=0) + 1)[0])
     return rows
 
 
@@ -42,7 +44,6 @@ class NeighbourSearch:
     def __init__(self, found: Side, objects: Objects, extra: float, crowd: Array, least: float) -> None:
         self.found, self.objects, self.crowd, self.least = found, objects, crowd, least
         self.ours, self.theirs = found.geometry(extra), objects.side.geometry(extra)
-        self.by_left = _by_image_and_class(objects.side, np.argsort(self.theirs.box[:, 0]).astype(np.int32))
         self.room = objects.most_in_an_image()
 
     def overlaps(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
@@ -50,18 +51,26 @@ class NeighbourSearch:
 
         `rows` are detections by image and class.
         """
-        edges, start = np.empty((self.room, 5)), 0
+        edges, start, by_left = np.empty((self.room, 5)), 0, self._by_left(self.found.image.take(rows))
         while start < len(rows):
             places, others = np.empty((2, PAIRS_AT_ONCE + self.room), np.int32)
             done, count = box_overlap.neighbours(
                 *(rows[start:], self.found.image, self.found.label, self.ours.box),
-                *(self.objects.starts, self.objects.side.label, self.theirs.box, self.by_left),
+                *(self.objects.starts, self.objects.side.label, self.theirs.box, by_left),
                 *(*self.ours.reach(self.least), edges, places, others),
             )
             places, others = places[:count] + start, others[:count]
             pairs = Pairs(rows.take(places), others, self.crowd, self.least)
             yield places, others, self.ours.overlaps(self.theirs, pairs)
             start += done
+
+    def _by_left(self, images: Ints) -> Ints:
+        """The objects with each class of an image from left to right. Only these images are filled in."""
+        by_left, starts = np.empty(len(self.objects.side), np.int32), self.objects.starts
+        own = slice(starts[images[0]], starts[images[-1] + 1]) if len(images) else slice(0, 0)
+        rows = (own.start + self.theirs.box[own, 0].argsort()).astype(np.int32)
+        by_left[own] = _by_image_and_class(self.objects.side, rows)
+        return by_left
 
 
 def paired_iou(found: Side, truth: Side, extra: float) -> Floats:

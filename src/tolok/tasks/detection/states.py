@@ -101,7 +101,7 @@ def _images(cases: Images) -> dict[str, Any]:
 
 def precisions(cases: Images, thresholds: tuple[float, ...], size: str) -> Precisions:
     matcher = cases.matcher
-    ranking, counted = matcher.ranking(), matcher.counted(thresholds, size)
+    counted, ranking = matcher.counted(thresholds, size), matcher.ranking()
     pairs = matcher.pairs(thresholds, size, matcher.protocol.limit, counted)
     pairs, resorted = ties.cut_by_outcome(matcher, pairs, thresholds, size, matcher.protocol.limit)
     counted[resorted] = 1
