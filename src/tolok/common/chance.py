@@ -21,3 +21,10 @@ def chi_square_errors(statistic: float, freedom: int) -> float:
     """A chi-square statistic in standard errors of a normal one (Wilson and Hilferty, 1931)."""
     spread = 2 / (9 * freedom)
     return ((max(statistic, 0) / freedom) ** (1 / 3) - 1 + spread) / math.sqrt(spread)
+
+
+def normal_quantile(share: float) -> float:
+    """The z-score below which this share of a normal distribution lies."""
+    from statistics import NormalDist
+
+    return NormalDist().inv_cdf(share)

@@ -26,12 +26,11 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], rows: int =
     items = list(items)
     if len(items) < 2 or rows < SPAN or CORES < 2 or getattr(_worker, "busy", False):
         return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
-
     waiting, done = deque(enumerate(items)), {}
     errors: dict[int, BaseException] = {}
 
     def serve() -> None:
+        _worker.busy = True  # work that this work starts stays on its thread
         with suppress(IndexError):  # nothing is left
             while not errors:
                 at, item = waiting.popleft()
@@ -40,25 +39,20 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], rows: int =
                 except BaseException as error:  # a panic in Rust is no Exception
                     errors[at] = error
 
-    # One job per thread, this one included: a future for each item would cost a tenth of a quick pass.
-    helpers = min(CORES, len(items)) - 1
-    with ThreadPoolExecutor(helpers, initializer=_mark_busy) as pool:
-        for _ in range(helpers):
-            pool.submit(serve)
-        _mark_busy()
-        try:
-            serve()
-        finally:
-            waiting.clear()
-            _mark_busy(False)
+    # Plain threads, since importing `concurrent.futures` takes as long as a pass over millions of rows.
+    helpers = [threading.Thread(target=serve) for _ in range(min(CORES, len(items)) - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        serve()
+    finally:
+        waiting.clear()
+        _worker.busy = False
+        for helper in filter(threading.Thread.is_alive, helpers):
+            helper.join()
     if errors:
         raise errors[min(errors)]
     return [done[at] for at in range(len(items))]
-
-
-def _mark_busy(busy: bool = True) -> None:
-    """Work that a worker starts stays on its thread."""
-    _worker.busy = busy
 
 
 def spans(length: int, size: int = SPAN) -> list[slice]:

@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.common.chance import normal_quantile
 from tolok.core.metric import BoundMetric, Metric, Parameter, quotient, register
 from tolok.core.spread import Influence, once_per_state, per_unit, sum_of_squares
 from tolok.core.states.confusion import Counts
@@ -105,7 +105,7 @@ class OperatingPoint:
         error, at = math.sqrt(sum_of_squares(per_unit(self.state, moved))), self._at or 0
         size, binomial = _size(self.state, self._terms[1]), rate[at] * (1 - rate[at])
         size = min(size, binomial / error**2) if error and binomial else size
-        z = NormalDist().inv_cdf((1 + confidence) / 2)
+        z = normal_quantile((1 + confidence) / 2)
         low, high = _score_bounds(rate, size * whole / np.broadcast_to(whole, rate.shape)[at], z)
         proved, possible = (self._goal_at(self._best(each)) for each in (low, high)[:: self.condition.sign])
         below, above = self.value - proved, possible - self.value

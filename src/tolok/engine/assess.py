@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import groupby
-from statistics import stdev
 
 from tolok.audits.run import run_audits
 from tolok.common.errors import InputError, quoted
@@ -80,6 +79,8 @@ def _spread_of_folds(evidence: Evidence, estimates: list[dict[str, Estimate]]) -
         for name in asked_in(evidence.settings) or list(folds[0])[:1]:
             values = [value for each in folds if (value := each[name].value) is not None]
             if len(values) > 1 and (measure := folds[0][name].measure):
+                from statistics import stdev
+
                 low, high, spread = (
                     amount(each, measure.metric.percent) for each in (min(values), max(values), stdev(values))
                 )

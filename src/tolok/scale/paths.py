@@ -87,7 +87,7 @@ def _required(found: FileSet) -> FileSet:
 
 def _holds_tables(folder: str) -> bool:
     """Boxes come as folders of .txt and .json files too, and of none at all if nothing was detected."""
-    from tolok.tasks.detection.formats.sources import holds_boxes
+    from tolok.tasks.detection.formats.recognise import holds_boxes
 
     first = list(islice(files_below(folder), FILES_GLANCED_AT))
     if not first:

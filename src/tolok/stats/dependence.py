@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
+from tolok.common.chance import normal_quantile
 from tolok.common.parallel import in_parallel
 from tolok.core.design import MIX, CaseErrors, Design, Factor, crossed, stretches
 from tolok.core.states.outcomes import sum_by
@@ -76,7 +76,7 @@ def screened(factor: Factor, sizes: Floats, sums: PowerSums, suspects: int) -> F
     made = [(name, score) for name, score in scores if not math.isnan(score)]
     if factor.kind == "groups" and all(name == MIX or not _varies(own) for name, own in sums.items()):
         return replace(factor, found_by="doubt")  # a whole group may yet fail
-    bar = -NormalDist().inv_cdf(FALSE_ALARMS / suspects / max(1, len(made)))
+    bar = -normal_quantile(FALSE_ALARMS / suspects / max(1, len(made)))
     if not (alike := {name for name, score in made if score > bar}):
         return None
     return replace(factor, found_by="mix" if alike == {MIX} else "errors")

@@ -22,7 +22,8 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.files import read_table
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.catalogue import family, read_cases
-from tolok.tasks.detection.formats.sources import holds_boxes, read_boxes
+from tolok.tasks.detection.formats.recognise import holds_boxes
+from tolok.tasks.detection.formats.sources import read_boxes
 from tolok.tasks.rows.roles import Roles
 
 FEW_CLASSES = 20

@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import replace
-from statistics import NormalDist
 
+from tolok.common.chance import normal_quantile
 from tolok.core.caps import can_be_capped
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
@@ -68,7 +68,7 @@ def _roughly_needed(target: Target, estimate: Estimate, seen: int, confidence: f
     margin = abs(estimate.value - estimate.interval[not target.at_least])
     if estimate.measure.metric.interval == "maximum" or not lead:
         return None
-    z = NormalDist().inv_cdf
+    z = normal_quantile
     growth = (margin / lead * (1 + z(POWER) / z(0.5 + confidence / 2))) ** 2
     return None if MOST_GROWTH < growth < math.inf else seen * growth
 

@@ -19,8 +19,8 @@ from tolok.io.columns.hashes import for_storing
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Table, folded
+from tolok.tasks.detection.formats.box_columns import ROLES
 from tolok.tasks.detection.formats.shapes import IOU_TYPES
-from tolok.tasks.detection.formats.tables import ROLES
 from tolok.tasks.detection.geometry.base import Geometry
 from tolok.tasks.detection.geometry.keypoints import LEAST_SIGMA, Keypoints
 from tolok.tasks.detection.geometry.masks import MOST_PIXELS, Masks

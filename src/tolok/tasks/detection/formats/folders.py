@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tolok.common.errors import InputError, listing
 from tolok.io.readers.text import encoding_of, read_bytes, read_opening, read_text
-from tolok.tasks.detection.formats.parsed import as_key, tidy
-from tolok.tasks.detection.scene import Key
+
+if TYPE_CHECKING:
+    from tolok.tasks.detection.scene import Key
 
 Files: TypeAlias = dict[
     str, str
@@ -219,8 +220,10 @@ def _names_in(path: Path) -> Any:
     return lines[0].split(",") if len(lines) == 1 else lines
 
 
-def read_names(names: Any) -> dict[Key, str]:
+def read_names(names: Any) -> "dict[Key, str]":
     """Class names by id, from a list, a mapping, or a file of either."""
+    from tolok.tasks.detection.formats.parsed import as_key, tidy  # a mere look at a folder needs neither
+
     source = "names"
     if isinstance(names, str | os.PathLike):
         source, names = str(names), _names_in(Path(names))

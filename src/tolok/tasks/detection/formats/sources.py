@@ -12,8 +12,9 @@ from msgspec import structs
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.io.readers.memory import is_frame, table_of
-from tolok.io.readers.text import opened, opening_text, read_opening
+from tolok.io.readers.text import read_opening
 from tolok.tasks.detection.formats import dota, folders, memory, tables, yolo_shapes
+from tolok.tasks.detection.formats.box_columns import HINTS
 from tolok.tasks.detection.formats.classes import counts_from_one, name_classes
 from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS, read_coco
 from tolok.tasks.detection.formats.join import join
@@ -22,40 +23,14 @@ from tolok.tasks.detection.formats.lvis import federated_labels, with_federated_
 from tolok.tasks.detection.formats.one_class import join_as_one_class
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import Boxes
+from tolok.tasks.detection.formats.recognise import has_box_header, holds_boxes, suffix_of
 from tolok.tasks.detection.formats.shapes import IOU_TYPES, Asked
 from tolok.tasks.detection.formats.yolo import LabelFiles, described_sigmas, labels_at
 from tolok.tasks.detection.formats.yolo_obb import are_rotated_boxes, read_rotated
 from tolok.tasks.detection.geometry.keypoints import read_sigmas
 from tolok.tasks.detection.scene import Scene
 
-# Polygons can fill the first pages of a data set, and so can its images or its licences.
-JSON_KEYS = re.compile(
-    r'"(?:bbox|rbox|poly|obb|segmentation|keypoints|shapes|annotations|images|categories|licenses)"\s*:\s*[\[{]'
-)
 MMDETECTION = re.compile(r'\s*\{\s*"(?:labels|scores|bboxes)"\s*:\s*\[\s*[-\d\[\]]')
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _has_json_keys(path: Path) -> bool:
-    """The keys are ASCII, so the encoding need seldom be told, which would take longer than reading."""
-    with opened(path) as file:
-        head = file.read(folders.GLANCE)
-    return bool(JSON_KEYS.search(head.decode("latin-1")) or JSON_KEYS.search(opening_text(head)))
-
-
-def holds_boxes(value: Any) -> bool:
-    """Whether this is in a format that only boxes have. A table is known by `has_box_columns`."""
-    if not isinstance(value, str | os.PathLike):
-        return memory.is_coco(value) or memory.is_per_image(value)
-    if os.path.isdir(path := Path(value)):
-        kinds = folders.walk(path, folders.LABEL_SUFFIXES + folders.TABLE_SUFFIXES)
-        return max(kinds, key=lambda suffix: len(kinds[suffix]), default="") in folders.LABEL_SUFFIXES
-    if _suffix(path) == ".json" or value == "-":
-        return _has_json_keys(path)
-    return _suffix(path) in (".xml", *folders.YAML)
 
 
 def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
@@ -195,9 +170,9 @@ def _asked(settings: Settings, is_truth: bool) -> Asked:
 
 def _single_file(path: Path) -> LabelFiles:
     if holds_boxes(path):
-        suffix = ".xml" if _suffix(path) == ".xml" else ".json"
+        suffix = ".xml" if suffix_of(path) == ".xml" else ".json"
     else:
-        suffix = "" if _suffix(path) in folders.LABEL_SUFFIXES and has_box_header(path) else _suffix(path)
+        suffix = "" if suffix_of(path) in folders.LABEL_SUFFIXES and has_box_header(path) else suffix_of(path)
     return LabelFiles(str(path), suffix, {path.stem: str(path)}, {}, None)
 
 
@@ -246,12 +221,7 @@ def _read_files(labels: LabelFiles, settings: Settings, layout: str | None, is_t
         )
     from tolok.io.readers.files import read_table
 
-    return tables.read_box_table(read_table(Path(first), tables.HINTS), settings, layout, is_truth)
-
-
-def has_box_header(path: Path) -> bool:
-    """A glance at the top of a text table, whatever its encoding and separator."""
-    return tables.has_box_columns(re.findall(r"\w[\w .-]*", read_opening(path, 2000)))
+    return tables.read_box_table(read_table(Path(first), HINTS), settings, layout, is_truth)
 
 
 def _look_around(boxes: Boxes, labels: LabelFiles, is_truth: bool) -> None:

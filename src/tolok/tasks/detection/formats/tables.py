@@ -1,7 +1,7 @@
 """A table with a box to a row: Open Images' CSV, TensorFlow's, a data frame."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, named_column, plain
 from tolok.io.readers.memory import table_of
 from tolok.io.readers.table import Table
+from tolok.tasks.detection.formats.box_columns import (
+    FOUR_POINTS,
+    ROLES,
+    box_columns,
+    by_spelling,
+    has_box_columns,
+)
 from tolok.tasks.detection.formats.pairing import NAME_FIELDS
 from tolok.tasks.detection.formats.parsed import (
     NO_CLASS,
@@ -33,74 +40,19 @@ from tolok.tasks.detection.formats.rotation import (
 from tolok.tasks.detection.formats.shapes import ANGLES, BOXES_ONLY, holds_shape, telling_fields
 from tolok.tasks.detection.scene import CROWD, FLAGS, Key
 
-# Names are compared without case, spaces or underscores. A layout of None is one that they do not tell.
-FOUR_POINTS = "four points"
-BOX_COLUMNS = {
-    "x1 y1 x2 y2 x3 y3 x4 y4": FOUR_POINTS,
-    "x0 y0 x1 y1 x2 y2 x3 y3": FOUR_POINTS,
-    "xmin ymin xmax ymax": "xyxy",
-    "x1 y1 x2 y2": "xyxy",
-    "x0 y0 x1 y1": "xyxy",
-    "xtl ytl xbr ybr": "xyxy",
-    "left top right bottom": "xyxy",
-    **{
-        f"{point} {size}": layout
-        for point, layout in {
-            "left top": "xywh",
-            "xmin ymin": "xywh",
-            "x1 y1": "xywh",
-            "cx cy": "cxcywh",
-            "xc yc": "cxcywh",
-            "xcenter ycenter": "cxcywh",
-            "centerx centery": "cxcywh",
-            "x y": None,
-        }.items()
-        for size in ("w h", "width height")
-    },
-    "bboxx bboxy bboxwidth bboxheight": "xywh",
-    "boxx1 boxy1 boxx2 boxy2": "xyxy",
-    "boxxmin boxymin boxxmax boxymax": "xyxy",
-    "bbox": None,
-    "box": None,
-    "boxes": None,
-}
-ROLES = {
-    "image": "imageid image filename file imagename imagepath img path frame id",
-    "class": "labelname classname class label labels category categoryname name categoryid classid cls",
-    "score": "score scores confidence conf probability prob",
-    "width": "imagewidth imgwidth width",
-    "height": "imageheight imgheight height",
-    "area": "area",
-}
 WHOLES = re.compile(r"(video|clip|sequence|camera|folder|split|model|run|epoch|checkpoint)(id|name)?")
 GROUPS_AS_CROWDS = (
     "Groups of objects (IsGroupOf) are scored as crowds: they need not be found. The Open Images challenge"
     " counts each as one object, and also uses a hierarchy of classes, so its figures differ."
 )
 MARKS = FLAGS | {"isgroupof": CROWD}
-HINTS = {"image_id", "file_name", *" ".join([*BOX_COLUMNS, *ROLES.values()]).split()}
-
-
-def _spelt(names: Iterable[str]) -> dict[str, str]:
-    return {plain(name).replace("_", ""): name for name in names}
-
-
-def _box_columns(spelt: dict[str, str]) -> tuple[list[str], str | None]:
-    for names, layout in BOX_COLUMNS.items():
-        if all(name in spelt for name in names.split()):
-            return [spelt[name] for name in names.split()], layout
-    return [], None
-
-
-def has_box_columns(names: Iterable[str]) -> bool:
-    return bool(_box_columns(_spelt(names))[0])
 
 
 def read_box_table(table: Table, settings: Settings, layout: str | None, is_truth: bool) -> Boxes:
     from tolok.io.columns.numbers import floats_with_gaps, to_floats
 
     table = _unnested(table)
-    spelt = _spelt(table.names)
+    spelt = by_spelling(table.names)
     coordinates, layout = _layout(table, spelt, layout)
     others = {key: name for key, name in spelt.items() if name not in coordinates}
     roles = _roles(table, others, settings, is_truth)
@@ -174,7 +126,7 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
 
 def _unnested(table: Table) -> Table:
     """A box that is a record, such as {x1, y1, x2, y2} in Ultralytics' frames, becomes columns."""
-    names = _box_columns(_spelt(table.names))[0]
+    names = box_columns(by_spelling(table.names))[0]
     if len(names) != 1 or not len(table) or not isinstance(first := table[names[0]].values[0], dict):
         return table
     if not has_box_columns(first) or not first.keys().isdisjoint(table.names):
@@ -266,7 +218,7 @@ def _is_flat(table: Table, name: str) -> bool:
 
 
 def _layout(table: Table, spelt: dict[str, str], given: str | None) -> tuple[list[str], str]:
-    coordinates, layout = _box_columns(spelt)
+    coordinates, layout = box_columns(spelt)
     if not coordinates:
         raise InputError(
             f"{table.name} has no columns for a box, such as xmin, ymin, xmax and ymax. Its columns are"
