@@ -10,6 +10,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
+from tolok.common.parallel import in_parallel, spans
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import mark_as_truth
 from tolok.io.columns.compound_ids import with_compound_id
@@ -156,7 +157,8 @@ def weights_of(column: Column | None) -> Floats | None:
     weight = to_floats(column, check=False)
     if weight.ndim != 1:
         raise InputError(f"{column.label} must hold one weight per row.")
-    lowest, highest = weight.min(), weight.max()
+    ranges = in_parallel(lambda rows: (weight[rows].min(), weight[rows].max()), spans(len(weight)))
+    lowest, highest = np.min(ranges), np.max(ranges)
     if not np.isfinite(lowest) or not np.isfinite(highest):
         require_finite(column)
     if lowest < 0:
