@@ -29,7 +29,8 @@ def files_of(source: Source | None, truth: Source | None = None) -> FileSet | No
     `truth` may be a sign.
     """
     if source is not None and several_paths(source):
-        return _required(find_files(list(map(os.fspath, source.value))))
+        paths = list(map(os.fspath, source.value))
+        return None if is_claimed(paths[0], truth) else _required(find_files(paths))
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):
@@ -68,14 +69,21 @@ def is_tally(path: str) -> bool:
     return path.lower().removesuffix(".gz").endswith(TALLY)
 
 
-def rows_in(path: str) -> int:
+def refuse_tallies(paths: list[str]) -> None:
+    if tally := next(filter(is_tally, paths), None):
+        raise InputError(
+            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
+        )
+
+
+def rows_in(path: str, row_bytes: int = BYTES_PER_ROW) -> int:
     """Exact for all but a small Parquet file, and otherwise a guess."""
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     if size > WORTH_OPENING and is_parquet(path):
         from tolok.io.readers.files import read_table
 
         return len(read_table(path))
-    return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // BYTES_PER_ROW
+    return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // row_bytes
 
 
 def _required(found: FileSet) -> FileSet:
@@ -123,9 +131,6 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
 
     files = files_of(source, inputs.truth)
     paths = files.paths if files else []
-    if tally := next(filter(is_tally, paths), None):
-        raise InputError(
-            f"{tally} is a tally, and the rows are needed here. Give the table that it came from."
-        )
+    refuse_tallies(paths)
     inputs.also_read += [source.name, *paths] if source.path else paths
     return loaded(source, files, settings) or source

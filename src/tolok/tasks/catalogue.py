@@ -143,10 +143,10 @@ def detected(inputs: Inputs, settings: Settings) -> str | None:
     return None
 
 
-def is_claimed(folder: str, truth: Source | None) -> bool:
-    """Whether a task reads this folder by itself, and not as the parts of a table."""
+def is_claimed(path: str, truth: Source | None) -> bool:
+    """Whether a task reads this file or folder by itself, and not as the parts of a table."""
     packages = (import_module(f"tolok.tasks.{name}") for name in dict.fromkeys(FOLDERS.values()))
-    return any(each.claims(folder, truth) for each in packages if hasattr(each, "claims"))
+    return any(each.claims(path, truth) for each in packages if hasattr(each, "claims"))
 
 
 @cache
@@ -156,8 +156,8 @@ def _foreign_options(task: str) -> list[Option]:
 
 def _infer(inputs: Inputs, settings: Settings, asked: list[MetricName]) -> str:
     given = [*(each.value for each in inputs.sources), *map(inputs.arrays.get, ("truth", "pred"))]
-    are_arrays = all(each is None or _is_plain_array(each) for each in given)
-    if not (inputs.sources and are_arrays) and (name := detected(inputs, settings)):
+    given = [each for each in given if each is not None]
+    if not (given and all(map(_is_plain_array, given))) and (name := detected(inputs, settings)):
         return name
     from tolok.tasks.rows.inference import infer_from_rows
 
