@@ -1,10 +1,12 @@
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tolok.common.errors import InputError
 from tolok.io.columns import pairing
+from tolok.io.columns.numbers import to_floats
 from tolok.io.columns.pairing import pair_rows, require_unique
 from tolok.io.readers.memory import column_of, table_of
 
@@ -104,3 +106,10 @@ def test_ids_that_share_a_hash_are_still_told_apart(monkeypatch):
     order = [7 * at % 30 for at in range(30)]
     paired = pair({"id": [f"u{at}" for at in range(30)]}, {"id": [f"u{at}" for at in order], "label": order})
     assert paired["label"].values.tolist() == list(range(30))
+
+
+@pytest.mark.parametrize("cells", [["0.3", "0.1", "0.2"], ["30%", "10%", "20%"]])
+def test_numbers_written_as_text_follow_their_ids(cells):
+    paired = pair({"id": [1, 2, 3]}, pl.DataFrame({"id": [3, 1, 2], "label": cells}))
+    assert to_floats(paired["label"]).tolist() == [0.1, 0.2, 0.3]
+    assert to_floats(paired.take([2, 0, 0])["label"]).tolist() == [0.3, 0.1, 0.1]

@@ -22,16 +22,19 @@ _WITH_COMMA = r"^[-+]?(?:[0-9]+|[1-9][0-9]{0,2}(?:[. '][0-9]{3})+)?(?:,[0-9]+)?"
 def parse_numbers(column: Column) -> tuple[Floats, str | None]:
     """The numbers, with NaN for any other cell, and the reason if the column can be read in two ways."""
     values = column.values
-    text = values if isinstance(values, pl.Series) and values.dtype == pl.String else text_of(column)
+    is_text = isinstance(values, pl.Series) and values.dtype == pl.String
+    text = values if is_text else text_of(column)
     separator = column.origin.separator if column.origin else None
-    plain, gaps = cast_text(text, pl.Float64, np.nan, np.float64)
+    # Text is read several times as fast in the order in which it lies in memory.
+    stored, order = (is_text and column.cache.get("reordered from")) or (text, slice(None))
+    plain, gaps = cast_text(stored, pl.Float64, np.nan, np.float64)
     # Where ';' separates cells, 1.234 may well be a thousand and more.
     may_be_grouped = separator == ";" and text.head(100).str.contains(_WITH_COMMA).all()
     known = known_elsewhere("notation", column)
     if gaps == text.null_count() and not may_be_grouped and COMMA not in known:
         if is_part() and any(each.str.contains(".", literal=True).any() for each in (text.head(100), text)):
             note_answer("notation", column, [POINT])
-        return plain, None
+        return plain[order], None
 
     written = text.str.strip_chars()
     bare, point, comma, only_point, only_comma = _both_readings(text)

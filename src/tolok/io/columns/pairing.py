@@ -32,7 +32,7 @@ def pair_rows(
         rows = np.empty(len(left), np.int32)
         rows[orders[0]] = orders[1]
         if all(in_parallel(lambda part: right.gather(rows[part]).equals(left[part]), spans(len(rows)))):
-            return second.without_index().take(rows)
+            return second.without_index().reordered(rows)
     if (alone := ~left.is_in(right.implode())).any():
         raise _no_partner(ours, left, alone, second)
     raise _no_partner(theirs, right, ~right.is_in(left.implode()), first)

@@ -164,6 +164,18 @@ class Table:
 
         return Table(origin, self.names, len(rows), fetch, self.notes, self.has_header)
 
+    def reordered(self, order: Array) -> Table:
+        """Every row once, in this order. Each column remembers how its values lay before."""
+        taken = self.take(order)
+
+        def fetch(positions: list[int]) -> list[Column]:
+            columns = taken._columns(positions)
+            for column, before in zip(columns, self._columns(positions), strict=True):
+                column.cache["reordered from"] = before.values, order
+            return columns
+
+        return Table(taken.origin, self.names, len(self), fetch, self.notes, self.has_header)
+
     def without_index(self) -> Table:
         """The same rows, once something better than a pandas index has paired them."""
 
