@@ -32,7 +32,7 @@ def pair_rows(
         rows = np.empty(len(left), np.int32)
         rows[orders[0]] = orders[1]
         if all(in_parallel(lambda part: right.gather(rows[part]).equals(left[part]), spans(len(rows)))):
-            return second.without_index().take(rows)
+            return second.without_index().reordered(rows)
     if (alone := ~left.is_in(right.implode())).any():
         raise _no_partner(ours, left, alone, second)
     raise _no_partner(theirs, right, ~right.is_in(left.implode()), first)
@@ -54,8 +54,8 @@ def _hash_order(column: Column, keys: pl.Series) -> Ints:
     packed.sort()
     order = (packed & low).astype(np.int32)
     packed |= low
-    tied = np.flatnonzero(packed[1:] == packed[:-1])
-    tied = np.union1d(tied, tied + 1)
+    repeats = packed[1:] == packed[:-1]
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     alike = keys.gather(order[tied])
     if alike.is_duplicated().any():
         again = first_row(~keys.is_first_distinct())
