@@ -72,7 +72,7 @@ def _in_turn(works, first, seconds=SECONDS):
     """The median time of each, called in turn after a warm-up. Slow work has only that `first` time."""
     rounds = min(MOST_CALLS, int(seconds / sum(first)))
     if rounds < 3 and sum(first) > 2 * seconds:
-        return first
+        return [took if took > SECONDS else timed(work)[1] for work, took in zip(works, first, strict=True)]
     return np.median([[_call(work)[1] for work in works] for _ in range(max(rounds, 3))], axis=0).tolist()
 
 

@@ -66,7 +66,7 @@ rectools needs older libraries, so it joins only if `RECTOOLS_PYTHON` names a Py
 
 Each row times Tolok and its peers in one run on the same made-up input, and checks that their values agree.
 A time is the median of calls that alternate between Tolok and its closest peers for about two seconds.
-Work that takes over four seconds, and a peer that is far behind, are timed once.
+Work that takes over ten seconds, and a peer that is far behind, are timed once.
 The ratio is the fastest peer's time over
 Tolok's, so **below 1x a peer wins**. Tolok's times include its input checks and audits. Intervals are
 off unless a row or its section says otherwise. Whole processes run with bytecode caching on.

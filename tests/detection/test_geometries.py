@@ -8,9 +8,11 @@ import pytest
 import tolok
 from tests.detection.scenes import NAMES, table, tally_of, values
 from tests.detection.shapes import HEIGHT, SCENES, WIDTH, mask_scene, pose_scene, reference, rotated_scene
+from tolok.io.inputs import Source
 from tolok.tasks.detection.family import FAMILY
 from tolok.tasks.detection.formats import coco_plain
 from tolok.tasks.detection.formats.shapes import box_around
+from tolok.tasks.spans.formats import recognise as spans
 
 every_geometry = pytest.mark.parametrize("iou_type", SCENES)
 
@@ -238,3 +240,10 @@ def test_a_point_at_the_origin_without_a_visibility_is_not_labelled():
     boxes = {"boxes": [[10, 10, 100, 100]], "labels": [1]}
     truth, pred = [boxes | {"keypoints": true}], [boxes | {"keypoints": found, "scores": [0.9]}]
     assert tolok.evaluate(truth, pred, iou_type="keypoints")["map"].value == 0
+
+
+def test_masks_that_spell_a_tag_are_not_read_as_a_table(tmp_path):
+    (path := tmp_path / "found.json").write_text(
+        '[{"category_id": 1, "segmentation": {"counts": "3\\\\O;"}}]'
+    )
+    assert not spans._may_hold_entities(Source(path, "pred"), has_ids=False)

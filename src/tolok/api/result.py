@@ -238,7 +238,8 @@ class Result:
         """The report as one HTML page that needs no network."""
         from tolok.report.page import to_html
 
-        return self._described()._ask(to_html, needs_threads=True)
+        is_checked = self._audit is not None  # describing the record looks for changed rows, which is costly
+        return self._described()._ask(to_html, needs_threads=True, is_checked=is_checked)
 
     def __repr__(self) -> str:
         from tolok.report.text import to_text
@@ -262,11 +263,18 @@ class Result:
             aliasing.drop_rows(evidence)
         return Details(self._record, evidence)
 
-    def _ask(self, function: Callable[..., Answer], *arguments: Any, needs_threads: bool = False) -> Answer:
+    def _ask(
+        self,
+        function: Callable[..., Answer],
+        *arguments: Any,
+        needs_threads: bool = False,
+        is_checked: bool = False,
+    ) -> Answer:
         """Call `function(details, *arguments)`, in a way that is safe after a fork."""
         data = [] if self._evidence is None else self._evidence.inputs.values()
+        known = Details(self._record, self._evidence) if is_checked else self._details()
         try:
-            return run_safely(None if needs_threads else data, function, self._details(), *arguments)
+            return run_safely(None if needs_threads else data, function, known, *arguments)
         except RowsNotKept:
             if self._has_changed:
                 raise InputError(CHANGED) from None

@@ -25,7 +25,7 @@ OWN_NAMES = {
 }
 # A tag, or the start of a span. Files without one are left for other tasks to read in their own way.
 _SIGN = re.compile(r"""\bO\b(?!')|\b[BI][-_]\w|ner_tags|start\w*\\?['"]+ ?:|\d, ?['"]+\w+['"]+[\])]""")
-_COCO = r'"(?:bbox|images)" ?:'
+_COCO = r'"(?:bbox|images|category_id|segmentation)" ?:'
 _AVERAGE = r"(?i)(micro|macro|weighted)_(f1|fbeta|precision|recall)"
 
 
