@@ -257,7 +257,8 @@ def text_of(column: Column) -> pl.Series:
     elif not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date)):
         return pl.Series(list(map(spelled, values)), dtype=pl.String)
     text = values.cast(pl.String)
-    if not all(in_parallel(_is_bare, [text[rows] for rows in spans(len(text))])):
+    # The first cell of prose settles it, without a copy of the rest.
+    if not (_is_bare(text[:1]) and all(in_parallel(_is_bare, [text[rows] for rows in spans(len(text))]))):
         text = text.str.strip_chars()
         if text.str.contains("\xa0", literal=True).any():
             text = text.str.replace_all("\xa0", " ", literal=True)

@@ -59,8 +59,8 @@ def _table_of_raw(records: list[dict[str, msgspec.Raw]], origin: Origin) -> Tabl
     names = list(dict.fromkeys(chain.from_iterable(records)))
 
     def values_at(at: int) -> list[Any]:
-        cells = b",".join([record.get(names[at], b"null") for record in records])
-        return decode_json(b"[%s]" % cells, origin.name)
+        cells = (record.get(names[at], b"null") for record in records)
+        return decode_json(b",".join([b"[0", *cells, b"0]"]), origin.name)[1:-1]  # one copy of long texts
 
     return lazy_table(origin, names, len(records), values_at)
 
