@@ -83,8 +83,7 @@ class Metric:
     paired_test: Literal["mcnemar", "delong", "t"] | None = None
 
     def badness(self, value: float) -> float:
-        """A number that is higher for a worse value. Where neither is worse, for a lower one."""
-        return {"lower": value, "nearer zero": abs(value)}.get(self.better, -value)
+        return badness(value, self.better)
 
     @property
     def key(self) -> str:
@@ -124,6 +123,11 @@ class BoundMetric:
         if callable(text):
             return str(text(state, self))
         return text.format(label=self.label, unit=self.task.unit)
+
+
+def badness(value: float, better: Better | None) -> float:
+    """A number that is higher for a worse value. Where neither is worse, for a lower one."""
+    return {"lower": value, "nearer zero": abs(value)}.get(better or "neither", -value)
 
 
 def quotient(raw: Any) -> Any:

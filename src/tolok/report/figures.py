@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from tolok.common.wording import amount, count, number, percent, score
+from tolok.core import metric
 from tolok.core.metric import Better
 from tolok.core.targets import Target
 from tolok.engine.gate.headline import shown_against
@@ -79,9 +80,7 @@ def cell(column: str, value: Any) -> str:
 
 def badness(value: float | None, better: Better | None) -> float:
     """A number that is higher for a worse value, and highest for an undefined one."""
-    return (
-        math.inf if value is None else {"lower": value, "nearer zero": abs(value)}.get(better or "", -value)
-    )
+    return math.inf if value is None else metric.badness(value, better)
 
 
 def shortfall(estimate: MetricValue) -> float:

@@ -70,9 +70,16 @@ def _totals(task: Detection, tally: Tally, threshold: float | None) -> tuple[int
 
 def shows_counts(tally: Tally) -> bool:
     """Whether the threshold was asked about, or suits the detector. Far from its best, counts mislead."""
+    return _is_asked(detection_of(tally)) or _is_near(tally, _best_threshold(tally))
+
+
+def _is_asked(task: Detection) -> bool:
+    return task.settings.threshold is not None or bool(asked_in(task.settings) and judges_decisions(task))
+
+
+def _is_near(tally: Tally, best: tuple[float, float] | None) -> bool:
     task = detection_of(tally)
-    is_asked = task.settings.threshold is not None or (asked_in(task.settings) and judges_decisions(task))
-    if is_asked or task.threshold is None or (best := _best_threshold(tally)) is None:
+    if task.threshold is None or best is None:
         return True
     tp, fp, fn = _totals(task, tally, task.threshold)
     return 2 * tp >= NEAR_BEST * best[1] * (2 * tp + fp + fn)
@@ -88,7 +95,7 @@ def story(tally: Tally) -> list[str]:
             f"the model found {tp:,} of {plural(tp + fn, 'object')} and raised {plural(fp, 'false alarm')}."
         )
 
-    if best and not shows_counts(tally):
+    if best and not (_is_asked(task) or _is_near(tally, best)):
         return [f"At its best confidence, about {score(best[0], 3)}, and {overlap}, {found(best[0])}"]
     told = []
     if task.threshold is not None:
