@@ -1,7 +1,11 @@
-"""Check the rows of delimited text: Polars pads short rows in silence and does not tell their lines."""
+"""Check the rows of delimited text, and cut cells from wide ones.
+
+Polars pads short rows in silence, does not tell their lines, and parses every cell of a row.
+"""
 
 import cython
-from cython.cimports.tolok.kernels.arrays import Bits, Bytes, Index, Int, IntsOut
+from cython.cimports.libc.string import memchr
+from cython.cimports.tolok.kernels.arrays import Bits, Bytes, BytesOut, Index, Int, Ints, IntsOut
 
 RAGGED = 1
 OPEN_QUOTE = 2
@@ -61,17 +65,59 @@ def _plain_row_end(text: Bytes, at: Index, separator: Index, width: Index) -> In
     return 0
 
 
-def plain_rows(text: Bytes, separator: Index, width: Index) -> tuple:
-    """How many rows at the start are one line of `width` cells without a quote, and the byte after them."""
+def plain_rows(text: Bytes, start: Index, stop: Index, separator: Index, width: Index) -> tuple:
+    """Count the rows from `start` that are a line of `width` cells and no quote. Also gives their end."""
     rows: Index = 0
-    end: Index = 0
     with cython.nogil:
-        while end < text.shape[0]:
-            after: Index = _plain_row_end(text, end, separator, width)
+        while start < stop:
+            after: Index = _plain_row_end(text, start, separator, width)
             if not after:
                 break
-            rows, end = rows + 1, after
-    return rows, end
+            rows, start = rows + 1, after
+    return rows, start
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _skip_cells(text: Bytes, at: Index, end: Index, separator: Index, count: Index) -> Index:
+    """The byte after the next `count` separators, or one past `end` if there are fewer."""
+    while at + 64 <= end:
+        block = cython.address(text[at])
+        separators: cython.uchar = 0
+        for byte in range(64):
+            separators += block[byte] == cython.cast(cython.uchar, separator)
+        if separators >= count:
+            break
+        count, at = count - separators, at + 64
+    while count and at < end:
+        count, at = count - (text[at] == separator), at + 1
+    return end + 1 if count else at
+
+
+def copy_cells(text: Bytes, separator: Index, positions: Ints, copied: BytesOut) -> int:
+    """Copy the cells at these rising positions from text without quotes. Returns the bytes written.
+
+    Each cell is written after a separator, so that no row is blank. `copied` needs room for the text and,
+    in each row, a byte for each position and one more.
+    """
+    size: Index = 0
+    start: Index = 0
+    with cython.nogil:
+        while start < text.shape[0]:
+            row = cython.address(text[start])
+            found = cython.cast(cython.p_uchar, memchr(row, 10, text.shape[0] - start))
+            end: Index = start + (found - row) if found else text.shape[0]
+            at: Index = start
+            cell: Index = 0
+            for wanted in range(positions.shape[0]):
+                at, cell = _skip_cells(text, at, end, separator, positions[wanted] - cell), positions[wanted]
+                copied[size], size = separator, size + 1
+                while at < end and text[at] != separator:
+                    copied[size], size, at = text[at], size + 1, at + 1
+            copied[size], size, start = 10, size + 1, end + 1
+    return size
 
 
 def survey(

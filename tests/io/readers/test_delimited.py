@@ -269,3 +269,33 @@ def test_a_ragged_row_among_wide_ones(save, cells_in_row):
     rows = [[f"c{at}" for at in range(300)], *[["0.25"] * 300] * 3, ["0.25"] * cells_in_row, ["0.25"] * 300]
     with pytest.raises(InputError, match=f"line 5: the row has {cells_in_row} cells"):
         read_table(save("\n".join(map(",".join, rows))))
+
+
+@given(
+    rows=st.lists(st.lists(st.text("ab 1é", max_size=9), min_size=40, max_size=40), min_size=1, max_size=6),
+    wanted=st.sets(st.integers(0, 39), min_size=1, max_size=5),
+    ending=st.sampled_from(["\n", "\r\n", "\n\n"]),
+    is_ended=st.booleans(),
+    piece=st.sampled_from([50, 700, 1 << 21]),
+)
+def test_a_few_columns_of_a_wide_file_are_the_cells_that_were_written(
+    save, rows, wanted, ending, is_ended, piece
+):
+    rows = [["x", *row[1:]] for row in rows]
+    names = ["truth", *(f"c{at}" for at in range(1, 40))]
+    path = save(("\ufeff" + ending.join(map(",".join, [names, *rows])) + ending * is_ended).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_PIECE_BYTES", piece)
+        table = read_table(path, HINTS)
+        table.load(names[at] for at in wanted)
+    for at in wanted:
+        assert table[names[at]].values.to_list() == [row[at].strip() or None for row in rows]
+
+
+@pytest.mark.parametrize("odd", ["1,2,3", '"a\nb",1\n1'])
+def test_a_ragged_row_is_found_in_any_piece_of_a_large_file(save, monkeypatch, odd):
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", 64)
+    for before in range(0, 60, 7):
+        path = save("truth,pred\n" + "10,11\n" * before + odd + "\n" + "10,11\n" * 60)
+        with pytest.raises(InputError, match=f"line {before + 2 + odd.count(chr(10))}:"):
+            read_table(path, HINTS)

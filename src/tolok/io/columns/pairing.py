@@ -24,7 +24,7 @@ def pair_rows(
         return second
     ours, theirs = first[id_names[0]], second[id_names[1]]
     left, right = comparable_keys(ours, theirs)
-    if left.equals(right):
+    if left.head(100).equals(right.head(100)) and left.equals(right):  # Polars compares them to the end
         _hash_order(ours, left)
         return second.without_index()
     orders = in_parallel(lambda side: _hash_order(*side), [(ours, left), (theirs, right)])

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 
 from tolok.common.arrays import Array
 from tolok.common.errors import InputError, quoted
+from tolok.common.parallel import in_parallel
 from tolok.io.readers.frames import polars_errors
 from tolok.io.readers.layout import NO_SEPARATOR, SAMPLE_ROWS, Heading, refuse_totals, sample_rows, sniff
 from tolok.io.readers.table import Column, Origin, Table
@@ -29,6 +31,8 @@ from tolok.kernels import records
 MOST_ROW_BYTES = 64 << 20
 MOST_COLUMNS = 100_000
 _SAMPLE_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 21
+_WIDE = 8  # times as many columns as are wanted
 _SEPARATORS = {"\t": "tabs", " ": "spaces", "\x01": "Ctrl-A"}
 
 
@@ -45,6 +49,7 @@ class Survey(NamedTuple):
     lines: Array | None  # where each row starts, negated for an empty row; None if they just count up
     end: int  # the byte after the last whole row
     next_line: int
+    has_quotes: bool
     loose_quotes: bool
 
 
@@ -123,9 +128,9 @@ def _after_lines(data: Content, count: int) -> int:
 def _survey(data: Content, skipped: int, dialect: Dialect, line: int, last: bool) -> Survey:
     names = dialect.layout.names
     least = max((at + 1 for at, name in enumerate(names) if name), default=1)
-    view = np.frombuffer(data, np.uint8)[_after_lines(data, skipped) :]
-    plain, start = records.plain_rows(view, ord(dialect.separator), len(names))
-    first, view = line, view[start:]
+    body = _after_lines(data, skipped)
+    plain, start = _plain_rows(data, body, dialect)
+    first, view = line, np.frombuffer(data, np.uint8)[start:]
     lines = np.empty(records.count_lines(view) + 1, np.int64)
     rows, end, line, cells, loose, fault = records.survey(
         view, ord(dialect.separator), least, len(names), first + plain, last, lines
@@ -150,7 +155,29 @@ def _survey(data: Content, skipped: int, dialect: Dialect, line: int, last: bool
         )
     counts_up = line == first + plain + rows and lines[:rows].min(initial=1) > 0
     numbers = None if counts_up else np.append(np.arange(first, first + plain), lines[:rows])
-    return Survey(first, plain + rows, numbers, start + end, line, loose)
+    return Survey(first, plain + rows, numbers, start - body + end, line, data.find(b'"', start) >= 0, loose)
+
+
+def _plain_rows(data: Content, start: int, dialect: Dialect) -> tuple[int, int]:
+    """How many rows from `start` on need no closer look, and the byte after them."""
+    view, pieces, rows = np.frombuffer(data, np.uint8), _whole_lines(data, start), 0
+    separator, width = ord(dialect.separator), len(dialect.layout.names)
+    found = in_parallel(
+        lambda piece: records.plain_rows(view, piece.start, piece.stop, separator, width), pieces
+    )
+    for piece, (count, start) in zip(pieces, found, strict=True):
+        rows += count
+        if start < piece.stop:
+            break
+    return rows, start
+
+
+def _whole_lines(data: Content, start: int) -> list[slice]:
+    """The data from `start` on, in pieces that end with a line."""
+    ends = [
+        data.find(b"\n", at) + 1 or len(data) for at in range(start + _PIECE_BYTES, len(data), _PIECE_BYTES)
+    ]
+    return [slice(*bounds) for bounds in pairwise([start, *ends, len(data)])]
 
 
 def _table(data: Content, skipped: int, dialect: Dialect, survey: Survey) -> Table:
@@ -161,9 +188,7 @@ def _table(data: Content, skipped: int, dialect: Dialect, survey: Survey) -> Tab
     origin = Origin(name, "line", lines, survey.first_line, separator, is_file=True)
     if survey.loose_quotes:
         data, skipped = _requoted(data[_after_lines(data, skipped) :], dialect), 0
-    start, surveyed = _after_lines(data, skipped), survey.rows
-    length = surveyed if lines is None else len(lines)
-    has_blanks, has_quotes = (data.find(mark, start) >= 0 for mark in (b" ", b'"'))
+    length = survey.rows if lines is None else len(lines)
     if data[:2] == b"x^":  # Polars would take this for the start of a zlib stream
         data, skipped = b"\n" + data[:], skipped + 1
     source = _source(data, name)
@@ -171,22 +196,39 @@ def _table(data: Content, skipped: int, dialect: Dialect, survey: Survey) -> Tab
     def fetch(positions: list[int]) -> list[Column]:
         if not length:
             return [Column("", pl.Series(dtype=pl.String), origin) for _ in positions]
+        text, parsed, lines_before, width = data, source(), skipped, len(layout.names)
+        if width >= _WIDE * len(positions) and not survey.has_quotes:
+            text = parsed = _only_cells(data, _after_lines(data, skipped), separator, positions)
+            lines_before, width, positions = 0, len(positions) + 1, list(range(1, len(positions) + 1))
+        has_blanks = text.find(b" ", _after_lines(text, lines_before)) >= 0
         with polars_errors(name):
-            frame = _parse(source(), skipped, separator, len(layout.names), positions, has_quotes)
-        if frame.height != surveyed:
+            frame = _parse(parsed, lines_before, separator, width, positions, survey.has_quotes)
+        if frame.height != survey.rows:
             raise InputError(f"{name} mixes kinds of line ending or quoting. Save it again as CSV.")
         if kept is not None:
             frame = frame.filter(kept)
         if has_blanks:
             frame = frame.select(pl.all().str.strip_chars())
-        if has_blanks or has_quotes:
+        if has_blanks or survey.has_quotes:
             frame = frame.select(pl.when(pl.col(own) != "").then(pl.col(own)) for own in frame.columns)
         return [Column("", series, origin) for series in frame]
 
     table = Table(origin, layout.names, length, fetch, notes, layout.header_line is not None)
-    if length < surveyed:
+    if length < survey.rows:
         table.empty_line = lambda: _empty_line(data[_after_lines(data, skipped) :], dialect, survey)
     return table
+
+
+def _only_cells(data: Content, start: int, separator: str, positions: list[int]) -> bytes:
+    """The rows from `start` on, with an empty cell and then those at these positions."""
+    view, wanted = np.frombuffer(data, np.uint8), np.array(positions, np.int64)
+
+    def cut(piece: slice) -> bytes:
+        text = view[piece]
+        copied = np.empty(len(text) + (records.count_lines(text) + 1) * (len(wanted) + 1), np.uint8)
+        return copied[: records.copy_cells(text, ord(separator), wanted, copied)].tobytes()
+
+    return b"".join(in_parallel(cut, _whole_lines(data, start)))
 
 
 def _empty_line(body: bytes, dialect: Dialect, survey: Survey) -> int | None:

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from tolok.common.errors import InputError
+from tolok.common.parallel import in_parallel, spans
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Content: TypeAlias = bytes | mmap.mmap
@@ -131,7 +132,9 @@ def is_blank(path: PathLike) -> bool:
 
 
 def encoding_of(data: Content, name: str) -> str:
-    if np.frombuffer(data, np.uint8).max(initial=0) < 128 and b"\0" not in data[:_GLANCE]:
+    view = np.frombuffer(data, np.uint8)
+    highest = max(in_parallel(lambda piece: view[piece].max(initial=0), spans(len(view), 1 << 22)))
+    if highest < 128 and b"\0" not in data[:_GLANCE]:
         return "ascii"  # every parser takes these bytes as they are
     import chardet
 
