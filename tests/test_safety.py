@@ -4,6 +4,8 @@ import multiprocessing
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import polars as pl
 import pytest
 
 import tolok
@@ -36,6 +38,27 @@ def test_calls_after_a_fork_agree():
     before = [evaluated(task) for task in JOBS]
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(evaluated, JOBS).get(60) == before
+
+
+def with_text_beside_numbers(keyword):
+    truth, names = np.arange(400) % 2, [f"case {at // 2}" for at in range(400)]
+    calls = {
+        "groups": lambda: tolok.evaluate(truth, truth, groups=pl.Series(names)),
+        "grade": lambda: tolok.evaluate(grade=pl.Series(["pass", "fail"] * 200), id=np.arange(400)),
+        "attributes": lambda: tolok.evaluate(
+            truth, truth, id=np.arange(400), attributes={"id": list(range(400)), "site": names}
+        ),
+    }
+    return calls[keyword]().to_dict()["metrics"]
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_data_under_any_keyword_is_read_after_a_fork():
+    keywords = ["groups", "grade", "attributes"]
+    before = list(map(with_text_beside_numbers, keywords))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map_async(with_text_beside_numbers, keywords).get(60) == before
 
 
 def read_in_every_way(task):

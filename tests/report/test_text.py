@@ -9,7 +9,8 @@ from rich.cells import cell_len
 import tolok
 from tests.report.results import EVERY, awkward, compared, screening
 from tolok.common.wording import number, percent, plural, printable
-from tolok.report.text import Screen, plain_table, to_text
+from tolok.report.screen import Screen, plain_table
+from tolok.report.text import to_text
 
 
 def squeezed(result):

@@ -61,7 +61,7 @@ class Choice:
     result: Result | None
 
     def __str__(self) -> str:
-        from tolok.report.text import paragraph, plain_table
+        from tolok.report.screen import paragraph, plain_table
 
         table = {name: cells for name, cells in self.trade_off.items() if name != "chosen"}
         columns = [[_cell(name, each) for each in cells] for name, cells in table.items()]

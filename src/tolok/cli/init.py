@@ -19,7 +19,7 @@ from tolok.common.settings import READING, settings_from
 from tolok.core.guide import Costly
 from tolok.engine.checklist import questions
 from tolok.io.config import FILE, load
-from tolok.report.text import paragraph, plain_table
+from tolok.report.screen import paragraph, plain_table
 from tolok.tasks.catalogue import guide
 
 ANSWERS = Group("Answers", sort_key=-1, help="On a terminal, those that you leave out are asked.")

@@ -14,6 +14,7 @@ def _rendered(result: Result, chosen: str) -> str:
         return result.to_json()
     if chosen == "markdown":
         return result.to_markdown()
-    from tolok.report.text import Screen, to_text
+    from tolok.report.screen import Screen
+    from tolok.report.text import to_text
 
     return to_text(result.record, Screen.of_stdout())

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from tolok.api.plan import run_plan
+from tolok.api.plan import Plan
 from tolok.cli.options import GROUPS, PlainFormat, prepared, takes
 from tolok.cli.terminal import say_plain
 from tolok.common.settings import READING
+from tolok.engine.planning import sizes_for
 
 Expect = Annotated[
     list[str] | None,
@@ -31,4 +32,4 @@ def plan(
     **given: Any,
 ) -> None:
     inputs, settings, _ = prepared(pilot, given)
-    say_plain(run_plan(inputs, settings, expect, pilot is not None), format)
+    say_plain(Plan(sizes_for(inputs, settings, expect, pilot is not None), settings.confidence), format)

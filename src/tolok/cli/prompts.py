@@ -6,7 +6,7 @@ from typing import Any
 from tolok.cli.terminal import say
 from tolok.common.errors import InputError
 from tolok.common.wording import printable
-from tolok.report.text import paragraph
+from tolok.report.screen import paragraph
 
 
 class Prompts:

@@ -11,27 +11,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from tolok.common import parallel
 from tolok.common.errors import InputError
+from tolok.common.settings import options
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
-
-DATA = (
-    "truth",
-    "pred",
-    "score",
-    "data",
-    "weight",
-    "group",
-    "time",
-    "fold",
-    "lower",
-    "upper",
-    "id",
-    "by",
-    "baseline",
-    "train",
-    "reference",
-)
 
 
 def run_safely(
@@ -50,13 +33,22 @@ def fork_safe(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answ
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
         if not parallel.polars_is_orphaned():
             return function(*arguments, **keywords)
-        data = [*arguments, *(keywords[name] for name in DATA if name in keywords)]
-        is_safe = data and all(map(_is_numbers, data))
-        return (
-            function(*arguments, **keywords) if is_safe else _in_fresh_interpreter(call, arguments, keywords)
-        )
+        defaults = function.__defaults__ or ()  # such as a tolok.toml, which may name files
+        given = [*arguments, *defaults, *(each for name, each in keywords.items() if not _is_setting(name))]
+        data = [each for each in given if each is not None]
+        if data and all(map(_is_numbers, data)):
+            return function(*arguments, **keywords)
+        return _in_fresh_interpreter(call, arguments, keywords)
 
     return call
+
+
+def _is_setting(name: str) -> bool:
+    """Whether a keyword can bring no data, neither in memory nor as a path to read."""
+    option = options().get("metric" if name == "metrics" else name)
+    return (
+        option is not None and name != "by" and (not option.is_path or option.group in ("Output", "Record"))
+    )
 
 
 def _pickled(value: Any) -> bytes:

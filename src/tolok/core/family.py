@@ -40,12 +40,10 @@ class Family:
 
     # For the reader.
     story: Callable[[Tally], list[str]] = lambda tally: []  # what the model did, in a sentence or two
-    fault: Callable[[BoundMetric], str] = lambda measure: (
-        "is not good enough"
-    )  # if it misses a target on this
-    remedies: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by metric, where more cases would not define it
+    # What is said of a model that misses a target on this metric.
+    fault: Callable[[BoundMetric], str] = lambda measure: "is not good enough"
+    # What to do about each metric that more cases would not define.
+    remedies: Mapping[str, str] = field(default_factory=dict)
     tables: Callable[[Any], dict[str, TableMaker]] = lambda task: {}  # each is made only when asked for
     # Whether counts at the default threshold bear on what was asked.
     shows_counts: Callable[[Tally], bool] = lambda tally: judges_decisions(tally.task)

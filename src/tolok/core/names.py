@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from tolok.common.errors import InputError, quoted
-from tolok.core.metric import METRICS, BoundMetric, Metric
+from tolok.core.metric import METRICS, BoundMetric, Metric, Parameter
 from tolok.core.misspellings import ELSEWHERE, meant
 from tolok.core.task import Task
 
@@ -106,52 +105,42 @@ class MetricName:
         return metric.bind(measure) if metric.bind else measure
 
     def _misfit(self, metric: Metric, average: str | None) -> str | None:
-        wanted, given = metric.parameter, self.parameter
+        """What is wrong with this way of asking for the metric, if anything is."""
         if self.label is not None and (average or not metric.per_class):
             return f"{self.word} is over all classes, so it takes no [class]"
-        variants = (
-            []
-            if given is None or (wanted and self.key == wanted.key)
-            else _variants(metric.tasks[0], metric.name)
-        )
-        if (
-            wanted is None
-            and given
-            and given >= 1
-            and not self.key
-            and self.word in TOP_K
-            and "binary" in metric.tasks
-        ):
+        if self.parameter is not None and (problem := self._unkeyed(metric, self.parameter)):
+            return problem
+        if metric.parameter is None:
+            return None if self.parameter is None else f"{self.word} takes nothing after @"
+        return self._bad_parameter(metric.parameter)
+
+    def _unkeyed(self, metric: Metric, given: float) -> str | None:
+        """The problem with a number after @ that only a key would give a meaning, as in recall@0.01."""
+        wanted = metric.parameter
+        if wanted and (self.key or wanted.is_default or not wanted.selects):
+            return None
+        if not wanted and given >= 1 and not self.key and self.word in TOP_K and "binary" in metric.tasks:
             return (
                 "after @ comes the length of each user's list, and this data has no lists. For the "
                 f"{given:g} highest scores, write {self.word}@top={given:g}"
             )
-        if (
-            given is not None
-            and variants
-            and (wanted is None or (wanted.selects and not self.key and not wanted.is_default))
-        ):
-            keys = [each.parameter.key for each in variants if each.parameter]
-            written = f"{100 * given:g}%" if self.is_percent else f"{given:g}"
-            return (
-                f"say what {written} is: write {' or '.join(f'{self.word}@{key}={written}' for key in keys)}"
-            )
-        if wanted is None:
-            return None if given is None else f"{self.word} takes nothing after @"
-        example = f"as in {self.word}@{wanted.written}"
+        written = f"{100 * given:g}%" if self.is_percent else f"{given:g}"
+        parameters = filter(None, (each.parameter for each in _variants(metric.tasks[0], metric.name)))
+        forms = [f"{self.word}@{each.key}={written}" for each in parameters]
+        return f"say what {written} is: write {' or '.join(forms)}" if forms else None
+
+    def _bad_parameter(self, wanted: Parameter) -> str | None:
+        given, example = self.parameter, f"as in {self.word}@{wanted.written}"
         if self.key not in (None, wanted.key):
             return f"{self.word} has no parameter {self.key}; {wanted.meaning} is {wanted.key}, {example}"
         if given is None:
             return f"give {wanted.meaning} after @, {example}" if wanted.required else None
-        if (
-            not 0 <= given <= wanted.most
-            or not (given or wanted.takes_zero)
-            or (wanted.whole and given != math.floor(given))
-        ):
-            least = "from 0" if wanted.takes_zero else "above 0"
-            kind = "whole number" if wanted.whole else "number"
-            return f"{wanted.meaning} is a {kind} {least} and at most {wanted.most:,.10g}, {example}"
-        return None
+        is_in_range = 0 < given <= wanted.most or (given == 0 and wanted.takes_zero)
+        if is_in_range and (given.is_integer() or not wanted.whole):
+            return None
+        least = "from 0" if wanted.takes_zero else "above 0"
+        kind = "whole number" if wanted.whole else "number"
+        return f"{wanted.meaning} is a {kind} {least} and at most {wanted.most:,.10g}, {example}"
 
 
 def _variants(task: str, word: str) -> list[Metric]:

@@ -10,7 +10,7 @@ from tolok.common.wording import amount, plural
 from tolok.engine.history.changes import eased, models_judged
 from tolok.engine.history.runs import FORMAT, Past, PastCheck, Value
 from tolok.report.data import to_json
-from tolok.report.text import paragraph, plain_table
+from tolok.report.screen import paragraph, plain_table
 
 MOST_METRICS = 4
 

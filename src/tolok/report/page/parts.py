@@ -12,6 +12,7 @@ from tolok.common.wording import capitalised, count, exact, plural
 from tolok.core.contrasts import MEANINGS
 from tolok.core.family import Columns
 from tolok.core.names import MetricName
+from tolok.engine.gate.headline import limit_of
 from tolok.engine.gate.sizing import counted_cases
 from tolok.engine.history.fingerprints import fingerprints
 from tolok.engine.record import MetricValue, Record, TargetResult
@@ -97,9 +98,7 @@ def meaning(record: Record, name: str, estimate: MetricValue) -> str:
 
 def limit(judgement: TargetResult) -> str:
     """The target's line, as its label reads."""
-    target = judgement.target
-    value = f"{100 * target.limit:.10g}%" if target.percent or judgement.percent else f"{target.limit:,.10g}"
-    return f"{target.relation} {value}"
+    return f"{judgement.target.relation} {limit_of(judgement.target, judgement.percent)}"
 
 
 def class_table(model: ChartMaker) -> Grid | None:
