@@ -11,11 +11,23 @@ RAGGED = 1
 OPEN_QUOTE = 2
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _line_end(text: Bytes, start: Index) -> Index:
+    line = cython.address(text[start])
+    found = cython.cast(cython.p_uchar, memchr(line, 10, text.shape[0] - start))
+    return start + (found - line) if found else text.shape[0]
+
+
 def count_lines(text: Bytes) -> int:
+    """How many lines there are, with a last one that has no line break."""
     count: Index = 0
+    start: Index = 0
     with cython.nogil:
-        for at in range(text.shape[0]):
-            count += text[at] == 10
+        while start < text.shape[0]:
+            count, start = count + 1, _line_end(text, start) + 1
     return count
 
 
@@ -106,9 +118,7 @@ def copy_cells(text: Bytes, separator: Index, positions: Ints, copied: BytesOut)
     start: Index = 0
     with cython.nogil:
         while start < text.shape[0]:
-            row = cython.address(text[start])
-            found = cython.cast(cython.p_uchar, memchr(row, 10, text.shape[0] - start))
-            end: Index = start + (found - row) if found else text.shape[0]
+            end: Index = _line_end(text, start)
             at: Index = start
             cell: Index = 0
             for wanted in range(positions.shape[0]):

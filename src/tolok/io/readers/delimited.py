@@ -131,7 +131,7 @@ def _survey(data: Content, skipped: int, dialect: Dialect, line: int, last: bool
     body = _after_lines(data, skipped)
     plain, start = _plain_rows(data, body, dialect)
     first, view = line, np.frombuffer(data, np.uint8)[start:]
-    lines = np.empty(records.count_lines(view) + 1, np.int64)
+    lines = np.empty(records.count_lines(view), np.int64)
     rows, end, line, cells, loose, fault = records.survey(
         view, ord(dialect.separator), least, len(names), first + plain, last, lines
     )
@@ -225,7 +225,7 @@ def _only_cells(data: Content, start: int, separator: str, positions: list[int])
 
     def cut(piece: slice) -> bytes:
         text = view[piece]
-        copied = np.empty(len(text) + (records.count_lines(text) + 1) * (len(wanted) + 1), np.uint8)
+        copied = np.empty(len(text) + records.count_lines(text) * (len(wanted) + 1), np.uint8)
         return copied[: records.copy_cells(text, ord(separator), wanted, copied)].tobytes()
 
     return b"".join(in_parallel(cut, _whole_lines(data, start)))
