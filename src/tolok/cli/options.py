@@ -67,7 +67,7 @@ def takes(*wanted: str, without: tuple[str, ...] = ()) -> Callable[[Command], Co
     return decorate
 
 
-def prepared(predictions: Any, given: dict[str, Any]) -> tuple[Inputs, Settings, list[str]]:
+def prepared(predictions: str | None, given: dict[str, Any]) -> tuple[Inputs, Settings, list[str]]:
     """The command line over the `tolok.toml` that it names, or over the one in this folder."""
     config = config_of(given)
     return prepare(None, None, {**given, "predictions": predictions}, config)

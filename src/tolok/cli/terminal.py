@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from typing import Any, TextIO
+from typing import Any, Protocol, TextIO
 
 
 def say(text: str) -> None:
@@ -20,7 +20,11 @@ def discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def say_plain(answer: Any, format: str) -> None:
+class Answer(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def say_plain(answer: Answer, format: str) -> None:
     """Print something that has a text form and a `to_dict`."""
     from tolok.common.wording import printable
     from tolok.report.data import to_json

@@ -10,7 +10,8 @@ import numpy as np
 PerSlice: TypeAlias = Any  # a float, or an array of them
 
 
-def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
+def where(condition: PerSlice, chosen: Any, otherwise: Any) -> Any:
+    """`numpy.where`, which gives a plain value for a single condition."""
     if isinstance(condition, np.ndarray) and condition.ndim:
         # As objects, texts are shared and not copied for each slice.
         sides = (np.array(each, object) if isinstance(each, str) else each for each in (chosen, otherwise))

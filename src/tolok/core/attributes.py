@@ -46,7 +46,7 @@ def with_attributes(cases: Cases, source: Source) -> Cases:
             f"Both the test set and {table.name} (--attributes) have a column {quoted(twice[0])}. Rename one."
         )
     added = [name for name in added if folded(name) not in own]
-    return cases.with_columns(_only(table, added).without_index().take(rows))
+    return cases.with_columns(table.select(added).without_index().take(rows))
 
 
 class Join(NamedTuple):
@@ -98,11 +98,3 @@ def _rows(ours: pl.Series, theirs: pl.Series, column: Column, unit: str) -> Ints
             f"(--attributes){more}. Add a row for each."
         )
     return rows.to_numpy()
-
-
-def _only(table: Table, names: list[str]) -> Table:
-    def fetch(positions: list[int]) -> list[Column]:
-        table.load(names[at] for at in positions)
-        return [table[names[at]] for at in positions]
-
-    return Table(table.origin, names, len(table), fetch)

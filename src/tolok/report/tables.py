@@ -25,7 +25,7 @@ class Details:
         self._made: dict[str, Columns] = {}
 
     def makers(self) -> dict[str, Callable[[], Columns]]:
-        own = {"metrics": _metrics, "targets": _targets, "slices": _slices, "findings": _findings}
+        own = dict(OF_EVERY_RECORD)
         own |= {"comparisons": _comparisons} if self.record.comparisons else {}
         own |= {"slice_comparisons": _slice_comparisons} if self.record.slice_comparisons else {}
         found: dict[str, Callable[[], Columns]] = {
@@ -59,15 +59,8 @@ def names_for(evidence: Evidence) -> list[str]:
     """The tables that a result will have, known as soon as its inputs are read."""
     compared = ["comparisons", "changed"] if evidence.other_models else []
     compared += ["slice_comparisons"] if evidence.rivals and evidence.settings.by else []
-    return [
-        "metrics",
-        "targets",
-        "slices",
-        "findings",
-        *compared,
-        *["gaps"] * bool(contrasted(evidence.settings)),
-        *family(evidence.task.name).tables(evidence.task),
-    ]
+    gaps = ["gaps"] if contrasted(evidence.settings) else []
+    return [*OF_EVERY_RECORD, *compared, *gaps, *family(evidence.task.name).tables(evidence.task)]
 
 
 def require_table(name: str, known: Collection[str]) -> None:
@@ -190,3 +183,6 @@ def _stacked(parts: Mapping[str, Columns]) -> Columns:
     return {"model": models} | {
         name: np.concatenate([part[name] for part in parts.values()]) for name in names
     }
+
+
+OF_EVERY_RECORD = {"metrics": _metrics, "targets": _targets, "slices": _slices, "findings": _findings}

@@ -24,19 +24,11 @@ def with_compound_id(table: Table, settings: Settings, required: bool = True) ->
         return table
     parts = [named_column(table, name, "--id-col") for name in settings.id_col]
 
-    def fetch(positions: list[int]) -> list[Column]:
-        own = [table.names[at] for at in positions if at < len(table.names)]
-        if len(own) == len(positions):
-            table.load(own)
-            return [table[name] for name in own]
-        table.load([*own, *parts])
-        whole = compound_id([table[name] for name in parts], None if required else "")
-        return [*(table[name] for name in own), whole]
+    def whole() -> Column:
+        table.load(parts)
+        return compound_id([table[name] for name in parts], None if required else "")
 
-    names = [*table.names, settings.id_name]
-    wider = Table(table.origin, names, len(table), fetch, table.notes, table.has_header)
-    wider.index, wider.empty_line = table.index, table.empty_line
-    return wider
+    return table.with_columns({str(settings.id_name): whole})
 
 
 def compound_id(parts: Sequence[Column], missing: str | None = None) -> Column:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -145,7 +146,7 @@ def _sample(column: Column) -> list[Any]:
     return values[::step].to_list() if values.dtype.to_python() in (str, object) else []
 
 
-def _mapped(column: Column, change: Any) -> Column:
+def _mapped(column: Column, change: Callable[[object], object]) -> Column:
     codes, cells = distinct(column, len(column))
     return _with_values(column, np.fromiter(map(change, cells), object, len(cells))[codes])
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from urllib.parse import unquote
 
 from tolok.common.errors import InputError, listing
 from tolok.io.readers.lakes import refuse_managed_tables
-from tolok.io.readers.table import Column, Fetch, Table
+from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import is_blank
 
 ONLY_THE_RIGHT_FILES = "move it out of the folder, or give the right files as a glob such as 'part-*'."
@@ -60,13 +61,12 @@ class DataFile(NamedTuple):
 
         Some writers keep a partition's column in the file too, where it has its own type.
         """
-        added = {name: value for name, value in self.partition if table.find(name) is None}
-        if not added:
-            return table
-        fetch = _with_constants(table, list(added.values()))
-        whole = Table(table.origin, [*table.names, *added], len(table), fetch, table.notes, table.has_header)
-        whole.empty_line = table.empty_line
-        return whole
+        added = {
+            name: partial(_constant, table, value)
+            for name, value in self.partition
+            if table.find(name) is None
+        }
+        return table.with_columns(added) if added else table
 
 
 @dataclass
@@ -234,14 +234,7 @@ def _partition(path: str, root: str) -> tuple[tuple[str, str | None], ...]:
     )
 
 
-def _with_constants(table: Table, values: Sequence[str | None]) -> Fetch:
+def _constant(table: Table, value: str | None) -> Column:
     import polars as pl
 
-    def fetch(positions: list[int]) -> list[Column]:
-        own = [table.names[at] for at in positions if at < len(table.names)]
-        table.load(own)
-        constants = [values[at - len(table.names)] for at in positions[len(own) :]]
-        repeated = (pl.repeat(value, len(table), dtype=pl.String, eager=True) for value in constants)
-        return [*(table[name] for name in own), *(Column("", each, table.origin) for each in repeated)]
-
-    return fetch
+    return Column("", pl.repeat(value, len(table), dtype=pl.String, eager=True), table.origin)

@@ -1,6 +1,6 @@
 """Columns and tables from Python objects. Frameworks are known by their modules, and never imported."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from itertools import chain, islice
 from typing import Any
 
@@ -107,7 +107,9 @@ def table_of_records(records: Any, origin: Origin) -> Table:
     return lazy_table(origin, names, len(records), lambda at: [record.get(names[at]) for record in records])
 
 
-def lazy_table(origin: Origin, names: Iterable[object], length: int, values_at: Any) -> Table:
+def lazy_table(
+    origin: Origin, names: Iterable[object], length: int, values_at: Callable[[int], object]
+) -> Table:
     names = list(names)
 
     def fetch(positions: list[int]) -> list[Column]:

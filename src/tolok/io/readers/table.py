@@ -184,6 +184,26 @@ class Table:
 
         return Table(self.origin, self.names, len(self), fetch, self.notes, self.has_header)
 
+    def select(self, names: Sequence[str]) -> Table:
+        """Only these columns."""
+
+        def fetch(positions: list[int]) -> list[Column]:
+            return self._columns([self._position(names[at]) for at in positions])
+
+        return Table(self.origin, names, len(self), fetch)
+
+    def with_columns(self, makers: Mapping[str, Callable[[], Column]]) -> Table:
+        """The table with further columns, each made when it is first asked for."""
+        further, width = list(makers.values()), len(self.names)
+
+        def fetch(positions: list[int]) -> list[Column]:
+            own = [at for at in positions if at < width]
+            return [*self._columns(own), *(further[at - width]() for at in positions[len(own) :])]
+
+        wider = Table(self.origin, [*self.names, *makers], len(self), fetch, self.notes, self.has_header)
+        wider.index, wider.empty_line = self.index, self.empty_line
+        return wider
+
     def _columns(self, positions: list[int]) -> list[Column]:
         names = [self.names[at] for at in positions]
         self.load(names)
