@@ -44,6 +44,7 @@ class SavedFactor(Struct):
     fewest: int
     exponent: Annotated[int, Meta(ge=FINEST, le=1000)]
     keys: np.ndarray  # of each cell: the hash of its name, or its time
+    may_be_feature: bool = False
 
 
 class SavedCells(Struct):
@@ -178,7 +179,15 @@ def _states(saved: SavedStates, extent: Extent) -> dict[Any, Any]:
 
 def _saved_cells(cells: Cells) -> SavedCells:
     factors = [
-        SavedFactor(each.name, each.kind, each.is_declared, each.fewest, own.exponent, cells.keys(each))
+        SavedFactor(
+            each.name,
+            each.kind,
+            each.is_declared,
+            each.fewest,
+            own.exponent,
+            cells.keys(each),
+            each.may_be_feature,
+        )
         for each, own in cells.levels.items()
     ]
     return SavedCells(factors, cells.cases, dict(cells.errors))
@@ -193,7 +202,9 @@ def _cells(saved: SavedCells) -> Cells:
     if not (all(fits) and are_finite(saved.cases, size) and saved.cases.min() >= 1):
         raise ValueError("unsound cells")
     levels = {
-        Factor(each.name, each.kind, each.is_declared, each.fewest): Levels.of(each.keys, each.exponent)
+        Factor(each.name, each.kind, each.is_declared, each.fewest, each.may_be_feature): Levels.of(
+            each.keys, each.exponent
+        )
         for each in saved.factors
     }
     return Cells(levels, saved.cases, saved.errors)
