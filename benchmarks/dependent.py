@@ -57,6 +57,18 @@ def series(rng, metric, rho, rows=1000, **options):
     return answers(rng, persistent(rng, rows, rho), metric, {"date": days(rows)}, **options)
 
 
+def monthly(rng, metric, rho, count=12, rows=100, **options):
+    """Months that are only numbered, each with a shock that is 30% of the variance."""
+    month = np.arange(count).repeat(rows)
+    hardness = mixed(rng, persistent(rng, count, rho)[month], 0.3)
+    return answers(rng, hardness, metric, {"month": month + 1}, **options)
+
+
+def cars(rng, metric, years, rows=1000):
+    """Independent rows, with a year that is a feature."""
+    return answers(rng, rng.normal(size=rows), metric, {"year": 2020 - rng.integers(years, size=rows)})
+
+
 def panel(rng, metric, rho, own=0.0, count=40, length=60, **options):
     """Series that share a shock, which is 30% of the variance. A share of it is each series' `own`."""
     which, day = np.arange(count).repeat(length), np.tile(np.arange(length), count)

@@ -86,11 +86,15 @@ def multiclass(rng, classes, skill, tail=0.0):
     return {"truth": truth, "score": odds / odds.sum(axis=1, keepdims=True)}
 
 
-def multilabel(rng, skill):
+def multilabel(rng, skill, units="rows", baseline=None):
     rows = ROWS // 4
     truth = rng.random((rows, 5)) < [0.5, 0.4, 0.3, 0.3, 0.2]
-    hardness = (rng.normal(size=(rows, 1)) + rng.normal(size=truth.shape)) / np.sqrt(2)
-    return {"truth": truth, "score": expit((skill - hardness) * np.where(truth, 2, -2)), "task": "multilabel"}
+    keywords, of_row = ({}, rng.normal(size=rows)) if units == "rows" else design(rng, units)
+    hardness = (of_row[:rows, None] + rng.normal(size=truth.shape)) / np.sqrt(2)
+    keywords, side = {name: values[:rows] for name, values in keywords.items()}, np.where(truth, 2, -2)
+    if baseline:
+        keywords["baseline"] = expit((baseline - 0.8 * hardness - 0.6 * rng.normal(size=truth.shape)) * side)
+    return keywords | {"truth": truth, "score": expit((skill - hardness) * side), "task": "multilabel"}
 
 
 def regression(rng, errors, scale=0.5, units="rows", skewed_truth=False, baseline=False):

@@ -53,6 +53,7 @@ AVERAGED = "balanced_accuracy macro_f1 weighted_f1 kappa macro_roc_auc macro_ave
 ERRORS = "mae rmse r2 bias"
 SIZED = "mae rmse median_ae"
 UNITS = "accuracy f1 roc_auc"
+LABEL_SETS = "micro_f1 macro_f1 micro_mcc macro_recall micro_roc_auc micro_average_precision"
 PAIRED = "accuracy f1 roc_auc log_loss"
 SCORES = "roc_auc average_precision log_loss"
 POINTS = "recall@fpr=1% recall@fpr=10% precision@recall=90% recall@precision=90%"
@@ -154,6 +155,12 @@ FAMILIES = {
         moderate("unequal", UNITS, binary, 0.85, units="unequal groups"),
         scenario("unequal, 98% accurate", UNITS, binary, 0.9995, units="unequal groups", effort=0.5),
         scenario("unequal, regression", SIZED, regression, "normal", units="unequal groups", effort=0.5),
+    ],
+    "grouped labels": [
+        moderate("10 rows each", LABEL_SETS, multilabel, 1, "groups", effort=0.25),
+        scenario("10 rows each, 99% accurate", LABEL_SETS, multilabel, 2.4, "groups", effort=0.25),
+        scenario("unequal", LABEL_SETS, multilabel, 1, "unequal groups", effort=0.25),
+        scenario("unequal, paired", "micro_f1 macro_f1", multilabel, 1, "unequal groups", 0.9, effort=0.25),
     ],
     "weights": [
         moderate("moderate", UNITS, binary, 0.85, units="weights"),
@@ -282,6 +289,7 @@ DESIGNS = {
         *design("40 series, a shock each day", "mae accuracy", dependent.panel, 0),
         *design("40 series, a shock that persists", "mae", dependent.panel, 0.7, own=0.2, length=200),
         *design("the same, grouped by series", "mae", dependent.panel, 0.7, 0.2, 40, 200, group="series_id"),
+        *design("12 months by number, a shock each", "mae accuracy", dependent.monthly, 0),
         *design("5-fold cross-validation, 200 rows", "accuracy", dependent.folds),
         *design("ratings of 100 users", "mae", dependent.real_entities, "ratings", "userId", "userId", 100),
         *design(
@@ -298,6 +306,8 @@ DESIGNS = {
         *design("5 shops", "accuracy mae", dependent.independent, 5),
         *design("50 shops", "accuracy mae", dependent.independent, 50),
         *design("a date", "accuracy mae", dependent.independent, 0, dated=True),
+        *design("one of 20 years", "accuracy mae", dependent.cars, 20),
+        *design("one of 3 years", "accuracy mae", dependent.cars, 3),
         *design("10 shops and a date", "accuracy mae", dependent.independent, 10, dated=True),
     ],
 }

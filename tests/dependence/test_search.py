@@ -1,5 +1,7 @@
 """Columns along which errors are alike are found by default, and others cost nothing."""
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -211,6 +213,100 @@ def test_a_year_and_a_month_are_one_time():
         data=data.drop(columns="date").assign(month=1 + months % 12, Year=1900 + months // 12)
     )
     assert found["mae"].interval == pytest.approx(tolok.evaluate(data=data)["mae"].interval)
+
+
+def months(share=0.5):
+    """Twelve months of 200 rows, and a shock to the errors in each."""
+    rng, month = np.random.default_rng(0), np.arange(2400) // 200
+    hardness = dependent.mixed(rng, rng.normal(size=12)[month], share)
+    return pd.DataFrame(dependent.answers(rng, hardness, "mae", {})[0]["data"]), month + 1
+
+
+def spelt(pattern):
+    return lambda month: list(map(pattern.format, month))
+
+
+PERIODS = {
+    "month": lambda month: month,
+    "Month": lambda month: np.array(calendar.month_name)[month],
+    "mon": lambda month: np.array(calendar.month_abbr)[month],
+    "sale_month": lambda month: month - 1,
+    "year": lambda month: 2010 + month,
+    "fiscal_year": spelt("FY20{:02}"),
+    "wk": spelt("W{:02}"),
+    "week_of_year": lambda month: month,
+    "day_of_year": lambda month: month,
+    "origin": lambda month: 100 + month,
+    "start": spelt("2024-{:02}-01"),
+}
+
+
+@pytest.mark.parametrize("name", PERIODS)
+def test_a_lone_period_is_a_time(name):
+    data, month = months()
+    expected = tolok.evaluate(data=data.assign(date=PERIODS["start"](month)), time="date")["mae"]
+    found = tolok.evaluate(data=data.assign(**{name: PERIODS[name](month)}))["mae"]
+    assert found.interval == pytest.approx(expected.interval)
+    assert expected.standard_error > 3 * tolok.evaluate(data=data)["mae"].standard_error
+
+
+@pytest.mark.parametrize("name", PERIODS)
+def test_a_period_that_only_the_truth_follows_is_a_feature(name):
+    data, month = months(share=0)
+    data = data.add(0 if name == "start" else 10 * month, axis=0)  # a date is never a feature
+    found = tolok.evaluate(data=data.assign(**{name: PERIODS[name](month)}))
+    assert found.metrics == tolok.evaluate(data=data).metrics
+
+
+def test_quarters_and_month_names_beside_a_year():
+    data, month = months()
+    assert says(tolok.evaluate(data=data.assign(quarter=spelt("Q{}")((month + 2) // 3))), "4 stretches")
+    named = data.assign(month=PERIODS["mon"](month))
+    declared = tolok.evaluate(data=named, time="month")["mae"]
+    assert tolok.evaluate(data=named.assign(year=2024))["mae"].interval == declared.interval
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("year_built", lambda month: 1990 + month),
+        ("hours_per_week", lambda month: 30 + month),
+        ("spend_month", lambda month: 100 * month),
+        ("month_12", lambda month: 1 * (month > 6)),
+        ("origin", lambda month: np.array(list("ABCDEFGHIJKLM"))[month]),
+        ("origin", lambda month: month % 3),
+        ("hour", lambda month: month),
+    ],
+)
+def test_a_feature_is_no_period(name, spell):
+    data, month = months()
+    assert (
+        tolok.evaluate(data=data.assign(**{name: spell(month)})).metrics == tolok.evaluate(data=data).metrics
+    )
+
+
+def test_a_month_adds_nothing_to_its_dates():
+    data = series()
+    assert (
+        tolok.evaluate(data=data.assign(month=data.date.dt.month)).metrics
+        == tolok.evaluate(data=data).metrics
+    )
+
+
+def test_a_lone_month_is_found_in_saved_tallies(tmp_path):
+    data, month = months()
+    data = data.assign(month=PERIODS["mon"](month))
+    for at in range(2):
+        tolok.evaluate(data=data[at * 1200 : (at + 1) * 1200], save_tally=tmp_path / f"{at}.tally")
+    found = tolok.evaluate(tmp_path / "*.tally")["mae"]
+    assert found.interval == pytest.approx(tolok.evaluate(data=data)["mae"].interval)
+
+
+def test_a_few_bursts_of_errors_seldom_pass_falsely():
+    (design,) = (
+        each for each in scenarios.DESIGNS["short series"] if each[:2] == ("AR 0.9, 200 days", "accuracy")
+    )
+    assert error_rates.design_rates(design, 200)[0] <= 0.07
 
 
 def test_missing_dates_do_not_hide_the_others():

@@ -26,6 +26,7 @@ class Factor:
     kind: Kind
     is_declared: bool  # otherwise it is suspected for its name
     fewest: int = field(default=2, compare=False)  # levels that a suspect needs
+    may_be_feature: bool = field(default=False, compare=False)  # a year may be that in which a car was built
     found_by: Literal["errors", "mix", "doubt"] | None = field(default=None, compare=False)
 
 
@@ -45,8 +46,7 @@ class Partition:
 
     @property
     def effective_size(self) -> float:
-        """How many units of one size these are worth."""
-        return float(self.sizes.sum() ** 2 / (self.sizes**2).sum())
+        return effective_size(self.sizes)
 
     def lies_within(self, other: Partition) -> bool:
         """Whether each of these units is inside one of the other's."""
@@ -107,6 +107,11 @@ class Design:
         if all(each.kind != "groups" for each in self.partitions):
             return None
         return Partition.of("groups", "", crossed([each.unit for each in self.partitions]), self.cases)
+
+
+def effective_size(sizes: Floats) -> float:
+    """How many units of one size those of these sizes are worth."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
 def factors_within(slices: Iterable[Design]) -> set[Factor]:

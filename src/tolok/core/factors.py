@@ -27,6 +27,7 @@ MOST_FOLDS = 100  # more values make a column named `fold` something else, such 
 FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
 GLANCE = 8192
 LAST_YEAR = 9999
+YEAR_AND_PERIOD = (190001, 210053)  # as 202401 is written
 
 
 class Levels(NamedTuple):
@@ -135,44 +136,70 @@ def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tupl
     """A column's levels, unless it cannot be what its name suggests. Other parts may repeat an entity."""
     from tolok.io.columns.hashes import repeats
 
-    kind, fewest, takes_numbers, may_be_time = suspect
+    kind = suspect.kind
     if holds_lists(column):
         return None
-    if may_be_time and (times := _keys("time", column, takes_numbers=False)) is not None:
-        return Factor(name, "time", False), Levels.of(times)
+    if (kind == "time" or suspect.may_be_time) and (dates := _times(column, takes_numbers=False)) is not None:
+        return Factor(name, "time", False), Levels.of(dates)
+    if kind == "time":
+        return _numbered_time(name, column, suspect)
     if kind == "groups" and not is_part and not repeats(column):
         return None
-    if (keys := _keys(kind, column, takes_numbers)) is None:
-        if takes_numbers:
+    levels = Levels.of(_names(kind, column))
+    if kind == "folds" and len(levels.keys) > MOST_FOLDS:
+        return None
+    return Factor(name, kind, False, suspect.fewest), levels
+
+
+def _numbered_time(name: str, column: Column, suspect: Suspect) -> tuple[Factor, Levels] | None:
+    """A column that is named like a time and holds no dates, if its steps or periods are numbered."""
+    if not (suspect.takes_numbers or suspect.periods):
+        return None
+    if (times := _times(column)) is None:
+        if suspect.takes_numbers:
             raise InputError("its cells are no dates or numbers that Tolok can read")
         return None
-    levels = Levels.of(keys)
-    if kind == "time" and levels.keys[-1] > LAST_YEAR:
-        fewest = 2  # a month such as 202401, or a spreadsheet's day number, is no feature
-    return (
-        None
-        if kind == "folds" and len(levels.keys) > MOST_FOLDS
-        else (Factor(name, kind, False, fewest), levels)
-    )
+    levels = Levels.of(times)
+    known = levels.keys[np.isfinite(levels.keys)]
+    if suspect.periods is None or _lie_within(known, YEAR_AND_PERIOD):
+        return Factor(name, "time", False), levels
+    if suspect.takes_numbers and levels.keys[-1] > LAST_YEAR:  # such as a spreadsheet's day number
+        return Factor(name, "time", False), levels
+    is_flag = _lie_within(known, (0, 1))  # such as month_12
+    if not suspect.takes_numbers and (
+        is_flag or (known % 1).any() or not _lie_within(known, suspect.periods)
+    ):
+        return None
+    return Factor(name, "time", False, suspect.fewest, may_be_feature=True), levels
+
+
+def _lie_within(rising: Floats, ends: tuple[float, float]) -> bool:
+    return len(rising) > 0 and bool(ends[0] <= rising[0] and rising[-1] <= ends[1])
 
 
 def _declared(kind: Kind, column: Column) -> Levels:
     if kind != "time":
         require_exact(column)
-    keys = _keys(kind, column, refuses_gaps=True)
-    if keys is None:
+        return Levels.of(_names(kind, column, refuses_gaps=True))
+    if (times := _times(column)) is None:
         raise InputError(f"{column.label} (--time-col) holds neither dates nor numbers.")
-    return Levels.of(keys)
+    return Levels.of(times)
 
 
-def _keys(kind: Kind, column: Column, takes_numbers: bool = True, refuses_gaps: bool = False) -> Array | None:
-    """Cases without a time count as the earliest. One without a name is a group of its own."""
-    from tolok.io.columns.hashes import stable_hashes
+def _times(column: Column, takes_numbers: bool = True) -> Floats | None:
+    """Numbers that rise with time. Cases without one count as the earliest."""
     from tolok.io.columns.times import to_times
 
-    if kind == "time":
-        times = to_times(column, takes_numbers)
-        return None if times is None else np.where(np.isnan(times), -np.inf, times)
+    times = to_times(column, takes_numbers)
+    if times is None and takes_numbers:
+        times = date_parts.period_numbers(column)
+    return None if times is None else np.where(np.isnan(times), -np.inf, times)
+
+
+def _names(kind: Kind, column: Column, refuses_gaps: bool = False) -> Ints:
+    """A hash of each case's group or fold. A case without a group is one of its own."""
+    from tolok.io.columns.hashes import stable_hashes
+
     hashes, is_missing = stable_hashes(column)
     if refuses_gaps:
         if is_missing.any() and (gaps := text_of(column).is_null()).any():

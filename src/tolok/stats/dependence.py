@@ -11,14 +11,14 @@ import numpy as np
 from tolok.common.arrays import Floats, Ints
 from tolok.common.chance import normal_quantile
 from tolok.common.parallel import in_parallel
-from tolok.core.design import MIX, CaseErrors, Design, Factor, crossed, stretches
+from tolok.core.design import MIX, CaseErrors, Design, Factor, crossed, effective_size, stretches
 from tolok.core.states.outcomes import sum_by
-from tolok.core.tuning import BLOCKS, FALSE_ALARMS, SCALES
+from tolok.core.tuning import BLOCKS, FALSE_ALARMS, FEWEST_BLOCKS, SCALES
+from tolok.io.columns.factor_names import FEW_PERIODS
 from tolok.kernels.counts import add_powers
 
-PowerSums = Mapping[
-    str, Floats
-]  # for each kind of error: a row per level, with the sums of its powers 0 to 3
+# For each kind of error: a row per level, with the sums of its powers 0 to 3.
+PowerSums = Mapping[str, Floats]
 ALL = np.empty(0, np.uint8)
 
 
@@ -43,8 +43,18 @@ def pooled(sums: PowerSums, level: Ints) -> dict[str, Floats]:
 def is_testable(factor: Factor, sizes: Floats) -> bool:
     """Whether a column that was not declared has the levels, of these `sizes`, that its name suggests."""
     if factor.kind == "time":
-        return len(sizes) >= max(2, min(factor.fewest, sizes.sum() / 2))
+        return len(sizes) >= 2 and not _are_few(sizes, factor.fewest - 1)
     return factor.fewest <= len(sizes) and sizes.max() > 1
+
+
+def _are_few(sizes: Floats, most: int) -> bool:
+    """Whether there are at most so many levels, and they repeat."""
+    return len(sizes) <= most and 2 * len(sizes) < sizes.sum()
+
+
+def _is_like_a_feature(factor: Factor, sizes: Floats) -> bool:
+    """Whether a month or a year may as well describe the cases as say when they were seen."""
+    return factor.may_be_feature and _are_few(sizes, FEW_PERIODS)
 
 
 def too_few_kinds(sizes: Mapping[Factor, Floats]) -> list[str]:
@@ -64,6 +74,10 @@ def screened(factor: Factor, sizes: Floats, sums: PowerSums, suspects: int) -> F
     """
     if factor.kind == "folds":  # what their models share, no test set shows
         return factor
+    if _is_like_a_feature(factor, sizes):
+        if effective_size(sizes) < FEWEST_BLOCKS:
+            return None
+        sums = {name: own for name, own in sums.items() if name != MIX}  # the truth goes with any feature
     scales = [sums]
     if factor.kind == "time":
         ticks = np.arange(len(sizes))
@@ -92,24 +106,27 @@ def chosen(
     sizes = {factor: np.bincount(level, design.cases) for factor, level in design.levels.items()}
     used = {factor: level for factor, level in design.levels.items() if factor.is_declared}
     tested = [each for each in design.levels if not each.is_declared and is_testable(each, sizes[each])]
+    suspects = suspects or len(tested)
     for factor in sorted(tested, key=lambda each: (each.kind != "groups", -len(sizes[each]), each.name)):
+        has_time = any(each.kind == "time" and each.found_by != "mix" for each in used)
+        if has_time and _is_like_a_feature(factor, sizes[factor]):
+            continue
         level = design.levels[factor]
-        found = screened(factor, sizes[factor], sums_by(level), suspects or len(tested))
+        found = screened(factor, sizes[factor], sums_by(level), suspects)
         for other, its in used.items():
-            if (
-                found is None
-                or found.kind == "folds"
-                or (other.found_by == "mix" and found.found_by != "mix")
-            ):
-                continue
-            if other.kind != "groups":
-                if found.kind == "groups":
-                    continue  # a patient is no less one for being seen on one day
-                its = stretches(its, design.cases, BLOCKS) if other.kind == "time" else its
-            found = _beyond(found, level, its, design.cases, sums_by, suspects or len(tested))
+            if found is not None and _may_mirror(found, other):
+                units = stretches(its, design.cases, BLOCKS) if other.kind == "time" else its
+                found = _beyond(found, level, units, design.cases, sums_by, suspects)
         if found is not None:
             used[found] = level
     return Design(used, design.cases) if used else None
+
+
+def _may_mirror(factor: Factor, other: Factor) -> bool:
+    """Whether the likeness along a factor may be no more than that along an `other`, which is in use."""
+    if factor.kind == "folds" or (other.found_by == "mix" and factor.found_by != "mix"):
+        return False
+    return factor.kind != "groups" or other.kind == "groups"  # a patient seen on one day is still a patient
 
 
 def _beyond(

@@ -7,6 +7,7 @@ import numpy as np
 
 from tolok.common.parallel import in_parallel
 from tolok.core.design import Design, Partition
+from tolok.core.tuning import FEWEST_BLOCKS
 from tolok.stats import cautions
 from tolok.stats.bounds import Bounds, Fixed
 from tolok.stats.estimate import Estimate
@@ -34,7 +35,7 @@ def under_design(
     for point, ends, fine, own in zip(points, limits, finest, coarse, strict=True):
         assert point.value is not None
         parts = [
-            method if partition.kind == "groups" else _from_blocks(fine, method, partition, ends)
+            method if partition.kind == "groups" else _from_blocks(point.value, fine, method, partition, ends)
             for partition, method in zip(partitions, own, strict=True)
         ]
         is_fixed = isinstance(fine.uncertainty, Fixed)
@@ -42,7 +43,7 @@ def under_design(
     return found
 
 
-def _from_blocks(fine: Method, coarse: Method, blocks: Partition, limits: Bounds) -> Method:
+def _from_blocks(value: float, fine: Method, coarse: Method, blocks: Partition, limits: Bounds) -> Method:
     """Scale the interval of the `fine` units to the variance between stretches of time, or between folds.
 
     These are too few for one more of them to be assumed, as is done for groups.
@@ -50,14 +51,17 @@ def _from_blocks(fine: Method, coarse: Method, blocks: Partition, limits: Bounds
     if isinstance(fine.uncertainty, Fixed):
         return fine
     count = blocks.effective_size
-    if count < 1.5:
+    if count < FEWEST_BLOCKS:
         return Method(Fixed(*limits), fine.name, "heuristic", cautions.ONE_BLOCK[blocks.kind])
     within, between = fine.uncertainty.variance, coarse.uncertainty.variance * count / (count - 1)
     if blocks.kind == "folds":  # their models share training rows (Nadeau and Bengio, 2003)
         between *= 1 + count / (count - 1)
     effect = between / within if within > 0 else 0.0
+    # A count of bursts has itself as its variance, so the distance from a flawless value tells their number.
+    distance = min(value - limits[0], limits[1] - value)
+    bursts = distance * distance / between if blocks.kind == "time" and distance and between else math.inf
     return fine._replace(
-        uncertainty=FromBlocks(fine.uncertainty, effect, max(1.0, count - 1)),
+        uncertainty=FromBlocks(fine.uncertainty, effect, max(1.0, count - 1), bursts),
         name="nadeau-bengio" if blocks.kind == "folds" else "time-blocks",
         guarantee="heuristic",
         caution=cautions.of_blocks(blocks, effect) or fine.caution,

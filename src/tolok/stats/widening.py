@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tolok.common.elementwise import PerSlice, where
+from tolok.core.tuning import BURSTS
 from tolok.stats.bounds import Bounds, Moments, Proportion, Sampled, Uncertainty
 
 
@@ -60,16 +61,18 @@ class FromBlocks:
     inner: Sampled
     effect: float  # the blocks' variance over that of `inner`
     freedom: float
+    bursts: float  # of errors, which the effect was measured on
 
     def bounds(self, confidence: float) -> Bounds:
         from scipy.special import ndtri, stdtrit
 
         level = (1 + confidence) / 2
         doubt = (stdtrit(self.freedom, level) / ndtri(level)) ** 2
-        return self.inner.inflated(max(1.0, self.effect * doubt)).bounds(confidence)
+        unseen = BURSTS * math.sqrt(max(0.0, self.effect - 1)) / max(1.0, self.bursts)
+        return self.inner.inflated(max(1.0, (self.effect + unseen) * doubt)).bounds(confidence)
 
     def grown(self, factor: float, value: float) -> FromBlocks:
-        return replace(self, inner=grown(self.inner, factor, value))
+        return replace(self, inner=grown(self.inner, factor, value), bursts=self.bursts * factor)
 
 
 @dataclass(frozen=True)

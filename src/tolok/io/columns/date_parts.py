@@ -1,13 +1,38 @@
-"""A time that is spread over several columns."""
+"""Periods of the calendar that are written without a date, alone or spread over several columns."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import reduce
 
-from tolok.io.columns.cells import holds_lists
+import numpy as np
+
+from tolok.common.arrays import Floats
+from tolok.io.columns.cells import distinct, holds_lists
+from tolok.io.columns.dates import MONTH_NUMBERS
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column, folded
 
 CYCLES = ("quarter", "month", "week", "day", "hour")  # whose numbers may start again
+MOST_NAMED = 1000  # different periods that are written as text
+_NUMBERED = re.compile(r"(?:[dmpqwy]|fy|wk|day|week|month|quarter|year|period)[-_. ]*(\d{1,4})")
+
+
+def period_numbers(column: Column) -> Floats | None:
+    """Whole numbers, or those of periods such as March, Q2 and W05. NaN for a cell that holds none."""
+    if holds_lists(column):
+        return None
+    if (kind := kind_of(column)) != "text":
+        return floats_with_gaps(column) if kind == "whole" else None
+    codes, cells = distinct(column, MOST_NAMED)
+    if codes is None:
+        return None
+    numbers = np.array([_number_of(str(cell).strip().lower()) for cell in cells])[codes]
+    return numbers if np.isfinite(numbers).mean() > 0.5 else None
+
+
+def _number_of(period: str) -> float:
+    numbered = _NUMBERED.fullmatch(period)
+    return float(numbered[1] if numbered else MONTH_NUMBERS.get(period.rstrip("."), np.nan))
 
 
 def calendar(names: Iterable[str], column: Callable[[str], Column]) -> tuple[Column, list[str]] | None:
@@ -16,8 +41,8 @@ def calendar(names: Iterable[str], column: Callable[[str], Column]) -> tuple[Col
     parts = [spelt[each] for each in ("year", *CYCLES) if each in spelt]
     if len(parts) < 2 or "year" not in spelt:
         return None
-    columns = [column(name) for name in parts]
-    if any(holds_lists(each) or kind_of(each) != "whole" for each in columns):
+    numbers = [own for name in parts if (own := period_numbers(column(name))) is not None]
+    if len(numbers) < len(parts):
         return None
-    time = reduce(lambda total, each: 400 * total + each, map(floats_with_gaps, columns))
-    return Column(" and ".join(parts), time, columns[0].origin), parts
+    time = reduce(lambda total, each: 400 * total + each, numbers)
+    return Column(" and ".join(parts), time, column(parts[0]).origin), parts

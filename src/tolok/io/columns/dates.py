@@ -23,7 +23,7 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_MONTH_NUMBERS = {"sept": 9} | {name[:n]: at + 1 for at, name in enumerate(_MONTHS) for n in (3, None)}
+MONTH_NUMBERS = {"sept": 9} | {name[:n]: at + 1 for at, name in enumerate(_MONTHS) for n in (3, None)}
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _TIME = r"(?:t|,? +(?:at )?)[0-9]{1,2}:[0-9]{2}.*$"
 _PART = r"([0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
@@ -141,7 +141,7 @@ def _readings(text: str) -> _Readings:
 def _date(year: str, month: str, day: str) -> datetime.date | None:
     try:
         century = {2: 2000 if int(year) < 69 else 1900, 4: 0}[len(year)]  # the pivot of POSIX
-        return datetime.date(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day))
+        return datetime.date(century + int(year), MONTH_NUMBERS.get(month) or int(month), int(day))
     except (KeyError, ValueError):
         return None
 

@@ -1,5 +1,6 @@
 """The names of columns along which rows tend to depend on one another: entities, times and folds."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -34,21 +35,39 @@ _INDEX = re.compile(r"index|Unnamed: 0|__index_level_0__")
 _DATES = _words("date datetime timestamp ds dt ts tanggal waktu datum fecha")
 _STEPS = _words("t time timestep timeidx timeindex step day week period frame frameid frameidx frameindex")
 _STEPS |= _words("weekno weeknum weeknumber yearweek yearmonth yyyyww yyyymm yyyymmdd")
-_CALENDAR = _words("hour month quarter year")  # or a feature, such as the year in which a car was built
-_MOMENTS = _words("at on time day week month year hour period when")
-_SPANS = re.compile(
-    r"(week|month|quarter|period)(start|end|begin|beginn|commenc)(ing)?|cutoff|minggu|bulan|periode"
+# The numbers that a period of the calendar takes.
+_PERIODS = {
+    name: numbers
+    for names, numbers in {
+        "year yr fy tahun": (1900, 2100),
+        "quarter qtr kuartal triwulan": (0, 4),
+        "month mon mnth mth bulan": (0, 12),
+        "week wk woy weekofyear minggu": (0, 53),
+        "doy dayofyear yday": (0, 366),
+    }.items()
+    for name in names.split()
+}
+# Beside a period, these make it an amount, a cycle, or a fact about the case: hours_per_week, year_built.
+_NOT_WHEN = _words(
+    "per last past prev previous next this since ago age tenure duration count total avg mean is has day days"
+    " hour hours built build model make manufacture made construction remod renovated release released"
+    " vintage founded established graduation school study"
 )
+_ORIGINS = re.compile(r"(forecast|fcst|window|test)?(origin|start)")  # which may also name a place
+_MOMENTS = _words("at on time day week month year hour period when")
+_SPANS = re.compile(r"(week|month|quarter|period)(start|end|begin|beginn|commenc)(ing)?|cutoff|periode")
 _BIRTH = _words("birth birthdate birthday born dob lahir")
 MOST_SUSPECTS = 16  # columns of one table
 FEW_KINDS, FEW_PERIODS = 5, 60
+ANY_NUMBER = (-math.inf, math.inf)
 
 
 class Suspect(NamedTuple):
     kind: Kind
     fewest: int = 2  # distinct values, below which the column is taken for something else
-    takes_numbers: bool = True  # a time may be a plain number; otherwise it must be a date
-    may_be_time: bool = False  # an index or a month, which is surely a time if it holds dates
+    takes_numbers: bool = True  # plain numbers put its rows in order; otherwise only dates do
+    may_be_time: bool = False  # an index, which is a time if it holds dates
+    periods: tuple[float, float] | None = None  # numbers in this range are periods, or else a feature
 
 
 @lru_cache(maxsize=4096)
@@ -64,8 +83,14 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("folds")
     if whole in _STEPS or _DATES.intersection(words):
         return Suspect("time")
-    if whole in _CALENDAR:
-        return Suspect("time", FEW_PERIODS + 1, may_be_time=True)
+    if whole in _PERIODS and name.isalpha():
+        return Suspect("time", periods=ANY_NUMBER)
+    if whole == "hour":  # the hours of a day come round again within any test set
+        return Suspect("time", FEW_PERIODS + 1, periods=ANY_NUMBER)
+    if _ORIGINS.fullmatch(whole):
+        return Suspect("time", FEW_KINDS + 1, takes_numbers=False, periods=ANY_NUMBER)
+    if numbers := _period_named(words):
+        return Suspect("time", takes_numbers=False, periods=numbers)
     if words[-1] in _MOMENTS or words[0] == "time" or whole.endswith(("date", "day", "time", "timestamp")):
         return Suspect("time", takes_numbers=False)
     if _IDS.intersection((words[0], words[-1])):
@@ -76,6 +101,16 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
     if whole in _ENTITIES:
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
-    if _SPANS.fullmatch(whole):
+    if _SPANS.fullmatch(whole) or words[-1] in ("start", "end"):
         return Suspect("time", takes_numbers=False)
     return None
+
+
+def _period_named(words: list[str]) -> tuple[float, float] | None:
+    """The numbers that a period such as sale_month or week_of_year takes."""
+    if words == ["day", "of", "year"]:
+        return _PERIODS["doy"]
+    if not (_NOT_WHEN.isdisjoint(words) and _IDS.isdisjoint(words)):
+        return None
+    periods = [each for each in words if each in _PERIODS]
+    return _PERIODS[periods[0]] if periods and periods[1:] in ([], ["year"]) else None

@@ -66,9 +66,9 @@ def _times(cases: Predicted) -> tuple[Column, Floats] | None:
     indexes = cases.index_columns()
     for name in (*cases.attribute_names(suspect_named), *indexes):
         suspect = suspect_named(name)
-        is_time = suspect and suspect.kind == "time" and suspect.fewest <= 2  # a month may be a feature
-        if suspect and (is_time or suspect.may_be_time):
+        if suspect and (suspect.kind == "time" or suspect.may_be_time):
+            takes_numbers = suspect.kind == "time" and suspect.takes_numbers and not suspect.periods
             column = indexes[name] if name in indexes else cases.attribute(name, "")
-            if (times := to_times(column, bool(is_time) and suspect.takes_numbers)) is not None:
+            if (times := to_times(column, takes_numbers)) is not None:
                 return column, times
     return None
