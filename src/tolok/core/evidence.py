@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tolok.common.settings import Settings
+from tolok.core.answers import AnswerSample
 from tolok.core.contrasts import slices_by
 from tolok.core.slices import Slice, for_slices, members_of, slice_of
 from tolok.core.tally import Tally
@@ -24,6 +25,7 @@ class Evidence:
     rivals: dict[str, Tally] = field(default_factory=dict)  # likewise: the other models of `compare`
     compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
     keys: dict[str, Any] = field(default_factory=dict)  # the ids and groups of rows that were not kept
+    answers: AnswerSample | None = None  # and a sample of their answers, in which copies show
     notes: list[str] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)  # while reading
     not_checked: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Array, Floats
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
 from tolok.core.design import CaseErrors
@@ -61,6 +61,7 @@ class Family:
     contexts: tuple[str, ...] = ("train", "reference")  # the options whose data `beside` can read
 
     repeats: Callable[[Any], list[Finding]] = lambda cases: []  # copies among cases that have no ids
+    answers: Callable[[Any], tuple[Array, Array] | None] = lambda cases: None  # a number, and its truth
 
     # For comparisons. Each takes the first model's tally, and another's on the same cases.
     changes: Callable[[Tally, Tally], str | None] = lambda first, other: None  # '1 more cat missed'

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from tolok.audits.repeats import sample_of
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
+from tolok.core.answers import AnswerSample
 from tolok.core.cases import Cases
 from tolok.core.contrasts import Slices, slices_by
 from tolok.core.design import Design, Factor, factors_within, fold_slicings
@@ -76,6 +78,7 @@ class Summary:
     answers: Answers = field(default_factory=dict)  # how its columns were read
     watch: Watch = field(default_factory=Watch)
     baseline: Summary | None = None  # of the same cases, so its slices, groups and cells stay in step
+    sample: AnswerSample | None = None  # in which copies show. It holds rows, so it is never saved
 
     @property
     def bulk(self) -> int:
@@ -113,6 +116,7 @@ class Summary:
                 answers,
                 self.watch.merged(other.watch),
                 self.baseline and other.baseline and self.baseline.merged(other.baseline),
+                self.sample and other.sample and self.sample.merged(other.sample),
             )
             ._without_idle_cells()
             ._bounded()
@@ -137,7 +141,7 @@ class Summary:
         describe(design, {} if settings.independent else self.watch.sizes, evidence)
         names = self.ids.distinct()
         evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
-        evidence.keys["group"] = self.groups
+        evidence.keys["group"], evidence.answers = self.groups, self.sample
         evidence.not_checked += unchecked_without_rows(measures(task, shown_for(task)))
         if self.ids.unchecked:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
@@ -280,6 +284,7 @@ def summary_of(
         return found._without_idle_cells()._bounded()
 
     model = summary(_with_states(cases), ids.Ids.of(cases.ids()), answers)
+    model = replace(model, sample=sample_of(cases))
     if not others:
         return model
     return replace(model, baseline=summary(_with_states_to_compare(*others), ids.Ids(), baseline_answers))

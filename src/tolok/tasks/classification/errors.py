@@ -34,3 +34,14 @@ def case_errors(cases: Classified) -> CaseErrors:
     elif score.ndim == 2:
         found["scores of the truth"] = np.where(truth, score, -score).sum(axis=1), None
     return found
+
+
+def scored_answers(cases: Classified) -> tuple[Array, Array] | None:
+    """One score for each case, and whether what it is a score of is true."""
+    score, truth, task = cases.score, cases.truth, cases.task
+    if score is None:
+        return None if cases.confidence is None else (cases.confidence, np.asarray(cases.pred == truth))
+    if score.ndim == 2 and truth.ndim == 1:
+        return score.max(axis=1), score.argmax(axis=1) == truth
+    label = min(task.classes) if score.ndim == 2 else task.positive
+    return None if label is None else (cases.score_of(label), cases.is_class(label))

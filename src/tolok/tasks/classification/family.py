@@ -8,7 +8,7 @@ from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.classification import context, sentences, tables
 from tolok.tasks.classification.cases import class_scores
-from tolok.tasks.classification.errors import case_errors
+from tolok.tasks.classification.errors import case_errors, scored_answers
 from tolok.tasks.classification.guide import GUIDES
 from tolok.tasks.classification.handicaps import handicapped
 from tolok.tasks.classification.reading import read
@@ -41,6 +41,7 @@ FAMILY = Family(
     profile=context.profile,
     review=review,
     repeats=repeats,
+    answers=scored_answers,
     beside=context.beside,
     changes=sentences.changes,
     handicaps=handicapped,

@@ -1,0 +1,51 @@
+"""A sample of the different pairs of answer and truth, which comes out the same however the rows were cut."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tolok.common.arrays import Array, Floats, Ints
+
+MOST_PAIRS = 1 << 15
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class AnswerSample:
+    """The pairs whose answers have the lowest hashes, so that the rows of one answer stay together."""
+
+    answer: Floats
+    truth: Floats
+    count: Ints  # of the rows that have each pair
+
+    @classmethod
+    def of(cls, answer: Array, truth: Array) -> AnswerSample:
+        hashes, share = _hashed(answer), 2 * MOST_PAIRS / len(answer)
+        while True:  # the lowest hashes may hold enough pairs, which spares sorting the others
+            rows = np.flatnonzero(hashes < int(share * 2**64)) if share < 1 else np.arange(len(answer))
+            found = _lowest(answer[rows], truth[rows], np.ones(len(rows), np.int64))
+            if share >= 1 or len(found.count) == MOST_PAIRS:
+                return found
+            share *= 8
+
+    def merged(self, other: AnswerSample) -> AnswerSample:
+        both = zip(vars(self).values(), vars(other).values(), strict=True)
+        return _lowest(*map(np.concatenate, both))
+
+
+def _hashed(values: Array) -> Array:
+    hashes = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # without -0
+    hashes *= MIXER
+    return hashes
+
+
+def _lowest(answer: Array, truth: Array, count: Ints) -> AnswerSample:
+    order = np.lexsort((_hashed(truth), _hashed(answer)))
+    answer, truth = answer[order].astype(np.float64), truth[order].astype(np.float64)
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (answer[1:] != answer[:-1]) | (truth[1:] != truth[:-1])
+    starts = np.flatnonzero(is_new)
+    pooled = np.add.reduceat(count[order], starts)
+    return AnswerSample(answer[starts[:MOST_PAIRS]], truth[starts[:MOST_PAIRS]], pooled[:MOST_PAIRS])
