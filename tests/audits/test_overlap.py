@@ -191,7 +191,11 @@ def test_what_cannot_be_compared_is_not_called_apart():
 def test_repeated_test_rows():
     test = stack(TEST, take(TEST, slice(12)))
     for train in (TRAIN, TRAIN["truth"]):
-        assert finding(audit(test, train), "duplicate_rows").evidence == {"repeats": 12, "total": 212}
+        assert finding(audit(test, train), "duplicate_rows").evidence == {
+            "repeats": 12,
+            "total": 212,
+            "effect": pytest.approx(236 / 212),
+        }
 
 
 @pytest.mark.parametrize(

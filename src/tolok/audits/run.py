@@ -1,16 +1,16 @@
 """Run every audit that applies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
 from tolok.audits.acceptance import accepted
 from tolok.audits.other_models import findings_of_others
 from tolok.audits.outcome import Audit, TrivialAnswer
+from tolok.audits.repeats import with_repeats
 from tolok.audits.trivial import backwards_targets, values_of, weak_targets
 from tolok.common.errors import RowsNotKept
 from tolok.core.evidence import Evidence
-from tolok.core.findings import Finding
 from tolok.core.review import Context, Review
 from tolok.stats.estimate import Estimate
 from tolok.tasks.catalogue import family
@@ -18,7 +18,10 @@ from tolok.tasks.catalogue import family
 CONTEXTS = {"train": "leaks from the training data", "reference": "drift"}
 
 
-def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: bool) -> Audit:
+def run_audits(
+    evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: bool, holds: Callable[[float], bool]
+) -> Audit:
+    """`holds` says whether the targets would still be proved if variances were so many times as large."""
     tally = evidence.tally
     measures = {name: each.measure for name, each in metrics.items() if each.measure is not None}
     shown, judged = list(measures.values()), [measures[target.metric] for target in evidence.targets]
@@ -45,31 +48,13 @@ def run_audits(evidence: Evidence, metrics: Mapping[str, Estimate], would_pass: 
         audit.checked += part.checked
         audit.not_checked += part.not_checked
     if would_pass:
-        audit.findings = _with_repeats(audit.findings, evidence)
+        audit.findings = with_repeats(audit.findings, evidence, holds)
     audit.findings = accepted(audit.findings, evidence.settings)
     if review.answers:
         audit.trivial = TrivialAnswer(
             review.answers[0].name, partial(values_of, review.answers[0], tally, shown)
         )
     return audit
-
-
-def _with_repeats(findings: list[Finding], evidence: Evidence) -> list[Finding]:
-    """Copies narrow an interval, so they spoil only a pass, and only where nothing ties them together."""
-    tally, inputs = evidence.tally, evidence.inputs
-    cases = tally.cases
-    if cases is None or tally.has_groups or tally.design or evidence.settings.independent:
-        return findings
-    if cases.ids() is not None or all(each.rule != "prove" for each in evidence.targets):
-        return findings
-    if not (inputs.train or inputs.reference):  # which have looked already
-        findings = findings + family(evidence.task.name).repeats(cases)
-    return [
-        replace(each, severity="invalid")
-        if each.code == "duplicate_rows" and 2 * each.evidence["repeats"] >= each.evidence["total"]
-        else each
-        for each in findings
-    ]
 
 
 def _context(evidence: Evidence, role: str) -> Context:

@@ -36,9 +36,7 @@ DAMPING = 3  # a bound is about so many such images out, and each lowers an over
 # Time.
 BLOCKS = 10  # stretches of time: more would be less independent, and fewer leave the spread unsure
 FEWEST_BLOCKS = 1.5  # in effect; fewer show nothing of other times
-BURSTS = (
-    6.0  # a few bursts of errors understate how long one can last; at 0, short series gave 11% false passes
-)
+BURSTS = 6.0  # a few bursts of errors understate how long one lasts; at 0, false passes reached 11%
 THINNING = 0.75  # the extra unit grows by this power of the design effect; at 1, power falls below 50%
 TICKS = 1024  # distinct times that are kept, enough to cut blocks of like size
 

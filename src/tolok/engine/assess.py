@@ -34,7 +34,9 @@ def assess(evidence: Evidence) -> Assessment:
     assessment = Assessment(
         evidence,
         metrics,
-        run_audits(evidence, metrics, would_pass),
+        run_audits(
+            evidence, metrics, would_pass, lambda effect: all(each.holds(effect) for each in judgements)
+        ),
         targets=judgements,
         slices=_slice_results(evidence, slices),
     )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Uncertainty(Protocol):
     def bounds(self, confidence: float) -> Bounds: ...
 
 
+@runtime_checkable
 class Sampled(Uncertainty, Protocol):
     """The uncertainty that comes from having only a sample of independent units."""
 

@@ -8,7 +8,7 @@ from typing import Literal
 from tolok.core.design import Design
 from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
-from tolok.stats.bounds import Uncertainty
+from tolok.stats.bounds import Sampled, Uncertainty
 
 # The level holds at every size; as the test set grows; or in simulation, by the constants of `core.tuning`.
 Guarantee = Literal["exact", "asymptotic", "heuristic"]
@@ -48,6 +48,14 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         assert self.low is not None and self.high is not None
         return self.low, self.high
+
+    def interval_under(self, effect: float) -> tuple[float, float]:
+        """The interval if dependence made the variance `effect` times as large."""
+        assert self.value is not None and self.measure is not None
+        if isinstance(self.uncertainty, Sampled):
+            return self.uncertainty.inflated(effect).bounds(self.measure.task.settings.level)
+        low, high = (self.value + effect * (each - self.value) for each in self.interval)  # at the most
+        return low, high
 
     def describe_units(self, tally: Tally, design: Design | None) -> None:
         kinds = {each.kind for each in design.levels} if design else set()

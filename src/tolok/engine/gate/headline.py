@@ -16,7 +16,7 @@ INVALID = "This test cannot support a verdict"
 CAUSES = {
     "train_overlap": "the model had already seen cases of the test set",
     "no_better_than_trivial": "the model does no better than an answer that needs no model",
-    "duplicate_rows": "most of the test cases are copies of others",
+    "duplicate_rows": "too many of the test cases are copies of others",
     "too_good": "the predictions seem to be a copy of the truth",
     "incomplete_lists": "one model's lists were cut short",
 }

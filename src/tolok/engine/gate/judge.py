@@ -56,6 +56,11 @@ class Judgement:
         alike = [each for each in self.rulings if each.status == self.status] or self.rulings
         return min(alike, key=lambda each: (each.estimate.value is None, side * (each.estimate.value or 0)))
 
+    def holds(self, effect: float) -> bool:
+        """Whether a proof would stand if the variances were `effect` times as large."""
+        proofs = (each.estimate for each in self.rulings if self.target.rule == "prove")
+        return all(self.target.proved_by(*each.interval_under(effect)) for each in proofs)
+
 
 def worst(statuses: Iterable[Verdict]) -> Verdict:
     return max(statuses, key=list(Verdict).index)

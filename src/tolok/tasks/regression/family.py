@@ -73,6 +73,7 @@ FAMILY = Family(
     profile=audits.profile,
     review=audits.review,
     repeats=repeats,
+    answers=lambda cases: (cases.pred, cases.truth),
     beside=audits.beside,
     changed_cases=lambda first, other, measure: tables.changed_cases(first, other),
 )

@@ -195,7 +195,11 @@ def repeated_rows(cases: RowCases) -> list[Finding]:
     ):
         outcomes = _alone([each for each in rows.columns if getattr(each.values, "ndim", 1) == 1])
         if outcomes and pl.Series(_row_hashes(task, features + outcomes)).n_unique() == kinds:
-            return [repeated(np.flatnonzero(~hashes.is_first_distinct().to_numpy()), rows.truth)]
+            return [
+                repeated(
+                    np.flatnonzero(~hashes.is_first_distinct().to_numpy()), hashes.to_numpy(), rows.truth
+                )
+            ]
     return _own_duplicates(task, features, rows.truth)
 
 

@@ -30,6 +30,7 @@ Rarity = Callable[[Ints, bool], Floats]
 class Twins(NamedTuple):
     """Equal rows, in the test set and the other one."""
 
+    hashes: Array  # of the test rows
     shared: Bools  # per test row: the other set has it too
     repeated: Bools  # per test row: an earlier test row equals it
     pairs: tuple[int, int, int]  # rows that occur exactly twice: in the test set, parted, in the other
@@ -73,7 +74,7 @@ def twins_of(test: Array, other: Array) -> Twins:
         kinds = len(in_test) + int(alone.sum())
         others_repeat = len(parted) + alone.sum() < 0.98 * len(other)
     rows = len(test) + len(other)
-    return Twins(is_shared, repeated, pairs, len(test) / rows, len(other), kinds / rows, others_repeat)
+    return Twins(test, is_shared, repeated, pairs, len(test) / rows, len(other), kinds / rows, others_repeat)
 
 
 def _repeats(hashes: Array) -> Ints:

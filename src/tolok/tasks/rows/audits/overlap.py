@@ -184,16 +184,18 @@ def _by_length(values: Floats | pl.Series, kinds: int, rows: int) -> Floats:
 
 def duplicates(twins: copies.Twins, rarity: copies.Rarity, rows: Column) -> list[Finding]:
     repeats = copies.copied_within(twins, rarity)
-    return [repeated(repeats, rows)] if len(repeats) else []
+    return [repeated(repeats, twins.hashes, rows)] if len(repeats) else []
 
 
-def repeated(repeats: Ints, rows: Column) -> Finding:
+def repeated(repeats: Ints, hashes: Array, rows: Column) -> Finding:
+    again = pl.Series(hashes[repeats]).unique_counts().to_numpy().astype(np.int64)
+    effect = 1 + float((again * (again + 1)).sum()) / len(rows)  # on a variance
     return Finding(
         "duplicate_rows",
         f"{len(repeats):,} of the {len(rows):,} test rows {'repeats' if len(repeats) == 1 else 'repeat'} "
         f"an earlier one, such as the one at {place(rows, repeats[0])}.",
         "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col.",
-        evidence={"repeats": len(repeats), "total": len(rows)},
+        evidence={"repeats": len(repeats), "total": len(rows), "effect": effect},
     )
 
 
