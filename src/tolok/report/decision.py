@@ -40,7 +40,8 @@ def _in_full(record: Record) -> Decision:
         cautions = [*choice.worse_slices(record), *_warnings(record.findings)]
         return Decision(word, *choice.between_models(record), cautions)
     of_slices = list(slices.cautions(record))
-    cautions = [*_against_baseline(record), *_within_chance(record), *of_slices][:MOST_CAUTIONS]
+    behind = [*_against_baseline(record), *choice.worse_slices(record)]
+    cautions = [*behind, *_within_chance(record), *of_slices][:MOST_CAUTIONS]
     warnings = _warnings([each for each in record.findings if not (of_slices and each.code == "weak_slice")])
     if record.verdict is None:
         sentence, *reasons = record.story or [_first_metric(record)]

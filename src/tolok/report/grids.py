@@ -207,7 +207,8 @@ def slice_comparisons(record: Record, model: str, most: int = MOST_ROWS) -> list
     """One model against the first, for each column and each metric that was asked for, or else the first."""
     found: dict[tuple[str, str], list[SliceComparison]] = {}
     for each in record.slice_comparisons:
-        if each.model == model and (record.asked or each.metric == record.comparisons[0].metric):
+        is_shown = record.asked or not record.rivals or each.metric == record.comparisons[0].metric
+        if each.model == model and is_shown:
             found.setdefault((each.column, each.metric), []).append(each)
     return [_within_slices(record, each, most) for each in found.values()]
 

@@ -58,7 +58,7 @@ class Details:
 def names_for(evidence: Evidence) -> list[str]:
     """The tables that a result will have, known as soon as its inputs are read."""
     compared = ["comparisons", "changed"] if evidence.other_models else []
-    compared += ["slice_comparisons"] if evidence.rivals and evidence.settings.by else []
+    compared += ["slice_comparisons"] if evidence.other_models and evidence.settings.by else []
     return [
         "metrics",
         "targets",

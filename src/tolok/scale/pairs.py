@@ -26,6 +26,7 @@ from tolok.core.states.outcomes import Outcomes
 from tolok.core.tally import Tally
 from tolok.core.task import Task
 from tolok.core.ties import in_order
+from tolok.engine.comparison import compared_within_slices
 from tolok.io.columns.settling import reading_a_part
 from tolok.io.inputs import Inputs
 from tolok.scale.job import Job
@@ -136,6 +137,7 @@ def _compared(evidence: Evidence) -> dict[str | None, dict[str, set[float]]]:
     """For the whole test set and for each slicing: the metrics to compare, with the baseline's factors."""
     asked: list[tuple[str | None, str, float]] = [(None, name, 1.0) for name in evidence.compared]
     asked += [(each.per, each.metric, each.factor) for each in evidence.targets if each.factor is not None]
+    asked += [(by, name, 1.0) for by in evidence.settings.by for name in compared_within_slices(evidence)]
     found: dict[str | None, dict[str, set[float]]] = {None: {}}
     for by, name, factor in asked:
         (measure,) = measures(evidence.task, [name])

@@ -170,6 +170,7 @@ class Summary:
         relative = [
             each.per for each in targets_of(evidence.settings) if each.per and each.factor is not None
         ]
+        relative += evidence.settings.by if evidence.inputs.baseline else ()
         for by in dict.fromkeys([*contrasted(evidence.settings), *relative]):
             evidence.tally.keep(Slices.of(self._slices(evidence, by, factors), evidence.tally), slices_by, by)
 
