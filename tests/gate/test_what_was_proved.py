@@ -175,3 +175,11 @@ def test_a_pass_that_goes_by_the_differences_seen_says_so():
 def test_under_groups_the_cap_is_on_their_errors():
     result = tolok.evaluate(TRUTH, PRED, group=np.arange(400) % 20, require="mae <= 9")
     assert "counting a group's typical error up to" in result.headline
+
+
+@pytest.mark.parametrize(("shift", "target", "side"), [(3, "bias <= 1", "high"), (-3, "bias >= -1", "low")])
+def test_a_bias_is_said_to_be_high_or_low(shift, target, side):
+    truth = np.linspace(0, 100, 200)
+    assert tolok.evaluate(truth, truth + shift, require=target).headline.startswith(
+        f"The model is too {side} on"
+    )

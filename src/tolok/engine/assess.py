@@ -43,7 +43,7 @@ def assess(evidence: Evidence) -> Assessment:
     if evidence.baseline is not None:
         from tolok.engine.comparison import against_baseline
 
-        assessment.comparisons = against_baseline(evidence)
+        assessment.comparisons, assessment.slice_comparisons = against_baseline(evidence)
     if evidence.settings.find_slices:
         from tolok.engine.slice_search import weak_slices
 
@@ -53,6 +53,11 @@ def assess(evidence: Evidence) -> Assessment:
         assessment.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
         behind = [each.metric for each in assessment.comparisons if _is_behind(each, asked.get(each.metric))]
         assessment.headline = headline(assessment.verdict, judgements, assessment.findings, behind)
+    if assessment.verdict == Verdict.PASS and assessment.slice_comparisons:
+        from tolok.engine.comparison import left_open
+
+        limits = left_open(assessment.slice_comparisons, evidence.targets)
+        assessment.headline = " ".join([assessment.headline or "", *limits])
     return assessment
 
 

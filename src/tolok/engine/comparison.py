@@ -1,16 +1,17 @@
 """Compare models on the same cases, and say it plainly."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from msgspec import structs
 
-from tolok.common.wording import amount
+from tolok.common.wording import amount, plural
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import for_slices, slice_of
+from tolok.core.slices import Slice, for_slices, slice_of, split_request
 from tolok.core.tally import Tally
-from tolok.core.targets import Target
+from tolok.core.targets import Target, asked_in
 from tolok.engine.gate.judge import step_down
 from tolok.engine.record import Comparison, SliceComparison, interval_of
 from tolok.stats.estimate import Estimate
@@ -23,36 +24,71 @@ from tolok.tasks.catalogue import family, measures
 CHANCE = "could be chance"
 
 
+class Pairing(NamedTuple):
+    """Two models' tallies of the same cases."""
+
+    name: str  # of the other model
+    first: Tally
+    other: Tally
+
+
 def compare_tallies(
     first_name: str, first: Tally, others: Mapping[str, Tally], names: list[str]
 ) -> list[Comparison]:
     """Each other model against the first, on each metric. Holm's correction is across the models."""
-    return _compared(first_name, [(model, first, tally) for model, tally in others.items()], names)
+    return _compared(first_name, [Pairing(model, first, tally) for model, tally in others.items()], names)
 
 
 def compare_slices(first_name: str, evidence: Evidence) -> list[SliceComparison]:
     """Each other model against the first, within each slice. Holm's correction is across the slices too."""
     found = []
-    for by in dict.fromkeys(evidence.settings.by):
-        slices = [each for each in evidence.slices if each.by == by]
+    for slices in _asked_slices(evidence).values():
         members = [each.rows for each in slices if each.rows is not None]
         pairs = []
         for model, tally in evidence.rivals.items():
             cases = for_slices(tally.rows(), members)
             pairs += [
-                (model, each.tally, slice_of(cases, rows)) for each, rows in zip(slices, members, strict=True)
+                (each, Pairing(model, each.tally, slice_of(cases, rows)))
+                for each, rows in zip(slices, members, strict=True)
             ]
-        places = product(evidence.rivals, slices, evidence.compared)
-        found += [
-            SliceComparison(column=each.column, slice=each.value, n=each.size, **structs.asdict(own))
-            for (_, each, _), own in zip(places, _compared(first_name, pairs, evidence.compared), strict=True)
-        ]
+        found += _within(first_name, pairs, evidence.compared)
     return found
 
 
-def _compared(first_name: str, pairs: list[tuple[str, Tally, Tally]], names: list[str]) -> list[Comparison]:
-    """Each pair on each metric, corrected across the pairs. A pair is a model's name, the first, and it."""
-    confidence = pairs[0][1].task.settings.level
+def against_baseline(evidence: Evidence) -> tuple[list[Comparison], list[SliceComparison]]:
+    """The model against its baseline: on the whole test set, and within the slices of `by`."""
+    assert evidence.baseline is not None and evidence.inputs.baseline is not None
+    source, baseline = evidence.inputs.pred, evidence.inputs.baseline.name
+    name = source.name if source is not None and source.path and source.name != "-" else "model"
+    within = []
+    for by, slices in _asked_slices(evidence).items():
+        tallies = evidence.beside_baseline(by)
+        pairs = [(each, Pairing(name, *tallies[each.value])) for each in slices]
+        within += _within(baseline, pairs, compared_within_slices(evidence))
+    return compare_tallies(baseline, evidence.baseline, {name: evidence.tally}, evidence.compared), within
+
+
+def compared_within_slices(evidence: Evidence) -> list[str]:
+    """The metrics that were judged or asked for, or else the first. A slice is not cut again for a gap."""
+    shared = [each.text for each in measures(evidence.task, evidence.compared) if each.inner is None]
+    return [name for name in shared if name in asked_in(evidence.settings)] or shared[:1]
+
+
+def _asked_slices(evidence: Evidence) -> dict[str, list[Slice]]:
+    return {by: [each for each in evidence.slices if each.by == by] for by in evidence.settings.by}
+
+
+def _within(first_name: str, pairs: list[tuple[Slice, Pairing]], names: list[str]) -> list[SliceComparison]:
+    compared = _compared(first_name, [pair for _, pair in pairs], names)
+    return [
+        SliceComparison(column=each.column, slice=each.value, n=each.size, **structs.asdict(own))
+        for ((each, _), _), own in zip(product(pairs, names), compared, strict=True)
+    ]
+
+
+def _compared(first_name: str, pairs: list[Pairing], names: list[str]) -> list[Comparison]:
+    """Each pair on each metric, corrected across the pairs."""
+    confidence = pairs[0].first.task.settings.level
     found = {}
     for name in names:
         models = [(model, _model(first, name), _model(other, name)) for model, first, other in pairs]
@@ -63,15 +99,6 @@ def _compared(first_name: str, pairs: list[tuple[str, Tally, Tally]], names: lis
             p_value = None if raw.p_value is None else next(adjusted)
             found[at, name] = _described(first_name, base, model, own, raw, shown[at], p_value)
     return [found[at, name] for at in range(len(pairs)) for name in names]
-
-
-def against_baseline(evidence: Evidence) -> list[Comparison]:
-    assert evidence.baseline is not None and evidence.inputs.baseline is not None
-    source = evidence.inputs.pred
-    name = source.name if source is not None and source.path and source.name != "-" else "model"
-    return compare_tallies(
-        evidence.inputs.baseline.name, evidence.baseline, {name: evidence.tally}, evidence.compared
-    )
 
 
 def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Tally]) -> str:
@@ -91,6 +118,19 @@ def summary(comparisons: list[Comparison], first: Tally, others: Mapping[str, Ta
         ]
         sentences.append(f"{name} against {own[0].first}: {'; '.join(filter(None, parts))}.")
     return " ".join(sentences)
+
+
+def left_open(compared: Sequence[SliceComparison], targets: Sequence[Target]) -> list[str]:
+    """What a pass does not prove of the slices in which the model was set against its baseline."""
+    relative = [each for each in targets if each.factor is not None]
+    judged = {(split_request(each.per)[0], each.metric) for each in relative if each.per}
+    left = [each for each in compared if (each.column, each.metric) not in judged]
+    if worse := list(dict.fromkeys((each.column, each.slice) for each in left if each.outcome == "worse")):
+        others = f", and in {plural(len(worse) - 1, 'more slice')}" * (len(worse) > 1)
+        return ["But the model is worse than the baseline where {} is {}{}.".format(*worse[0], others)]
+    if left and any(each.per is None for each in relative):
+        return [f"That holds on the whole, and was not judged for each {left[0].column}."]
+    return []
 
 
 def differences_for(target: Target, evidence: Evidence) -> list[tuple[str | None, Estimate]]:

@@ -196,7 +196,7 @@ class Record(Struct, kw_only=True):
     tallied: bool = False  # the rows were not kept
     asked: list[str] = []  # the metrics that were asked for by name
     shown: list[str] = []  # and the tables, with "checklist" among them
-    slice_comparisons: list[SliceComparison] = []  # of `compare` with `by`
+    slice_comparisons: list[SliceComparison] = []  # with `by`, and another model
 
     @property
     def units(self) -> str:

@@ -9,7 +9,7 @@ from tolok.common.parallel import in_parallel
 from tolok.core.design import Design, Partition
 from tolok.core.tuning import FEWEST_BLOCKS
 from tolok.stats import cautions
-from tolok.stats.bounds import Bounds, Fixed
+from tolok.stats.bounds import Bounds, Fixed, Proportion
 from tolok.stats.estimate import Estimate
 from tolok.stats.methods import Method
 from tolok.stats.widening import Crossed, FromBlocks, crossed_variance
@@ -35,7 +35,7 @@ def under_design(
     for point, ends, fine, own in zip(points, limits, finest, coarse, strict=True):
         assert point.value is not None
         parts = [
-            method if partition.kind == "groups" else _from_blocks(point.value, fine, method, partition, ends)
+            method if partition.kind == "groups" else _from_blocks(point, fine, method, partition, ends)
             for partition, method in zip(partitions, own, strict=True)
         ]
         is_fixed = isinstance(fine.uncertainty, Fixed)
@@ -43,7 +43,7 @@ def under_design(
     return found
 
 
-def _from_blocks(value: float, fine: Method, coarse: Method, blocks: Partition, limits: Bounds) -> Method:
+def _from_blocks(point: Estimate, fine: Method, coarse: Method, blocks: Partition, limits: Bounds) -> Method:
     """Scale the interval of the `fine` units to the variance between stretches of time, or between folds.
 
     These are too few for one more of them to be assumed, as is done for groups.
@@ -57,9 +57,7 @@ def _from_blocks(value: float, fine: Method, coarse: Method, blocks: Partition, 
     if blocks.kind == "folds":  # their models share training rows (Nadeau and Bengio, 2003)
         between *= 1 + count / (count - 1)
     effect = between / within if within > 0 else 0.0
-    # A count of bursts has itself as its variance, so the distance from a flawless value tells their number.
-    distance = min(value - limits[0], limits[1] - value)
-    bursts = distance * distance / between if blocks.kind == "time" and distance and between else math.inf
+    bursts = _bursts(point, fine, between, limits) if blocks.kind == "time" else math.inf
     return fine._replace(
         uncertainty=FromBlocks(fine.uncertainty, effect, max(1.0, count - 1), bursts),
         name="nadeau-bengio" if blocks.kind == "folds" else "time-blocks",
@@ -67,6 +65,14 @@ def _from_blocks(value: float, fine: Method, coarse: Method, blocks: Partition, 
         caution=cautions.of_blocks(blocks, effect) or fine.caution,
         standard_error=fine.standard_error and fine.standard_error * math.sqrt(max(1.0, effect)),
     )
+
+
+def _bursts(point: Estimate, fine: Method, variance: float, limits: Bounds) -> float:
+    """How many bursts of errors a metric that counts them rests on. Such a count is its own variance."""
+    assert point.value is not None and point.measure is not None
+    counts_errors = point.measure.metric.on_decisions or isinstance(fine.uncertainty, Proportion)
+    from_flawless = min(point.value - limits[0], limits[1] - point.value)
+    return from_flawless**2 / variance if counts_errors and variance else math.inf
 
 
 def _crossed(value: float, parts: list[Method], cells: Method, limits: Bounds) -> Method:

@@ -28,10 +28,7 @@ BY_RULE = {
 
 
 def headline(
-    verdict: Verdict,
-    judgements: Sequence[Judgement],
-    findings: Sequence[Finding],
-    behind: Collection[str],
+    verdict: Verdict, judgements: Sequence[Judgement], findings: Sequence[Finding], behind: Collection[str]
 ) -> str:
     """`behind` names the metrics whose value is worse than the baseline's."""
     if verdict == Verdict.INVALID:
@@ -76,9 +73,12 @@ def _failed(target: Target, estimate: Estimate, where: str, behind: Collection[s
         is_worse = _is_worse(target, value, measure.metric, behind)
         fault = "is worse than the baseline" if is_worse else "does not do well enough against the baseline"
         return f"The model {fault}{where}: it misses the target {target.text} by {gap}."
+    metric, is_past_zero = measure.metric, value < 0 if target.at_least else value > 0
     if measure.inner is not None:
         fault = f"does not do equally well for every {split_request(measure.by or '')[0]}"
-    elif measure.metric.better in ("higher" if target.at_least else "lower", "nearer zero"):
+    elif metric.better == "nearer zero" and is_past_zero and not metric.own:
+        fault = f"is too {'low' if target.at_least else 'high'} on average"
+    elif metric.better == ("higher" if target.at_least else "lower"):
         fault = family(measure.task.name).fault(measure)
     else:
         fault = "misses its target"

@@ -14,7 +14,6 @@ from tolok.tasks.rows.cases import ROW_OPTIONS
 from tolok.tasks.rows.repeats import repeats
 
 FAULTS = {
-    "bias": "is too high or too low on average",
     "interval_coverage": "gives prediction intervals that miss the truth too often",
     "interval_width": "gives prediction intervals that are too wide",
     "max_error": "makes an error that is too large",

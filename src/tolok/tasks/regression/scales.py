@@ -44,9 +44,11 @@ def _naive_errors(values: Floats, owner: Ints, season: int, series: Series, sour
     """The mean distance between values that are one season apart, for each series."""
     distances = np.abs(values[season:] - values[:-season])
     known = (owner[season:] == owner[:-season]) & np.isfinite(distances)
+    distances[~known] = 0
+    starts = np.flatnonzero(np.diff(owner[season:], prepend=-1))  # each series' values lie together
     counts, totals = (
-        np.bincount(owner[season:], each, series.test.max() + 1)
-        for each in (known, np.where(known, distances, 0))
+        np.bincount(owner[season:][starts], np.add.reduceat(each, starts, dtype=float), series.test.max() + 1)
+        for each in (known, distances)
     )
     if (short := counts[series.test] == 0).any():
         raise InputError(

@@ -11,6 +11,7 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.core.design import crossed
 from tolok.core.factors import group_columns
+from tolok.io.columns.cells import holds_lists
 from tolok.io.columns.date_parts import CYCLES, calendar
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import encode_keys
@@ -48,7 +49,7 @@ class Series(NamedTuple):
                 raise InputError(
                     f"{train.name} (--train) has no column {quoted(ours.name)} to tell its series apart."
                 )
-            codes.append(np.concatenate([each.codes for each in encode_keys(ours, train[name])]))
+            codes.append(_numbered(ours, train[name]))
         test, past = np.split(crossed(codes), [len(cases)])
         return cls(train, names, test, past, time_of(train, cases), bool(cases.task.settings.time_col))
 
@@ -84,14 +85,14 @@ class Series(NamedTuple):
         is_renamed = self.table.find(ours.name) is None
         return ours if is_renamed and _holds_dates(ours) and _holds_dates(past) else None
 
-    def in_order(self) -> Ints:
+    def in_order(self) -> Ints | slice:
         """The training rows by series, and within each by time."""
         if self.time is None:
             return np.argsort(self.train, kind="stable")
         times = _known_times(self.time)
         steps, later = np.diff(self.train), np.diff(times) > 0
         if ((steps > 0) | ((steps == 0) & later)).all():
-            return np.arange(len(times))
+            return slice(None)
         order = np.lexsort((times, self.train))
         if (again := (np.diff(self.train[order]) == 0) & (np.diff(times[order]) == 0)).any():
             raise InputError(
@@ -106,6 +107,24 @@ class Series(NamedTuple):
                     "the days of a month do. Add the dates, or name it with --time-col if it is the time."
                 )
         return order
+
+
+def _numbered(*columns: Column) -> Ints:
+    """The keys of all the columns in one numbering. A series' rows mostly lie together, and are read once."""
+    starts = list(map(_run_starts, columns))
+    coded = encode_keys(*(column.take(own) for column, own in zip(columns, starts, strict=True)))
+    lengths = (np.diff(own, append=len(column)) for column, own in zip(columns, starts, strict=True))
+    return np.concatenate([each.codes.repeat(own) for each, own in zip(coded, lengths, strict=True)])
+
+
+def _run_starts(column: Column) -> Ints:
+    values = column.values
+    if holds_lists(column) or values.dtype == object:
+        return np.arange(len(column))
+    differs = (
+        values[1:] != values[:-1] if isinstance(values, np.ndarray) else values[1:].ne_missing(values[:-1])
+    )
+    return np.flatnonzero(np.append(len(column) > 0, differs))
 
 
 def series_of(cases: RowCases, inputs: Inputs, source: Source) -> Series:
