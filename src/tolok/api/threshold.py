@@ -199,7 +199,7 @@ def _trade_off(found: ThresholdSearch) -> dict[str, Any]:
     table: dict[str, Any] = {"threshold": [rounded(cutoffs.thresholds, row) for row in at]}
     table |= {"found": tp[at], "missed": fn[at], "false_alarms": fp[at]}
     table |= {name: quotient(cutoffs.raw(name))[at] for name in names if name != "cost"}
-    if costs := cutoffs.task.costs:
+    if costs := cutoffs.task.settings.errors.costs:
         table["total_cost"] = costs[0] * fn[at] + costs[1] * fp[at]
     return table | {"chosen": at == found.chosen}
 

@@ -42,6 +42,12 @@ class Errors(Section, frozen=True):
     false_negative: Mistake = Mistake()
     false_positive: Mistake = Mistake()
 
+    @property
+    def costs(self) -> tuple[float, float] | None:
+        """The costs of a miss and of a false alarm, if both are known."""
+        miss, alarm = self.false_negative.cost, self.false_positive.cost
+        return None if miss is None or alarm is None else (miss, alarm)
+
 
 class TargetEntry(Section, frozen=True):
     """One condition of success."""

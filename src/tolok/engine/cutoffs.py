@@ -12,8 +12,8 @@ from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import one_each
 from tolok.core.tally import Tally
-from tolok.tasks.catalogue import family, measures, sweep
-from tolok.tasks.classification.task import Classification
+from tolok.core.task import Task
+from tolok.tasks.catalogue import as_binary, measures, sweep
 
 WITHOUT_NEGATIVES = ("precision", "recall", "fnr", "f1", "fbeta", "cost")
 
@@ -24,11 +24,10 @@ class Cutoffs:
 
     thresholds: Floats
     counts: Counts
-    task: Classification  # stands in for the real task, so that each formula is the classifier's own
+    task: Task  # stands in for the real task, so that each formula is the classifier's own
 
     @classmethod
     def of(cls, tally: Tally) -> "Cutoffs":
-        family("binary")
         thresholds, counts = sweep(tally)
         if not len(thresholds):
             raise InputError("There are no scores to choose a threshold from.")
@@ -36,13 +35,9 @@ class Cutoffs:
         nothing = (0.0, 0.0, counts.actual[0], tn[0] + counts.fp[0])
         columns = zip(nothing, counts._replace(tn=tn), strict=True)
         top = thresholds[0] + max(abs(thresholds[0]), 1e-3) * 1e-3
-        positive = tally.task.positive or "object"
-        rest = [name for name in tally.task.classes if name != positive]
-        classes = (rest[0] if len(rest) == 1 else f"not {positive}", positive)
-        task = Classification(
-            name="binary", settings=tally.task.settings, classes=classes, positive=positive, labelled=True
+        return cls(
+            np.append(top, thresholds), Counts(*(np.append(*pair) for pair in columns)), as_binary(tally.task)
         )
-        return cls(np.append(top, thresholds), Counts(*(np.append(*pair) for pair in columns)), task)
 
     @property
     def has_negatives(self) -> bool:

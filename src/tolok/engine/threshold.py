@@ -133,8 +133,12 @@ def _objective(evidence: Evidence, cutoffs: Cutoffs, targets: list[Target]) -> s
             f"{quoted(', '.join(asked))} cannot be tuned by a threshold. Give one --metric that depends "
             "on it, such as f1, fbeta@2, precision or cost, and put the others in --require."
         )
-    if asked or cutoffs.task.costs or len(targets) != 1:
-        return asked[0] if asked else "cost" if cutoffs.task.costs else "f1"
+    if asked:
+        return asked[0]
+    if evidence.settings.errors.costs:
+        return "cost"
+    if len(targets) != 1:
+        return "f1"
     return COUNTERPARTS.get(cutoffs.measure(targets[0].metric).metric.name, "recall")
 
 

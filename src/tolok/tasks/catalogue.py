@@ -127,6 +127,19 @@ def sweep(tally: Tally) -> tuple[Floats, Counts]:
     return own(tally)
 
 
+def as_binary(task: Task) -> Task:
+    """The choice between a task's positive class and all else, which a threshold makes."""
+    from tolok.tasks.classification.task import Classification
+
+    family("binary")
+    positive = task.positive or "object"
+    rest = [name for name in task.classes if name != positive]
+    classes = (rest[0] if len(rest) == 1 else f"not {positive}", positive)
+    return Classification(
+        name="binary", settings=task.settings, classes=classes, positive=positive, labelled=True
+    )
+
+
 def tasks_with(metric_name: MetricName) -> list[str]:
     register_all()
     return [task for task in FOLDERS if metric_name.lookup(task)]

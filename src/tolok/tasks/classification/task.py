@@ -64,8 +64,7 @@ class Classification(RowTask):
     @property
     def costs(self) -> tuple[float, float] | None:
         """The costs of a miss and of a false alarm."""
-        miss, alarm = self.settings.errors.false_negative.cost, self.settings.errors.false_positive.cost
-        return None if miss is None or alarm is None else (miss, alarm)
+        return self.settings.errors.costs
 
     def require_positive(self, subject: str) -> str:
         if self.positive is None:
