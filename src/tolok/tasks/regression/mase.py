@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.spread import PseudoObservation
@@ -21,28 +22,22 @@ def scaled_errors(cases: Predicted, season: int, by_series: bool) -> Sums:
     if cases.series is None or season not in cases.scales:
         if cases.view is not None:
             raise InputError(f"mase@{season} is scaled while the rows are read. Name it among the metrics.")
-        series, scale = np.zeros(len(cases), np.int32), np.full(len(cases), np.nan)  # a stand-in for the rows
+        series, scales = np.zeros(len(cases), np.int32), np.full(1, np.nan)  # a stand-in for the rows
     else:
-        series, scale = cases.series, cases.scales[season][cases.series]
+        series, scales = cases.series, cases.scales[season]
     weight = cases.weight
     if by_series:
         totals = np.bincount(series, weight)
-        weight = (1 / np.where(totals > 0, totals, 1))[series] * (1 if weight is None else weight)
+        weight = (1 / np.where(totals > 0, totals, 1)).take(series)
+        weight = weight if cases.weight is None else weight * cases.weight
 
-    def terms(rows: slice) -> Any:
+    def terms(rows: slice) -> Floats:
         with np.errstate(all="ignore"):
-            return (np.abs(np.subtract(cases.pred[rows], cases.truth[rows], dtype=np.float64)) / scale[rows])[
-                None
-            ]
+            error = np.subtract(cases.pred[rows], cases.truth[rows], dtype=np.float64)
+            return np.abs(error[None]) / scales.take(series[rows])
 
-    return sums_of(
-        ["loss"],
-        terms,
-        len(cases),
-        weight,
-        cases.unit,
-        cases.task.settings.intervals or cases.group is not None,
-    )
+    has_spread = cases.task.settings.intervals or cases.group is not None
+    return sums_of(["loss"], terms, len(cases), weight, cases.unit, has_spread)
 
 
 def _needs(tally: Tally, measure: BoundMetric) -> Sums:

@@ -7,6 +7,6 @@ from tolok.tasks.rows.cases import RowCases
 def repeats(cases: RowCases) -> list[Finding]:
     if not cases.attribute_names():
         return []
-    from tolok.tasks.rows.audits.context import repeated_rows  # which loads Polars
+    from tolok.tasks.rows.audits.features import repeated_rows  # which loads Polars
 
     return repeated_rows(cases)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,13 +27,18 @@ GLANCE = 5000  # rows
 LAST_PERIOD = 999_999  # a period such as 2024-01 is counted as 202401, and a date in seconds
 
 
-class Series(NamedTuple):
+@dataclass(frozen=True)
+class Series:
     table: Table  # the training data
     names: list[Column]  # the test set's columns that name them; none if there is only one
     test: Ints  # the series of each test row
     train: Ints  # and of each training row, in the same numbers
     time: Column | None  # of the training rows, if they have any
     is_declared: bool  # that time
+
+    @cached_property
+    def times(self) -> Floats | None:
+        return None if self.time is None else to_times(self.time)
 
     @classmethod
     def of(cls, cases: RowCases, inputs: Inputs, train: Table) -> Series:
@@ -63,7 +69,7 @@ class Series(NamedTuple):
         ours = self.time and self._time_of_test(cases, self.time)
         if self.time is None or ours is None:
             return False
-        now, before = to_times(ours), to_times(self.time)
+        now, before = to_times(ours), self.times
         if now is None or before is None:
             return False
         last = np.full(max(self.test.max(), self.train.max()) + 1, -np.inf)
@@ -89,7 +95,7 @@ class Series(NamedTuple):
         """The training rows by series, and within each by time."""
         if self.time is None:
             return np.argsort(self.train, kind="stable")
-        times = _known_times(self.time)
+        times = _known(self.times, self.time)
         steps, later = np.diff(self.train), np.diff(times) > 0
         if ((steps > 0) | ((steps == 0) & later)).all():
             return slice(None)
@@ -187,8 +193,7 @@ def _may_start_again(column: Column, times: Floats) -> bool:
     return folded(column.name) in CYCLES and times.max() <= 53
 
 
-def _known_times(column: Column) -> Floats:
-    times = to_times(column)
+def _known(times: Floats | None, column: Column) -> Floats:
     if times is None or np.isnan(times).any():
         row = 0 if times is None else int(np.isnan(times).argmax())
         raise InputError(

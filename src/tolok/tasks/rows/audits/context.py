@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
 
 from tolok.common.arrays import Array
@@ -17,24 +16,27 @@ from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.core.factors import group_columns
 from tolok.core.findings import Finding
-from tolok.core.review import SAMPLE, Context, Performance
+from tolok.core.review import Context, Performance
 from tolok.io.columns.keys import key_text
-from tolok.io.columns.numbers import kind_of
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.table import Column, Table, table_from_columns
-from tolok.tasks.rows.audits import copies, leaks
-from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared, duplicates, rarity_among, repeated
+from tolok.io.readers.table import Table, table_from_columns
+from tolok.tasks.rows.audits import leaks
+from tolok.tasks.rows.audits.features import (
+    alone,
+    own_duplicates,
+    own_features,
+    tells_rows_apart,
+    without_fresh_keys,
+)
+from tolok.tasks.rows.audits.overlap import OverlapSearch, Shared
 from tolok.tasks.rows.audits.sources import CounterpartRoles, RandomRows, batches
-from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, outcome_form, read_as
+from tolok.tasks.rows.audits.values import form_of, outcome_form
 from tolok.tasks.rows.audits.variables import describe, holds_dates
 from tolok.tasks.rows.cases import RowCases, RowTask
 from tolok.tasks.rows.series import series_of
 
-KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
 # A customer or a patient may honestly return in a later period. A case may not.
 CASE_NAME = re.compile(r"(sample|case|row|record|example|instance|image|img)[\W_]?id|[ug]uid", re.I)
-FEWEST_ORIGINALS = 10
-MOST_FEATURES = 20  # enough to tell rows apart, and a wide file is not read whole
 
 Reader = Callable[[Inputs, Settings, str], Any]
 Scorer = Callable[[Any], Performance | None]
@@ -56,14 +58,14 @@ def context_of(
     names = [roles.truth, roles.pred, *roles.scores, roles.id, *roles.groups.values(), *roles.features]
     wanted = [name for name in dict.fromkeys(names) if name]
     first.load(wanted)
-    own = _own_features(cases, [name for name in cases.attribute_names() if name not in roles.groups])
+    own = own_features(cases, [name for name in cases.attribute_names() if name not in roles.groups])
     shared = [
         Shared(column, name, form)
         for column in own
         if (name := first.find(column.name)) in roles.features and (form := form_of(column, first[name]))
     ]
-    content = [each for each in shared if _tells_rows_apart(task, each, first[each.name])]
-    content = _without_fresh_keys(task, content, first)
+    content = [each for each in shared if tells_rows_apart(task, each, first[each.name])]
+    content = without_fresh_keys(task, content, first)
     if task.has_classes and len(content) == 1 and holds_dates(content[0].ours):
         content = []  # two sites each have a row for every day
     if is_training and _continues_its_series(cases, source, inputs, roles):
@@ -87,8 +89,8 @@ def context_of(
     if not (task.has_classes or task.settings.time_col):
         found.findings = list(map(_with_advice_for_forecasts, found.findings))
     if not content:
-        found.findings += _own_duplicates(task, _alone(own), cases.view.rows.truth)
-    describe(found, task, cases, sample, roles, shared or _alone(own))
+        found.findings += own_duplicates(task, alone(own), cases.view.rows.truth)
+    describe(found, task, cases, sample, roles, shared or alone(own))
     if is_training:
         _leaks(found, cases, sample, roles, latest)
         _overfitting(found, cases, sample, roles, read, performance)
@@ -108,47 +110,6 @@ def _with_advice_for_forecasts(finding: Finding) -> Finding:
         return finding
     advice = f"{finding.advice} For a forecast of later periods, name the dates with --time-col instead."
     return dataclasses.replace(finding, advice=advice)
-
-
-def _own_features(cases: RowCases, names: list[str]) -> list[Column]:
-    tables = cases.view.rows.tables
-    names = [name for name in names if all(table.names.count(name) < 2 for table in tables)]
-    for table in tables:
-        table.load(name for name in names if name in table)
-    columns = [cases.attribute(name, "") for name in names]
-    return [column for column in columns if len(column) == len(cases)]
-
-
-def _tells_rows_apart(task: RowTask, shared: Shared, theirs: Column) -> bool:
-    """Row numbers, marks such as split = "train", and a category coded otherwise would hide every copy."""
-    sides = [read_as(column, shared.form, task) for column in (shared.ours, theirs)]
-    if any(map(counts_rows, sides)):
-        return False
-    here, there = hashed(sides[0][:: len(sides[0]) // SAMPLE + 1]), hashed(sides[1])
-    kinds = len(np.unique(here))
-    if kinds == 1 or (there == there[0]).all():
-        return False
-    return kinds > len(here) / 4 or copies.among(here, there).mean() > 0.5
-
-
-def _without_fresh_keys(task: RowTask, features: list[Shared], first: Table) -> list[Shared]:
-    """Leave out the features that are keys in disguise.
-
-    A copy under a new claim_no is still a copy, if the other columns tell the rows apart.
-    """
-
-    def is_fresh(each: Shared) -> bool:
-        return not copies.among(each.hashes(task, each.ours), each.hashes(task, first[each.name])).any()
-
-    rest = [each for each in features if not (KEY.fullmatch(each.name) and is_fresh(each))]
-    if len(rest) in (0, len(features)):
-        return features
-    hashes = pl.Series(_row_hashes(task, rest))
-    return rest if hashes.n_unique() > 0.9 * len(hashes) else features
-
-
-def _row_hashes(task: RowTask, features: list[Shared]) -> Array:
-    return combined((each.hashes(task, each.ours) for each in features), len(features[0].ours))
 
 
 def _keys(
@@ -172,44 +133,6 @@ def _case_names(features: list[Shared], first: Table) -> dict[str, Shared]:
         if CASE_NAME.fullmatch(each.name) and all(key_text(own, "").n_unique() == len(own) for own in sides):
             return {"id": Shared(each.ours, each.name)}
     return {}
-
-
-def _alone(columns: list[Column]) -> list[Shared]:
-    """Features that the other table has no name for."""
-    return [Shared(column, "", form) for column in columns if (form := form_of(column))]
-
-
-def repeated_rows(cases: RowCases) -> list[Finding]:
-    """Copies among the test rows, judged by their first few other columns."""
-    task, rows = cases.task, cases.view.rows
-    features = _alone(_own_features(cases, list(cases.attribute_names())[:MOST_FEATURES]))
-    if not features:
-        return []
-    hashes = pl.Series(_row_hashes(task, features))
-    kinds = hashes.n_unique()
-    if kinds == len(hashes):
-        return []
-    # Where most rows repeat, they may describe a few shops or categories. Then their outcomes still differ.
-    if FEWEST_ORIGINALS <= kinds <= len(hashes) / 2 and any(
-        kind_of(each.ours) == "fraction" for each in features
-    ):
-        outcomes = _alone([each for each in rows.columns if getattr(each.values, "ndim", 1) == 1])
-        if outcomes and pl.Series(_row_hashes(task, features + outcomes)).n_unique() == kinds:
-            return [
-                repeated(
-                    np.flatnonzero(~hashes.is_first_distinct().to_numpy()), hashes.to_numpy(), rows.truth
-                )
-            ]
-    return _own_duplicates(task, features, rows.truth)
-
-
-def _own_duplicates(task: RowTask, features: list[Shared], rows: Column) -> list[Finding]:
-    features = [each for each in features if _tells_rows_apart(task, each, each.ours)]
-    if not features:
-        return []
-    hashes = _row_hashes(task, features)
-    rarity = rarity_among(task, features, [each.ours for each in features])
-    return duplicates(copies.twins_of(hashes, hashes[:0]), rarity, rows)
 
 
 def _leaks(

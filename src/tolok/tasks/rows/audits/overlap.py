@@ -44,6 +44,8 @@ class OverlapSearch:
 
     def __init__(self, task: RowTask, features: list[Shared], keys: dict[str, Shared], rows: Column) -> None:
         """`keys` has those of truth, id, group 0, group 1... that both sides have. `rows` locates a row."""
+        if not features and "id" not in keys:  # the truth alone tells no row from another
+            keys = {role: each for role, each in keys.items() if role != "truth"}
         self.task, self.features, self.keys, self.rows = task, features, keys, rows
         self.numbering = Numbering.of(keys["id"].ours) if "id" in keys else None
         self.ours = self._hashes([each.ours for each in self._columns], len(rows))

@@ -17,7 +17,7 @@ from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 from tolok.tasks.rows.cases import RowTask
 
-Form = Literal["number", "text", "class"]
+Form = Literal["number", "date", "text", "class"]
 
 ROW_WORD = r"(?i)(row|line|idx|index|r)?[\W_]*"  # before a number, it names nothing
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -27,6 +27,8 @@ def form_of(*columns: Column) -> Form | None:
     """The form in which columns are compared. None if they cannot be set side by side."""
     if any(map(holds_lists, columns)) or len(set(map(_holds_times, columns))) > 1:
         return None
+    if all(map(_holds_dates, columns)):
+        return "date"
     try:
         if _holds_times(columns[0]) or any(kind_of(each) == "text" for each in columns):
             return "text"
@@ -48,10 +50,19 @@ def _holds_times(column: Column) -> bool:
     return kind.kind in "Mm" if isinstance(kind, np.dtype) else kind.is_temporal()
 
 
+def _holds_dates(column: Column) -> bool:
+    kind = column.values.dtype
+    return kind.kind == "M" if isinstance(kind, np.dtype) else kind.base_type() in (pl.Date, pl.Datetime)
+
+
 def read_as(column: Column, form: Form, task: RowTask) -> Floats | pl.Series:
     """Numbers with NaN for gaps, or text with ""."""
     if form == "number":
         return floats_with_gaps(column)
+    if form == "date":  # whole microseconds, which are hashed in full
+        return (np.asarray(column.values, "datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
+            1, "us"
+        )
     if form == "class" and (found := distinct(column, 100_000))[0] is not None:
         return pl.Series(task.class_names(found[1]), dtype=pl.String).gather(found[0])
     if "compared text" not in column.cache:  # several checks ask for it

@@ -68,7 +68,7 @@ def _feature(task: RowTask, column: Column, form: Form | None) -> Array | None:
     """A column as a variable. None for names and free text, of which no statistic can be taken."""
     if (form := form or form_of(column)) is None:
         return None
-    values = read_as(column, form, task)
+    values = read_as(column, "text" if form == "date" else form, task)  # a trend is no leak
     is_free = not isinstance(values, np.ndarray) and values.n_unique() > max(len(values) / 2, 20)
     return None if is_free else as_array(values)
 
