@@ -141,14 +141,16 @@ def small_sample_margin(size: PerSlice) -> PerSlice:
     return smaller(1.0, SMALL / size) ** 2
 
 
-def tail_inflation(share: PerSlice, unevenness: PerSlice, size: PerSlice) -> PerSlice:
+def tail_inflation(
+    share: PerSlice, unevenness: PerSlice, size: PerSlice, most: PerSlice = FURTHEST
+) -> PerSlice:
     """How many times the worst unit an unseen one is taken to be.
 
     `share` is the worst unit's part of the total, and `unevenness` the units' mean square over their
     squared mean. Both are large when the tail is heavy.
     """
     factor = STRETCH * share * unevenness * larger(unevenness, NORMAL) + small_sample_margin(size)
-    return smaller(FURTHEST, larger(1.0, factor))
+    return smaller(most, larger(1.0, factor))
 
 
 def worst_unit(sums: Sums, name: str) -> PerSlice:
@@ -159,15 +161,20 @@ def worst_unit(sums: Sums, name: str) -> PerSlice:
     return sums.mean(name) + excess * size_of(sums) / sums.weight
 
 
-@once_per_state
-def tail_inflation_of(sums: Sums, name: str) -> PerSlice:
+def tail_inflation_of(sums: Sums, name: str, most: PerSlice = FURTHEST) -> PerSlice:
     """The `tail_inflation` of a term that is never negative."""
+    return smaller(most, _unlimited_inflation(sums, name))
+
+
+@once_per_state
+def _unlimited_inflation(sums: Sums, name: str) -> PerSlice:
     mean, size = sums.mean(name), size_of(sums)
     with np.errstate(all="ignore"):
         unevenness = 1 + size * summed_squares(sums, about_mean(sums, name) / column(sums.total(name)))
         trusted = size if sums.by_unit is None else SMALL  # an unseen group may be larger as well as worse
-        return where(mean > 0, tail_inflation(worst_unit(sums, name) / mean / size, unevenness, trusted), 1.0)
+        share = worst_unit(sums, name) / mean / size
+        return where(mean > 0, tail_inflation(share, unevenness, trusted, np.inf), 1.0)
 
 
-def furthest(sums: Sums, name: str) -> PerSlice:
-    return worst_unit(sums, name) * tail_inflation_of(sums, name)
+def furthest(sums: Sums, name: str, most: PerSlice = FURTHEST) -> PerSlice:
+    return worst_unit(sums, name) * tail_inflation_of(sums, name, most)
