@@ -21,7 +21,8 @@ ERRORS = np.abs(PRED - TRUTH)
 def test_a_pass_on_a_loss_without_a_limit_states_its_cap(target):
     result = tolok.evaluate(TRUTH, PRED, require=target)
     cap = result.to_dict()["targets"][0]["cap"]
-    assert result.headline.endswith(f", counting errors up to {number(cap)}.")
+    caveat = "" if target.startswith(("mae", "bias")) else ", though a rare larger error could undo that"
+    assert result.headline.endswith(f", counting errors up to {number(cap)}{caveat}.")
     assert 0.9 * ERRORS.max() <= cap <= 5 * ERRORS.max()
     assert result.targets[0].guarantee == "heuristic"
 

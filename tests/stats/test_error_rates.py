@@ -49,3 +49,8 @@ def test_a_true_value_is_seldom_excluded(family, name, size):
 @pytest.mark.parametrize(("family", "name"), [("binary", "AUC 0.85"), ("regression", "normal errors")])
 def test_not_by_width_alone(family, name):
     assert rates(family, name, 1000)[:, 2].max() <= error_rates.MOST_WIDTH
+
+
+def test_a_tail_that_is_heavy_throughout_widens_rmse(monkeypatch):
+    monkeypatch.setitem(populations.ERRORS, "lognormal", lambda rng: rng.lognormal(0, 1.75, populations.ROWS))
+    assert rates("regression", "lognormal errors", 200)[1, 0] <= 0.1

@@ -18,6 +18,8 @@ def conditions(judgements: Sequence[Judgement]) -> str:
     proved = (ruling for each in judgements if each.target.rule == "prove" for ruling in each.rulings)
     if any(each.estimate.in_time for each in proved):
         clauses.append("in periods like the one tested")
+    if any(map(_hinges_on_cap, judgements)):
+        clauses.append("though a rare larger error could undo that")
     return "".join(f", {each}" for each in dict.fromkeys(clauses))
 
 
@@ -53,6 +55,13 @@ def _cap(judgement: Judgement) -> str | None:
         if estimate.in_groups
         else f"counting {loss}s up to {size}"
     )
+
+
+def _hinges_on_cap(judgement: Judgement) -> bool:
+    """Squared errors are so uneven that one beyond the cap can outweigh all that were seen."""
+    measure = judgement.deciding.estimate.measure
+    is_counted_up_to_cap = judgement.target.factor is None and _cap(judgement) is not None
+    return is_counted_up_to_cap and measure is not None and (measure.inner or measure).metric.squares
 
 
 def _classes(judgement: Judgement) -> str | None:

@@ -20,7 +20,7 @@ from tolok.core.spread import (
 )
 from tolok.core.states.sums import Sums
 from tolok.core.states.values import Values
-from tolok.core.tuning import LINKED
+from tolok.core.tuning import FURTHEST, LINKED
 from tolok.tasks.regression.cases import absolute_errors, errors, relative_errors
 
 LOSS: dict[str, Any] = {
@@ -37,21 +37,27 @@ def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
     return sums.peak("absolute")
 
 
-def unseen_error(sums: Sums, term: str, power: float) -> PerSlice:
+def unseen_error(sums: Sums) -> PerSlice:
     """How large an error the test set is taken to have missed.
 
     If no case has any error, one is taken to be as far off as always saying the mean.
     """
-    return _or(furthest(sums, term), larger(0.0, truth_variance(sums)) ** (power / 2))
+    return _or(furthest(sums, "absolute"), np.sqrt(larger(0.0, truth_variance(sums))))
+
+
+def unseen_square(sums: Sums) -> PerSlice:
+    """Likewise for the square of an error. It may lie further out where RMSE is far above MAE."""
+    with np.errstate(all="ignore"):
+        unevenness = np.divide(sums.mean("squared"), np.square(sums.mean("absolute")))
+    most = np.fmin(FURTHEST**2, np.fmax(FURTHEST, unevenness**2))
+    return _or(furthest(sums, "squared", most), larger(0.0, truth_variance(sums)))
 
 
 def _or(value: PerSlice, if_zero: PerSlice) -> PerSlice:
     return where(value == 0, if_zero, value)
 
 
-@metric(
-    "mae", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "absolute", 1)), **MEAN_LOSS
-)
+@metric("mae", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums)), **MEAN_LOSS)
 def mae(sums: Sums, measure: BoundMetric) -> Any:
     """The typical size of an error, in the target's own unit."""
     return sums.mean("absolute")
@@ -60,7 +66,7 @@ def mae(sums: Sums, measure: BoundMetric) -> Any:
 @metric(
     "mse",
     squares=True,
-    extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2)),
+    extreme=lambda sums, measure: PseudoObservation(0, unseen_square(sums)),
     **MEAN_LOSS | {"error_size": lambda sums, extreme, _: extreme**0.5},
 )
 def mse(sums: Sums, measure: BoundMetric) -> Any:
@@ -71,7 +77,7 @@ def mse(sums: Sums, measure: BoundMetric) -> Any:
 @metric(
     "rmse",
     squares=True,
-    extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums, "squared", 2) ** 0.5),
+    extreme=lambda sums, measure: PseudoObservation(0, unseen_square(sums) ** 0.5),
     power=2,
     **MEAN_LOSS,
 )
@@ -100,7 +106,7 @@ def _r2_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
         after = 1 - (size * (1 - value) + squared_error) / (size + squared_distance)
         return value + (size + 1) * (after - value)
 
-    error = unseen_error(sums, "squared", 2) / variance
+    error = unseen_square(sums) / variance
     low = with_row(error, error * _unexplained(sums, distance) * larger(0.0, 1 - LINKED / size))
     return PseudoObservation(smaller(low, value), with_row(0.0, outlier))
 
@@ -181,9 +187,7 @@ def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
         reach = (
             np.abs((sums.by_unit * about_mean(sums, "error")).sum(axis=1)).max() * size_of(sums) / sums.weight
         )
-    reach = where(
-        reach > 1e-9 * largest, reach * tail_inflation_of(sums, "absolute"), unseen_error(sums, "absolute", 1)
-    )
+    reach = where(reach > 1e-9 * largest, reach * tail_inflation_of(sums, "absolute"), unseen_error(sums))
     return PseudoObservation(mean - reach, mean + reach)
 
 
