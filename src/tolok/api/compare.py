@@ -15,9 +15,10 @@ from tolok.common.errors import InputError
 from tolok.common.forks import fork_safe
 from tolok.common.settings import Settings
 from tolok.engine.assess import assess
+from tolok.engine.baseline_threshold import require_baseline_threshold
 from tolok.engine.comparison import compare_slices, compare_tallies, summary
 from tolok.engine.gate.headline import cause
-from tolok.engine.gather import for_baseline, gather, require_baseline_threshold, shared_metrics
+from tolok.engine.gather import for_baseline, gather, shared_metrics
 from tolok.io.inputs import Inputs, ModelColumn, Source
 from tolok.io.readers.memory import collected_together
 from tolok.scale.choice import files_read

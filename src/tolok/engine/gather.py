@@ -17,9 +17,10 @@ from tolok.core.slices import slices_of
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in, slicings, targets_of
 from tolok.core.task import Task
+from tolok.engine.baseline_threshold import require_baseline_threshold
 from tolok.engine.designing import design_of
 from tolok.io.inputs import Inputs, ModelColumn, Source
-from tolok.tasks.catalogue import family, measures, read_cases
+from tolok.tasks.catalogue import measures, read_cases
 
 Rivals = Mapping[str, tuple[Source, Settings]]
 
@@ -106,45 +107,3 @@ def shared_metrics(tallies: list[Tally]) -> list[str]:
 def for_baseline(settings: Settings) -> Settings:
     """The settings that the model to beat is read with. The new model's threshold is not its own."""
     return structs.replace(settings, threshold=settings.baseline_threshold)
-
-
-def require_baseline_threshold(baseline: Tally, model: Tally, compared: list[str]) -> None:
-    """Refuse to cut the baseline's scores at a threshold that nobody chose.
-
-    Where the new model's threshold was chosen, no default may stand in for the baseline's.
-    """
-    settings, task = model.task.settings, baseline.task
-    given = settings.baseline_threshold
-    if given is not None:
-        if getattr(task, "probabilities", False) and not 0 <= given <= 1:
-            raise InputError(
-                f"The baseline's scores lie between 0 and 1, so a threshold of {given:g} gives every case one"
-                " label. Give the threshold that it is used at with --baseline-threshold."
-            )
-        return
-    cut = next((each for each in measures(model.task, compared) if each.metric.on_decisions), None)
-    if cut is None or task.has_decisions:
-        return
-    if settings.threshold is not None:
-        why = f"--threshold {settings.threshold:g} is the new model's, and the baseline has only scores"
-    elif task.threshold is None:
-        if getattr(task, "labelled", False):  # the highest of several scores decides
-            return
-        why = "The baseline has only scores, which are not probabilities"
-    elif _flags_nothing(baseline, task.threshold):
-        why = f"The baseline has only scores, and none reaches the default of {task.threshold:g}"
-    else:
-        return
-    raise InputError(
-        f"{cut} depends on the threshold. {why}. "
-        "Give the threshold that it is used at with --baseline-threshold."
-    )
-
-
-def _flags_nothing(tally: Tally, threshold: float) -> bool:
-    """Whether a model's scores differ, and yet all lie below the threshold."""
-    sweep = family(tally.task.name).sweep
-    if sweep is None or tally.task.name == "multilabel":
-        return False
-    scores = sweep(tally)[0]
-    return len(scores) > 1 and bool(scores[0] < threshold)
