@@ -1,5 +1,6 @@
 """Estimate, judge, audit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
 
@@ -45,20 +46,26 @@ def assess(evidence: Evidence) -> Assessment:
 
         assessment.comparisons, assessment.slice_comparisons = against_baseline(evidence)
     if evidence.settings.find_slices:
-        from tolok.engine.slice_search import weak_slices
+        from tolok.engine.slice_search import add_weak_slices
 
-        weak_slices(assessment)
+        add_weak_slices(assessment)
     if judgements:
-        invalid = any(finding.invalidates for finding in assessment.findings)
-        assessment.verdict = Verdict.INVALID if invalid else worst(each.status for each in judgements)
-        behind = [each.metric for each in assessment.comparisons if _is_behind(each, asked.get(each.metric))]
-        assessment.headline = headline(assessment.verdict, judgements, assessment.findings, behind)
+        _decide(assessment, asked)
+    return assessment
+
+
+def _decide(assessment: Assessment, asked: Mapping[str, BoundMetric]) -> None:
+    """Add the verdict, and its sentence."""
+    judgements, findings = assessment.targets, assessment.findings
+    is_invalid = any(each.invalidates for each in findings)
+    assessment.verdict = Verdict.INVALID if is_invalid else worst(each.status for each in judgements)
+    behind = [each.metric for each in assessment.comparisons if _is_behind(each, asked.get(each.metric))]
+    sentences = [headline(assessment.verdict, judgements, findings, behind)]
     if assessment.verdict == Verdict.PASS and assessment.slice_comparisons:
         from tolok.engine.comparison import left_open
 
-        limits = left_open(assessment.slice_comparisons, evidence.targets)
-        assessment.headline = " ".join([assessment.headline or "", *limits])
-    return assessment
+        sentences += left_open(assessment.slice_comparisons, assessment.evidence.targets)
+    assessment.headline = " ".join(sentences)
 
 
 def _is_behind(compared: Comparison, measure: BoundMetric | None) -> bool:

@@ -1,7 +1,6 @@
 """Label metrics at every threshold at once, for any task that can sweep one."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric
 from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, Counts
-from tolok.core.states.outcomes import one_each
+from tolok.core.states.outcomes import Ratio, one_each
 from tolok.core.tally import Tally
 from tolok.core.task import Task
 from tolok.tasks.catalogue import as_binary, measures, sweep
@@ -44,24 +43,18 @@ class Cutoffs:
         return not np.isnan(self.counts.tn[0])
 
     def depends_on_threshold(self, name: str) -> bool:
-        metric_name = MetricName.parse(name)
-        found = metric_name.lookup("binary")
-        if (
-            metric_name.contrast
-            or found is None
-            or not metric_name.fits("binary")
-            or found[0].own
-            or not found[0].on_decisions
-        ):
+        parsed = MetricName.parse(name)
+        found = parsed.lookup("binary")
+        if found is None or parsed.contrast or not parsed.fits("binary"):
             return False
-        return self.has_negatives or (
-            found[0].name in WITHOUT_NEGATIVES and not found[1] and not metric_name.label
-        )
+        metric, average = found
+        needs_negatives = metric.name not in WITHOUT_NEGATIVES or average or parsed.label
+        return metric.on_decisions and not metric.own and (self.has_negatives or not needs_negatives)
 
     def measure(self, name: str) -> BoundMetric:
         return measures(self.task, [name])[0]
 
-    def raw(self, name: str) -> Any:
+    def raw(self, name: str) -> Ratio | Floats:
         """The metric at each threshold, as its formula returns it."""
         tp, fp, fn, tn = self.counts
         if not self.has_negatives:  # any count will do that keeps the total, and so the order of costs, fixed

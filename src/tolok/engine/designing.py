@@ -48,10 +48,8 @@ def errors_of(models: Sequence[Cases]) -> CaseErrors:
 
 def beyond_groups(design: Design | None) -> Design | None:
     """None for a design that is only the one declared kind of group, which the states have already."""
-    is_plain = design is not None and [(each.kind, each.is_declared) for each in design.levels] == [
-        ("groups", True)
-    ]
-    return None if is_plain else design
+    factors = [(each.kind, each.is_declared) for each in design.levels] if design else []
+    return None if factors == [("groups", True)] else design
 
 
 def describe(design: Design | None, suspects: Mapping[Factor, Floats], evidence: Evidence) -> None:

@@ -40,8 +40,8 @@ class Candidate:
     shortfall: float  # how much worse than overall, in half-widths of its interval
 
 
-def weak_slices(assessment: Assessment) -> None:
-    """Add the weak slices to the record, each with a finding."""
+def add_weak_slices(assessment: Assessment) -> None:
+    """Add the weak slices to the assessment, each with a finding."""
     evidence = assessment.evidence
     if not evidence.settings.intervals:
         raise InputError("--find-slices judges intervals, so it cannot be used with --no-intervals.")
@@ -132,10 +132,9 @@ def _cut(
                 continue
             tally = slice_of(within, rows[members])
             seen = point_estimate(measure, measure.state(tally)).value
-            if (
-                seen is not None
-                and (gap := measure.metric.badness(seen) - measure.metric.badness(overall.value)) > 0
-            ):
+            if seen is None:
+                continue
+            if (gap := measure.metric.badness(seen) - measure.metric.badness(overall.value)) > 0:
                 estimate = estimate_all(tally, [measure], siblings=len(columns))[measure.text]
                 reach = min(abs(seen - bound) or np.inf for bound in estimate.interval)
                 yield Candidate((*conditions, (name, value)), rows[members], estimate, gap / reach)

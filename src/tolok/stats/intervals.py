@@ -56,7 +56,7 @@ def _as_ordered(tally: Tally, measures: Sequence[BoundMetric], siblings: int) ->
     with np.errstate(all="ignore"):
         states = [each.state(tally) for each in measures]
         raws = [each.raw(state) for each, state in zip(measures, states, strict=True)]
-        found = {each[0].text: _point(*each) for each in zip(measures, states, raws, strict=True)}
+        found = {point.name: point for point in map(_point, measures, states, raws)}
         if not settings.intervals:
             return found
         alike: dict[Design | None, list[int]] = {}
@@ -103,9 +103,8 @@ def _methods(
         measure, value = point.measure, point.value
         assert measure is not None and value is not None
         state = measure.state(tally)
-        if method := without_resampling(
-            value, measure, tally, state, raws[at] if raws else measure.raw(state)
-        ):
+        raw = raws[at] if raws else measure.raw(state)
+        if method := without_resampling(value, measure, tally, state, raw):
             found[measure.text] = method
         else:
             waiting.setdefault(id(state), []).append((measure, value))

@@ -186,9 +186,8 @@ def _moments(value: float, factor: float, first: Model, other: Model, pair: Pair
         if after.resampled:
             seen = abs(value) + RESAMPLED_REACH * math.sqrt(size * variance)
         else:
-            seen = max(abs(value + size * end) for end in (change.lowest, change.highest)) * (
-                1 + FEW_PAIRS / size + SQUARED_PAIRS * metric.squares
-            )
+            largest = max(abs(value + size * end) for end in (change.lowest, change.highest))
+            seen = largest * (1 + FEW_PAIRS / size + SQUARED_PAIRS * metric.squares)
         scale = ends[1] - ends[0] if math.isfinite(ends[1] - ends[0]) else abs(_value(first)) or 1.0
         reach = max(seen, small_sample_margin(size) * scale / 2)
         ends = PseudoObservation(max(limits[0], -reach), min(limits[1], reach))

@@ -76,9 +76,8 @@ def _by_formula(*models: Model) -> list[Spread] | None:
     found = []
     for measure, tally in models:
         state = measure.state(tally)
-        if isinstance(state, Outcomes) and not (
-            measure.metric.influence or isinstance(measure.raw(state), Ratio)
-        ):
+        has_slope = measure.metric.influence or not isinstance(state, Outcomes)
+        if not (has_slope or isinstance(measure.raw(state), Ratio)):
             return None
         if tally.cases is not None:
             state = measure.state(tally.state(by_unit))

@@ -25,9 +25,8 @@ def proportion_sizes(target: float, expected: float | None, confidence: float) -
     minimum = max(1, math.ceil(math.log(tail) / math.log(target) - 1e-9)) if target > 0 else 1
     if expected is None or expected <= target:
         return minimum, None
-    spread = -ndtri(tail) * math.sqrt(target * (1 - target)) + ndtri(POWER) * math.sqrt(
-        expected * (1 - expected)
-    )
+    at_target, at_expected = (math.sqrt(each * (1 - each)) for each in (target, expected))
+    spread = ndtri(POWER) * at_expected - ndtri(tail) * at_target
     rough = (spread / (expected - target)) ** 2
     if rough > LARGEST:
         return minimum, None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from tolok.common.elementwise import PerSlice, where
 from tolok.core.tuning import BURSTS
@@ -105,20 +105,30 @@ def crossed_variance(of_cells: float, *of_factors: float) -> float:
     return largest + sum(each - of_cells for each in others if each > of_cells)
 
 
-def limits_of(known: Any) -> Bounds:
+@runtime_checkable
+class GrowsByParts(Protocol):
+    """An interval that is made from others, and narrows as they do."""
+
+    @property
+    def parts(self) -> tuple[Uncertainty, ...]: ...
+
+    def grown(self, factor: float, value: float) -> Uncertainty: ...
+
+
+def limits_of(known: Uncertainty | None) -> Bounds:
     """The range of the value that an uncertainty is about."""
     return limits_of(known.inner) if isinstance(known, FromBlocks) else getattr(known, "range", (0.0, 1.0))
 
 
 def can_grow(known: Uncertainty | None) -> bool:
     """Whether it is known how the interval narrows as the test set grows."""
-    if hasattr(known, "grown") and hasattr(known, "parts"):
-        return all(map(can_grow, known.parts))  # type: ignore[union-attr]
+    if isinstance(known, GrowsByParts):
+        return all(map(can_grow, known.parts))
     if isinstance(known, Moments):  # unless there are too few units to show how large an error can be
         return all(map(math.isfinite, known.extremes))
     return can_grow(known.inner) if isinstance(known, FromBlocks) else isinstance(known, Proportion)
 
 
 def grown(known: Any, factor: float, value: float) -> Any:
-    """The uncertainty of a test set `factor` times the size that gave `value`."""
+    """The uncertainty of a test set `factor` times the size that gave `value`, for one that `can_grow`."""
     return known.grown(factor, value)

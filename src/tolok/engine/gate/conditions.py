@@ -38,12 +38,9 @@ def _cap(judgement: Judgement) -> str | None:
         return (
             f"if no {unit} differs from the baseline by much more than those seen" if goes_by_seen else None
         )
-    if (
-        target.factor is None
-        and not measure.inner
-        and math.isfinite(measure.metric.range[not target.at_least])
-    ):
-        return None  # larger errors would only help
+    larger_errors_help = math.isfinite(measure.metric.range[not target.at_least])
+    if larger_errors_help and target.factor is None and not measure.inner:
+        return None
     loss = measure.task.loss
     one = f"{'an' if loss[0] in 'aeiou' else 'a'} {loss}"
     size = amount(min(caps), (measure.inner or measure).metric.name == "mape")

@@ -42,10 +42,8 @@ def eased(before: PastCheck, now: PastCheck) -> Iterator[Finding]:
 
 
 def _described(goal: Goal) -> str:
-    per, rule = (
-        f" per {goal.per}" if goal.per else "",
-        "" if goal.rule == "prove" else f" by rule {goal.rule}",
-    )
+    per = f" per {goal.per}" if goal.per else ""
+    rule = "" if goal.rule == "prove" else f" by rule {goal.rule}"
     return f"{goal.require}{per}{rule}"
 
 
@@ -79,11 +77,11 @@ def models_judged(runs: Sequence[PastCheck]) -> int:
 
 def tries_used(runs: Sequence[PastCheck]) -> set[tuple[str | None, str | None]]:
     """The test set and the predictions of each try on the last run's cases, or on those they grew from."""
-    sizes = {runs[-1].test_set}
+    versions = {runs[-1].test_set}
     for each in reversed(runs):
-        if each.test_set in sizes and each.grown_from:
-            sizes.add(each.grown_from)
-    return {(each.test_set, each.predictions) for each in runs if each.test_set in sizes}
+        if each.test_set in versions and each.grown_from:
+            versions.add(each.grown_from)
+    return {(each.test_set, each.predictions) for each in runs if each.test_set in versions}
 
 
 def tries(runs: Sequence[PastCheck]) -> list[Finding]:

@@ -1,6 +1,6 @@
 """Errors that are counted only up to a size that the team declares, which makes their mean a bounded one."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,11 +27,8 @@ def capped_errors(cases: Predicted, kind: str, cap: float, starts: Ints | None =
     return capped_sums(cases, losses, starts)
 
 
-def _needs(kind: str) -> Any:
-    def needs(tally: Tally, measure: BoundMetric) -> Sums:
-        return tally.state(capped_errors, kind, measure.parameter)
-
-    return needs
+def _needs(kind: str) -> Callable[[Tally, BoundMetric], Sums]:
+    return lambda tally, measure: tally.state(capped_errors, kind, measure.parameter)
 
 
 capped("mae", TASKS, _needs("absolute"), "The typical size of an error", example=50)

@@ -142,10 +142,8 @@ def joint_moments(cases: Predicted) -> JointMoments:
     """Sum the truth and the predictions together, with their tails drawn in so that no single row decides."""
 
     def terms(rows: slice) -> Floats:
-        values, both = (
-            np.empty((len(JOINT_TERMS), rows.stop - rows.start)),
-            (cases.truth[rows], cases.pred[rows]),
-        )
+        values = np.empty((len(JOINT_TERMS), rows.stop - rows.start))
+        both = cases.truth[rows], cases.pred[rows]
         x, y = np.arcsinh(both, out=values[:2], dtype=np.float64)
         values[2], values[3], values[4] = x * x, y * y, x * y
         sizes = np.abs(both, out=values[5:7])

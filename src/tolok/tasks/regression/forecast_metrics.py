@@ -93,7 +93,7 @@ def _wape_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
         "error_size": lambda sums, extreme, _: extreme * sums.mean("scale"),
     },
 )
-def wape(sums: Sums, measure: BoundMetric) -> Any:
+def wape(sums: Sums, measure: BoundMetric) -> PerSlice:
     """All the errors as a share of all the true values, so that small ones do not dominate as in MAPE."""
     return sums.total("loss") / sums.total("scale")
 
@@ -105,7 +105,7 @@ def wape(sums: Sums, measure: BoundMetric) -> Any:
     term="loss",
     **MEAN_LOSS | {"needs": _needs("smape"), "range": (0.0, 2.0), "error_size": None},
 )
-def smape(sums: Sums, measure: BoundMetric) -> Any:
+def smape(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The typical error as a share of the mean of truth and prediction. Two zeros count as no error."""
     return sums.mean("loss")
 
@@ -118,7 +118,7 @@ def smape(sums: Sums, measure: BoundMetric) -> Any:
     extreme=lambda sums, _: PseudoObservation(0, unseen_loss(sums) ** 0.5),
     **MEAN_LOSS | {"needs": _needs("msle"), "undefined": "some truth or prediction is -1 or less"},
 )
-def rmsle(sums: Sums, measure: BoundMetric) -> Any:
+def rmsle(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The RMSE of log(1 + value), which weighs an error by its ratio to the truth."""
     return np.sqrt(sums.mean("loss"))
 
@@ -143,7 +143,7 @@ def _pinball_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
         "error_size": lambda sums, extreme, measure: extreme / _cost_of_error(measure),
     },
 )
-def pinball(sums: Sums, measure: BoundMetric) -> Any:
+def pinball(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The loss of a forecast of this quantile: a shortfall counts by it, and an excess by the rest."""
     return sums.mean("loss")
 
@@ -163,22 +163,22 @@ SHARE: dict[str, Any] = {
 }
 
 
+def _refuse_percent(measure: BoundMetric) -> BoundMetric:
+    if MetricName.parse(measure.text).is_percent:
+        raise InputError(f"{measure} takes an error in the target's own unit, and no percentage.")
+    return measure
+
+
 @metric(
     "within",
     needs=lambda tally, measure: tally.state(near_enough, measure.parameter),
     parameter=Parameter("error", "the largest error that will do", 5, True, most=1e50, takes_zero=True),
-    bind=lambda measure: _refuse_percent(measure),
+    bind=_refuse_percent,
     **SHARE,
 )
 def within(hits: Values, measure: BoundMetric) -> Ratio:
     """The share of the errors that are no larger than this, in the target's own unit."""
     return hits.mean()
-
-
-def _refuse_percent(measure: BoundMetric) -> BoundMetric:
-    if MetricName.parse(measure.text).is_percent:
-        raise InputError(f"{measure} takes an error in the target's own unit, and no percentage.")
-    return measure
 
 
 def _require_bounds(measure: BoundMetric) -> BoundMetric:
@@ -223,6 +223,6 @@ def interval_coverage(hits: Values, measure: BoundMetric) -> Ratio:
     extreme=lambda sums, _: PseudoObservation(0, unseen_loss(sums, math.inf)),
     **MEAN_LOSS | {"needs": lambda tally, measure: tally.state(interval_widths), "error_size": None},
 )
-def interval_width(sums: Sums, measure: BoundMetric) -> Any:
+def interval_width(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The mean width of the prediction intervals. A wide interval covers anything, so limit both."""
     return sums.mean("loss")

@@ -1,11 +1,11 @@
 """MASE: each series' error over that of the seasonal naive forecast in its training data."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Floats
+from tolok.common.elementwise import PerSlice
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.spread import PseudoObservation
@@ -58,6 +58,6 @@ def _needs(tally: Tally, measure: BoundMetric) -> Sums:
     **MEAN_LOSS
     | {"needs": _needs, "undefined": "in some series, the seasonal naive forecast never errs in training"},
 )
-def mase(sums: Sums, measure: BoundMetric) -> Any:
+def mase(sums: Sums, measure: BoundMetric) -> PerSlice:
     """Each series' MAE over that of repeating the last season in --train, averaged: below 1 beats that."""
     return sums.mean("loss")

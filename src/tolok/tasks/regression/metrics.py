@@ -33,10 +33,6 @@ LOSS: dict[str, Any] = {
 MEAN_LOSS = LOSS | {"paired_test": "t", "error_size": lambda sums, extreme, _: extreme}
 
 
-def worst_error(sums: Sums, measure: BoundMetric) -> PerSlice:
-    return sums.peak("absolute")
-
-
 def unseen_error(sums: Sums) -> PerSlice:
     """How large an error the test set is taken to have missed.
 
@@ -58,7 +54,7 @@ def _or(value: PerSlice, if_zero: PerSlice) -> PerSlice:
 
 
 @metric("mae", extreme=lambda sums, measure: PseudoObservation(0, unseen_error(sums)), **MEAN_LOSS)
-def mae(sums: Sums, measure: BoundMetric) -> Any:
+def mae(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The typical size of an error, in the target's own unit."""
     return sums.mean("absolute")
 
@@ -69,7 +65,7 @@ def mae(sums: Sums, measure: BoundMetric) -> Any:
     extreme=lambda sums, measure: PseudoObservation(0, unseen_square(sums)),
     **MEAN_LOSS | {"error_size": lambda sums, extreme, _: extreme**0.5},
 )
-def mse(sums: Sums, measure: BoundMetric) -> Any:
+def mse(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The mean of the squared errors, in which large errors weigh the most."""
     return sums.mean("squared")
 
@@ -81,12 +77,12 @@ def mse(sums: Sums, measure: BoundMetric) -> Any:
     power=2,
     **MEAN_LOSS,
 )
-def rmse(sums: Sums, measure: BoundMetric) -> Any:
+def rmse(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The size of an error in the target's own unit, with large errors weighing the most."""
     return np.sqrt(mse(sums, measure))
 
 
-def truth_variance(sums: Sums) -> Any:
+def truth_variance(sums: Sums) -> PerSlice:
     variance = sums.mean("offset_squared") - sums.mean("offset") ** 2
     return where(variance > 1e-15 * sums.mean("offset_squared"), variance, np.nan)
 
@@ -94,13 +90,11 @@ def truth_variance(sums: Sums) -> Any:
 def _r2_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     """An unseen error lowers R², and an unseen outlier of the truth that is predicted well raises it."""
     variance, size, value = truth_variance(sums), size_of(sums), r2(sums, measure)
-    distance = about_mean(sums, "offset_squared") - 2 * column(sums.mean("offset")) * about_mean(
-        sums, "offset"
-    )
+    mean = column(sums.mean("offset"))
+    distance = about_mean(sums, "offset_squared") - 2 * mean * about_mean(sums, "offset")
     kurtosis = 1 + size * summed_squares(sums, distance / column(variance * sums.weight))
-    outlier = smaller(
-        kurtosis**2, np.sqrt(size * kurtosis)
-    )  # about the largest squared distance, in variances
+    # About the largest squared distance, in variances.
+    outlier = smaller(kurtosis**2, np.sqrt(size * kurtosis))
 
     def with_row(squared_error: PerSlice, squared_distance: PerSlice) -> PerSlice:
         after = 1 - (size * (1 - value) + squared_error) / (size + squared_distance)
@@ -121,9 +115,8 @@ def _unexplained(sums: Sums, distance: Floats) -> PerSlice:
     scale = column(worst * sums.weight)
     error, distance = about_mean(sums, "squared") / scale, distance / scale
     covariance = (summed_squares(sums, error + distance) - summed_squares(sums, error - distance)) / 4
-    share = truth_variance(sums) / worst + np.divide(covariance, summed_squares(sums, error)) * (
-        1 - sums.mean("squared") / worst
-    )
+    slope = np.divide(covariance, summed_squares(sums, error))
+    share = truth_variance(sums) / worst + slope * (1 - sums.mean("squared") / worst)
     return where(share > 0, smaller(share, 1.0), 0.0)
 
 
@@ -140,7 +133,7 @@ def _r2_error_size(sums: Sums, extreme: PerSlice, measure: BoundMetric) -> PerSl
     **LOSS
     | {"better": "higher", "range": (-math.inf, 1.0), "undefined": "the truth is the same in every row"},
 )
-def r2(sums: Sums, measure: BoundMetric) -> Any:
+def r2(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The share of the truth's variation that the model explains: 1 is perfect, 0 is guessing the mean."""
     return 1 - mse(sums, measure) / truth_variance(sums)
 
@@ -159,7 +152,7 @@ def _why_no_mape(sums: Sums, measure: BoundMetric) -> str:
     extreme=lambda sums, measure: PseudoObservation(0, _or(furthest(sums, "relative"), 1.0)),
     **MEAN_LOSS | {"needs": lambda tally, measure: tally.state(relative_errors), "undefined": _why_no_mape},
 )
-def mape(sums: Sums, measure: BoundMetric) -> Any:
+def mape(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The typical size of an error as a share of the true value."""
     return np.where(sums.peak("zero") > 0, np.nan, sums.mean("relative"))
 
@@ -167,15 +160,15 @@ def mape(sums: Sums, measure: BoundMetric) -> Any:
 @metric(
     "median_ae", interval="quantile", **LOSS | {"needs": lambda tally, measure: tally.state(absolute_errors)}
 )
-def median_ae(values: Values, measure: BoundMetric) -> Any:
+def median_ae(values: Values, measure: BoundMetric) -> PerSlice:
     """Half of the errors are smaller than this, however wild the others are."""
     return values.quantile(0.5)
 
 
 @metric("max_error", interval="maximum", **LOSS)
-def max_error(sums: Sums, measure: BoundMetric) -> Any:
+def max_error(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The largest error of any case."""
-    return worst_error(sums, measure)
+    return sums.peak("absolute")
 
 
 def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
@@ -184,9 +177,8 @@ def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
     if sums.by_unit is None:
         reach = larger(above - mean, where(largest > above, largest + mean, 0))
     else:
-        reach = (
-            np.abs((sums.by_unit * about_mean(sums, "error")).sum(axis=1)).max() * size_of(sums) / sums.weight
-        )
+        deviations = (sums.by_unit * about_mean(sums, "error")).sum(axis=1)
+        reach = np.abs(deviations).max() * size_of(sums) / sums.weight
     reach = where(reach > 1e-9 * largest, reach * tail_inflation_of(sums, "absolute"), unseen_error(sums))
     return PseudoObservation(mean - reach, mean + reach)
 
@@ -194,6 +186,6 @@ def _bias_extremes(sums: Sums, measure: BoundMetric) -> PseudoObservation:
 @metric(
     "bias", extreme=_bias_extremes, **MEAN_LOSS | {"better": "nearer zero", "range": (-math.inf, math.inf)}
 )
-def bias(sums: Sums, measure: BoundMetric) -> Any:
+def bias(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The mean of prediction minus truth: above 0 the model overshoots, below 0 it undershoots."""
     return sums.mean("error")

@@ -51,10 +51,8 @@ class LeftOut:
 
     def is_sound(self) -> bool:
         """Whether numbers that came from a file agree with each other."""
-        size, counts = (
-            self.unlabelled + self.ignored,
-            [each for each in self.by.values() if each is not None],
-        )
+        size = self.unlabelled + self.ignored
+        counts = [each for each in self.by.values() if each is not None]
         return min(self.unlabelled, self.ignored) >= 0 and all(
             sum(each.values()) == size and all(isinstance(value, str) for value in each) for each in counts
         )

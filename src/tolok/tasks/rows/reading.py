@@ -19,8 +19,7 @@ from tolok.tasks.rows.left_out import LeftOut, NothingLabelled, leaves_rows_out,
 from tolok.tasks.rows.model_columns import are_points, refuse_same_column
 from tolok.tasks.rows.roles import Roles
 from tolok.tasks.rows.stacked import refuse_mixed_splits, refuse_stacked_runs
-from tolok.tasks.rows.unpacking import unpacked, with_numbered_labels, without_one_hot
-from tolok.tasks.rows.wrapped import with_bare_values
+from tolok.tasks.rows.unpacking import unpacked, with_bare_values, with_numbered_labels, without_one_hot
 
 ROLES = ("truth", "pred", "score", "weight", "id")
 
@@ -162,23 +161,16 @@ def _from_tables(
     notes = [note for table in tables.values() for note in table.notes]
     for role, source in (("truth", inputs.truth), ("pred", inputs.pred)):
         # A frame in which no column has a role is a matrix: a column per class.
-        if (
-            apart
-            and role in tables
-            and source
-            and source.path is None
-            and not names.fill(role)
-            and not (role == "pred" and names.ids)
-        ):
+        has_role = names.fill(role) or (role == "pred" and names.ids)
+        if apart and role in tables and source and source.path is None and not has_role:
             given[role] = _column(source)
     if "truth" not in given and names.truth is None:
         raise names.no_truth(first, None if given.keys() & {"pred", "score"} else last)
     for table in tables.values():
         wanted = [*names.all(), settings.weight_col, *settings.factor_columns, *settings.by, *rivals]
         if settings.intervals and not settings.independent and not borrowed:
-            wanted += [name for name in table.names if suspect_named(name) and table.names.count(name) == 1][
-                :MOST_SUSPECTS
-            ]
+            suspects = [name for name in table.names if suspect_named(name) and table.names.count(name) == 1]
+            wanted += suspects[:MOST_SUSPECTS]
         table.load([found for name in wanted if name and (found := table.find(name))])
     _refuse_one_column_in_two_roles(inputs, first, last, names, given)
     rows = Rows(

@@ -61,11 +61,8 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
             continue
         order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
         codes = _by_run(truth, order, count)
-        if (
-            plain(name).startswith(REPEATS)
-            and not settings.independent
-            and _names_cases(table, truth, order, count)
-        ):
+        may_be_pooled = plain(name).startswith(REPEATS) and not settings.independent
+        if may_be_pooled and _names_cases(table, truth, order, count):
             continue
         is_reshuffled = plain(name).startswith("repe") and _are_alike(codes)  # as by each repeat's folds
         if is_reshuffled or ((codes == codes[0]).all() and _is_irregular(codes[0])):

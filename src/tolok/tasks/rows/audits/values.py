@@ -27,7 +27,7 @@ def form_of(*columns: Column) -> Form | None:
     """The form in which columns are compared. None if they cannot be set side by side."""
     if any(map(holds_lists, columns)) or len(set(map(_holds_times, columns))) > 1:
         return None
-    if all(map(_holds_dates, columns)):
+    if all(map(_has_date_type, columns)):
         return "date"
     try:
         if _holds_times(columns[0]) or any(kind_of(each) == "text" for each in columns):
@@ -46,11 +46,12 @@ def outcome_form(task: RowTask, *columns: Column) -> Form | None:
 
 
 def _holds_times(column: Column) -> bool:
+    """Dates, times of day or durations, by the column's own type."""
     kind = column.values.dtype
     return kind.kind in "Mm" if isinstance(kind, np.dtype) else kind.is_temporal()
 
 
-def _holds_dates(column: Column) -> bool:
+def _has_date_type(column: Column) -> bool:
     kind = column.values.dtype
     return kind.kind == "M" if isinstance(kind, np.dtype) else kind.base_type() in (pl.Date, pl.Datetime)
 
