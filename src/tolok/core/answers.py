@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.io.columns.cells import distinct_in_array
 
 MOST_PAIRS = 1 << 15
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -24,8 +25,8 @@ class AnswerSample:
     def of(cls, answer: Array, truth: Array) -> AnswerSample:
         hashes, share = _hashed(answer), 2 * MOST_PAIRS / len(answer)
         while True:  # the lowest hashes may hold enough pairs, which spares sorting the others
-            rows = np.flatnonzero(hashes < int(share * 2**64)) if share < 1 else np.arange(len(answer))
-            found = _lowest(answer[rows], truth[rows], np.ones(len(rows), np.int64))
+            rows = np.flatnonzero(hashes < int(share * 2**64)) if share < 1 else slice(None)
+            found = _lowest(answer[rows], truth[rows])
             if share >= 1 or len(found.count) == MOST_PAIRS:
                 return found
             share *= 8
@@ -41,11 +42,10 @@ def _hashed(values: Array) -> Array:
     return hashes
 
 
-def _lowest(answer: Array, truth: Array, count: Ints) -> AnswerSample:
-    order = np.lexsort((_hashed(truth), _hashed(answer)))
-    answer, truth = answer[order].astype(np.float64), truth[order].astype(np.float64)
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = (answer[1:] != answer[:-1]) | (truth[1:] != truth[:-1])
-    starts = np.flatnonzero(is_new)
-    pooled = np.add.reduceat(count[order], starts)
-    return AnswerSample(answer[starts[:MOST_PAIRS]], truth[starts[:MOST_PAIRS]], pooled[:MOST_PAIRS])
+def _lowest(answer: Array, truth: Array, count: Ints | None = None) -> AnswerSample:
+    """Pool equal pairs, and keep the first in the order of their hashes."""
+    of_answer, of_truth = _hashed(answer), _hashed(truth)
+    pair, firsts = distinct_in_array(of_answer + of_truth.byteswap(), len(answer))
+    kept = np.lexsort((of_truth[firsts], of_answer[firsts]))[:MOST_PAIRS]
+    answer, truth = (each[firsts[kept]].astype(np.float64) for each in (answer, truth))
+    return AnswerSample(answer, truth, np.bincount(pair, count)[kept].astype(np.int64))
