@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import tolok
 from tolok.core import answers
+from tolok.scale import gather
 
 
 def table(size, seed=0):
@@ -40,6 +41,15 @@ def test_rows_that_are_alike_by_chance_pass(columns, seed):
 def test_rows_that_only_describe_the_same_shops_pass():
     rows = table(600).assign(income=table(31).income.to_numpy()[np.arange(600) % 31], age=0)
     assert tolok.evaluate(data=rows, require="accuracy >= 90%").verdict == "pass"
+
+
+@pytest.mark.parametrize("columns", [["income", "age"], ["income"]])
+def test_a_part_of_the_rows_copied_many_times_shows_in_the_features(columns):
+    few, gate = table(120)[["truth", "pred", *columns]], {"require": "accuracy >= 93%"}
+    assert tolok.evaluate(data=few, **gate).verdict == "inconclusive"
+    result = tolok.evaluate(data=pd.concat([few, *[few[1:6]] * 15], ignore_index=True), **gate)
+    assert result.verdict == "invalid"
+    assert result.findings[0].evidence == {"repeats": 75, "total": 195, "effect": pytest.approx(1395 / 195)}
 
 
 def test_copies_of_a_regression_in_a_file(tmp_path):
@@ -98,6 +108,16 @@ def test_a_few_copies_spoil_only_a_proof_that_needs_them():
     )
     assert (close.verdict, far.verdict) == ("invalid", "pass")
     assert [each.code for each in far.findings] == ["duplicate_rows"]
+
+
+def test_copies_show_in_files_that_are_read_in_parts(tmp_path, monkeypatch):
+    joined = pd.concat([scored("regression", 50)] * 8).sample(frac=1, random_state=0)
+    for at in range(2):
+        joined[at::2].to_csv(tmp_path / f"{at}.csv", index=False)
+    monkeypatch.setattr(gather, "MOST_ROWS_LOADED", 10)
+    target = f"mae <= {tolok.evaluate(data=joined, independent=True)['mae'].high + 0.01:.3f}"
+    result = tolok.evaluate(tmp_path / "*.csv", require=target)
+    assert result.to_dict()["tallied"] and result.verdict == "invalid"
 
 
 def test_a_sample_of_answers_is_the_same_however_the_rows_are_cut(monkeypatch):

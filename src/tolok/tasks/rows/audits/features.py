@@ -7,14 +7,14 @@ import re
 import numpy as np
 import polars as pl
 
-from tolok.common.arrays import Array
+from tolok.common.arrays import Array, Bools, Ints
 from tolok.core.findings import Finding
 from tolok.core.review import SAMPLE
-from tolok.io.columns.numbers import kind_of
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import copies
 from tolok.tasks.rows.audits.overlap import Shared, duplicates, rarity_among, repeated
-from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, hashed, read_as
+from tolok.tasks.rows.audits.values import combined, counts_rows, form_of, has_many_digits, hashed, read_as
 from tolok.tasks.rows.cases import RowCases, RowTask
 
 KEY = re.compile(r"(.*[\W_])?(id|no|nr|number|key|uuid|guid)|.*[a-z](?-i:I[dD]|No)", re.I)
@@ -75,19 +75,31 @@ def repeated_rows(cases: RowCases) -> list[Finding]:
     features = alone(own_features(cases, list(cases.attribute_names())[:MOST_FEATURES]))
     if not features:
         return []
-    hashes = pl.Series(_row_hashes(task, features))
-    kinds = hashes.n_unique()
-    if kinds == len(hashes):
+    hashes = _row_hashes(task, features)
+    again = ~pl.Series(hashes).is_first_distinct().to_numpy()
+    if not again.any():
         return []
-    # Where most rows repeat, they may describe a few shops or categories. Then their outcomes still differ.
-    if FEWEST_ORIGINALS <= kinds <= len(hashes) / 2 and any(
-        kind_of(each.ours) == "fraction" for each in features
-    ):
-        outcomes = alone([each for each in rows.columns if getattr(each.values, "ndim", 1) == 1])
-        if outcomes and pl.Series(_row_hashes(task, features + outcomes)).n_unique() == kinds:
-            again = np.flatnonzero(~hashes.is_first_distinct().to_numpy())
-            return [repeated(again, hashes.to_numpy(), rows.truth)]
+    # Rows that repeat may describe a few shops or categories. Then their outcomes still differ.
+    if outcomes := alone([each for each in rows.columns if getattr(each.values, "ndim", 1) == 1]):
+        of_outcomes = _row_hashes(task, outcomes)
+        suspects = _suspects(features, again, of_outcomes)
+        whole_again = ~pl.Series(combined([hashes, of_outcomes], len(hashes))).is_first_distinct().to_numpy()
+        if len(suspects) and whole_again[suspects].all():
+            return [repeated(suspects, hashes, rows.truth)]
     return own_duplicates(task, features, rows.truth)
+
+
+def _suspects(features: list[Shared], again: Bools, outcomes: Array) -> Ints:
+    """Of the rows whose features come `again`, those that are copies if all their outcomes do too."""
+    measured = [each for each in features if each.form == "number" and kind_of(each.ours) == "fraction"]
+    rows = np.flatnonzero(again)
+    if not measured:
+        return rows[:0]
+    if FEWEST_ORIGINALS <= len(again) - len(rows) <= len(rows):
+        return rows
+    rows = rows[np.any([has_many_digits(floats_with_gaps(each.ours)[rows]) for each in measured], axis=0)]
+    by_luck = np.square(pl.Series(outcomes).unique_counts().to_numpy() / len(outcomes)).sum()
+    return rows if by_luck ** len(rows) < copies.SURE else rows[:0]
 
 
 def own_duplicates(task: RowTask, features: list[Shared], rows: Column) -> list[Finding]:

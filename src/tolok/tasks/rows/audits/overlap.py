@@ -17,7 +17,7 @@ from tolok.io.columns.keys import key_text
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import copies
 from tolok.tasks.rows.audits.ids import Numbering, names_the_same_rows
-from tolok.tasks.rows.audits.values import Form, combined, hashed, read_as
+from tolok.tasks.rows.audits.values import Form, combined, has_many_digits, hashed, read_as
 from tolok.tasks.rows.cases import RowTask
 
 LONG_TEXT = 40  # characters, from where two texts are not equal by luck
@@ -177,11 +177,11 @@ def _by_length(values: Floats | pl.Series, kinds: int, rows: int) -> Floats:
         is_long = (values.str.len_chars() >= LONG_TEXT).to_numpy() & (variety >= copies.VARIED)
         is_phrase = (values.str.count_matches(" ") >= 2).to_numpy() & (variety == 1)
         return np.select([is_long, is_phrase], [1e-30, 1e-8], 1.0)
-    with np.errstate(all="ignore"):
-        digits = values / 10 ** np.floor(np.log10(np.abs(values)) - 4)  # five of them before the point
+    with np.errstate(invalid="ignore"):
         is_measured = (values % 1 > 0) & (variety >= 0.9)
-        is_long = is_measured & (np.abs(digits - digits.round()) > 0.02)
-    return np.select([is_long, is_measured & (rows < FEW_CASES)], [1e-5, 1e-2], 1.0)
+    return np.select(
+        [is_measured & has_many_digits(values), is_measured & (rows < FEW_CASES)], [1e-5, 1e-2], 1.0
+    )
 
 
 def duplicates(twins: copies.Twins, rarity: copies.Rarity, rows: Column) -> list[Finding]:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tolok.common.arrays import Array, Floats
+from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
 from tolok.core.review import DENSE
 from tolok.io.columns.cells import MISSING, distinct, holds_lists, text_of
@@ -101,6 +101,13 @@ def combined(hashes: Iterable[Array], rows: int) -> Array:
             total ^= total >> np.uint64(32)
             total *= MIXER
     return total
+
+
+def has_many_digits(numbers: Floats) -> Bools:
+    """Which numbers are fractions of more than five digits, as a measurement gives them."""
+    with np.errstate(all="ignore"):
+        digits = numbers / 10 ** np.floor(np.log10(np.abs(numbers)) - 4)  # five of them before the point
+        return (numbers % 1 > 0) & (np.abs(digits - digits.round()) > 0.02)
 
 
 def counts_rows(numbers: Floats | pl.Series) -> bool:
