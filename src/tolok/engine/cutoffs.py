@@ -1,7 +1,6 @@
 """Label metrics at every threshold at once, for any task that can sweep one."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,10 +9,10 @@ from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric
 from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, Counts
-from tolok.core.states.outcomes import one_each
+from tolok.core.states.outcomes import Ratio, one_each
 from tolok.core.tally import Tally
-from tolok.tasks.catalogue import family, measures, sweep
-from tolok.tasks.classification.task import Classification
+from tolok.core.task import Task
+from tolok.tasks.catalogue import as_binary, measures, sweep
 
 WITHOUT_NEGATIVES = ("precision", "recall", "fnr", "f1", "fbeta", "cost")
 
@@ -24,11 +23,10 @@ class Cutoffs:
 
     thresholds: Floats
     counts: Counts
-    task: Classification  # stands in for the real task, so that each formula is the classifier's own
+    task: Task  # stands in for the real task, so that each formula is the classifier's own
 
     @classmethod
     def of(cls, tally: Tally) -> "Cutoffs":
-        family("binary")
         thresholds, counts = sweep(tally)
         if not len(thresholds):
             raise InputError("There are no scores to choose a threshold from.")
@@ -36,37 +34,27 @@ class Cutoffs:
         nothing = (0.0, 0.0, counts.actual[0], tn[0] + counts.fp[0])
         columns = zip(nothing, counts._replace(tn=tn), strict=True)
         top = thresholds[0] + max(abs(thresholds[0]), 1e-3) * 1e-3
-        positive = tally.task.positive or "object"
-        rest = [name for name in tally.task.classes if name != positive]
-        classes = (rest[0] if len(rest) == 1 else f"not {positive}", positive)
-        task = Classification(
-            name="binary", settings=tally.task.settings, classes=classes, positive=positive, labelled=True
+        return cls(
+            np.append(top, thresholds), Counts(*(np.append(*pair) for pair in columns)), as_binary(tally.task)
         )
-        return cls(np.append(top, thresholds), Counts(*(np.append(*pair) for pair in columns)), task)
 
     @property
     def has_negatives(self) -> bool:
         return not np.isnan(self.counts.tn[0])
 
     def depends_on_threshold(self, name: str) -> bool:
-        metric_name = MetricName.parse(name)
-        found = metric_name.lookup("binary")
-        if (
-            metric_name.contrast
-            or found is None
-            or not metric_name.fits("binary")
-            or found[0].own
-            or not found[0].on_decisions
-        ):
+        parsed = MetricName.parse(name)
+        found = parsed.lookup("binary")
+        if found is None or parsed.contrast or not parsed.fits("binary"):
             return False
-        return self.has_negatives or (
-            found[0].name in WITHOUT_NEGATIVES and not found[1] and not metric_name.label
-        )
+        metric, average = found
+        needs_negatives = metric.name not in WITHOUT_NEGATIVES or average or parsed.label
+        return metric.on_decisions and not metric.own and (self.has_negatives or not needs_negatives)
 
     def measure(self, name: str) -> BoundMetric:
         return measures(self.task, [name])[0]
 
-    def raw(self, name: str) -> Any:
+    def raw(self, name: str) -> Ratio | Floats:
         """The metric at each threshold, as its formula returns it."""
         tp, fp, fn, tn = self.counts
         if not self.has_negatives:  # any count will do that keeps the total, and so the order of costs, fixed

@@ -17,7 +17,7 @@ from tolok.io.columns.keys import key_text
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import copies
 from tolok.tasks.rows.audits.ids import Numbering, names_the_same_rows
-from tolok.tasks.rows.audits.values import Form, combined, hashed, read_as
+from tolok.tasks.rows.audits.values import Form, combined, has_many_digits, hashed, read_as
 from tolok.tasks.rows.cases import RowTask
 
 LONG_TEXT = 40  # characters, from where two texts are not equal by luck
@@ -44,6 +44,8 @@ class OverlapSearch:
 
     def __init__(self, task: RowTask, features: list[Shared], keys: dict[str, Shared], rows: Column) -> None:
         """`keys` has those of truth, id, group 0, group 1... that both sides have. `rows` locates a row."""
+        if not features and "id" not in keys:  # the truth alone tells no row from another
+            keys = {role: each for role, each in keys.items() if role != "truth"}
         self.task, self.features, self.keys, self.rows = task, features, keys, rows
         self.numbering = Numbering.of(keys["id"].ours) if "id" in keys else None
         self.ours = self._hashes([each.ours for each in self._columns], len(rows))
@@ -175,25 +177,27 @@ def _by_length(values: Floats | pl.Series, kinds: int, rows: int) -> Floats:
         is_long = (values.str.len_chars() >= LONG_TEXT).to_numpy() & (variety >= copies.VARIED)
         is_phrase = (values.str.count_matches(" ") >= 2).to_numpy() & (variety == 1)
         return np.select([is_long, is_phrase], [1e-30, 1e-8], 1.0)
-    with np.errstate(all="ignore"):
-        digits = values / 10 ** np.floor(np.log10(np.abs(values)) - 4)  # five of them before the point
+    with np.errstate(invalid="ignore"):
         is_measured = (values % 1 > 0) & (variety >= 0.9)
-        is_long = is_measured & (np.abs(digits - digits.round()) > 0.02)
-    return np.select([is_long, is_measured & (rows < FEW_CASES)], [1e-5, 1e-2], 1.0)
+    return np.select(
+        [is_measured & has_many_digits(values), is_measured & (rows < FEW_CASES)], [1e-5, 1e-2], 1.0
+    )
 
 
 def duplicates(twins: copies.Twins, rarity: copies.Rarity, rows: Column) -> list[Finding]:
     repeats = copies.copied_within(twins, rarity)
-    return [repeated(repeats, rows)] if len(repeats) else []
+    return [repeated(repeats, twins.hashes, rows)] if len(repeats) else []
 
 
-def repeated(repeats: Ints, rows: Column) -> Finding:
+def repeated(repeats: Ints, hashes: Array, rows: Column) -> Finding:
+    again = pl.Series(hashes[repeats]).unique_counts().to_numpy().astype(np.int64)
+    effect = 1 + float((again * (again + 1)).sum()) / len(rows)  # on a variance
     return Finding(
         "duplicate_rows",
         f"{len(repeats):,} of the {len(rows):,} test rows {'repeats' if len(repeats) == 1 else 'repeat'} "
         f"an earlier one, such as the one at {place(rows, repeats[0])}.",
         "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col.",
-        evidence={"repeats": len(repeats), "total": len(rows)},
+        evidence={"repeats": len(repeats), "total": len(rows), "effect": effect},
     )
 
 
