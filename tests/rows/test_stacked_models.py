@@ -51,3 +51,36 @@ def test_training_rows_beside_held_out_ones_are_refused():
     tolok.evaluate(data=table, by="Split")
     tolok.evaluate(data=table[80:])
     tolok.evaluate(data=table.replace("Train", "val"))
+
+
+def through_tallies(folder, parts, **options):
+    paths = [folder / f"{at}.tally" for at in range(len(parts))]
+    for part, path in zip(parts, paths, strict=True):
+        running = tolok.Evaluator(**options)
+        running.update(data=part)
+        running.save(path)
+    return tolok.Evaluator.load(*paths).result()
+
+
+@pytest.mark.parametrize("truth", [LABELS, np.array(["cat", "dog"])[LABELS], rng.normal(size=100)])
+@pytest.mark.parametrize("cuts", [[100], [30, 170], [70, 120, 155]])
+def test_models_are_refused_across_parts(tmp_path, truth, cuts):
+    table = stacked(truth).drop(columns="case")
+    parts = [table.iloc[rows] for rows in np.split(np.arange(200), cuts)]
+    with pytest.raises(tolok.InputError, match="'model' has the same truth in 100 rows"):
+        through_tallies(tmp_path, parts)
+    assert [each.n for each in through_tallies(tmp_path, parts, by="model").slices] == [100, 100]
+
+
+def test_other_cases_under_each_model_merge(tmp_path):
+    table = stacked(LABELS, second=np.r_[LABELS[:50], np.ones(50, int)])
+    assert through_tallies(tmp_path, [table[:100], table[100:]]).n == 200
+    named = stacked(LABELS).assign(id=range(200))
+    assert through_tallies(tmp_path, [named[:100], named[100:]]).n == 200
+
+
+def test_splits_are_refused_across_parts(tmp_path):
+    first, second = (pd.DataFrame({"truth": LABELS[at:], "pred": LABELS[at:]}) for at in (0, 10))
+    with pytest.raises(tolok.InputError, match="several splits"):
+        through_tallies(tmp_path, [first.assign(split="train"), second.assign(split="Test")])
+    assert through_tallies(tmp_path, [first.assign(split="val"), second.assign(split="test")]).n == 190

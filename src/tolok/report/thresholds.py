@@ -62,9 +62,8 @@ def trade_off(details: Details) -> dict[str, Any] | None:
         rates = {"precision": counts.tp / counts.predicted, "recall": counts.tp / counts.actual}
     table = {"threshold": cuts, **counts._asdict(), **rates}
     assert details.evidence is not None
-    errors = details.evidence.settings.errors
-    if errors.false_negative.cost is not None and errors.false_positive.cost is not None:
-        table["cost"] = errors.false_negative.cost * counts.fn + errors.false_positive.cost * counts.fp
+    if costs := details.evidence.settings.errors.costs:
+        table["cost"] = costs[0] * counts.fn + costs[1] * counts.fp
     return table
 
 

@@ -30,6 +30,7 @@ from tolok.scale.totals import Totals
 from tolok.scale.unlabelled import Unlabelled
 from tolok.scale.watch import Watch
 from tolok.tasks.rows import merging  # noqa: F401 (it declares the rows that were left out)
+from tolok.tasks.rows.stacked_parts import Stacking
 
 Fields = dict[str, Any]  # under a kind of `core.layout`
 
@@ -88,6 +89,7 @@ class Manifest(Struct, omit_defaults=True):
     screens: list[SavedCells] = []
     pinned: list[str] = []
     unread: list[str] = []
+    stacking: Stacking = Stacking()
 
 
 def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
@@ -109,6 +111,7 @@ def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
         found.group_source = shorten(part.group_source)
         found.ids, found.ids_unchecked = list(part.ids.parts), part.ids.unchecked
         found.answers = [(*question, sorted(answer)) for question, answer in part.answers.items()]
+        found.stacking = part.stacking
         found.screens = list(map(_saved_cells, part.watch.screens.values()))
         found.pinned, found.unread = sorted(part.watch.pinned), list(map(shorten, part.watch.unread))
     return found
@@ -149,7 +152,9 @@ def _part(saved: Manifest, settings: Settings) -> Part:
     slices = [each for cut in cuts.values() for each in cut.slices.values()]
     if len({each.cells and frozenset(each.cells.levels) for each in (whole, *slices)}) > 1:
         raise ValueError("slices with other factors")
-    return Summary(task, whole, cuts, saved.groups, ids, saved.group_source, answers, watch)
+    return Summary(
+        task, whole, cuts, saved.groups, ids, saved.group_source, answers, watch, stacking=saved.stacking
+    )
 
 
 def _saved(totals: Totals) -> SavedTotals:

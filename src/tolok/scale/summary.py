@@ -43,6 +43,7 @@ from tolok.scale.watch import Watch
 from tolok.tasks.catalogue import family, measures
 from tolok.tasks.own.columns import unchecked_without_rows
 from tolok.tasks.rows.left_out import NothingLabelled
+from tolok.tasks.rows.stacked_parts import Stacking
 
 MOST_IDLE_CELLS = 1 << 19
 
@@ -79,6 +80,7 @@ class Summary:
     watch: Watch = field(default_factory=Watch)
     baseline: Summary | None = None  # of the same cases, so its slices, groups and cells stay in step
     sample: AnswerSample | None = None  # in which copies show. It holds rows, so it is never saved
+    stacking: Stacking = field(default_factory=Stacking)
 
     @property
     def bulk(self) -> int:
@@ -117,6 +119,7 @@ class Summary:
                 self.watch.merged(other.watch),
                 self.baseline and other.baseline and self.baseline.merged(other.baseline),
                 self.sample and other.sample and self.sample.merged(other.sample),
+                self.stacking.merged(other.stacking),
             )
             ._without_idle_cells()
             ._bounded()
@@ -130,6 +133,7 @@ class Summary:
     def evidence(self, inputs: Inputs, settings: Settings) -> Evidence:
         if self.whole.is_weightless:
             raise InputError("Every weight is 0, so nothing is left to evaluate.")
+        self.stacking.check(settings)
         groups = None if self.groups is None else len(self.groups)
         task = replace(self.task, settings=settings)
         merger_of(task.name).finish(task)
@@ -285,7 +289,7 @@ def summary_of(
         return found._without_idle_cells()._bounded()
 
     model = summary(_with_states(cases), ids.Ids.of(cases.ids()), answers)
-    model = replace(model, sample=sample_of(cases))
+    model = replace(model, sample=sample_of(cases), stacking=Stacking.of(cases))
     if not others:
         return model
     return replace(model, baseline=summary(_with_states_to_compare(*others), ids.Ids(), baseline_answers))

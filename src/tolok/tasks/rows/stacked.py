@@ -7,8 +7,9 @@ from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import holds_lists, text_of
 from tolok.io.columns.factor_names import FEW_KINDS, suspect_named
+from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import plain
-from tolok.io.readers.table import Column, Table
+from tolok.io.readers.table import Column, Table, folded
 from tolok.tasks.rows.indexes import index_levels
 
 RUN_WORDS = (
@@ -28,19 +29,37 @@ HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "hol
 
 def refuse_mixed_splits(table: Table, used: set[str], settings: Settings) -> None:
     """Refuse a column such as `split` that marks some rows as training rows and others as held out."""
-    for name in table.names:
-        if plain(name) not in SPLIT_NAMES or name in used or _is_sliced_by(table, name, settings):
-            continue
-        if holds_lists(table[name]):
-            continue
-        splits = {each.casefold() for each in text_of(table[name]).drop_nulls().unique()}
-        if splits & TRAINING and splits & HELD_OUT and splits <= TRAINING | HELD_OUT:
-            raise InputError(
-                f"{table[name].label} holds several splits ({listing(sorted(splits))}), and a model does"
-                " better on rows that it was trained on. Keep the rows of one, or see each with"
-                f" --by {quoted(name)} and no target on all. If the model learnt from none of them,"
-                " drop the column."
-            )
+    for name, splits in splits_in(table, used).items():
+        check_splits(name, table[name].label, splits, settings)
+
+
+def splits_in(table: Table, used: set[str]) -> dict[str, set[str]]:
+    """The values of each column that is named like the split."""
+    names = [name for name in table.names if plain(name) in SPLIT_NAMES and name not in used]
+    return {
+        name: {each.casefold() for each in text_of(table[name]).drop_nulls().unique()}
+        for name in names
+        if not holds_lists(table[name])
+    }
+
+
+def check_splits(name: str, label: str, splits: set[str], settings: Settings) -> None:
+    is_mixed = splits & TRAINING and splits & HELD_OUT and splits <= TRAINING | HELD_OUT
+    if is_mixed and not is_sliced_by(name, settings):
+        raise InputError(
+            f"{label} holds several splits ({listing(sorted(splits))}), and a model does"
+            " better on rows that it was trained on. Keep the rows of one, or see each with"
+            f" --by {quoted(name)} and no target on all. If the model learnt from none of them,"
+            " drop the column."
+        )
+
+
+def run_columns(table: Table, truth: Column, used: set[str]) -> list[str]:
+    """The columns that are named like a model or a run."""
+    names = [name for name in table.names if plain(name) in RUN_NAMES | MELTED and name not in used]
+    if not names or len(table) != len(truth) or holds_lists(truth):
+        return []
+    return [name for name in names if not holds_lists(table[name])]
 
 
 def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: Settings) -> None:
@@ -48,35 +67,43 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
 
     A column that is sliced by is let through, and so is a truth in an order that a design could repeat.
     """
-    names = [name for name in table.names if plain(name) in RUN_NAMES | MELTED and name not in used]
-    if not names or settings.group_col or any(_is_sliced_by(table, name, settings) for name in names):
+    names = [] if settings.group_col else run_columns(table, truth, used)
+    if not names or any(is_sliced_by(name, settings) for name in names):
         return
-    from tolok.io.columns.keys import key_text
-
     for name in names:
-        if len(table) != len(truth) or holds_lists(truth) or holds_lists(table[name]):
-            continue
         runs = key_text(table[name], "")
         if not 1 < (count := runs.n_unique()) <= MOST_RUNS or runs.unique_counts().n_unique() > 1:
             continue
         order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
         codes = _by_run(truth, order, count)
-        may_be_pooled = plain(name).startswith(REPEATS) and not settings.independent
-        if may_be_pooled and _names_cases(table, truth, order, count):
+        if may_be_pooled(name, settings) and _names_cases(table, truth, order, count):
             continue
         is_reshuffled = plain(name).startswith("repe") and _are_alike(codes)  # as by each repeat's folds
         if is_reshuffled or ((codes == codes[0]).all() and _is_irregular(codes[0])):
             raise InputError(
                 f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
-                f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times. Give each"
-                f" model a table, and use tolok compare; or see each with --by {quoted(name)} and no target"
-                " on all. To judge them together, name the column of the case with --group-col."
+                f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times."
+                f" {ways_apart(name)}"
             )
 
 
-def _by_run(column: Column, order: Ints, runs: int) -> Ints:
-    from tolok.io.columns.keys import key_text
+def may_be_pooled(name: str, settings: Settings) -> bool:
+    """Whether these are runs of one method, which a column of entities could tie together."""
+    return plain(name).startswith(REPEATS) and not settings.independent
 
+
+def ways_apart(name: str) -> str:
+    return (
+        f"Give each model a table, and use tolok compare; or see each with --by {quoted(name)} and no target"
+        " on all. To judge them together, name the column of the case with --group-col."
+    )
+
+
+def entity_columns(table: Table) -> list[str]:
+    return [name for name in table.names if (suspect := suspect_named(name)) and suspect.kind == "groups"]
+
+
+def _by_run(column: Column, order: Ints, runs: int) -> Ints:
     return key_text(column, "").rank("dense").to_numpy().astype(np.int64)[order].reshape(runs, -1)
 
 
@@ -88,17 +115,16 @@ def _are_alike(runs: Ints) -> bool:
 
 def _names_cases(table: Table, truth: Column, order: Ints, runs: int) -> bool:
     """Whether a column of entities is the same in every run, and so can become the unit of evidence."""
-    names = (name for name in table.names if (suspect := suspect_named(name)) and suspect.kind == "groups")
-    columns = [*(table[name] for name in names), *index_levels([truth], []).values()]
+    columns = [*(table[name] for name in entity_columns(table)), *index_levels([truth], []).values()]
     coded = (_by_run(each, order, runs) for each in columns if not holds_lists(each))
     return any(_are_alike(codes) and codes.max() > FEW_KINDS for codes in coded)
 
 
-def _is_sliced_by(table: Table, name: str, settings: Settings) -> bool:
+def is_sliced_by(name: str, settings: Settings) -> bool:
     """Whether each value is shown by itself, and no target is judged on several of them together."""
     if pers := [each.per for each in settings.target_entries]:
-        return all(each and table.find(each) == name for each in pers)
-    return any(table.find(each) == name for each in settings.by)
+        return all(each and folded(each) == folded(name) for each in pers)
+    return any(folded(each) == folded(name) for each in settings.by)
 
 
 def _is_irregular(codes: Ints) -> bool:
