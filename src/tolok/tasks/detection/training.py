@@ -18,6 +18,7 @@ from tolok.common.errors import InputError
 from tolok.core.findings import Finding
 from tolok.core.review import Context, Sample, Variable, counts_up, overlap
 from tolok.io.inputs import Source
+from tolok.io.readers.class_names import read_names
 from tolok.io.readers.table import folded
 from tolok.io.readers.text import read_text
 from tolok.tasks.detection.cases import Images
@@ -163,7 +164,7 @@ def _variables(cases: Images, boxes: Boxes, is_training: bool) -> tuple[list[Var
     role: Any = "prediction" if is_found else "truth"
     named = {
         **boxes.categories,
-        **(folders.read_names(names) if (names := cases.task.settings.names) else {}),
+        **(read_names(names) if (names := cases.task.settings.names) else {}),
     }
     classes = np.array([named.get(label, str(label)) for label in boxes.labels], object)
 

@@ -14,6 +14,7 @@ from tolok.common.wording import plural
 from tolok.core.tuning import FLOOD
 from tolok.io.columns.keys import key_text
 from tolok.io.inputs import Inputs
+from tolok.io.readers.class_names import read_names
 from tolok.io.readers.memory import column_of
 from tolok.tasks.segmentation.cases import LabelMaps, Segmentation
 from tolok.tasks.segmentation.counts import PixelCounts
@@ -85,8 +86,6 @@ def _counted(truth: Any, pred: Any, threshold: float | None) -> PixelCounts:
 
 
 def _class_names(names: Any) -> dict[int, str]:
-    from tolok.tasks.detection.formats.folders import read_names
-
     named = read_names(names)
     numbered = {value: name for value, name in named.items() if isinstance(value, int)}
     if len(numbered) < len(named):

@@ -15,6 +15,7 @@ import numpy as np
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
+from tolok.io.readers.class_names import as_key, tidy
 from tolok.io.readers.text import opened, read_bytes, read_text
 from tolok.tasks.detection.formats.coco_plain import (
     NOT_JSON,
@@ -31,13 +32,11 @@ from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.parsed import (
     Boxes,
     Canvas,
-    as_key,
     columns_of,
     encode,
     image_key,
     is_set,
     scores_or_none,
-    tidy,
     to_numbers,
 )
 from tolok.tasks.detection.formats.rotation import turn_as_cvat

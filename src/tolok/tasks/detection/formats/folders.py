@@ -1,20 +1,16 @@
-"""What lies in and around a folder of labels: box files, stray files, class names and pictures."""
+"""What lies in and around a folder of labels: box files, stray files, files of names and pictures."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TypeAlias
 
 from tolok.common.errors import InputError, listing
 from tolok.io.readers.text import encoding_of, read_bytes, read_opening, read_text
 
-if TYPE_CHECKING:
-    from tolok.tasks.detection.scene import Key
-
-Files: TypeAlias = dict[
-    str, str
-]  # paths as text, since a Path takes longer to make than a label file to read
+# Paths as text, since a Path takes longer to make than a label file to read.
+Files: TypeAlias = dict[str, str]
 
 LABEL_SUFFIXES = (".txt", ".xml", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
@@ -53,7 +49,6 @@ NOT_BOXES = re.compile(
     re.IGNORECASE,
 )
 PLAIN_BYTES = bytes(range(32, 127)) + b"\t\r\n"
-NUMBERED = re.compile(r"([0-9]+)(: |[,\t ])\s*(\S.*)")
 NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "obj.names", "classes.txt", "classes.names")
 
 
@@ -195,43 +190,3 @@ def picture_size(path: Path) -> tuple[float, float]:
             return (height, width) if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8) else (width, height)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return float("nan"), float("nan")
-
-
-def read_yaml(path: Path) -> Any:
-    import yaml
-
-    try:
-        # Every value stays text, so that a class called 'no' or 'on' keeps its name.
-        return yaml.load(read_text(path), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
-
-
-def _names_in(path: Path) -> Any:
-    if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        content = read_yaml(path)
-        is_data_set = isinstance(content, dict) and not all(key.isdigit() for key in content)
-        return content.get("names") if is_data_set else content
-    lines = read_text(path).strip().splitlines()
-    numbered = [match for line in lines if (match := NUMBERED.fullmatch(line.strip()))]
-    # '10 mph' and '20 mph' are names, so a mere space needs a count that starts at 0.
-    if lines and len(numbered) == len(lines) and (numbered[0][1] == "0" or numbered[0][2] != " "):
-        return {match[1]: match[3] for match in numbered}
-    return lines[0].split(",") if len(lines) == 1 else lines
-
-
-def read_names(names: Any) -> "dict[Key, str]":
-    """Class names by id, from a list, a mapping, or a file of either."""
-    from tolok.tasks.detection.formats.parsed import as_key, tidy  # a mere look at a folder needs neither
-
-    source = "names"
-    if isinstance(names, str | os.PathLike):
-        source, names = str(names), _names_in(Path(names))
-    if not isinstance(names, Mapping):
-        names = dict(enumerate(names)) if hasattr(names, "__len__") and not isinstance(names, str) else {}
-    if not names or any(isinstance(name, list | dict) for name in names.values()):
-        raise InputError(f"{source} has no list of class names.")
-    named = {as_key(key): tidy(name) for key, name in names.items()}
-    if blank := [key for key, name in named.items() if not name]:
-        raise InputError(f"{source} has no name for class {blank[0]}. Is an empty line shifting the ids?")
-    return named

@@ -8,10 +8,11 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
+from tolok.io.readers.class_names import read_names
 from tolok.io.readers.text import read_bytes
 from tolok.tasks.detection.formats import frameworks
 from tolok.tasks.detection.formats.coco import from_coco, read_json
-from tolok.tasks.detection.formats.folders import Files, read_names
+from tolok.tasks.detection.formats.folders import Files
 from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
 from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.memory_shapes import add_shapes, box_rows

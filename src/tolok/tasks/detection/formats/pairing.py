@@ -7,8 +7,9 @@ import numpy as np
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.io.readers.class_names import tidy
 from tolok.tasks.detection.formats.folders import PICTURE_SUFFIXES
-from tolok.tasks.detection.formats.parsed import PER_IMAGE, Boxes, tidy
+from tolok.tasks.detection.formats.parsed import PER_IMAGE, Boxes
 from tolok.tasks.detection.scene import Key
 
 UNKNOWN, AMBIGUOUS = -1, -2

@@ -1,7 +1,6 @@
 """What every format is read into: one side's boxes, with images and classes still as it spells them."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -10,6 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.io.readers.class_names import as_key
 from tolok.tasks.detection.geometry.base import FARTHEST, Geometry, refuse
 from tolok.tasks.detection.scene import Key
 
@@ -18,7 +18,6 @@ PER_IMAGE = "a list of images"
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
 CONFIDENCE = re.compile(r"(score|conf|confidence|prob|proba|probability|certainty|objectness)s?$", re.I)
-WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,30})(\.0*)?")
 
 
 class Canvas(NamedTuple):
@@ -122,23 +121,12 @@ def from_layout(numbers: Floats, layout: str) -> Floats:
     return box
 
 
-def as_key(value: object) -> Key:
-    """3, 3.0 and '3' are the same class."""
-    text = tidy(value)
-    return int(whole[1]) if (whole := WHOLE_NUMBER.fullmatch(text)) else text
-
-
 def image_key(value: object) -> Key:
     """Likewise for an image, except that '007' is a name."""
     if type(value) is int:
         return value
     key, text = as_key(value), str(value).strip()
     return key if str(key) == text.removesuffix(".0") else text
-
-
-def tidy(name: object) -> str:
-    """macOS stores an accent apart from its letter."""
-    return unicodedata.normalize("NFC", str(name)).strip()
 
 
 def encode(values: Iterable[Any], key: Callable[[Any], Key] = as_key) -> tuple[Ints, list[Key]]:

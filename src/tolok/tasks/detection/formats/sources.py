@@ -11,6 +11,7 @@ from msgspec import structs
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
+from tolok.io.readers.class_names import read_names
 from tolok.io.readers.memory import is_frame, table_of
 from tolok.io.readers.text import read_opening
 from tolok.tasks.detection.formats import dota, folders, memory, tables, yolo_shapes
@@ -58,7 +59,7 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     federated = federated_labels(objects, settings, notes)
     if settings.class_agnostic:
         return join_as_one_class(objects, detections, notes)
-    given, first = {} if names is None else folders.read_names(names), settings.first_class_id
+    given, first = {} if names is None else read_names(names), settings.first_class_id
     if detections.kind == dota.RESULTS:
         dota.restore_spaces(detections, [*objects.labels, *objects.categories.values(), *given.values()])
     if is_inferred := first is None and counts_from_one(objects, detections, given):
@@ -231,7 +232,7 @@ def _read_files(labels: LabelFiles, settings: Settings, layout: str | None, is_t
 def _look_around(boxes: Boxes, labels: LabelFiles, is_truth: bool) -> None:
     """YOLO keeps class names and image sizes outside the labels, and no file for an image without objects."""
     if labels.names and any(isinstance(label, int) for label in boxes.labels):
-        boxes.categories = folders.read_names(labels.names)
+        boxes.categories = read_names(labels.names)
         boxes.notes.append(f"The class ids in {labels.source} are named by {labels.names}.")
     if not (is_truth and labels.pictures and boxes.files is not None):
         return

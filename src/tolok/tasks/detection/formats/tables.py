@@ -9,6 +9,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, named_column, plain
+from tolok.io.readers.class_names import tidy
 from tolok.io.readers.memory import table_of
 from tolok.io.readers.table import Table
 from tolok.tasks.detection.formats.box_columns import (
@@ -27,7 +28,6 @@ from tolok.tasks.detection.formats.parsed import (
     from_layout,
     image_key,
     is_set,
-    tidy,
 )
 from tolok.tasks.detection.formats.rotation import (
     ANGLE_NAME,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tolok.common.errors import InputError, listing, quoted
+from tolok.io.readers.class_names import read_yaml
 from tolok.io.readers.text import read_opening, read_text
 from tolok.tasks.detection.formats import folders
 from tolok.tasks.detection.formats.folders import LABEL_SUFFIXES, PICTURE_SUFFIXES, SPLITS, YAML, Files
@@ -64,7 +65,7 @@ def _described_list(path: Path, key: str) -> tuple[str, ...]:
 
 
 def _described(path: Path) -> dict[str, Any]:
-    content = folders.read_yaml(path)
+    content = read_yaml(path)
     return content if isinstance(content, dict) else {}
 
 
