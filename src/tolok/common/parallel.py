@@ -4,8 +4,8 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -53,6 +53,38 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], rows: int =
     if errors:
         raise errors[min(errors)]
     return [done[at] for at in range(len(items))]
+
+
+@contextmanager
+def ahead(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Iterator[Done]]:
+    """`work` of each item in turn, done on another thread while the caller uses the earlier results."""
+    if len(items) < 2 or CORES < 2:
+        yield map(work, items)
+        return
+    from queue import SimpleQueue
+
+    waiting = deque(items)
+    done: SimpleQueue[Done | BaseException] = SimpleQueue()
+
+    def serve() -> None:
+        try:
+            while True:
+                done.put(work(waiting.popleft()))
+        except BaseException as error:  # also when nothing is left, but then no result is asked for
+            done.put(error)
+
+    def result(_: Item) -> Done:
+        if isinstance(found := done.get(), BaseException):
+            raise found
+        return found
+
+    helper = threading.Thread(target=serve)
+    helper.start()
+    try:
+        yield map(result, items)
+    finally:
+        waiting.clear()
+        helper.join()
 
 
 def spans(length: int, size: int = SPAN) -> list[slice]:
