@@ -50,12 +50,12 @@ def test_results_that_have_boxes_too_are_asked_about_and_sized_by_them(iou_type,
 @every_geometry
 @pytest.mark.parametrize("layout", [{"indent": 2, "sort_keys": True}, {"separators": (",", ":")}])
 def test_a_large_file_is_lifted_in_parts(iou_type, layout, tmp_path, monkeypatch):
-    monkeypatch.setattr(coco_plain, "PART", 500)
+    monkeypatch.setattr(coco_plain, "CHUNK", 500)
     truth, results = SCENES[iou_type](4)
     truth["categories"][0]["keypoints"], truth["categories"][1]["keypoints"] = ["nose"], []
     paths = saved(tmp_path, truth, results, **layout)
-    assert coco_plain.read_plain(paths[0].read_bytes(), True, iou_type)[0]
-    assert coco_plain.read_plain(paths[1].read_bytes(), False, iou_type)[0]
+    assert coco_plain.read_plain(paths[0].read_bytes(), True, iou_type)
+    assert coco_plain.read_plain(paths[1].read_bytes(), False, iou_type)
     assert figures(*paths) == reference(truth, results, iou_type)
 
 

@@ -11,7 +11,8 @@ from pycocotools import mask as rle
 
 import tolok
 from tests.detection.shapes import encoded, filled, polygon, polygon_iou, run_lengths
-from tolok.tasks.detection.formats.coco_shapes import MARK, lift_shapes
+from tolok.tasks.detection.formats.coco_lifting import MARK, Lifter
+from tolok.tasks.detection.formats.shapes import COCO_FIELDS
 from tolok.tasks.detection.geometry.base import Pairs
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.geometry.polygons import Polygons
@@ -98,7 +99,9 @@ numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**2
 
 
 def lifted(text, iou_type):
-    return lift_shapes(text.encode(), [slice(0, len(text.encode()))], iou_type)
+    whole = slice(0, len(text.encode()))
+    lifter = Lifter(text.encode(), [whole], COCO_FIELDS[iou_type])
+    return lifter.lift(whole), lifter.lifted()
 
 
 @given(st.lists(st.lists(numbers, min_size=1, max_size=6), max_size=4), st.sampled_from([None, 2]))
@@ -134,7 +137,7 @@ def test_a_damaged_mask_is_lifted_as_json_reads_it_or_left_in_place(mask, start,
         assert given not in MASKS
         assert rest.decode() == f'"segmentation":{given}'
         return
-    tail = rest.partition(MARK)[2]
+    tail = rest.partition(b"%d " % MARK)[2]
     shape = json.loads(given[: len(given) - len(tail)], parse_int=float)
     if isinstance(shape, dict):
         assert found.size.tolist() == [shape["size"][::-1]]

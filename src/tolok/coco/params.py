@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
-from tolok.tasks.detection.geometry.keypoints import LEAST_SIGMA, PERSON_SIGMAS
+from tolok.tasks.detection.geometry.skeleton import LEAST_SIGMA, PERSON_SIGMAS
 from tolok.tasks.detection.matching import OUTCOME_BITS
 from tolok.tasks.detection.protocols import COCO, SIZES
 

@@ -10,10 +10,10 @@ import numpy as np
 from tolok.coco.params import Params
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
-from tolok.io.readers.text import read_bytes
-from tolok.tasks.detection.formats.coco import read_json
-from tolok.tasks.detection.formats.coco_shapes import FIELDS, shapes_of
+from tolok.tasks.detection.formats.coco_shapes import shapes_of
+from tolok.tasks.detection.formats.json_files import read_json
 from tolok.tasks.detection.formats.parsed import Canvas, to_array
+from tolok.tasks.detection.formats.shapes import COCO_FIELDS
 from tolok.tasks.detection.geometry.base import Geometry, refuse, require_finite
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.scene import CROWD, IGNORE, Side
@@ -43,7 +43,7 @@ def indexed(value: Any, name: str) -> Any:
         return value
     if isinstance(value, str | os.PathLike):
         name, any_json = str(value), list[Any] | dict[str, Any]
-        value = read_json(name, any_json, read_bytes(name))  # type: ignore[arg-type]
+        value = read_json(name, any_json)  # type: ignore[arg-type]
     if not isinstance(value, Mapping | list):
         raise InputError(f"{name} must be pycocotools' COCO, a path, a data set's dict or a list of results.")
     return Index(value, name)
@@ -92,13 +92,15 @@ class Records:
         size = np.array([[image.get("width"), image.get("height")] for image in images], np.float64)
         size = size.reshape(-1, 2)[self.image]
         sigmas = np.array(getattr(self.params, "kpt_oks_sigmas", Params("keypoints").kpt_oks_sigmas), float)
-        values = [each.tolist() if hasattr(each, "tolist") else each for each in self.field(FIELDS[iou_type])]
+        values = [
+            each.tolist() if hasattr(each, "tolist") else each for each in self.field(COCO_FIELDS[iou_type])
+        ]
         return shapes_of(iou_type, values, sigmas, self.where)(Canvas(size, np.ones_like(size)))
 
     def side(self, sized_by: str) -> Side:
         """`sized_by` is 'area', or the geometry whose area stands for it."""
         iou_type = self.params.iouType
-        shapes = {each: self.shapes(each) for each in FIELDS.keys() & {iou_type, sized_by}}
+        shapes = {each: self.shapes(each) for each in COCO_FIELDS.keys() & {iou_type, sized_by}}
         if iou_type == "bbox" and sized_by in shapes:
             box = shapes[sized_by].box
         else:
@@ -135,7 +137,7 @@ def read_sides(truth: Any, found: Any, params: Params) -> tuple[Side, Side]:
 
 def _sized_by(results: Sequence[Record]) -> str:
     """As in `loadRes`, the first result says what gives all their areas."""
-    held = (name for name, field in FIELDS.items() if field in results[0])
+    held = (name for name, field in COCO_FIELDS.items() if field in results[0])
     return "bbox" if not results or len(results[0].get("bbox", ())) else next(held, "bbox")
 
 

@@ -1,12 +1,13 @@
 """Lift COCO's shapes out of JSON text, straight into arrays. A Python object for each number is far slower.
 
 Each reader takes a position in the text and returns the one after what it read, or -1 if something else is
-there. Given -1, it returns -1. `used` counts the numbers, the lists and the letters that were read.
+there. Given -1, it returns -1. `used` counts the numbers, lists, letters and whole values that were read.
 """
 
 import cython
 from cython.cimports.libc.math import NAN, fma
 from cython.cimports.libc.stdlib import strtod
+from cython.cimports.libc.string import memcpy
 from cython.cimports.tolok.kernels.arrays import (
     Bits,
     Bytes,
@@ -178,6 +179,20 @@ def read_mask(
     return read_word(text, at, b"}")
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def find_value(text: Bytes, start: Index, key: cython.p_const_char) -> Index:
+    """The position after the next quoted `key` and its colon, or else the end of the text."""
+    for at in range(start, text.shape[0] - 1):
+        if (text[at] == 34) & (text[at + 1] == key[1]):
+            value: Index = read_word(text, read_word(text, at, key), b":")
+            if value >= 0:
+                return value
+    return text.shape[0]
+
+
 def most_numbers(text: Bytes) -> int:
     """How many numbers lists could hold: each comes after a bracket or a comma."""
     count: Index = 0
@@ -197,37 +212,34 @@ def lift(
     numbers: FloatsOut,
     ends: IntsOut,
     letters: BytesOut,
-    shapes: FloatRowsOut,
+    masks: FloatRowsOut,
     used: IntsOut,
-) -> tuple:
-    """Copy the text to `rest`, with a `mark` of three bytes for each shape that follows the quoted `key`.
+) -> Index:
+    """Copy the text to `rest`, with a `mark` of three bytes for each value that follows the quoted `key`.
 
-    A row of `shapes` gets how many lists and letters one has, then the width and height of RLE.
-    `tens` are 10⁰ to 10¹⁹. Returns the length of the rest, and the number of shapes.
+    A row of `masks` gets how many lists and letters one has, then the width and height of RLE.
+    `tens` are 10⁰ to 10¹⁹. Returns the length of the rest.
     """
     at: Index = 0
     kept: Index = 0
-    count: Index = 0
     with cython.nogil:
         while at < text.shape[0]:
-            value: Index = read_word(text, read_word(text, at, key), b":") if text[at] == 34 else -1
-            rest[kept], kept, at = text[at], kept + 1, at + 1
-            if value < 0:
-                continue
-            while at < value:
-                rest[kept], kept, at = text[at], kept + 1, at + 1
-            numbers_before, lists_before, letters_before = used[0], used[1], used[2]
-            shapes[count, 2] = shapes[count, 3] = NAN
+            start: Index = at
+            at = find_value(text, at, key)
+            memcpy(cython.address(rest[kept]), cython.address(text[start]), at - start)
+            kept += at - start
+            if at == text.shape[0]:
+                break
+            numbers_before, lists_before, letters_before, row = used[0], used[1], used[2], used[3]
             if are_masks:
-                value = read_mask(
-                    text, at, tens, numbers, ends, letters, cython.address(shapes[count, 2]), used
-                )
+                masks[row, 2] = masks[row, 3] = NAN
+                end = read_mask(text, at, tens, numbers, ends, letters, cython.address(masks[row, 2]), used)
+                masks[row, 0], masks[row, 1] = used[1] - lists_before, used[2] - letters_before
             else:
-                value = read_list(text, at, tens, numbers, ends, used)
-            if value < 0:  # such as the names of a category's keypoints
+                end = read_list(text, at, tens, numbers, ends, used)
+            if end < 0:  # such as the names of a category's keypoints
                 used[0], used[1], used[2] = numbers_before, lists_before, letters_before
                 continue
-            shapes[count, 0], shapes[count, 1] = used[1] - lists_before, used[2] - letters_before
             rest[kept], rest[kept + 1], rest[kept + 2] = mark[0], mark[1], mark[2]
-            at, kept, count = value, kept + 3, count + 1
-    return kept, count
+            at, kept, used[3] = end, kept + 3, row + 1
+    return kept

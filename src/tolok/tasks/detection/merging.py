@@ -22,9 +22,10 @@ from tolok.io.readers.table import Table, folded
 from tolok.tasks.detection.formats.box_columns import ROLES
 from tolok.tasks.detection.formats.shapes import IOU_TYPES
 from tolok.tasks.detection.geometry.base import Geometry
-from tolok.tasks.detection.geometry.keypoints import LEAST_SIGMA, Keypoints
+from tolok.tasks.detection.geometry.keypoints import Keypoints
 from tolok.tasks.detection.geometry.masks import MOST_PIXELS, Masks
 from tolok.tasks.detection.geometry.rotated import RotatedBoxes
+from tolok.tasks.detection.geometry.skeleton import LEAST_SIGMA
 from tolok.tasks.detection.reading import read
 from tolok.tasks.detection.scene import Scene, Side
 from tolok.tasks.detection.stored_matches import MatchedScene

@@ -8,8 +8,8 @@ from tolok.common.wording import plural
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
 from tolok.tasks.detection.cases import Images
+from tolok.tasks.detection.formats.both_sides import read_scene
 from tolok.tasks.detection.formats.shapes import IOU_TYPES
-from tolok.tasks.detection.formats.sources import read_scene
 from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import COCO, COCO_KEYPOINTS, PROTOCOLS, Protocol
 from tolok.tasks.detection.scene import DIFFICULT, Scene

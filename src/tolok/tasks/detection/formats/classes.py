@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from tolok.common.errors import InputError, listing, quoted
-from tolok.tasks.detection.formats.coco import DATA_SET, RESULTS
-from tolok.tasks.detection.formats.parsed import NO_CLASS, Boxes
+from tolok.tasks.detection.formats.parsed import DATA_SET, NO_CLASS, RESULTS, Boxes
 from tolok.tasks.detection.scene import Key
 
 Names = dict[Key, str]
@@ -148,3 +147,10 @@ def _id_hint(labels: list[Key], listed: Collection[Key]) -> str:
     if ids <= set(range(len(known) + 1)):
         return "The ids look like positions in the list of classes, where the truth's ids have gaps."
     return ""
+
+
+def restore_spaces(results: Boxes, classes: Iterable[object]) -> None:
+    """Give DOTA's results the names of these classes, whose spaces Ultralytics writes as hyphens."""
+    names = set(map(str, classes))
+    spaced = {name.replace(" ", "-"): name for name in sorted(names)}
+    results.labels = [each if each in names else spaced.get(str(each), each) for each in results.labels]

@@ -1,29 +1,32 @@
 """The quick way through a COCO file as most programs write it: in chunks, and no Python step per record."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from math import nan
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
 
 from tolok.common.arrays import Array
-from tolok.tasks.detection.formats.coco_shapes import FIELDS, MARK, lift_shapes
-from tolok.tasks.detection.formats.shapes import telling_fields
+from tolok.common.parallel import ahead
+from tolok.io.readers.text import Content
+from tolok.tasks.detection.formats.coco_lifting import MARK, Lifter
+from tolok.tasks.detection.formats.json_files import NOT_JSON
+from tolok.tasks.detection.formats.shapes import COCO_FIELDS, telling_fields
 from tolok.tasks.detection.scene import FLAGS
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
 CHUNK = 1 << 17
-PART = 1 << 20  # of a file, for a thread to lift the shapes out of
 SHORTEST_RECORD = len('{"image_id":0,"category_id":0}')
-NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
 BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
 OTHER_SCORES = ("confidence", "conf", "scores", "probability", "prob", "det_score", "bbox_score")
 
 Kind = TypeVar("Kind")
+Mark: TypeAlias = Literal[-7]  # the `MARK` of a lifted value
 pack = msgspec.msgpack.encode
 
 
@@ -36,19 +39,20 @@ class Box(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=Tr
     height: float
 
 
-class PackedResult(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """One detection, as bytes.
-
-    In MessagePack all records of a kind have one length, so NumPy can view them as columns.
-    """
+class Record(msgspec.Struct, kw_only=True, gc=False):
+    """In MessagePack all records of a kind have one length, so NumPy can view them as columns."""
 
     image_id: float
     category_id: float
-    bbox: Box
+
+
+class BareResult(Record, forbid_unknown_fields=True, gc=False):
+    bbox: Mark
     score: float
 
 
-class Object(PackedResult, forbid_unknown_fields=False, gc=False):
+class Object(Record, kw_only=True, gc=False):
+    bbox: Box
     score: float = nan
     area: float = nan
     iscrowd: Literal[0, 1] = 0
@@ -68,21 +72,22 @@ def fields_to_inspect(is_truth: bool) -> tuple[str, ...]:
 
 def shape_fields(iou_type: str | None) -> tuple[str, ...]:
     """The fields of a geometry."""
-    if iou_type not in FIELDS:
+    if iou_type not in COCO_FIELDS:
         return ()
-    return ("keypoints", "num_keypoints") if iou_type == "keypoints" else (FIELDS[iou_type],)
+    return ("keypoints", "num_keypoints") if iou_type == "keypoints" else (COCO_FIELDS[iou_type],)
 
 
 @cache
-def _plain_object(is_truth: bool, iou_type: str | None) -> Any:
+def _plain_object(is_truth: bool, iou_type: str | None) -> type[Record]:
     shapes = shape_fields(iou_type)
     more: list[Any] = [
         (name, Absent, msgspec.UNSET) for name in fields_to_inspect(is_truth) if name not in shapes
     ]
-    more += [(name, float, nan) for name in shapes]
-    if iou_type in FIELDS:
-        more += [("bbox", Box, Box(nan, nan, nan, nan)), ("score", float, nan)]
-    return msgspec.defstruct("PlainObject", more, bases=(Object,), gc=False)
+    if shapes:
+        more += [("bbox", Box, Box(nan, nan, nan, nan)), (shapes[0], Mark)]
+        more += [(name, float, nan) for name in shapes[1:]]
+    kind: Any = msgspec.defstruct("PlainObject", more, bases=(Object,), kw_only=True, gc=False)
+    return kind
 
 
 class Category(msgspec.Struct):
@@ -102,14 +107,23 @@ class Remainder(CocoLists, Generic[Kind]):
     last_annotations: list[Kind]
 
 
+class Plain(NamedTuple):
+    columns: dict[str, Any]  # by the name of the field
+    lists: CocoLists | None  # of a data set
+
+
 class Columns:
     """Memory that is never written costs nothing, so there is room for the shortest records."""
 
-    def __init__(self, kind: type[PackedResult], room: int, shapes: Iterable[str]) -> None:
-        self.sample, self.count = pack(kind(0.0, 0.0, Box(0.0, 0.0, 0.0, 0.0), 0.0)), 0
+    def __init__(self, kind: type[Record], room: int, lifted: str | None) -> None:
+        least = {"image_id": 0, "category_id": 0, "score": 0, "bbox": [0] * 4}
+        record = msgspec.convert(least | ({lifted: MARK} if lifted else {}), kind)
+        self.sample, self.count = pack(record), 0
         self.arrays: dict[str, Array] = {}
         self.views = []
-        for name in *(PackedResult if kind is PackedResult else Object).__struct_fields__, *shapes:
+        for name in kind.__struct_fields__:
+            if name == lifted or getattr(record, name) is msgspec.UNSET:
+                continue
             array = np.empty((room, 4 if name == "bbox" else 1), np.uint8 if name in FLAGS else float)
             # A value follows its name. A list and a float each open with a byte, and 0 and 1 with none.
             start = self.sample.index(pack(name)) + len(pack(name)) + (name == "bbox") + (name not in FLAGS)
@@ -117,7 +131,7 @@ class Columns:
                 self.views.append((column, array.dtype.newbyteorder(">"), start + at * len(pack(0.0))))
             self.arrays[name] = array
 
-    def add(self, records: list[Any]) -> None:
+    def add(self, records: list[Record]) -> None:
         packed, rows, stride = pack(records), len(records), len(self.sample)
         first = len(packed) - rows * stride
         for column, dtype, start in self.views if rows else ():
@@ -137,54 +151,61 @@ class Columns:
         return arrays
 
 
-def read_plain(
-    data: Any, is_truth: bool, iou_type: str | None
-) -> tuple[dict[str, Any] | None, CocoLists | None]:
-    """The columns of the records, or None if the file is not plain, and a data set's other lists."""
-    shapes = shape_fields(iou_type)
-    if not (is_truth or shapes) and LIST.match(data) and (bare := _read_as(PackedResult, data, ()))[0]:
-        return bare
-    if iou_type not in FIELDS:
-        return _read_as(_plain_object(is_truth, iou_type), data, ())
-    rest, lifted = lift_shapes(data, list(_parts(data)), iou_type)
-    columns, lists = _read_as(_plain_object(is_truth, iou_type), rest, shapes)
-    # Each record must have had one of the shapes, and nothing else in the file any.
-    if not (columns and np.array_equal(columns[FIELDS[iou_type]], np.full(len(lifted.lists), float(MARK)))):
-        return None, None
-    return columns | {FIELDS[iou_type]: lifted}, lists
+def read_plain(data: Content, is_truth: bool, iou_type: str) -> Plain | None:
+    """The columns of the records, and a data set's other lists. None if the file is not plain."""
+    is_bare = not is_truth and iou_type == "bbox" and LIST.match(data)
+    if is_bare and (bare := _read_as(BareResult, data, "bbox")):
+        boxes = bare.columns["bbox"]
+        return Plain(bare.columns | {"bbox": boxes.numbers}, None) if (boxes.lengths == 4).all() else None
+    return _read_as(_plain_object(is_truth, iou_type), data, COCO_FIELDS.get(iou_type))
 
 
-def _parts(data: Any) -> Iterator[slice]:
-    start = 0
-    while cut := BETWEEN_RECORDS.search(data, start + PART):
+def _read_as(kind: type[Record], data: Content, lifted: str | None) -> Plain | None:
+    """msgspec holds the GIL, so a second thread takes the field `lifted` out of the chunks ahead of it."""
+    if not (opening := LIST.match(data) or ANNOTATIONS.search(data)):
+        return None
+    head = data[: opening.start()] if opening.re is ANNOTATIONS else None
+    chunks = list(_chunks(data, opening.end()))
+    columns = Columns(kind, len(data) // SHORTEST_RECORD, lifted)
+    try:
+        if lifted is None:
+            lists, shapes = _decode(kind, head, map(data.__getitem__, chunks), len(chunks), columns), {}
+        else:
+            lifter = Lifter(data, chunks, lifted)
+            with ahead(lifter.lift, chunks) as texts:
+                lists = _decode(kind, head, texts, len(chunks), columns)
+            shapes = {lifted: lifter.lifted()}
+    except NOT_JSON:
+        return None
+    # Each record had a mark. If there are more values, something else in the file had one too.
+    if any(len(each.lists) != columns.count for each in shapes.values()):
+        return None
+    arrays = columns.finished()
+    return None if arrays is None else Plain(arrays | shapes, lists)
+
+
+def _chunks(data: Content, start: int) -> Iterator[slice]:
+    while cut := BETWEEN_RECORDS.search(data, start + CHUNK):
         yield slice(start, start := cut.end())
     yield slice(start, len(data))
 
 
-def _read_as(kind: Any, data: Any, shapes: Iterable[str]) -> tuple[dict[str, Any] | None, CocoLists | None]:
-    listed = LIST.match(data)
-    if not (opening := listed or ANNOTATIONS.search(data)):
-        return None, None
-    columns, start = Columns(kind, len(data) // SHORTEST_RECORD, shapes), opening.end()
-    decode = msgspec.json.Decoder(list[kind]).decode
-    while cut := BETWEEN_RECORDS.search(data, start + CHUNK):
+def _decode(
+    kind: Any, head: bytes | None, texts: Iterator[bytes], count: int, columns: Columns
+) -> CocoLists | None:
+    """Add the records in `count` chunks to the columns. `head` is a data set's text before them."""
+    decode, left = msgspec.json.Decoder(list[kind]).decode, b""
+    for text in islice(texts, count - 1):
         try:
-            columns.add(decode(b"[%b]" % data[start : cut.end() - 1]))
-        except msgspec.ValidationError:
-            if listed:
-                return None, None
+            columns.add(decode(b"[%b]" % text[:-1]))
+        except NOT_JSON as error:  # also if the cut is inside a record or a string, or past the list's end
+            if head is None and isinstance(error, msgspec.ValidationError):
+                raise
+            left = text
             break
-        except NOT_JSON:  # also if the cut is inside a record or a string, or past the end of the list
-            break
-        start = cut.end()
-    try:
-        if listed:
-            lists, last = None, decode(b"[" + data[start:])
-        else:
-            rest = b'%b"last_annotations":[%b' % (data[: opening.start()], data[start:])
-            lists = msgspec.json.decode(rest, type=Remainder[kind])
-            last = lists.last_annotations
-    except NOT_JSON:
-        return None, None
-    columns.add(last)
-    return columns.finished(), lists
+    if head is None:
+        columns.add(decode(b"".join([b"[", left, *texts])))
+        return None
+    lists = msgspec.json.decode(b"".join([head, b'"last_annotations":[', left, *texts]), type=Remainder[kind])
+    columns.add(lists.last_annotations)
+    return lists

@@ -4,26 +4,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from math import nan
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from tolok.common.arrays import Array, Bools, Floats, Ints
+from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
-from tolok.common.parallel import in_parallel
-from tolok.kernels import json_shapes
+from tolok.tasks.detection.formats.coco_lifting import ShapeColumns
 from tolok.tasks.detection.formats.parsed import Canvas, Shapes, to_array
+from tolok.tasks.detection.formats.shapes import COCO_FIELDS
 from tolok.tasks.detection.geometry.base import Where, offsets, refuse
-from tolok.tasks.detection.geometry.keypoints import Keypoints, wrong_count
+from tolok.tasks.detection.geometry.keypoints import Keypoints
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.geometry.polygons import Polygons
 from tolok.tasks.detection.geometry.rotated import RotatedBoxes
-
-FIELDS = {"segm": "segmentation", "keypoints": "keypoints", "obb": "poly"}
-MARK = b"-7 "  # stands in the text where a shape was lifted out
-TENS = np.array([float(10**power) for power in range(20)])
-
+from tolok.tasks.detection.geometry.skeleton import wrong_count
 
 Length = Annotated[float, msgspec.Meta(ge=0)]  # which NaN is not
 
@@ -31,67 +27,6 @@ Length = Annotated[float, msgspec.Meta(ge=0)]  # which NaN is not
 class Rle(msgspec.Struct, gc=False):
     size: tuple[Length, Length]  # height and width
     counts: str | list[int]
-
-
-class ShapeColumns(NamedTuple):
-    """What the records give as their shapes, not yet checked."""
-
-    numbers: Floats  # list after list
-    lengths: Ints  # how many numbers each list has
-    text: Array  # uint8: the compressed RLE
-    # The rest are per record.
-    lists: Ints
-    letters: Ints
-    size: Floats  # the width and height of RLE, or NaN
-
-    def numbers_of(self, chosen: Bools) -> tuple[Floats, Ints]:
-        """The numbers and the lengths of some records' lists."""
-        if (lists := np.repeat(chosen, self.lists)).all():
-            return self.numbers, self.lengths
-        return self.numbers[np.repeat(lists, self.lengths)], self.lengths[lists]
-
-
-def lift_shapes(data: Any, parts: Sequence[slice], iou_type: str) -> tuple[bytes, ShapeColumns]:
-    """JSON text with a `MARK` in the place of each shape, and those shapes. No part may end inside one."""
-    key = f'"{FIELDS[iou_type]}"'.encode()
-
-    def room(part: slice) -> int:
-        with memoryview(data)[part] as view:
-            return json_shapes.most_numbers(view)
-
-    # Each part writes to its own stretch of these, since a second copy would cost as much as the parsing.
-    starts = offsets(np.array(in_parallel(room, parts)))
-    numbers, text = np.empty(starts[-1]), np.empty(len(data), np.uint8)
-
-    def lift(at: int) -> tuple[Any, ...]:
-        part, own, used = parts[at], numbers[starts[at] : starts[at + 1]], np.zeros(3, np.int64)
-        with memoryview(data)[part] as view:
-            rest, ends = np.empty(len(view), np.uint8), np.empty(len(own) + 1, np.int64)
-            shapes = np.empty((len(view) // len(key), 4))
-            kept, count = json_shapes.lift(
-                view, key, iou_type == "segm", MARK, TENS, rest, own, ends, text[part], shapes, used
-            )
-        lengths = np.diff(ends[: used[1]], prepend=0)
-        return rest[:kept].tobytes(), own[: used[0]], lengths, text[part][: used[2]], shapes[:count].copy()
-
-    rests, own_numbers, lengths, own_text, own_shapes = zip(
-        *in_parallel(lift, range(len(parts))), strict=True
-    )
-    shapes = np.concatenate(own_shapes)
-    lists, letters = shapes[:, :2].T.astype(np.int64)
-    numbers, text = _closed_up(numbers, own_numbers), _closed_up(text, own_text)
-    return b"".join(rests), ShapeColumns(
-        numbers, np.concatenate(lengths), text, lists, letters, shapes[:, 2:]
-    )
-
-
-def _closed_up(whole: Array, stretches: Sequence[Array]) -> Array:
-    """Move some stretches of an array, which are in order, together at its start."""
-    end = 0
-    for stretch in stretches:
-        whole[end : end + len(stretch)] = stretch
-        end += len(stretch)
-    return whole[:end]
 
 
 def shapes_of(iou_type: str, values: list[Any] | ShapeColumns, sigmas: Floats, where: Where) -> Shapes:
@@ -144,7 +79,7 @@ def _columns(values: list[Any], iou_type: str, where: Where) -> ShapeColumns:
     refuse(
         ~np.fromiter(map(bool, values), bool, len(values)),
         where,
-        f"it has no '{FIELDS[iou_type]}'. To score the upright boxes alone, give --iou-type bbox.",
+        f"it has no '{COCO_FIELDS[iou_type]}'. To score the upright boxes alone, give --iou-type bbox.",
     )
     shapes = [
         _segmentation(value, row, where) if iou_type == "segm" else [value]

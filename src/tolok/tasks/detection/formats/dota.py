@@ -1,18 +1,16 @@
 """DOTA's rotated boxes: a label file for each image, and a file of results for each class."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
 from tolok.common.errors import InputError, quoted
 from tolok.tasks.detection.formats.lines import NUMBER, Lines, words_of
-from tolok.tasks.detection.formats.parsed import Boxes, encode, to_numbers
+from tolok.tasks.detection.formats.parsed import DOTA_RESULTS, Boxes, encode, to_numbers
 from tolok.tasks.detection.formats.rotation import boxes_around, give_corners
 from tolok.tasks.detection.geometry.base import refuse
 from tolok.tasks.detection.scene import DIFFICULT
 
-LABELS, RESULTS = "DOTA labels", "DOTA results"
 HEADER = re.compile(r"['\"]?(imagesource|gsd|acquisition dates?)['\"]?\s*:", re.IGNORECASE)
 RESULT_FILE = re.compile(r"(?:.*/)?task1_([^/]+)", re.IGNORECASE)
 DIFFICULTIES = (0, 1, 2)  # DOTA's tool for cutting images gives 2 to an object that it cuts
@@ -63,7 +61,7 @@ def read_labels(lines: Lines, source: str, is_truth: bool, iou_type: str | None)
     refuse(is_odd & is_truth, where, "'difficult' must be 0, 1 or 2. Are these detections?")
     score = numbers[:, 8].copy() if is_odd.any() else None
     boxes = Boxes(
-        *(source, LABELS, where, lines.image[kept], *encode(labels), boxes_around(corners), score),
+        *(source, "DOTA labels", where, lines.image[kept], *encode(labels), boxes_around(corners), score),
         flags=(mark > 0) * np.uint8(DIFFICULT) if is_truth else None,
         files=list(lines.files),
         notes=["DOTA's own mAP is that of --protocol voc07."] if is_truth else [],
@@ -88,16 +86,9 @@ def read_results(lines: Lines, source: str, iou_type: str | None) -> Boxes:
     image, files = encode(names, str)
     classes = np.array([RESULT_FILE.sub(r"\1", name) for name in lines.files], object)
     boxes = Boxes(
-        *(source, RESULTS, lines.where, image, *encode(classes[lines.image])),
+        *(source, DOTA_RESULTS, lines.where, image, *encode(classes[lines.image])),
         *(boxes_around(numbers[:, 1:]), numbers[:, 0].copy()),
         files=list(map(str, files)),
     )
     give_corners(boxes, numbers[:, 1:], iou_type)
     return boxes
-
-
-def restore_spaces(results: Boxes, classes: Iterable[object]) -> None:
-    """Give the results the names of these classes, whose spaces Ultralytics writes as hyphens."""
-    names = set(map(str, classes))
-    spaced = {name.replace(" ", "-"): name for name in sorted(names)}
-    results.labels = [each if each in names else spaced.get(str(each), each) for each in results.labels]

@@ -176,17 +176,3 @@ def pictures_beside(folder: Path) -> Path:
 def pictures_in(folder: Path) -> dict[str, Path]:
     kinds = walk(folder, PICTURE_SUFFIXES).values()
     return {name: Path(path) for files in kinds for name, path in files.items()}
-
-
-def picture_size(path: Path) -> tuple[float, float]:
-    """Width and height as the picture is shown, from its header. NaN if it cannot be read."""
-    from PIL import ExifTags, Image
-
-    try:
-        with Image.open(path) as picture:
-            # A PNG would be decoded whole in search of a tag that it seldom has.
-            tags = picture.getexif() if "exif" in picture.info else {}
-            width, height = picture.size
-            return (height, width) if tags.get(ExifTags.Base.Orientation) in (5, 6, 7, 8) else (width, height)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return float("nan"), float("nan")

@@ -9,7 +9,6 @@ from tolok.common.errors import InputError, quoted
 from tolok.tasks.detection.formats.classes import Named
 from tolok.tasks.detection.formats.pairing import pair_images
 from tolok.tasks.detection.formats.parsed import Boxes
-from tolok.tasks.detection.formats.placing import with_shapes
 from tolok.tasks.detection.scene import Scene, Side, name_order
 
 
@@ -56,6 +55,8 @@ def join(truth: Boxes, found: Boxes, named: Named, notes: list[str]) -> Scene:
         named.places,
     )
     if truth.shapes or found.shapes:
+        from tolok.tasks.detection.formats.placing import with_shapes
+
         return with_shapes(scene, truth, found, _sizes(truth, found, partner), notes)
     return scene
 

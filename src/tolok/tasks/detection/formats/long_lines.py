@@ -8,7 +8,7 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.tasks.detection.formats.parsed import look_relative
 from tolok.tasks.detection.formats.shapes import box_around
-from tolok.tasks.detection.geometry.keypoints import PERSON_SIGMAS
+from tolok.tasks.detection.geometry.skeleton import PERSON_SIGMAS
 
 KEYPOINTS, POLYGONS, TRACKS = "keypoints", "polygons", "tracker ids"
 READ_AS = {

@@ -13,8 +13,8 @@ import numpy as np
 
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.text import read_bytes, read_text
-from tolok.tasks.detection.formats.coco import read_json
 from tolok.tasks.detection.formats.folders import Files
+from tolok.tasks.detection.formats.json_files import read_json
 from tolok.tasks.detection.formats.parsed import (
     Boxes,
     columns_of,
@@ -199,7 +199,7 @@ class LabelMe(msgspec.Struct, rename="camel"):
 def read_labelme(files: Files, source: str) -> Boxes:
     collector = Collector()
     for name, path in files.items():
-        content = read_json(path, LabelMe, read_bytes(path))
+        content = read_json(path, LabelMe)
         collector.add_image(path, name, content.image_path, (content.image_width, content.image_height))
         for number, shape in enumerate(content.shapes, 1):
             if shape.shape_type != "rectangle" or len(shape.points) not in (2, 4):

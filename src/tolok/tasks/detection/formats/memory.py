@@ -9,10 +9,10 @@ import numpy as np
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.class_names import read_names
-from tolok.io.readers.text import read_bytes
 from tolok.tasks.detection.formats import frameworks
-from tolok.tasks.detection.formats.coco import from_coco, read_json
+from tolok.tasks.detection.formats.coco_records import from_coco
 from tolok.tasks.detection.formats.folders import Files
+from tolok.tasks.detection.formats.json_files import read_json
 from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
 from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.memory_shapes import add_shapes, box_rows
@@ -203,7 +203,7 @@ def read_per_image(
 
 def read_saved_images(files: Files, source: str, is_truth: bool, asked: Asked) -> Boxes:
     """Read the JSON file that MMDetection's inferencer saves for each image."""
-    images = {name: read_json(path, dict[str, Any], read_bytes(path)) for name, path in files.items()}
+    images = {name: read_json(path, dict[str, Any]) for name, path in files.items()}
     boxes = read_per_image(images, source, None, is_truth, asked)
     boxes.kind, boxes.ids, boxes.files = "MMDetection's JSON", None, list(files)
     return boxes

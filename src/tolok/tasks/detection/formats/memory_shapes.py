@@ -11,8 +11,9 @@ from tolok.common.errors import InputError
 from tolok.tasks.detection.formats.coco_shapes import shapes_of
 from tolok.tasks.detection.formats.parsed import Boxes, Canvas, Shapes, are_shares, to_array
 from tolok.tasks.detection.formats.shapes import Asked
-from tolok.tasks.detection.geometry.keypoints import Keypoints, wrong_count
+from tolok.tasks.detection.geometry.keypoints import Keypoints
 from tolok.tasks.detection.geometry.masks import Masks
+from tolok.tasks.detection.geometry.skeleton import wrong_count
 
 SHAPE_KEYS = {"masks": "segm", "segmentation": "segm", "keypoints": "keypoints"}
 

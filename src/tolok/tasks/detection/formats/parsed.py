@@ -14,7 +14,9 @@ from tolok.tasks.detection.geometry.base import FARTHEST, Geometry, refuse
 from tolok.tasks.detection.scene import Key
 
 NO_CLASS = "object"
-PER_IMAGE = "a list of images"
+# The kinds of input that the joining of two sides must tell apart, as notes call them.
+PER_IMAGE, DOTA_RESULTS = "a list of images", "DOTA results"
+RESULTS, DATA_SET = "COCO results", "a COCO data set"
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
 CONFIDENCE = re.compile(r"(score|conf|confidence|prob|proba|probability|certainty|objectness)s?$", re.I)

@@ -10,6 +10,7 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 
 IOU_TYPES = {"bbox": "upright boxes", "segm": "masks", "keypoints": "keypoints", "obb": "rotated boxes"}
+COCO_FIELDS = {"segm": "segmentation", "keypoints": "keypoints", "obb": "poly"}
 BOXES_ONLY = "Only upright boxes are read in this form, not masks, keypoints or rotated boxes."
 ANGLES = ("angle", "angles", "rotation", "theta")
 # A true object may have these as well, since its box is still what a detector of boxes should find.

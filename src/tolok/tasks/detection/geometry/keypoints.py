@@ -1,7 +1,6 @@
 """Keypoints, whose overlap is COCO's object keypoint similarity (OKS)."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -9,14 +8,12 @@ from typing import Self
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats
-from tolok.common.errors import InputError, quoted
+from tolok.common.errors import InputError
 from tolok.kernels import keypoints as kernel
 from tolok.tasks.detection.geometry.base import Geometry, Pairs, Where, require_finite
+from tolok.tasks.detection.geometry.skeleton import wrong_count
 
-# COCO's tolerances for the nose, eyes, ears, shoulders, elbows, wrists, hips, knees and ankles.
-PERSON_SIGMAS = np.repeat([0.026, 0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089], 2)[1:]
 BOX_FILLED = 0.53  # the share of its box that a person covers, as MMPose and Ultralytics take it
-LEAST_SIGMA = 1e-6
 
 
 @dataclass(frozen=True)
@@ -67,22 +64,3 @@ class Keypoints(Geometry):
     def points(self, row: int) -> Floats:
         pose = self.poses[row].reshape(-1, 3)
         return pose[pose[:, 2] > 0, :2]
-
-
-def wrong_count(numbers: int, sigmas: Floats) -> str:
-    return (
-        f"it has {numbers:,} numbers for keypoints, where a skeleton of {len(sigmas):,} has"
-        f" {3 * len(sigmas):,}: x, y and visibility for each. For another skeleton give --sigmas, one for"
-        " each keypoint."
-    )
-
-
-def read_sigmas(given: Sequence[str]) -> Floats:
-    """The numbers of `--sigmas`, or else COCO's."""
-    words = re.findall(r"[^\s,;\[\]]+", " ".join(given))
-    for word in words:
-        if not re.fullmatch(r"\d*\.?\d+(e-\d+)?", word) or not LEAST_SIGMA <= float(word) <= 1:
-            raise InputError(
-                f"--sigmas are numbers above 0 and at most 1, such as 0.026,0.025,0.025, not {quoted(word)}."
-            )
-    return np.array(words, np.float64) if words else PERSON_SIGMAS
