@@ -13,6 +13,7 @@ Done = TypeVar("Done")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 SPAN = 1 << 18
+LEAD = 4  # results that `ahead` keeps ready
 
 _worker = threading.local()
 _orphaned = False
@@ -63,17 +64,18 @@ def ahead(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Itera
         return
     from queue import SimpleQueue
 
-    waiting = deque(items)
+    wanted: SimpleQueue[int] = SimpleQueue()  # places in `items`; one past them ends the thread
     done: SimpleQueue[Done | BaseException] = SimpleQueue()
 
     def serve() -> None:
         try:
-            while True:
-                done.put(work(waiting.popleft()))
-        except BaseException as error:  # also when nothing is left, but then no result is asked for
+            while (at := wanted.get()) < len(items):
+                done.put(work(items[at]))
+        except BaseException as error:
             done.put(error)
 
-    def result(_: Item) -> Done:
+    def result(at: int) -> Done:
+        wanted.put(at + LEAD)
         if isinstance(found := done.get(), BaseException):
             raise found
         return found
@@ -81,9 +83,11 @@ def ahead(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Itera
     helper = threading.Thread(target=serve)
     helper.start()
     try:
-        yield map(result, items)
+        for at in range(LEAD):
+            wanted.put(at)
+        yield map(result, range(len(items)))
     finally:
-        waiting.clear()
+        wanted.put(len(items))
         helper.join()
 
 
