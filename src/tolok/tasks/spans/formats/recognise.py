@@ -96,4 +96,4 @@ def _may_hold_entities(source: Source, has_ids: bool) -> bool:
     opening = read_opening(source.name)
     if opening.count("\n") < 20:  # long texts come before their spans
         opening = read_opening(source.name, LONG_OPENING)
-    return not opening or bool((has_ids or _SIGN.search(opening)) and not re.search(_COCO, opening))
+    return not opening or bool(not re.search(_COCO, opening) and (has_ids or _SIGN.search(opening)))
