@@ -17,6 +17,13 @@ from cython.cimports.tolok.kernels.arrays import (
 )
 
 
+def count_keys(keys: Int32s, counts: IntsOut) -> None:
+    """Add up how often each key occurs. Unlike `np.bincount`, this neither copies nor holds the GIL."""
+    with cython.nogil:
+        for row in range(keys.shape[0]):
+            counts[keys[row]] += 1
+
+
 def group(keys: Int32s, cursor: IntsOut, order: Int32sOut) -> None:
     """A stable counting sort. `cursor` holds where each key's run starts, and is used up."""
     with cython.nogil:

@@ -9,13 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from tolok.common.arrays import Ints
+from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.core.cases import Cases, Content, TieOrder
 from tolok.core.tally import Tally
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, folded
 from tolok.tasks.detection.matcher import Matcher
+from tolok.tasks.detection.overlaps import by_image_and_class
 from tolok.tasks.detection.scene import Scene, Side, require_one_geometry
 from tolok.tasks.detection.task import Detection
 
@@ -87,7 +88,7 @@ class Images(Cases):
             raise InputError("The two models have different truths. Score both against the same objects.")
         return paired
 
-    def arrays(self) -> list[Any]:
+    def arrays(self) -> list[Array]:
         return [self.scene.truth.box, self.scene.found.box, self.scene.found.score]
 
     def with_ties_broken(self, order: TieOrder) -> Self:
@@ -103,7 +104,7 @@ class Images(Cases):
         return [names, *truth, *rules], found
 
 
-def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:
+def _boxes(scene: Scene, side: Side, place: Ints) -> Iterator[list[str] | Array]:
     """One side's boxes, for a fingerprint.
 
     By image, and with the classes that occur, since the other side's can shift the codes.
@@ -111,17 +112,18 @@ def _boxes(scene: Scene, side: Side, place: Any) -> Iterator[Any]:
     seen = np.bincount(side.label, minlength=len(scene.classes)) > 0
     yield [name for name, is_seen in zip(scene.classes, seen, strict=True) if is_seen]
     image, label = place[side.image].astype(np.int64), np.cumsum(seen, dtype=np.int64)[side.label]
-    order = np.lexsort((side.box[:, 0], label, image))
+    # By image, class and left edge. Complex numbers sort by both parts, and quickly when nearly in order.
+    order = by_image_and_class(replace(side, image=image), np.arange(len(side)))
+    order = order[np.argsort((image * (len(seen) + 1) + label + 1j * side.box[:, 0])[order], kind="stable")]
     yield from (each[order] for each in (image, label, side.box, side.score, side.flags) if len(each))
     if side.shapes is not None:
         yield from (side.shapes.digests()[order], side.area[order])
 
 
-def _objects_of(cases: Images, with_boxes: bool) -> list[Any]:
+def _objects_of(cases: Images, with_boxes: bool) -> list[Array]:
     truth = cases.matcher.objects().side
-    return [truth.image, np.array(cases.scene.classes, object)[truth.label], truth.flags] + [
-        truth.geometry().digests()
-    ] * with_boxes
+    columns = [truth.image, np.array(cases.scene.classes, object)[truth.label], truth.flags]
+    return [*columns, truth.geometry().digests()] if with_boxes else columns
 
 
 def matcher_of(tally: Tally) -> Matcher:

@@ -11,7 +11,7 @@ from tolok.common.errors import listing, quoted
 from tolok.common.wording import plural
 from tolok.core.findings import Finding
 from tolok.tasks.detection.matcher import Matcher
-from tolok.tasks.detection.misreadings import is_clear, objects_under
+from tolok.tasks.detection.misreadings import is_clear
 from tolok.tasks.detection.scene import Scene, Side
 
 Calls: TypeAlias = Counter[tuple[int, int]]  # objects, by their class and what the detector calls them
@@ -22,9 +22,9 @@ OTHER_LIST = (
 ONE_READING = "A baseline is read with the same options, so both models must number their classes alike."
 
 
-def calls_of(matcher: Matcher, found: Side) -> Calls:
-    """Each object counts once, by the first of these detections that sits on it."""
-    objects, first = np.unique(objects_under(matcher, found), return_index=True)
+def calls_of(matcher: Matcher, found: Side, under: Ints) -> Calls:
+    """Each object counts once, by the first of these detections that sits on it, as `under` tells."""
+    objects, first = np.unique(under, return_index=True)
     true = matcher.objects().side.label[objects[objects >= 0]]
     return Counter(zip(true.tolist(), found.label[first[objects >= 0]].tolist(), strict=True))
 
@@ -37,10 +37,8 @@ def _by_first_id(scene: Scene, calls: Calls) -> dict[int, Calls]:
     """The wrong calls that would be right, for each id that the detector may give to the first class."""
     mended: dict[int, Calls] = {}
     for (true, called), count in calls.items():
-        place, number = (
-            scene.class_places.get(scene.classes[true]),
-            scene.class_ids.get(scene.classes[called]),
-        )
+        place = scene.class_places.get(scene.classes[true])
+        number = scene.class_ids.get(scene.classes[called])
         if true != called and place is not None and number is not None:
             mended.setdefault(number - place, Counter())[true, called] = count
     return mended
@@ -60,18 +58,16 @@ def odd_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
     def left_out(labels: Ints, why: str) -> tuple[str, dict[str, Any]]:
         names, count = [scene.classes[label] for label in labels], int(detections[labels].sum())
         what = f"{plural(count, 'detection')} of {plural(len(names), 'class', 'classes')}"
-        return f"mAP leaves out {what} {why}: {listing(names, 5)}.", {
-            "classes": names[:100],
-            "detections": count,
-        }
+        evidence = {"classes": names[:100], "detections": count}
+        return f"mAP leaves out {what} {why}: {listing(names, 5)}.", evidence
 
     if len(labels := np.flatnonzero(without_truth & ~scene.known)):
         message, evidence = left_out(labels, "that the truth does not know")
         first = _first_id_that_fits(scene, calls)
         is_misread = first is not None or evidence["detections"] == len(scene.found) >= 10
         advice = "Check the class ids, or give --names." if first is None else _renumber(first)
-        severity: Any = "invalid" if is_misread else "warning"
-        yield Finding("unknown_class", f"{message} {scene.hint}".strip(), advice, severity, evidence)
+        message = f"{message} {scene.hint}".strip()
+        yield Finding("unknown_class", message, advice, "invalid" if is_misread else "warning", evidence)
     if len(labels := np.flatnonzero(without_truth & scene.known)):
         message, evidence = left_out(labels, "with no object to find")
         yield Finding("class_without_truth", message, "Add test images that have them.", "note", evidence)
@@ -79,11 +75,8 @@ def odd_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
 
 def _first_id_that_fits(scene: Scene, calls: Calls) -> int | None:
     """0 or 1, if every id of the detections then names a class, and the boxes do not speak against it."""
-    ids, places, mended = (
-        set(scene.class_ids.values()),
-        set(scene.class_places.values()),
-        _by_first_id(scene, calls),
-    )
+    ids, places = set(scene.class_ids.values()), set(scene.class_places.values())
+    mended = _by_first_id(scene, calls)
     for first in 0, 1:
         if ids and {number - first for number in ids} <= places:
             fit = mended.get(first, Counter()).total()
@@ -100,9 +93,8 @@ def swapped_classes(matcher: Matcher, calls: Calls) -> Iterator[Finding]:
     first, shifted = max(shifts, key=lambda pair: pair[1].total(), default=(0, Counter()))
     circle = _in_circles(usual)
     advice, is_sure = f"{OTHER_LIST} {ONE_READING}", True
-    if shifted.total() >= max(placed / 4, 0.9 * usual.total()) and _is_renaming(
-        matcher, calls, shifted, right
-    ):
+    is_mostly_shifted = shifted.total() >= max(placed / 4, 0.9 * usual.total())
+    if is_mostly_shifted and _is_renaming(matcher, calls, shifted, right):
         mistakes, advice = shifted, _renumber(first)
     elif usual.total() >= placed / 2 and _is_renaming(matcher, calls, usual, right):
         mistakes = usual

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
+from tolok.common.parallel import in_parallel
 from tolok.common.wording import plural
 from tolok.core.findings import Finding
 from tolok.tasks.detection import class_findings, misreadings
 from tolok.tasks.detection.coverage import silent_images
-from tolok.tasks.detection.geometry.base import offsets
 from tolok.tasks.detection.matcher import CUT, FALSE_ALARM, HIT, Matcher
 
 FEWEST_BOXES = 20
@@ -17,12 +18,10 @@ TIES_MATTER = 0.001  # of mAP: the last digit that is usually reported
 
 
 def findings(matcher: Matcher, iou: float) -> Iterator[Finding]:
-    yield from _misread(matcher)
-    yield from _corners_as_sizes(matcher)
-    yield from _empty_boxes(matcher)
-    yield from silent_images(matcher)
-    yield from _cut(matcher, iou)
-    yield from _ties(matcher, iou)
+    matcher.outcomes(iou, True)  # the searches share this, so it is worked out before they part
+    searches = _misread(matcher), _corners_as_sizes(matcher), _empty_boxes(matcher), silent_images(matcher)
+    found = in_parallel(list, [*searches, _cut(matcher, iou), _ties(matcher, iou)], len(matcher.scene.found))
+    return chain.from_iterable(found)
 
 
 def _misread(matcher: Matcher) -> Iterator[Finding]:
@@ -30,11 +29,13 @@ def _misread(matcher: Matcher) -> Iterator[Finding]:
         yield from class_findings.odd_classes(matcher, Counter())
         return
     found = misreadings.confident_sample(matcher)
-    calls = class_findings.calls_of(matcher, found)
+    under = misreadings.objects_under(matcher, found)
+    calls = class_findings.calls_of(matcher, found, under)
     yield from class_findings.odd_classes(matcher, calls)
     yield from class_findings.swapped_classes(matcher, calls)
     # Under inverted scores the most confident detections are the worst, which says nothing of their layout.
-    yield from list(misreadings.inverted_scores(matcher)) or misreadings.misplaced_boxes(matcher, found)
+    inverted = list(misreadings.inverted_scores(matcher))
+    yield from inverted or misreadings.misplaced_boxes(matcher, found, under)
 
 
 def _empty_boxes(matcher: Matcher) -> Iterator[Finding]:
@@ -103,8 +104,9 @@ def _ties(matcher: Matcher, iou: float) -> Iterator[Finding]:
     opens[runs := matcher.tie_starts()] = True
     if not matcher.scene.scored or (opens[hits] & opens[hits + 1]).all():
         return
-    alarms, label = offsets(outcome == FALSE_ALARM), matcher.labels(hits)  # how many come before each rank
-    after, earlier = opens.cumsum().take(hits), alarms[ranking.starts].take(label)
+    alarms = np.append(False, outcome == FALSE_ALARM).cumsum(dtype=np.int32)  # before each rank
+    label = matcher.labels(hits)
+    after, earlier = opens.cumsum(dtype=np.int32).take(hits), alarms[ranking.starts].take(label)
     best, worst = (
         matcher.mean_ap(label, alarms.take(edge) - earlier, matcher.objects_per_class())
         for edge in (runs[after - 1], runs[after])

@@ -75,7 +75,7 @@ class Matcher:
         return float(self.protocol.extra_pixel and not scene.given_relative and scene.iou_type == "bbox")
 
     def require_boxes(self) -> None:
-        """A board that is merged from outcomes alone has no coordinates, and refuses here."""
+        """Refuse if the coordinates were not kept, as in `StoredMatches`."""
 
     @remembered
     def ranking(self) -> RankedDetections:
@@ -115,9 +115,10 @@ class Matcher:
 
     @remembered
     def to_find(self, size: str) -> ByClass:
+        """The objects of this size that are to be found, by class."""
         truth, rows = self.objects().side, np.flatnonzero(self.wanted(size))
-        order, starts = grouped(truth.label[rows], len(self.scene.classes))
-        return ByClass(starts, truth.image[rows[order]], np.ones(len(rows)))
+        order, starts = grouped(truth.label.take(rows), len(self.scene.classes))
+        return ByClass(starts, truth.image.take(rows.take(order)), np.ones(len(rows)))
 
     def pairs(
         self, thresholds: tuple[float, ...], size: str, limit: int | None, counted: Array | None = None
@@ -137,7 +138,7 @@ class Matcher:
 
     @remembered
     def _areas(self) -> Floats:
-        return self.scene.found.areas().take(self.ranking().rows)
+        return self.scene.found.areas()
 
     @remembered
     def verified(self) -> Bools:
@@ -148,7 +149,9 @@ class Matcher:
 
     def can_be_false(self, size: str) -> Bools:
         """Which of the ranked detections are verified, and in this range."""
-        return self.verified() if size == "all" else self.verified() & in_range(self._areas(), SIZES[size])
+        if size == "all":
+            return self.verified()
+        return self.verified() & in_range(self._areas(), SIZES[size]).take(self.ranking().rows)
 
     def counted(self, thresholds: tuple[float, ...], size: str) -> Array:
         """The detections that are false alarms unless they meet an object."""

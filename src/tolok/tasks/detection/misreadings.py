@@ -70,8 +70,9 @@ def _placed(matcher: Matcher, found: Side) -> int:
     return int((objects_under(matcher, found) >= 0).sum())
 
 
-def misplaced_boxes(matcher: Matcher, found: Side) -> Iterator[Finding]:
-    total, now = len(found), _placed(matcher, found)
+def misplaced_boxes(matcher: Matcher, found: Side, under: Ints) -> Iterator[Finding]:
+    """Find confident detections that are on no object. `under` is their `objects_under`."""
+    total, now = len(found), int((under >= 0).sum())
     if now > total / 2:
         return
     tried = [(_placed(matcher, each.found), each) for each in _corrections(matcher, found)]

@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.tasks.detection import matching
-from tolok.tasks.detection.matcher import FALSE_ALARM, HIT, Matcher
+from tolok.tasks.detection.geometry.base import offsets
+from tolok.tasks.detection.matcher import FALSE_ALARM, HIT, Matcher, remembered
 from tolok.tasks.detection.overlaps import Objects, nearest, paired_iou
 from tolok.tasks.detection.scene import Side
 from tolok.tasks.detection.states import confident
 
-# The first four stand for the outcomes on the board; a false alarm then gets one of the rest.
+# The first four stand for the matcher's outcomes; a false alarm then gets one of the rest.
 REASONS = (
     "",
     "match",
@@ -51,12 +52,19 @@ def _only(matcher: Matcher, rows: Ints, label: Ints | None = None) -> Objects:
     )
 
 
+@remembered
+def _closest(matcher: Matcher) -> list[tuple[Ints, Floats]]:
+    """`nearest` of each ranked detection, among the objects that are to be found."""
+    wanted, rows = np.flatnonzero(matcher.wanted()), matcher.ranking().rows
+    found = nearest(matcher.scene.found, _only(matcher, wanted), matcher.extra)
+    return [(np.append(wanted, -1).take(place).take(rows), iou.take(rows)) for place, iou in found]
+
+
 def diagnose(matcher: Matcher, iou: float, limited: bool = True) -> Diagnosis:
     matcher.require_boxes()
-    detections, truth = matcher.scene.found.take(matcher.ranking().rows), matcher.objects().side
+    truth = matcher.objects().side
     outcome, partner = matcher.outcomes(iou, limited), _partners(matcher, iou)
-    wanted = np.flatnonzero(matcher.wanted())
-    (own, own_iou), (other, other_iou) = nearest(detections, _only(matcher, wanted), matcher.extra)
+    (own, own_iou), (other, other_iou) = _closest(matcher)
     near = min(NEAR, iou / 2)
     kind = np.select(
         [own_iou >= iou, other_iou >= iou, own_iou >= near, other_iou >= near],
@@ -64,39 +72,44 @@ def diagnose(matcher: Matcher, iou: float, limited: bool = True) -> Diagnosis:
         BACKGROUND,
     )
     reason = np.where(outcome == FALSE_ALARM, kind, outcome)
-    target = np.append(wanted, -1)[np.where(reason == WRONG_CLASS, other, own)]
+    target = np.where(reason == WRONG_CLASS, other, own)
     overlap = np.where(reason == WRONG_CLASS, other_iou, own_iou)
     met = np.flatnonzero(partner >= 0)
     target[met] = partner[met]
-    overlap[met] = paired_iou(detections.take(met), truth.take(partner[met]), matcher.extra)
+    detections = matcher.scene.found.take(matcher.ranking().rows[met])
+    overlap[met] = paired_iou(detections, truth.take(partner[met]), matcher.extra)
     found = np.zeros(len(truth), bool)
     found[partner[outcome == HIT]] = True
     return Diagnosis(reason, target, overlap, found)
 
 
-def _mean_ap(matcher: Matcher, found: Side, hit: Bools, objects: Ints) -> float:
-    ranking = matching.rank_detections(found, matcher.scene.id_order(), len(objects))
-    hit = hit[ranking.rows]
-    alarms, label = np.append(0, np.cumsum(~hit)), found.label[ranking.rows[hit]]
-    return matcher.mean_ap(label, alarms[1:][hit] - alarms[ranking.starts[label]], objects)
+def _mean_ap(matcher: Matcher, starts: Ints, hit: Bools, alarm: Bools, objects: Ints) -> float:
+    """mAP if the detections of a ranking, whose classes begin at `starts`, had these outcomes."""
+    hits, alarms = np.flatnonzero(hit), offsets(alarm)
+    label = np.searchsorted(starts, hits, "right") - 1
+    return matcher.mean_ap(label, alarms[hits] - alarms[starts[label]], objects)
 
 
 def breakdown(matcher: Matcher, iou: float) -> dict[str, tuple[int, float]]:
     """The count of each kind of error, and the mAP that mending it alone would gain, after TIDE."""
     diagnosis, truth = diagnose(matcher, iou), matcher.objects().side
     reason, target = diagnosis.reason, diagnosis.target
-    detections, objects = matcher.scene.found.take(matcher.ranking().rows), matcher.objects_per_class()
-    counted, hit = (reason == HIT) | (reason >= WRONG_CLASS), reason == HIT
+    ranking, objects = matcher.ranking(), matcher.objects_per_class()
 
     def mended(kind: int, objects: Ints) -> float:
         """The most confident error on each object that was not found becomes its hit; the others go."""
         errors = np.flatnonzero(mendable & (reason == kind))
-        errors = errors[np.argsort(-detections.score[errors], kind="stable")]
+        errors = errors[np.argsort(-ranking.score[errors], kind="stable")]
         best = errors[np.unique(target[errors], return_index=True)[1]]
-        label, hits = detections.label.copy(), hit.copy()
-        label[best], hits[best] = truth.label[target[best]], True
-        kept = np.flatnonzero(hits | (counted & (reason != kind)))
-        return _mean_ap(matcher, replace(detections, label=label).take(kept), hits[kept], objects)
+        hit, alarm = reason == HIT, (reason >= WRONG_CLASS) & (reason != kind)
+        hit[best] = True
+        if kind != WRONG_CLASS:
+            return _mean_ap(matcher, ranking.starts, hit, alarm, objects)
+        label = matcher.labels(np.arange(len(hit)))  # these change their class, and so their rank
+        label[best] = truth.label[target[best]]
+        moved = Side(ranking.image, label, np.empty((0, 4)), ranking.score)
+        anew = matching.rank_detections(moved, matcher.scene.id_order(), len(objects))
+        return _mean_ap(matcher, anew.starts, hit[anew.rows], alarm[anew.rows], objects)
 
     mendable = (reason == POOR_BOX) | ((reason == WRONG_CLASS) & (diagnosis.iou >= iou))
     mendable[mendable] = ~diagnosis.found[target[mendable]]

@@ -25,11 +25,11 @@ class Objects(Struct, frozen=True):
 
 
 def sort_objects(truth: Side, images: int) -> Objects:
-    rows = _by_image_and_class(truth, np.arange(len(truth), dtype=np.int32))
+    rows = by_image_and_class(truth, np.arange(len(truth), dtype=np.int32))
     return Objects(truth.take(rows), starts_of(truth.image, images))
 
 
-def _by_image_and_class(side: Side, rows: Ints) -> Ints:
+def by_image_and_class(side: Side, rows: Ints) -> Ints:
     """Stable sort by image, then class."""
     for keys in side.label, side.image:
         own = keys.take(rows)
@@ -69,7 +69,7 @@ class NeighbourSearch:
         by_left, starts = np.empty(len(self.objects.side), np.int32), self.objects.starts
         own = slice(starts[images[0]], starts[images[-1] + 1]) if len(images) else slice(0, 0)
         rows = (own.start + self.theirs.box[own, 0].argsort()).astype(np.int32)
-        by_left[own] = _by_image_and_class(self.objects.side, rows)
+        by_left[own] = by_image_and_class(self.objects.side, rows)
         return by_left
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted
-from tolok.kernels.box_matching import group
+from tolok.kernels.box_matching import count_keys, group
 from tolok.tasks.detection.geometry.base import Geometry, offsets
 from tolok.tasks.detection.geometry.upright import UprightBoxes
 
@@ -35,7 +35,10 @@ def grouped(keys: Ints, count: int) -> tuple[Ints, Ints]:
 
 
 def starts_of(keys: Ints, count: int) -> Ints:
-    return offsets(np.bincount(keys, minlength=count))
+    """Where each key's run would start if the keys, all below `count`, were sorted."""
+    counts = np.zeros(count, np.int64)
+    count_keys(np.ascontiguousarray(keys, np.int32), counts)
+    return offsets(counts)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Array, Floats
-from tolok.core.family import Columns
+from tolok.common.arrays import Array, Floats, Ints
+from tolok.core.family import Columns, TableMaker
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.detection import drawing, mistakes, states
@@ -16,16 +15,19 @@ from tolok.tasks.detection.cases import matcher_of
 from tolok.tasks.detection.formats.folders import pictures_in
 from tolok.tasks.detection.formats.pairing import look_up
 from tolok.tasks.detection.formats.parsed import RELATIVE_REACH
+from tolok.tasks.detection.geometry.base import offsets
 from tolok.tasks.detection.matcher import EXCUSED, FALSE_ALARM, HIT, Matcher
 from tolok.tasks.detection.scene import FREQUENCIES, Side
+from tolok.tasks.detection.task import Detection, detection_of
 
 BOX = ("left", "top", "width", "height")
 PICTURES = 12
 
 
-def _parts(tally: Tally) -> tuple[Any, Matcher, Array]:
+def _parts(tally: Tally) -> tuple[Detection, Matcher, Array]:
+    """The task, the matcher and the names of the classes."""
     matcher = matcher_of(tally)
-    return tally.task, matcher, np.array(matcher.scene.classes, object)
+    return detection_of(tally), matcher, np.array(matcher.scene.classes, object)
 
 
 def rates(counts: Counts) -> dict[str, Floats]:
@@ -47,13 +49,15 @@ def classes(tally: Tally) -> Columns:
     table = {"class": names, "objects": objects, "detections": detections}
     if task.frequencies:
         words = {letter: word for word, letter in FREQUENCIES.items()}
-        table["frequency"] = np.array([words.get(task.frequencies.get(name), "") for name in names], object)
+        table["frequency"] = np.array(
+            [words.get(task.frequencies.get(name, ""), "") for name in names], object
+        )
     if task.scored:
         table["ap"] = _ap(tally, None).mean(axis=1)
         if matcher.protocol.thresholds != (task.iou,):
             table[f"ap@{task.iou:g}"] = _ap(tally, task.iou)[:, 0]
     if task.settings.threshold is not None or not task.scored:
-        table |= rates(states.class_counts(matcher, task.iou, task.threshold))
+        table |= rates(states.class_counts(matcher, task.iou, task.cut_off))
     return {name: values[objects + detections > 0] for name, values in table.items()}
 
 
@@ -64,21 +68,21 @@ def ap_by_iou(tally: Tally) -> Columns:
     return {"iou": np.round(matcher.protocol.thresholds, 12), "map": mean}
 
 
-def _running(matcher: Matcher, iou: float) -> dict[str, Array]:
-    """The counts and rates of its class after each ranked detection."""
-    outcome, starts = matcher.outcomes(iou, True), matcher.ranking().starts
-    label = matcher.labels(np.arange(len(outcome)))
-    sums = (np.append(0, np.cumsum(outcome == kind)) for kind in (HIT, FALSE_ALARM))
-    tp, fp = (total[1:] - total[starts[label]] for total in sums)
-    return {"label": label, **rates(Counts(tp, fp, matcher.objects_per_class()[label] - tp, np.nan))}
+def _running(matcher: Matcher, iou: float, ranks: Ints) -> tuple[Ints, Floats, Floats]:
+    """The class of some ranked detections, and its precision and recall after each of them."""
+    outcome, label = matcher.outcomes(iou, True), matcher.labels(ranks)
+    sums = (offsets(outcome == kind) for kind in (HIT, FALSE_ALARM))
+    tp, fp = (total[1:].take(ranks) - total[matcher.ranking().starts].take(label) for total in sums)
+    with np.errstate(invalid="ignore"):
+        return label, tp / (tp + fp), tp / matcher.objects_per_class().take(label)
 
 
 def precision_recall(tally: Tally) -> Columns:
     """The raw curve of each class, and the best precision at that recall or beyond."""
     task, matcher, names = _parts(tally)
-    running = _running(matcher, task.iou)
-    ranks = np.flatnonzero((matcher.outcomes(task.iou, True) <= HIT) & np.isfinite(running["recall"]))
-    label, recall, precision = (running[name][ranks] for name in ("label", "recall", "precision"))
+    has_objects = np.repeat(matcher.objects_per_class() > 0, np.diff(matcher.ranking().starts))
+    ranks = np.flatnonzero((matcher.outcomes(task.iou, True) <= HIT) & has_objects)
+    label, precision, recall = _running(matcher, task.iou, ranks)
     cuts = np.flatnonzero(np.diff(label)) + 1
     best = [
         np.maximum.accumulate(values[::-1])[::-1][np.searchsorted(reached, reached)]
@@ -102,22 +106,19 @@ def thresholds(tally: Tally) -> Columns:
 def detections(tally: Tally) -> Columns:
     """The ranked list that explains each class's AP."""
     task, matcher, names = _parts(tally)
-    ranking, running, diagnosis = (
-        matcher.ranking(),
-        _running(matcher, task.iou),
-        mistakes.diagnose(matcher, task.iou),
-    )
+    ranking, diagnosis = matcher.ranking(), mistakes.diagnose(matcher, task.iou)
+    label, precision, recall = _running(matcher, task.iou, np.arange(len(ranking.rows)))
     reason = np.array(mistakes.REASONS, object)[diagnosis.reason]
     reason[(diagnosis.reason == EXCUSED) & ~matcher.verified()] = "class not fully labelled"
     return {
-        "class": names[running["label"]],
+        "class": names[label],
         "image": np.array(matcher.scene.names, object)[ranking.image],
         "confidence": ranking.score,
         "iou": diagnosis.iou,
         "outcome": np.array(["FP", "TP", "ignored", "ignored"], object)[matcher.outcomes(task.iou, True)],
         "reason": reason,
-        "precision": running["precision"],
-        "recall": running["recall"],
+        "precision": precision,
+        "recall": recall,
     }
 
 
@@ -125,7 +126,7 @@ def confusion(tally: Tally) -> Columns:
     """One row per pair of classes that occurs."""
     task, matcher, names = _parts(tally)
     names = np.append(names, "(background)" if "background" in matcher.scene.classes else "background")
-    true, predicted = mistakes.confusions(matcher, task.iou, task.threshold)
+    true, predicted = mistakes.confusions(matcher, task.iou, task.cut_off)
     cells, cases = np.unique(true.astype(np.int64) * len(names) + predicted, return_counts=True)
     return {"truth": names[cells // len(names)], "predicted": names[cells % len(names)], "cases": cases}
 
@@ -140,7 +141,7 @@ def errors(tally: Tally) -> Columns:
 def error_counts(tally: Tally) -> Columns:
     """At the threshold: the objects missed, then the false alarms of each kind."""
     task, matcher, _ = _parts(tally)
-    hits, alarms = states.confident(matcher, task.iou, task.threshold)
+    hits, alarms = states.confident(matcher, task.iou, task.cut_off)
     reasons = mistakes.diagnose(matcher, task.iou, False).reason[alarms]
     kinds = np.bincount(reasons, minlength=len(mistakes.REASONS))
     return {
@@ -152,12 +153,9 @@ def error_counts(tally: Tally) -> Columns:
 def _judged(tally: Tally) -> tuple[dict[str, Array], Side]:
     """At the threshold: the detections, most confident first, then the objects missed, largest first."""
     task, matcher, names = _parts(tally)
-    ranking, truth, diagnosis = (
-        matcher.ranking(),
-        matcher.objects().side,
-        mistakes.diagnose(matcher, task.iou, False),
-    )
-    sure = ranking.score >= (-np.inf if task.threshold is None else task.threshold)
+    ranking, truth = matcher.ranking(), matcher.objects().side
+    diagnosis = mistakes.diagnose(matcher, task.iou, False)
+    sure = ranking.score >= task.cut_off
     ranks = np.flatnonzero(sure & (diagnosis.reason != EXCUSED))
     ranks = ranks[np.argsort(-ranking.score[ranks], kind="stable")]
     reason, left = diagnosis.reason[ranks], matcher.wanted()
@@ -210,3 +208,16 @@ def pictures(tally: Tally) -> Columns:
         ),
         "relative": (reach[shown] <= RELATIVE_REACH) & (not scene.in_pixels),
     }
+
+
+def available(task: Detection) -> dict[str, TableMaker]:
+    """The tables that can be made of this detector, by their names."""
+    makers: dict[str, TableMaker] = {"classes": classes, "mistakes": worst}
+    if task.threshold is not None:
+        makers |= {"confusion": confusion, "error_counts": error_counts}
+    if task.settings.images:
+        makers["pictures"] = pictures
+    if task.scored:
+        makers |= {"pr": precision_recall, "ap_by_iou": ap_by_iou, "errors": errors}
+        makers |= {"thresholds": thresholds, "detections": detections}
+    return makers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -49,6 +50,11 @@ class Detection(Task):
             iou_type=scene.iou_type,
             frequencies=scene.frequencies,
         )
+
+    @property
+    def cut_off(self) -> float:
+        """The confidence from which a detection counts. Without a threshold, every one does."""
+        return -math.inf if self.threshold is None else self.threshold
 
     @cached_property
     def iou(self) -> float:

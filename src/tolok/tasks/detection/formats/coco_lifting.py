@@ -64,4 +64,6 @@ class Lifter:
         # A value that is no mask is one list.
         masks = self.masks[:values] if self.are_masks else np.broadcast_to([1, 0, 0, 0], (values, 4))
         lengths, counts = np.diff(self.ends[:lists], prepend=0), masks[:, :2].T.astype(np.int64, copy=False)
-        return ShapeColumns(self.numbers[:numbers], lengths, self.text[:letters], counts[0], counts[1], masks[:, 2:])
+        return ShapeColumns(
+            self.numbers[:numbers], lengths, self.text[:letters], counts[0], counts[1], masks[:, 2:]
+        )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain
 from math import nan
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -20,6 +20,7 @@ from tolok.tasks.detection.scene import FLAGS
 
 # Small enough that a chunk's Python objects stay in the processor's cache and their memory is reused.
 CHUNK = 1 << 17
+CHUNKS_LIFTED_AT_ONCE = 4  # so that the two threads seldom hand over the GIL
 SHORTEST_RECORD = len('{"image_id":0,"category_id":0}')
 LIST, ANNOTATIONS = re.compile(rb"\s*\["), re.compile(rb'"annotations"\s*:\s*\[')
 BETWEEN_RECORDS = re.compile(rb"\}\s*,(?=\s*\{)")
@@ -161,19 +162,19 @@ def read_plain(data: Content, is_truth: bool, iou_type: str) -> Plain | None:
 
 
 def _read_as(kind: type[Record], data: Content, lifted: str | None) -> Plain | None:
-    """msgspec holds the GIL, so a second thread takes the field `lifted` out of the chunks ahead of it."""
+    """msgspec holds the GIL, so a second thread takes the field `lifted` out of the text ahead of it."""
     if not (opening := LIST.match(data) or ANNOTATIONS.search(data)):
         return None
     head = data[: opening.start()] if opening.re is ANNOTATIONS else None
-    chunks = list(_chunks(data, opening.end()))
     columns = Columns(kind, len(data) // SHORTEST_RECORD, lifted)
     try:
         if lifted is None:
-            lists, shapes = _decode(kind, head, map(data.__getitem__, chunks), len(chunks), columns), {}
+            lists, shapes = _decode(kind, head, _chunks(data, opening.end()), columns), {}
         else:
-            lifter = Lifter(data, chunks, lifted)
-            with ahead(lifter.lift, chunks) as texts:
-                lists = _decode(kind, head, texts, len(chunks), columns)
+            parts = list(_between_records(data, opening.end(), CHUNKS_LIFTED_AT_ONCE * CHUNK))
+            lifter = Lifter(data, parts, lifted)
+            with ahead(lifter.lift, parts) as texts:
+                lists = _decode(kind, head, chain.from_iterable(map(_chunks, texts)), columns)
             shapes = {lifted: lifter.lifted()}
     except NOT_JSON:
         return None
@@ -184,28 +185,31 @@ def _read_as(kind: type[Record], data: Content, lifted: str | None) -> Plain | N
     return None if arrays is None else Plain(arrays | shapes, lists)
 
 
-def _chunks(data: Content, start: int) -> Iterator[slice]:
-    while cut := BETWEEN_RECORDS.search(data, start + CHUNK):
+def _between_records(data: Content, start: int, size: int) -> Iterator[slice]:
+    """Cut a text into stretches of about this size, each after what looks like a record and its comma."""
+    while cut := BETWEEN_RECORDS.search(data, start + size):
         yield slice(start, start := cut.end())
     yield slice(start, len(data))
 
 
-def _decode(
-    kind: Any, head: bytes | None, texts: Iterator[bytes], count: int, columns: Columns
-) -> CocoLists | None:
-    """Add the records in `count` chunks to the columns. `head` is a data set's text before them."""
-    decode, left = msgspec.json.Decoder(list[kind]).decode, b""
-    for text in islice(texts, count - 1):
+def _chunks(data: Content, start: int = 0) -> Iterator[bytes]:
+    return map(data.__getitem__, _between_records(data, start, CHUNK))
+
+
+def _decode(kind: Any, head: bytes | None, chunks: Iterator[bytes], columns: Columns) -> CocoLists | None:
+    """Add the records to the columns. `head` is a data set's text before them, and None for a bare list."""
+    decode = msgspec.json.Decoder(list[kind]).decode
+    while (chunk := next(chunks, b"")).endswith(b","):
         try:
-            columns.add(decode(b"[%b]" % text[:-1]))
+            columns.add(decode(b"[%b]" % chunk[:-1]))
         except NOT_JSON as error:  # also if the cut is inside a record or a string, or past the list's end
             if head is None and isinstance(error, msgspec.ValidationError):
                 raise
-            left = text
             break
     if head is None:
-        columns.add(decode(b"".join([b"[", left, *texts])))
+        columns.add(decode(b"".join([b"[", chunk, *chunks])))
         return None
-    lists = msgspec.json.decode(b"".join([head, b'"last_annotations":[', left, *texts]), type=Remainder[kind])
+    rest = b"".join([head, b'"last_annotations":[', chunk, *chunks])
+    lists = msgspec.json.decode(rest, type=Remainder[kind])
     columns.add(lists.last_annotations)
     return lists

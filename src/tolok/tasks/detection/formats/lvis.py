@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ FIELDS = ("neg_category_ids", "not_exhaustive_category_ids")
 
 def read_federated(boxes: Boxes, images: Sequence[Mapping[str, Any]], frequencies: Mapping[Key, Any]) -> None:
     """Keep what the images say of their classes, if they do. The classes that they list join `labels`."""
-    if not any(name in image for image in images for name in FIELDS):
+    if set(FIELDS).isdisjoint(chain.from_iterable(images)):
         return
     codes = {key: code for code, key in enumerate(boxes.labels)}
     pairs = []

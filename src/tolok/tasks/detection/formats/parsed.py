@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -85,7 +86,7 @@ class Boxes:
             self.refuse((self.area < 0) | np.isinf(self.area), "the area is negative or infinite.")
         if not look_relative(box):
             self.relative = False
-        elif (box % 1).any():
+        elif (box != np.floor(box)).any():
             self.relative = True
             in_pixels = (np.abs(box) > RELATIVE_REACH).any(axis=1)
             self.refuse(in_pixels, "this box is in pixels, and most of the others are relative.")
@@ -195,7 +196,7 @@ def scores_or_none(score: Floats) -> Floats | None:
 
 def columns_of(records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     """The plain fields of some records, to slice by."""
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     columns = {name: [record.get(name) for record in records] for name in names}
     plain = {str, int, float, bool, type(None)}
     return {name: values for name, values in columns.items() if set(map(type, values)) <= plain}

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -17,7 +18,6 @@ from tolok.tasks.detection.formats.recognise import has_box_header, holds_boxes,
 from tolok.tasks.detection.formats.shapes import Asked
 from tolok.tasks.detection.formats.yolo import LabelFiles, labels_at
 from tolok.tasks.detection.geometry.skeleton import read_sigmas
-from typing import Any
 
 MMDETECTION = re.compile(r'\s*\{\s*"(?:labels|scores|bboxes)"\s*:\s*\[\s*[-\d\[\]]')
 
