@@ -30,7 +30,6 @@ PER_STRATUM = 20  # trusted grades; each stratum's mean costs some, so smaller o
 MOST_STRATA = 10
 
 # Label maps. The extra image is wrongly given to one class throughout.
-FLOOD = 50  # times the class's mean area at most, or no test set could prove anything of a tiny class
 DAMPING = 3  # a bound is about so many such images out, and each lowers an overlap by less than the last
 
 # Time.

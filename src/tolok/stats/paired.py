@@ -174,7 +174,7 @@ def _moments(value: float, factor: float, first: Model, other: Model, pair: Pair
     # The baseline alone sets the scale, so that a model that is more like it never gets a wider interval.
     farthest = extremes(first[0], first[0].state(first[1]))
     own = np.clip(farthest, *metric.range)
-    if metric.assumes:  # what lies beyond the range is measured in the baseline's units
+    if metric.has_outsize_units:  # what lies beyond the range is measured in the baseline's units
         own += (farthest - own) * size / before.size
     ends = apart(factor, own.tolist(), own.tolist())
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)

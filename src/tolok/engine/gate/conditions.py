@@ -28,8 +28,6 @@ def _cap(judgement: Judgement) -> str | None:
     caps = [each.estimate.cap for each in judgement.rulings if each.estimate.cap is not None]
     if target.rule != "prove" or measure is None:
         return None
-    if (assumes := (measure.inner or measure).metric.assumes) is not None:
-        return assumes(measure.inner or measure)
     unit = "group" if estimate.in_groups else measure.task.unit
     if not caps:
         goes_by_seen = estimate.guarantee == "heuristic" and str(estimate.method).startswith("paired")
