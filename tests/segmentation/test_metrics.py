@@ -166,7 +166,15 @@ def test_the_bounds_allow_for_an_unseen_image_that_is_flooded_with_a_small_class
     assert tolok.evaluate(truth, pred, baseline=pred.copy(), require=target).verdict == "inconclusive"
 
 
-def test_a_pass_on_a_tiny_class_states_its_condition():
-    result = tolok.evaluate(*small_objects(1000, 1), require="iou[1] >= 0.4")
+@pytest.mark.parametrize("images", [100, 300, 1000])
+def test_a_tiny_class_does_not_pass_on_a_test_set_that_may_well_lack_its_floods(images):
+    truth, pred = small_objects(images, 1)
+    rate = 1 - 0.05 ** (1 / images)  # one test set in twenty shows no flooded image
+    hits, union = (1 - rate) * 4 + rate * 5, (1 - rate) * 6 + rate * truth[0].size
+    assert tolok.evaluate(truth, pred)["iou[1]"].low < hits / union
+
+
+def test_enough_images_prove_a_target_on_a_tiny_class_without_a_condition():
+    result = tolok.evaluate(*small_objects(3000, 1), require="iou[1] >= 0.5")
     assert result.verdict == "pass"
-    assert "if no image wrongly gives a class over 50 times its mean area" in result.headline
+    assert " if " not in result.headline

@@ -24,7 +24,6 @@ class Segmentation(Task):
     units = "images"
 
     values: tuple[int, ...]  # what a pixel of each class holds
-    small: tuple[str, ...] = ()  # the classes of which one image could hold over `FLOOD` times the mean area
 
     def default_metrics(self) -> list[str]:
         is_mask = len(self.values) == 2 and self.values[0] == 0

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import BoundMetric, Function, metric
 from tolok.core.spread import Influence, per_unit, size_of, sum_of_squares
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
 from tolok.core.states.values import Values
-from tolok.core.tuning import DAMPING, FLOOD
-from tolok.tasks.segmentation.cases import Segmentation
+from tolok.core.tuning import DAMPING
 from tolok.tasks.segmentation.states import confusion_counts, image_scores
 
 TASKS = ("segmentation",)
@@ -35,14 +34,14 @@ class Overlap(NamedTuple):
         with np.errstate(invalid="ignore"):
             return np.divide(*self.ratio(state.by_class))[..., :-1]
 
-    def compute(self, state: ConfusionCounts, measure: BoundMetric) -> Any:
+    def compute(self, state: ConfusionCounts, measure: BoundMetric) -> Ratio | Floats:
         """The ratio of the measure's class, or else the mean over the classes that have one."""
         if measure.label is not None:
             return self.ratio(state.of_class(measure.task.classes.index(measure.label)))
         scores = self.by_class(state)
         return np.nansum(scores, axis=-1) / np.isfinite(scores).sum(axis=-1)
 
-    def averaged(self, state: ConfusionCounts, measure: BoundMetric) -> Any:
+    def averaged(self, state: ConfusionCounts, measure: BoundMetric) -> Bools | None:
         return np.isfinite(self.by_class(state)) if measure.label is None else None
 
     def influence(self, state: ConfusionCounts, measure: BoundMetric) -> Influence:
@@ -56,18 +55,12 @@ class Overlap(NamedTuple):
         return 1 / sum_of_squares(per_unit(state, self._per_outcome(state, self._rates(state, measure))))
 
     def extreme(self, state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
-        """An unseen image may be flooded with one small class, which costs more than a score of 0."""
+        """An unseen image may be wholly given to one small class, which costs more than a score of 0."""
         rates, images = self._rates(state, measure)[:-1], size_of(state)
         counted = np.count_nonzero(rates)
-        flood = np.minimum(rates * counted * state.total(), FLOOD) * self.false_alarm / images
+        flood = rates * counted * self.false_alarm * state.total() / images  # as a share of each one's whole
         falls = np.nan_to_num(self.by_class(state)) * flood / (1 + DAMPING * flood) / counted
         return min(0.0, measure.value(state) - falls.max() * (self.support(state, measure) + 1)), 1.0
-
-    def assumes(self, measure: BoundMetric) -> str | None:
-        small = cast(Segmentation, measure.task).small
-        if self.false_alarm and any(measure.label in (None, name) for name in small):
-            return f"if no image wrongly gives a class over {FLOOD} times its mean area"
-        return None
 
     def _rates(self, state: ConfusionCounts, measure: BoundMetric) -> Floats:
         """The part of the value that one pixel in each class's whole stands for."""
@@ -84,7 +77,7 @@ class Overlap(NamedTuple):
 IOU, DICE, ACCURACY = Overlap(1, 1), Overlap(0.5, 0.5), Overlap(0, 1)
 
 
-def _undefined(state: Any, measure: BoundMetric) -> str:
+def _undefined(state: ConfusionCounts, measure: BoundMetric) -> str:
     return (
         f"no pixel is, or was predicted to be, {measure.label}" if measure.label else "every pixel is ignored"
     )
@@ -93,8 +86,8 @@ def _undefined(state: Any, measure: BoundMetric) -> str:
 def of_pixels(name: str, overlap: Overlap | None = None, **traits: Any) -> Callable[[Function], Function]:
     """Register a metric over all pixels. An `overlap` says how it varies with the images."""
     if overlap is not None:
-        parts = "influence", "support", "extreme", "assumes", "averaged"
-        traits |= {part: getattr(overlap, part) for part in parts}
+        parts = "influence", "support", "extreme", "averaged"
+        traits |= {part: getattr(overlap, part) for part in parts} | {"has_outsize_units": True}
     return metric(
         name,
         tasks=TASKS,
@@ -115,19 +108,19 @@ def _require_class(measure: BoundMetric) -> BoundMetric:
 
 
 @of_pixels("miou", IOU, aliases=("mean_iou",))
-def miou(state: ConfusionCounts, measure: BoundMetric) -> Any:
+def miou(state: ConfusionCounts, measure: BoundMetric) -> Ratio | Floats:
     """The mean over the classes of the overlap between a class's true and predicted pixels (IoU)."""
     return IOU.compute(state, measure)
 
 
 @of_pixels("iou", IOU, per_class=True, bind=_require_class)
-def iou(state: ConfusionCounts, measure: BoundMetric) -> Any:
+def iou(state: ConfusionCounts, measure: BoundMetric) -> Ratio | Floats:
     """Of the pixels that truly are, or were predicted to be, of a class, the share that are both."""
     return IOU.compute(state, measure)
 
 
 @of_pixels("dice", DICE, per_class=True, aliases=("mdice",))
-def dice(state: ConfusionCounts, measure: BoundMetric) -> Any:
+def dice(state: ConfusionCounts, measure: BoundMetric) -> Ratio | Floats:
     """Twice a class's right pixels over its true and predicted ones. Without a class, the mean over all."""
     return DICE.compute(state, measure)
 
@@ -139,7 +132,7 @@ def pixel_accuracy(state: ConfusionCounts, measure: BoundMetric) -> Ratio:
 
 
 @of_pixels("mean_accuracy", ACCURACY, percent=True)
-def mean_accuracy(state: ConfusionCounts, measure: BoundMetric) -> Any:
+def mean_accuracy(state: ConfusionCounts, measure: BoundMetric) -> Ratio | Floats:
     """The mean over the true classes of the share of a class's pixels that were found."""
     return ACCURACY.compute(state, measure)
 

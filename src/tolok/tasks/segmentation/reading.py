@@ -3,15 +3,11 @@
 import os
 from collections import Counter
 from dataclasses import replace
-from itertools import compress
 from typing import Any
-
-import numpy as np
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.core.tuning import FLOOD
 from tolok.io.columns.keys import key_text
 from tolok.io.inputs import Inputs
 from tolok.io.readers.class_names import read_names
@@ -39,13 +35,11 @@ def read(inputs: Inputs, settings: Settings, name: str) -> LabelMaps:
         notes.append(f"The predictions are scores, and a pixel is the object's from {threshold:g} up.")
     if len(classes) == 2 and 0 in classes:
         notes.append("miou, dice and mean_accuracy are means over the object and the background.")
-    areas = np.bincount(counts.truth, counts.pixels, len(classes))
     task = Segmentation(
         name=name,
         settings=settings,
         classes=tuple(classes.values()),
         values=tuple(classes),
-        small=tuple(compress(classes.values(), (areas > 0) & (FLOOD * areas < areas.sum()))),
         threshold=threshold,
         has_decisions=not counts.is_cut,
         notes=notes,
