@@ -162,6 +162,13 @@ def files_below(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in sorted(files) if _may_be_data(name))
 
 
+def files_matching(pattern: str) -> tuple[str, list[str]]:
+    """The folder in which a glob starts, and the path within it of each file that the glob matches."""
+    root = _root([pattern])
+    files = (each for each in _matches(pattern) if not os.path.isdir(each) and _is_in_view(each, root))
+    return root, ["/".join(_names_below(each, root)) for each in files]
+
+
 def _may_be_data(name: str) -> bool:
     return not (name.startswith(("_", ".")) or LITTER.fullmatch(name) or _NO_TABLE.fullmatch(name))
 
