@@ -36,6 +36,8 @@ def files_of(source: Source | None, truth: Source | None = None) -> FileSet | No
     if os.path.isdir(source.name):
         is_tabular = not is_claimed(source.name, truth) and _holds_tables(source.name)
         return _required(find_files([source.name])) if is_tabular else None
+    if is_pattern(source.name) and is_claimed(source.name, truth):
+        return None
     is_there = is_pattern(source.name) or os.path.isfile(source.name)
     return _required(find_files([source.name])) if is_there else None
 
