@@ -1,6 +1,7 @@
 """Each stated limit, at its real size, in a process with a cap on memory and time."""
 
 import gzip
+import json
 import struct
 import subprocess
 import sys
@@ -39,15 +40,44 @@ def hollow_png(side):
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
-def hollow_tiff(side):
+def hollow_tiff(side, pages=1):
     tags = {256: side, 257: side, 258: 8, 262: 1, 273: 8, 279: 1}
-    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
-    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+    page = struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
+    starts = range(8, 8 + pages * (len(page) + 4), len(page) + 4)
+    return b"II*\0" + b"".join(struct.pack("<I", start) + page for start in starts) + bytes(4)
+
+
+def hollow_gif(side, frames):
+    """A large canvas, and frames of one pixel."""
+    frame = b"," + struct.pack("<4HB", 0, 0, 1, 1, 0) + b"\2\2D\1\0"
+    return b"GIF89a" + struct.pack("<HH3x", side, side) + frame * frames + b";"
+
+
+def wide_triangles(count, width):
+    image, record = {"id": 1, "width": width, "height": 9}, {"image_id": 1, "category_id": 1, "score": 1}
+    triangle = record | {"segmentation": [[0, 0, width, 0, width, 9]]}
+    return json.dumps({"images": [image], "annotations": [triangle] * count})
 
 
 CASES = {
     "pixels of a PNG": ("p.png --truth p.png", {"p.png": lambda: hollow_png(60_000)}, "150,000,000"),
     "pixels of a TIFF": ("p.tif --truth p.tif", {"p.tif": lambda: hollow_tiff(12_500)}, "150,000,000"),
+    "pages": ("p.tif --truth p.tif", {"p.tif": lambda: hollow_tiff(1, 20_000)}, "10,000 pages"),
+    "pixels of pages": ("p.tif --truth p.tif", {"p.tif": lambda: hollow_tiff(9000, 25)}, "2,000,000,000"),
+    "pixels of frames": ("p.gif --truth p.gif", {"p.gif": lambda: hollow_gif(9000, 25)}, "2,000,000,000"),
+    "polygons in all": (
+        "p.json --truth p.json --iou-type segm",
+        {"p.json": lambda: wide_triangles(10_000, 4_000_000)},
+        "500,000,000",
+    ),
+    "decompressed boxes": (
+        "p.json.gz --truth t.json",
+        {
+            "p.json.gz": lambda: gzip.compress(b"[") + gzip.compress(f"{BOX},".encode() * 300_000) * 300,
+            "t.json": lambda: BOXES % BOX,
+        },
+        "4 GiB",
+    ),
     "classes": ("p.csv", {"p.csv": lambda: ids_as_labels(1_000_000)}, "100,000"),
     "slices": (
         "p.csv --by who",

@@ -204,3 +204,23 @@ def test_memory_does_not_grow_with_the_runs_of_a_map_of_large_values():
 def test_pictures_as_the_items_of_a_search_are_no_maps(tmp_path):
     first, second, *_ = map(str, saved(tmp_path, TRUTH).iterdir())
     assert tolok.evaluate([first, second], [[first, second]] * 2, metrics="mrr")["mrr"].value == 0.75
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred"),
+    [("truth/*.png", "pred/*.png"), ("truth", "pred/*"), ("truth/**", "pred"), ("t*/*.png", "p*/*.png")],
+)
+def test_globs_are_read_as_folders_are(truth, pred, tmp_path):
+    folders = saved(tmp_path / "truth", TRUTH), saved(tmp_path / "pred", PRED)
+    globbed = tolok.evaluate(str(tmp_path / truth), str(tmp_path / pred))
+    assert values(globbed) == values(tolok.evaluate(*folders))
+
+
+def test_a_glob_picks_one_kind_of_map_from_a_folder_of_several(tmp_path):
+    for kind, maps in ("labelIds", TRUTH + 1), ("labelTrainIds", TRUTH), ("pred", PRED):
+        for at, each in enumerate(maps):
+            picture()(tmp_path / f"scene{at}_{kind}.png", each)
+    result = tolok.evaluate(tmp_path / "*TrainIds.png", tmp_path / "*_pred.png")
+    assert values(result) == values(tolok.evaluate(TRUTH, PRED))
+    with pytest.raises(tolok.InputError, match="no file of its name"):
+        tolok.evaluate(tmp_path / "*TrainIds.png", tmp_path / "*[01]_pred.png")

@@ -15,8 +15,12 @@ from tolok.io.readers.memory import column_of
 from tolok.tasks.segmentation.cases import LabelMaps, Segmentation
 from tolok.tasks.segmentation.counts import PixelCounts
 from tolok.tasks.segmentation.formats.arrays import read_arrays
+from tolok.tasks.segmentation.formats.paths import (
+    are_files,
+    is_path,
+)
 from tolok.tasks.segmentation.formats.pixels import USUAL_THRESHOLD
-from tolok.tasks.segmentation.formats.recognise import are_files, is_path, sides_of
+from tolok.tasks.segmentation.formats.recognise import sides_of
 from tolok.tasks.segmentation.labels import with_classes
 
 

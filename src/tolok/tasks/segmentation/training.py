@@ -9,7 +9,11 @@ from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.text import read_text
 from tolok.tasks.segmentation.formats.pairing import SPELLINGS
-from tolok.tasks.segmentation.formats.recognise import PICTURES, files_in
+from tolok.tasks.segmentation.formats.paths import (
+    PICTURES,
+    files_in,
+    is_several,
+)
 
 
 def beside(tally: Tally, source: Source, inputs: Inputs, is_training: bool) -> Context:
@@ -39,8 +43,8 @@ def _are_numbers(*sides: list[str]) -> bool:
 
 def _names(source: Source) -> list[str]:
     value, path, names = source.value, source.path, []
-    if path is not None and os.path.isdir(path):
-        names = [name for name in files_in(path) if name.lower().endswith(PICTURES)]
+    if path is not None and is_several(path):
+        names = [name for name in files_in(path)[1] if name.lower().endswith(PICTURES)]
     elif path is not None and path.suffix.lower() == ".txt":
         names = list(filter(None, map(str.strip, read_text(path).splitlines())))
     elif path is None and isinstance(value, Sequence):

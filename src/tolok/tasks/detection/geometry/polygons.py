@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
+from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel
 from tolok.kernels import polygons as kernel
 from tolok.tasks.detection.geometry.base import Where, offsets, refuse, require_finite
@@ -14,7 +15,8 @@ from tolok.tasks.detection.geometry.base import Where, offsets, refuse, require_
 Done = TypeVar("Done")
 
 CROSSINGS_AT_ONCE = 1 << 16
-MOST_CROSSINGS = 10_000_000
+MOST_CROSSINGS = 10_000_000  # of one shape
+MOST_CROSSINGS_IN_ALL = 500_000_000  # each takes memory, however few points there are
 MOST_POINTS = 1_000_000
 
 
@@ -64,13 +66,17 @@ def in_batches(
         where,
         f"the polygon's sides span over {MOST_CROSSINGS:,} columns of pixels, the limit. Give it as RLE.",
     )
+    if key_starts[-1] > MOST_CROSSINGS_IN_ALL:
+        first_over = int((key_starts[1:] > MOST_CROSSINGS_IN_ALL).argmax())
+        raise InputError(
+            f"{where(first_over)}: the sides of the polygons up to here span over {MOST_CROSSINGS_IN_ALL:,}"
+            " columns of pixels in all, the limit. Give them as RLE."
+        )
 
     def fill(batch: tuple[int, int]) -> Done:
         first, last = batch
-        rings, starts = (
-            slice(ring_starts[first], ring_starts[last]),
-            key_starts[first : last + 1] - key_starts[first],
-        )
+        rings = slice(ring_starts[first], ring_starts[last])
+        starts = key_starts[first : last + 1] - key_starts[first]
         keys = np.empty(starts[-1], np.int64)
         kernel.crossings(corners, corner_starts[rings.start :], ring_size[rings], keys)
         keys.sort()

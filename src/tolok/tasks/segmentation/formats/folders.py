@@ -56,20 +56,23 @@ def read_folders(truth: Files, pred: Files, threshold: float | None) -> PixelCou
 
 def _read(pair: Pair, threshold: float | None) -> tuple[Counted, list[Colours], int]:
     """The counts of all pages of two files, their colours, and the number of pages."""
-    files, pages, colours = (pair.truth, pair.pred), [], []
+    files, pages, colours = (pair.truth, pair.pred), 0, []
+    whole: Counted | None = None
     for truth, pred in zip_longest(*map(pages_of, files)):
         if truth is None or pred is None:
             raise InputError(f"{pair.truth} and {pair.pred} have different numbers of pages.")
-        pages.append(counted(truth.pixels, pred.pixels, files, threshold))
+        own = counted(truth.pixels, pred.pixels, files, threshold)
         colours += [
             Colours(file, page.palette, sorted(set(used.tolist())))
-            for file, page, used in zip(files, (truth, pred), pages[-1].pairs, strict=False)
+            for file, page, used in zip(files, (truth, pred), own.pairs, strict=False)
             if page.palette
         ]
-    if not pages:
+        if whole is not None:
+            own = Counted(joined([whole.pairs, own.pairs], " or ".join(files)), whole.is_cut or own.is_cut)
+        whole, pages = own, pages + 1
+    if whole is None:
         raise InputError(f"{pair.truth} holds only previews. Save the map at its full size.")
-    pairs = joined([each.pairs for each in pages], " or ".join(files))
-    return Counted(pairs, any(each.is_cut for each in pages)), colours, len(pages)
+    return whole, colours, pages
 
 
 def _refuse_packed_greys(own: Colours) -> None:

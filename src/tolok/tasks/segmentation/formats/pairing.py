@@ -8,10 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import plural
+from tolok.tasks.segmentation.formats.paths import (
+    LOSSLESS,
+    LOSSY,
+    PICTURES,
+    files_in,
+    is_several,
+)
 from tolok.tasks.segmentation.formats.pictures import lossy_error
-from tolok.tasks.segmentation.formats.recognise import LOSSLESS, LOSSY, PICTURES, files_in
 
-Files: TypeAlias = str | list[str]  # a folder, one file, or several
+Files: TypeAlias = str | list[str]  # a folder, a glob, one file, or several
 
 ROLE = re.compile(r"^(masks?|labels?|gt|truth|pred|predictions?|seg|segmentation|output|image|img)[-_. ]")
 ENDING = re.compile(r"[-_. ][^\W\d].*")
@@ -59,20 +65,22 @@ def pairs_of(truth: Files, pred: Files, notes: list[str]) -> list[Pair]:
 
 def _listed(files: Files, role: str, notes: list[str]) -> Listing:
     if isinstance(files, str):
-        return Listing(files, files, _maps_in(files, notes))
+        return _maps_in(files, notes)
     paths = list(map(os.path.abspath, files))
     folder = os.path.commonpath(list(map(os.path.dirname, paths)))
     return Listing(role, folder, [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths])
 
 
-def _maps_in(folder: str, notes: list[str]) -> list[str]:
-    if not os.path.isdir(folder):
-        if not os.path.exists(folder):
-            raise InputError(f"There is no file or folder {quoted(folder, 200)}.")
+def _maps_in(source: str, notes: list[str]) -> Listing:
+    if not is_several(source):
+        if not os.path.exists(source):
+            raise InputError(f"There is no file or folder {quoted(source, 200)}.")
         raise InputError(
-            f"{folder} is a file, and the other side is a folder. Give two folders, or two files."
+            f"{source} is a file, and the other side has several. Give two folders, two files, or globs in"
+            " quotes."
         )
-    files = sorted(files_in(folder))
+    folder, found = files_in(source)
+    files = sorted(found)
     maps = [name for name in files if name.lower().endswith(LOSSLESS)]
     others = sorted(set(files) - set(maps))
     stems = set(map(_stem, maps))
@@ -81,10 +89,10 @@ def _maps_in(folder: str, notes: list[str]) -> list[str]:
     if lossy and len(lossy) > len(maps):
         raise lossy_error(os.path.join(folder, lossy[0]))
     if not maps:
-        raise InputError(f"There is no PNG or TIFF file in {folder}. Convert the maps, or pass arrays.")
+        raise InputError(f"There is no PNG or TIFF file in {source}. Convert the maps, or pass arrays.")
     if others:
-        notes.append(f"Not read in {folder}: {plural(len(others), 'file')} ({listing(others, 3)}).")
-    return maps
+        notes.append(f"Not read in {source}: {plural(len(others), 'file')} ({listing(others, 3)}).")
+    return Listing(source, folder, maps)
 
 
 def _stem(name: str) -> str:

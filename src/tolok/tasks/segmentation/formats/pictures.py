@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 FORMATS = ("PNG", "TIFF", "BMP", "GIF", "JPEG")
+MOST_PAGES, MOST_PIXELS_IN_ALL = 10_000, 2_000_000_000  # of one file
 SUBFILE, PHOTOMETRIC = 254, 262  # TIFF's tags
 OVERVIEW, WHITE_IS_ZERO = 1, 0
 
@@ -48,9 +50,12 @@ def _by_pillow(path: str) -> Iterator[Page]:
 
     try:
         with Image.open(path, formats=FORMATS) as whole:
+            count = _count_pages(whole, path)
             whole.verify()  # decoding alone takes no notice of PNG's checksums
         with Image.open(path, formats=FORMATS) as whole:
             for image in ImageSequence.Iterator(whole):
+                if image.format != "TIFF":  # frames share a canvas, which a GIF's can enlarge
+                    _require_within_limits([image.width * image.height] * count, path)
                 if not getattr(image, "tag_v2", {}).get(SUBFILE, 0) & OVERVIEW:
                     yield _page(image, path)
     except InputError:
@@ -64,8 +69,28 @@ def _by_pillow(path: str) -> Iterator[Page]:
         ) from None
 
 
+def _count_pages(file: Image, name: str) -> int:
+    """Count them, up to one past the limit, without decoding any."""
+    from PIL import ImageSequence
+
+    if file.format != "TIFF":
+        return min(getattr(file, "n_frames", 1), MOST_PAGES + 1)
+    pixels = [page.width * page.height for page in islice(ImageSequence.Iterator(file), MOST_PAGES + 1)]
+    _require_within_limits(pixels, name)
+    return len(pixels)
+
+
+def _require_within_limits(pixels: list[int], name: str) -> None:
+    """`pixels` is of each page. Pages may share their data, so a small file can hold any number."""
+    require_within_limit(max(pixels), name)
+    if len(pixels) > MOST_PAGES or sum(pixels) > MOST_PIXELS_IN_ALL:
+        raise InputError(
+            f"{name} has more than {MOST_PAGES:,} pages or {MOST_PIXELS_IN_ALL:,} pixels in all, the limits."
+            " Split it into several files."
+        )
+
+
 def _page(image: Image, name: str) -> Page:
-    require_within_limit(image.width * image.height, name)
     if image.format in ("JPEG", "MPO") or "jpeg" in str(image.info.get("compression")):
         raise lossy_error(name)
     layout = str(getattr(image, "tile", ""))

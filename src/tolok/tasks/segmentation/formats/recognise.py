@@ -1,30 +1,29 @@
 """A first look at the inputs: whether they are label maps."""
 
 import os
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from tolok.common.arrays import Array
-from tolok.common.errors import InputError, refuse_unreadable
+from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.folders import LITTER
 from tolok.io.readers.memory import from_tensor, is_frame
+from tolok.io.readers.text import PathLike
+from tolok.tasks.segmentation.formats.paths import (
+    LOSSLESS,
+    PICTURES,
+    are_files,
+    files_in,
+    is_path,
+    is_several,
+)
 
-LOSSLESS, LOSSY = (".png", ".tif", ".tiff", ".bmp", ".gif"), (".jpg", ".jpeg")
-PICTURES, BOXES = LOSSLESS + LOSSY, (".txt", ".json", ".xml")
-UNREAD = (
-    ".webp",
-    ".pgm",
-    ".ppm",
-    ".npy",
-    ".npz",
-    ".nii",
-    ".nii.gz",
-)  # known, so as to be refused clearly
+BOXES = (".txt", ".json", ".xml")
+# Known, so as to be refused clearly.
+UNREAD = (".webp", ".pgm", ".ppm", ".npy", ".npz", ".nii", ".nii.gz")
 GLANCE = 200  # files
 NARROWEST = 8  # pixels; rows of boxes, and most rows of labels, are shorter
 LONGEST = 16  # times the other side
@@ -37,7 +36,7 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     if pred is None or settings.protocol or settings.box_format or settings.iou_type:
         return False
     if is_path(pred) and not _lists_maps(truth):
-        return holds_maps(pred) and (truth is None or (is_path(truth) and _are_for_maps(truth, pred)))
+        return _holds_maps(pred) and (truth is None or (is_path(truth) and _are_for_maps(truth, pred)))
     if _lists_maps(truth) or _lists_maps(pred):
         return are_files(truth) and are_files(pred)
     ours, theirs = shape_of(truth), shape_of(pred)
@@ -48,69 +47,45 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
 
 def claims(path: str, truth: Source | None) -> bool:
-    """Tables may lie among charts, but then the truth is no folder of pictures."""
-    if not os.path.isdir(path):
+    """Whether a path is of label maps. Tables may lie among charts, but then the truth is no pictures."""
+    if not is_several(path):
         return _lists_maps([path])
-    return truth is not None and truth.path is not None and holds_maps(truth.path) and holds_maps(path)
+    return truth is not None and truth.path is not None and _holds_maps(truth.path) and _holds_maps(path)
 
 
 def sides_of(inputs: Inputs) -> tuple[Any, Any]:
     """The truth and the predictions, or None for one that is missing."""
-    return inputs.truth and inputs.truth.value, inputs.pred.value if inputs.pred else inputs.arrays.get(
-        "score"
-    )
+    pred = inputs.pred.value if inputs.pred else inputs.arrays.get("score")
+    return inputs.truth and inputs.truth.value, pred
 
 
-def is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
-def are_files(value: Any) -> bool:
-    """Whether this is a path, or a list of them."""
-    return is_path(value) or (isinstance(value, list | tuple) and len(value) > 0 and all(map(is_path, value)))
-
-
-def _lists_maps(value: Any) -> bool:
-    """Names of classes may look like files of maps, but do not exist."""
-    first = value[0] if isinstance(value, list | tuple) and value else None
-    return is_path(first) and str(first).lower().endswith(LOSSLESS) and os.path.isfile(str(first))
-
-
-def files_in(folder: str | os.PathLike[str]) -> Iterator[str]:
-    """The path within a folder of each file below it, but for what operating systems and editors leave."""
-    visited = set()
-    for home, folders, files in os.walk(folder, onerror=refuse_unreadable, followlinks=True):
-        visited.add(os.path.realpath(home))
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not LITTER.fullmatch(name) and os.path.realpath(os.path.join(home, name)) not in visited
-        ]
-        within = f"{os.path.relpath(home, folder)}/".replace(os.sep, "/").removeprefix("./")
-        yield from (within + name for name in files if not LITTER.fullmatch(name))
-
-
-def holds_maps(path: str | os.PathLike[str]) -> bool:
-    """Whether this is a picture, or a folder that is at least half pictures."""
-    if not os.path.isdir(path):
+def _holds_maps(path: PathLike) -> bool:
+    """Whether this is a picture, or a folder or a glob that is at least half pictures."""
+    if not is_several(path):
         return os.fspath(path).lower().endswith(PICTURES)
-    names = list(islice(files_in(path), GLANCE))
+    names = list(islice(files_in(path)[1], GLANCE))
     return 2 * sum(name.lower().endswith(PICTURES + UNREAD) for name in names) >= max(len(names), 1)
 
 
-def _are_for_maps(truth: str, pred: str) -> bool:
+def _are_for_maps(truth: PathLike, pred: PathLike) -> bool:
     """Detectors leave pictures too, but beside files of boxes."""
-    if not (os.path.isdir(truth) and os.path.isdir(pred)):
-        return not os.path.isdir(pred) or not os.path.exists(truth) or holds_maps(truth)
+    if not (is_several(truth) and is_several(pred)):
+        return not is_several(pred) or not os.path.exists(truth) or _holds_maps(truth)
     if not (boxes := _stems(pred, BOXES)):
         return True
     images = _stems(truth, PICTURES)
     return images.isdisjoint(boxes) and not images.isdisjoint(_stems(pred, LOSSLESS))
 
 
-def _stems(folder: str, suffixes: tuple[str, ...]) -> set[str]:
-    names = (os.path.basename(name).lower() for name in files_in(folder))
+def _stems(source: PathLike, suffixes: tuple[str, ...]) -> set[str]:
+    names = (os.path.basename(name).lower() for name in files_in(source)[1])
     return {os.path.splitext(name)[0] for name in names if name.endswith(suffixes)}
+
+
+def _lists_maps(value: object) -> bool:
+    """Names of classes may look like files of maps, but do not exist."""
+    first = value[0] if isinstance(value, list | tuple) and value else None
+    return is_path(first) and str(first).lower().endswith(LOSSLESS) and os.path.isfile(first)
 
 
 def shape_of(value: Any) -> tuple[int, ...]:
