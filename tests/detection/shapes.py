@@ -9,6 +9,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from tests.detection.scenes import random_scene
+from tolok.tasks.detection.geometry.masks import Masks
 
 WIDTH, HEIGHT = 256, 512
 
@@ -121,3 +122,10 @@ def reference(truth, results, iou_type, **parameters):
     run.accumulate()
     run.summarize()
     return [None if figure == -1 else figure for figure in run.stats]
+
+
+def masks_of(texts, size):
+    """Tolok's masks from the 'counts' of compressed RLE."""
+    letters = [each.encode(errors="surrogatepass") for each in texts]
+    lengths = np.array(list(map(len, letters)), np.int64)
+    return Masks.from_letters(np.frombuffer(b"".join(letters), np.uint8), lengths, size, str)

@@ -9,8 +9,8 @@ import tolok
 from tests.detection.scenes import one_image, random_scene, tally_of, values
 from tolok.core.tally import Tally
 from tolok.tasks.catalogue import measures
+from tolok.tasks.detection.concatenation import concat_scenes
 from tolok.tasks.detection.findings import findings
-from tolok.tasks.detection.scene import Scene
 
 METRICS = ["map", "map@0.3", "map_medium", "ap[cat]", "mar@2", "mar_large", "precision", "f1@0.75[cat]"]
 
@@ -20,7 +20,7 @@ def values_of(tally):
 
 
 def joined(parts):
-    return tally_of(Scene.concat([part.scene for part in parts]), [], task="detection")
+    return tally_of(concat_scenes([part.scene for part in parts]), [], task="detection")
 
 
 def repeated(truth, results, times):
@@ -110,3 +110,16 @@ def test_pairing_needs_the_same_truth():
         tally_of(truth | {"annotations": truth["annotations"][1:]}, results).cases.paired_with(first)
     with pytest.raises(tolok.InputError, match="Only one model"):
         first.take(np.arange(3)).paired_with(first)
+
+
+def test_the_fingerprint_takes_the_boxes_by_image_class_and_left_edge():
+    rng = np.random.default_rng(0)
+    lefts, labels = rng.integers(0, 4, (2, 5, 40))
+    found = [
+        {"boxes": [[left, 0, 9, 9] for left in own], "labels": classes, "scores": rng.random(40)}
+        for own, classes in zip(lefts, labels, strict=True)
+    ]
+    cases = tally_of(found, found).cases
+    side = cases.scene.found
+    *_, score = cases.content()[1]
+    assert np.array_equal(score, side.score[np.lexsort((side.box[:, 0], side.label, side.image))])

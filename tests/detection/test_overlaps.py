@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from pycocotools import mask as rle
 
 import tolok
-from tests.detection.shapes import encoded, filled, polygon, polygon_iou, run_lengths
+from tests.detection.shapes import encoded, filled, masks_of, polygon, polygon_iou, run_lengths
 from tolok.tasks.detection.formats.coco_lifting import MARK, Lifter
 from tolok.tasks.detection.formats.shapes import COCO_FIELDS
 from tolok.tasks.detection.geometry.base import Pairs
@@ -47,7 +47,7 @@ def test_masks_in_every_form_equal_pycocotools(dense):
     theirs, size = list(map(encoded, dense)), np.array([dense.shape[:0:-1]] * 3)
     for masks in (
         Masks.from_dense(dense, str),
-        Masks.from_text([each["counts"] for each in theirs], size, str),
+        masks_of([each["counts"] for each in theirs], size),
         Masks.from_counts([run_lengths(each)["counts"] for each in dense], size, str),
     ):
         assert texts(masks) == [each["counts"] for each in theirs]
@@ -79,12 +79,12 @@ def test_any_text_is_decoded_or_refused(text, excess):
     runs = slowly_decoded(text)
     size = np.array([[1, sum(runs or [9]) + excess]])
     if runs and not excess and 0 < sum(runs) < 2**31:
-        masks = Masks.from_text([text], size, str)
+        masks = masks_of([text], size)
         assert masks.area == sum(runs[1::2])
         assert all_overlaps(masks, [0]) == bool(masks.area)
     else:
         with pytest.raises(tolok.InputError):
-            Masks.from_text([text], size, str)
+            masks_of([text], size)
 
 
 @given(arrays(float, (2, 8), elements=st.integers(0, 40), fill=st.nothing()))

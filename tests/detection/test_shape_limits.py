@@ -7,7 +7,8 @@ import pytest
 
 import tolok
 from tests.detection.scenes import values
-from tolok.tasks.detection.geometry.masks import MOST_PIXELS, MOST_RUNS, Masks
+from tests.detection.shapes import masks_of
+from tolok.tasks.detection.geometry.masks import MOST_PIXELS, MOST_RUNS
 from tolok.tasks.detection.geometry.polygons import MOST_CROSSINGS, MOST_POINTS
 
 
@@ -55,7 +56,7 @@ def test_too_many_points():
 
 def test_too_many_runs():
     def stripes(runs):
-        return Masks.from_text(["111" + "0" * (runs - 3)], np.array([[1, runs]]), str)
+        return masks_of(["111" + "0" * (runs - 3)], np.array([[1, runs]]))
 
     assert stripes(MOST_RUNS).area == MOST_RUNS / 2
     with pytest.raises(tolok.InputError, match="10,000,000 runs"):

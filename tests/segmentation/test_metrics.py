@@ -178,3 +178,17 @@ def test_enough_images_prove_a_target_on_a_tiny_class_without_a_condition():
     result = tolok.evaluate(*small_objects(3000, 1), require="iou[1] >= 0.5")
     assert result.verdict == "pass"
     assert " if " not in result.headline
+
+
+def test_a_rare_class_that_is_predicted_but_happens_to_be_absent_widens_the_mean():
+    truth = np.zeros((60, 10, 10), np.uint8)
+    truth[:, 5:] = 1
+    pred = truth.copy()
+    pred[0, 0, 0] = 2
+    seen = tolok.evaluate(truth, pred)["miou"]
+    assert seen.value == pytest.approx(2 / 3, abs=0.001)
+    truth[0, 0], pred[0, 0] = 2, 2
+    assert seen.high > tolok.evaluate(truth, pred)["miou"].value - 0.01
+    pred[:, :3] = 2  # so many false alarms would outweigh any rare object
+    truth[0, 0] = 0
+    assert tolok.evaluate(truth, pred)["miou"].high < 0.6

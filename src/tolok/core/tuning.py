@@ -32,6 +32,9 @@ MOST_STRATA = 10
 # Label maps. The extra image is wrongly given to one class throughout.
 DAMPING = 3  # a bound is about so many such images out, and each lowers an overlap by less than the last
 
+# Pictures on the page.
+MOST_SHAPES = 80  # drawn on one
+
 # Time.
 BLOCKS = 10  # stretches of time: more would be less independent, and fewer leave the spread unsure
 THINNING = 0.75  # the extra unit grows by this power of the design effect; at 1, power falls below 50%

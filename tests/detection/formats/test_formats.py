@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -301,3 +302,24 @@ def test_two_single_files_are_of_one_image(tmp_path):
     truth = writers.save(tmp_path / "truth.txt", "cat 0 0 9 9")
     found = writers.save(tmp_path / "found.txt", "cat 0.9 0 0 9 9")
     assert values(truth, found, "map", box_format="xyxy") == {"map": 1}
+
+
+def test_coco_boxes_load_no_other_reader_or_geometry():
+    program = (
+        "import sys, tolok; tolok.evaluate(*sys.argv[1:], intervals=False);"
+        "print(*(name.rpartition('.')[2] for name in sys.modules if '.detection.' in name))"
+    )
+    example = Path(__file__).parents[3] / "examples" / "digit_detector"
+    command = [sys.executable, "-c", program, example / "truth.json", example / "detections.json"]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert "coco_plain" in loaded
+    assert loaded.isdisjoint({"masks", "keypoints", "rotated", "text_files", "markup", "memory", "tables"})
+
+
+@pytest.mark.parametrize("box", [[], [1, 2, 3], [1, 2, 3, 4, 5], -7, [1, 2, 3, None]])
+def test_a_bad_box_late_in_a_file_of_bare_results_is_refused(box, tmp_path, monkeypatch):
+    monkeypatch.setattr(coco_plain, "CHUNK", 200)
+    result = {"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "score": 0.5}
+    (tmp_path / "found.json").write_text(json.dumps([result] * 90 + [result | {"bbox": box}] + [result] * 9))
+    with pytest.raises(tolok.InputError, match=r"result 91|\[90\]"):
+        tolok.evaluate({"images": [{"id": 1}], "annotations": [result]}, tmp_path / "found.json")

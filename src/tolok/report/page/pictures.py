@@ -11,8 +11,8 @@ from markupsafe import escape
 from PIL import Image, ImageOps
 
 from tolok.core.family import Columns
+from tolok.core.tuning import MOST_SHAPES
 from tolok.report.tables import rows_of
-from tolok.tasks.detection.drawing import MOST_SHAPES
 
 Row: TypeAlias = dict[str, Any]
 

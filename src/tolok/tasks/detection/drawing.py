@@ -3,9 +3,9 @@
 import numpy as np
 
 from tolok.common.arrays import Array, Floats, Ints
+from tolok.core.tuning import MOST_SHAPES
 from tolok.tasks.detection.geometry.base import Geometry
 
-MOST_SHAPES = 80  # in one picture
 NUMBERS_PER_PICTURE = 3600  # coordinates, which keeps the page small
 MOST_CORNERS = 150  # of one shape
 MOST_RINGS = 8

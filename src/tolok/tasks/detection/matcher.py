@@ -24,7 +24,7 @@ FALSE_ALARM, HIT, EXCUSED, CUT = range(4)
 
 
 def remembered(method: Method) -> Method:
-    """Keep a method's results in the instance's `memo`."""
+    """Keep a function's results in the `memo` of its first argument."""
 
     @wraps(method)
     def look_up(self: Any, *arguments: Hashable) -> Any:
@@ -63,14 +63,15 @@ class MatchedPairs(Struct, frozen=True):
 class Matcher:
     scene: Scene
     protocol: Protocol
-    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     tie_order: TieOrder | None = None  # None for COCO's. Nothing in `memo` depends on it
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[Scene, Protocol]]:
         return type(self), (self.scene, self.protocol)
 
     @property
     def extra(self) -> float:
+        """What is added to a box's width and height: 1 where VOC counts the last pixel, and else 0."""
         scene = self.scene
         return float(self.protocol.extra_pixel and not scene.given_relative and scene.iou_type == "bbox")
 

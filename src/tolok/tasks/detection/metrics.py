@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,11 +19,18 @@ from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
 from tolok.core.tuning import FEWEST_ALARMS, RARE_CLASS, RARE_FADING
 from tolok.tasks.detection.cases import matcher_of
-from tolok.tasks.detection.matcher import Matcher
 from tolok.tasks.detection.protocols import SIZES, USUAL_IOU
 from tolok.tasks.detection.scene import FREQUENCIES
-from tolok.tasks.detection.states import ImageCounts, false_alarms, image_counts, precisions, recalls
-from tolok.tasks.detection.task import IOU, ONE_IOU
+from tolok.tasks.detection.states import (
+    ImageCounts,
+    Precisions,
+    Recalls,
+    false_alarms,
+    image_counts,
+    precisions,
+    recalls,
+)
+from tolok.tasks.detection.task import IOU, ONE_IOU, Detection
 
 TASKS = ("detection",)
 LIMIT = Parameter("limit", "the number of detections per image and class", 100, whole=True)
@@ -33,6 +40,10 @@ SIZE_WORDS = {
     "large": "over 96 x 96 pixels",
 }
 FREQUENCY_WORDS = {"rare": "1 to 10", "common": "11 to 100", "frequent": "over 100"}
+
+
+def _task(measure: BoundMetric) -> Detection:
+    return cast(Detection, measure.task)
 
 
 def _require_class(measure: BoundMetric) -> BoundMetric:
@@ -58,13 +69,12 @@ def _label(measure: BoundMetric) -> int | None:
 
 
 def _require_frequencies(measure: BoundMetric) -> BoundMetric:
-    task: Any = measure.task
-    if not task.frequencies:
+    if not _task(measure).frequencies:
         raise InputError(f"{measure} needs --protocol lvis, and a truth that gives each class a 'frequency'.")
     return measure
 
 
-def _among(task: Any, frequency: str | None) -> Bools:
+def _among(task: Detection, frequency: str | None) -> Bools:
     """Which classes have this frequency; all, if none is given."""
     return np.array(
         [frequency is None or task.frequencies.get(name) == FREQUENCIES[frequency] for name in task.classes],
@@ -73,7 +83,7 @@ def _among(task: Any, frequency: str | None) -> Bools:
 
 
 def _obstacle(measure: BoundMetric, size: str) -> str | None:
-    task: Any = measure.task
+    task = _task(measure)
     if size != "all" and not task.in_pixels:
         return "the boxes are relative and the sizes of the images are not known; give --images"
     if not task.scored and measure.metric.parameter is IOU:
@@ -82,26 +92,31 @@ def _obstacle(measure: BoundMetric, size: str) -> str | None:
 
 
 def over_classes(
-    name: str, size: str, meaning: str, needs: Callable[..., Any], frequency: str | None = None, **traits: Any
+    name: str,
+    size: str,
+    meaning: str,
+    needs: Callable[[Tally, BoundMetric], Precisions | Recalls],
+    frequency: str | None = None,
+    **traits: Any,
 ) -> None:
     """Register the mean over thresholds, and over the classes that have objects, of a state's values."""
 
-    def images_of(state: Any, measure: BoundMetric) -> Floats:
+    def images_of(state: Precisions | Recalls, measure: BoundMetric) -> Floats:
         """In how many images each of the measure's classes is."""
         images = state.images_per_class()
-        if measure.label is not None:
-            return images[[_label(measure)]]
-        return images[(images > 0) & _among(measure.task, frequency)]
+        if (label := _label(measure)) is not None:
+            return images[[label]]
+        return images[(images > 0) & _among(_task(measure), frequency)]
 
-    def averaged(state: Any, measure: BoundMetric) -> Bools | None:
+    def averaged(state: Precisions | Recalls, measure: BoundMetric) -> Bools | None:
         """Classes of another frequency are masked, since they are neither seen nor missing."""
         seen = state.images_per_class() > 0
         if frequency:
-            return np.ma.masked_array(seen, ~_among(measure.task, frequency))
+            return np.ma.masked_array(seen, ~_among(_task(measure), frequency))
         return None if measure.label else seen
 
-    def compute(state: Any, measure: BoundMetric) -> Floats:
-        task: Any = measure.task
+    def compute(state: Precisions | Recalls, measure: BoundMetric) -> Floats:
+        task = _task(measure)
         values = state.values()
         if measure.metric.parameter is IOU:
             values = values[..., task.protocol.locate(measure.parameter)[1]]
@@ -112,19 +127,19 @@ def over_classes(
             values = values[..., _among(task, frequency)]
         return np.nansum(values, axis=-1) / np.isfinite(values).sum(axis=-1)
 
-    def support(state: Any, measure: BoundMetric) -> float:
+    def support(state: Precisions | Recalls, measure: BoundMetric) -> float:
         """One more image moves a mean over classes most through its rarest class."""
         images, occupied = images_of(state, measure), np.count_nonzero(np.bincount(state.objects.image))
         return float(min(len(images) * images.min(), occupied) / state.unit_weight)
 
-    def influence(state: Any, measure: BoundMetric) -> Influence:
+    def influence(state: Precisions | Recalls, measure: BoundMetric) -> Influence:
         """A class in few images meets few false alarms, which flatters its AP. No resample can show that."""
         if measure.metric.parameter is not IOU:
             return Influence(None)
         rarity = float((images_of(state, measure) ** -RARE_FADING).mean())
         return Influence(None, RARE_CLASS * math.sqrt(measure.value(state)) * rarity)
 
-    def reason(state: Any, measure: BoundMetric) -> str:
+    def reason(state: Precisions | Recalls, measure: BoundMetric) -> str:
         kind = "" if measure.label is None else f" of class {quoted(measure.label)}"
         kind = f" of a {frequency} class" if frequency else kind
         return (
@@ -138,16 +153,14 @@ def over_classes(
     register(Metric(name=name, tasks=TASKS, meaning=meaning, needs=needs, **traits))
 
 
-def needs_precisions(tally: Tally, measure: BoundMetric, size: str = "all") -> Any:
+def needs_precisions(tally: Tally, measure: BoundMetric, size: str = "all") -> Precisions:
     return tally.state(precisions, matcher_of(tally).protocol.locate(measure.parameter)[0], size)
 
 
 def _register_size(size: str) -> None:
-    def needs_recalls(tally: Tally, measure: BoundMetric) -> Any:
-        matcher: Matcher = matcher_of(tally)
-        return tally.state(
-            recalls, size, int(measure.parameter) if measure.parameter else matcher.protocol.limit
-        )
+    def needs_recalls(tally: Tally, measure: BoundMetric) -> Recalls:
+        limit = int(measure.parameter) if measure.parameter else matcher_of(tally).protocol.limit
+        return tally.state(recalls, size, limit)
 
     suffix, objects = ("", "objects") if size == "all" else (f"_{size}", f"objects of {SIZE_WORDS[size]}")
     over_classes(
@@ -189,7 +202,9 @@ over_classes(
 )
 
 
-def needs_counts(tally: Tally, measure: BoundMetric, build: Callable[..., Any] = image_counts) -> Any:
+def needs_counts(
+    tally: Tally, measure: BoundMetric, build: Callable[..., ImageCounts | Sums] = image_counts
+) -> ImageCounts | Sums:
     return tally.state(build, measure.parameter or USUAL_IOU, tally.task.threshold, _label(measure))
 
 
@@ -236,6 +251,6 @@ def f1(state: ImageCounts, measure: BoundMetric) -> Ratio:
     paired_test="t",
     **AT_THRESHOLD | {"needs": partial(needs_counts, build=false_alarms)},
 )
-def false_alarms_per_image(sums: Sums, measure: BoundMetric) -> Any:
+def false_alarms_per_image(sums: Sums, measure: BoundMetric) -> Floats:
     """How many detections at or above the confidence threshold find no object, in the average image."""
     return sums.mean("alarms")

@@ -1,7 +1,7 @@
 """A detector at the threshold that meets a condition, with all classes together unless one is named."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.detection.cases import Images
 from tolok.tasks.detection.protocols import USUAL_IOU
 from tolok.tasks.detection.states import confident, image_counts
+from tolok.tasks.detection.task import Detection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +63,7 @@ def _needs(tally: Tally, measure: BoundMetric) -> Detections:
 
 
 def _require_scores(measure: BoundMetric) -> BoundMetric:
-    if not getattr(measure.task, "scored", True):
+    if not cast(Detection, measure.task).scored:
         raise InputError(f"{measure} needs confidences to set a threshold on, and the detections have none.")
     return measure
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,7 +29,7 @@ from tolok.tasks.detection.matcher import (
 @dataclass(frozen=True, kw_only=True)
 class PerClass(Outcomes):
     objects: ByClass
-    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def draws(self) -> Floats:

@@ -36,9 +36,8 @@ def review(
     images = dict(zip(names, images_by_class(maps).tolist(), strict=True))
     found = Review([Answer(f"always {quoted(names[commonest])}", constant, "image_dice >= 0.5")])
     found.findings += too_few(tally) or small_classes({name: n for name, n in images.items() if n}, "images")
-    if invented := [
-        name for name, pixels in zip(names, counts.fp, strict=False) if pixels and not images[name]
-    ]:
+    invented = [name for name, pixels in zip(names, counts.fp, strict=False) if pixels and not images[name]]
+    if invented:
         message = f"Predicted, but in no true map: {listing(invented, 4)}. Each counts as 0 in miou and dice."
         advice = "Add images of these classes, or check that both sides number the classes alike."
         found.findings.append(Finding("class_without_truth", message, advice, evidence={"n": len(invented)}))

@@ -3,6 +3,7 @@
 from tolok.common.wording import percent, plural
 from tolok.core.family import Family
 from tolok.core.guide import Advice, Guide
+from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.tasks.segmentation import audits, tables, training
 from tolok.tasks.segmentation.reading import read
@@ -14,6 +15,11 @@ def story(tally: Tally) -> list[str]:
     worst = percent(tables.share_wrong(maps).max())
     share = percent(wrong / total)
     return [f"Of {plural(total, 'pixel')}, {share} got a wrong class; in the worst image, {worst}."]
+
+
+def fault(measure: BoundMetric) -> str:
+    pixels = f"pixels of {measure.label}" if measure.label else "pixels"
+    return f"labels too many {pixels} wrongly"
 
 
 def changes(first: Tally, other: Tally) -> str:
@@ -47,7 +53,7 @@ FAMILY = Family(
     errors=lambda maps: {"wrong": (tables.share_wrong(maps) ** 0.5, None)},
     cases_are_rows=False,
     story=story,
-    fault=lambda measure: f"labels too many pixels{f' of {measure.label}' * bool(measure.label)} wrongly",
+    fault=fault,
     tables=lambda task: tables.TABLES,
     summaries=("classes", "confusion"),
     profile=audits.profile,

@@ -8,15 +8,14 @@ import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
+from tolok.core.kept_attributes import joined_inputs, storable, with_group_as_attribute
 from tolok.core.layout import Extent, Layout, are_below, has_shape
 from tolok.core.merging import Keeper
-from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.memory import column_of
+from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Table
 from tolok.tasks.segmentation.counts import PixelCounts
 from tolok.tasks.segmentation.reading import count
 
-GROUP = "\0group"  # an attribute that no user's has the name of
 ENTRIES = ("image", "truth", "pred", "pixels")
 
 
@@ -25,10 +24,8 @@ class SegmentationKeeper(Keeper):
     reads_folders = True
 
     def piece_of(self, inputs: Inputs, settings: Settings, columns: Sequence[str]) -> PixelCounts:
-        if "group" in inputs.arrays:
-            inputs = replace(inputs, attributes={**inputs.attributes, GROUP: inputs.arrays["group"]})
-        counts = count(inputs, settings)
-        plain = {name: list(map(_plain, values)) for name, values in counts.attributes.items()}
+        counts = count(with_group_as_attribute(inputs), settings)
+        plain = {name: storable(values) for name, values in counts.attributes.items()}
         return replace(counts, attributes=plain)
 
     def inputs_of(self, pieces: Sequence[PixelCounts], notes: list[str]) -> Inputs:
@@ -45,7 +42,6 @@ class SegmentationKeeper(Keeper):
         attributes = {
             name: [own for each in pieces for own in each.attributes[name]] for name in first.attributes
         }
-        arrays = {"group": column_of(attributes.pop(GROUP), "group")} if GROUP in attributes else {}
         whole = replace(
             first,
             **joined,
@@ -55,7 +51,7 @@ class SegmentationKeeper(Keeper):
             is_cut=any(each.is_cut for each in pieces),
             notes=list(dict.fromkeys(note for each in pieces for note in each.notes)),
         )
-        return Inputs(Source(whole, "truth"), Source(whole, "pred"), arrays)
+        return joined_inputs(whole, attributes)
 
     def case_keys(self, table: Table, settings: Settings) -> NoReturn:
         raise InputError("Label maps are no table. Give each worker an Evaluator, and merge those.")
@@ -66,11 +62,6 @@ MERGER = SegmentationKeeper()
 
 def _form(counts: PixelCounts) -> tuple[object, ...]:
     return bool(counts.names), set(counts.attributes), counts.class_names
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _is_sound(counts: PixelCounts, extent: Extent) -> bool:

@@ -48,7 +48,19 @@ class Overlap(NamedTuple):
         """How the mean moves with one more pixel of each outcome."""
         scores = np.append(np.nan_to_num(self.by_class(state)), 0.0)
         rates = self._rates(state, measure)
-        return Influence(state.correct * rates[state.truth] - self._per_outcome(state, scores * rates))
+        slope = state.correct * rates[state.truth] - self._per_outcome(state, scores * rates)
+        return Influence(slope, shortfall=0.0 if measure.label else self._shortfall(state))
+
+    def _shortfall(self, state: ConfusionCounts) -> float:
+        """How far the mean may be held down by classes that are predicted but happen to be in no true map.
+
+        They count as 0. An unseen image could give each the usual score, unless its false alarms outweigh it.
+        """
+        counts, scores = state.by_class, self.by_class(state)
+        is_true, is_counted = counts.actual[:-1] > 0, np.isfinite(scores)
+        image = state.total() / size_of(state)
+        reach = image / (image + counts.fp[:-1][is_counted & ~is_true])
+        return float(scores[is_true].mean() * reach.sum() / is_counted.sum())
 
     def support(self, state: ConfusionCounts, measure: BoundMetric) -> float:
         """How many images of equal weight the value rests on."""

@@ -40,18 +40,15 @@ def pooled_pairs(maps: LabelMaps) -> tuple[Ints, Ints, Ints]:
 
 
 def confusion(tally: Tally) -> Columns:
-    (truth, pred, pixels), names = (
-        pooled_pairs(tally.rows()),
-        np.array([*tally.task.classes, NO_CLASS], object),
-    )
+    truth, pred, pixels = pooled_pairs(tally.rows())
+    names = np.array([*tally.task.classes, NO_CLASS], object)
     return {"truth": names[truth], "predicted": names[pred], "cases": pixels}
 
 
 def wrong_pixels(maps: LabelMaps) -> Ints:
     counts = maps.counts
-    return np.bincount(counts.image, counts.pixels * (counts.truth != counts.pred), len(maps)).astype(
-        np.int64
-    )
+    wrong = counts.pixels * (counts.truth != counts.pred)
+    return np.bincount(counts.image, wrong, len(maps)).astype(np.int64)
 
 
 def share_wrong(maps: LabelMaps) -> Floats:

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -24,7 +23,7 @@ from tolok.tasks.detection.formats.yolo import described_keypoints, described_si
 from tolok.tasks.detection.scene import Scene
 
 
-def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: list[str]) -> Scene:
+def read_scene(truth: object, found: object, names: object, settings: Settings, notes: list[str]) -> Scene:
     """Read the truth and the detections into one scene. `notes` gains every inference that is made."""
     if isinstance(truth, Scene):  # joined from batches already
         return truth
@@ -64,10 +63,11 @@ def read_scene(truth: Any, found: Any, names: Any, settings: Settings, notes: li
     return replace(scene, inferred_from_one=is_inferred)
 
 
-def _read_both(truth: Any, found: Any, settings: Settings) -> tuple[Boxes, Boxes]:
+def _read_both(truth: object, found: object, settings: Settings) -> tuple[Boxes, Boxes]:
     """The detections are read first, since they say what to read of the truth."""
-    wants_boxes = settings.iou_type == "bbox" and isinstance(truth, str | os.PathLike)
-    keypoints = described_keypoints(Path(truth)) if wants_boxes else 0
+    keypoints = 0
+    if settings.iou_type == "bbox" and isinstance(truth, str | os.PathLike):
+        keypoints = described_keypoints(Path(truth))
     try:
         detections = read_boxes(found, settings, is_truth=False, split=settings.split, keypoints=keypoints)
     except InputError:
@@ -109,7 +109,7 @@ def _left_aside(side: Boxes, settings: Settings) -> list[str]:
     return [f"{side.source} also has {side.beside}; only upright boxes are scored."] if is_told else []
 
 
-def _is_one_image(value: Any, boxes: Boxes) -> bool:
+def _is_one_image(value: object, boxes: Boxes) -> bool:
     """A label file by itself. Two of them are about one image, whatever they are called."""
     return (
         isinstance(value, str | os.PathLike) and os.path.isfile(value) and boxes.files == [Path(value).stem]

@@ -21,18 +21,8 @@ PICTURE_SUFFIXES = (
 MEDIA = (*PICTURE_SUFFIXES, ".mp4", ".avi", ".mov", ".mkv", ".webm")
 YAML = (".yaml", ".yml")
 NEVER_BOXES = (
-    *YAML,
-    ".names",
-    ".cache",
-    ".npy",
-    ".pt",
-    ".onnx",
-    ".db",
-    ".md",
-    ".log",
-    ".py",
-    ".ipynb",
-    ".sh",
+    *(*YAML, ".names", ".cache", ".npy", ".pt", ".onnx", ".db"),
+    *(".md", ".log", ".py", ".ipynb", ".sh"),
 )
 # A glance cannot tell what these hold.
 PACKED = (".parquet", ".arrow", ".feather", ".xlsx", ".xls", ".ods", ".bz2", ".xz", ".zst", ".pkl", ".npz")

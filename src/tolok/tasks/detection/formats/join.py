@@ -39,20 +39,20 @@ def join(truth: Boxes, found: Boxes, named: Named, notes: list[str]) -> Scene:
     flags = np.zeros(len(area), np.uint8) if truth.flags is None else truth.flags
     score = np.ones(len(found_box)) if found.score is None else np.ascontiguousarray(found.score, np.float64)
     scene = Scene(
-        list(keys),
-        truth.files or list(map(str, keys)),
-        classes,
-        np.array([name in named.known for name in classes], bool),
-        Side(truth.image, truth_label, truth_box, area=area, flags=flags),
-        Side(found_image, found_label, found_box, score),
-        truth.attributes,
-        truth.numbered,
-        in_pixels,
-        all(units) if units else None,
-        found.score is not None or not len(score),
-        named.hint,
-        named.ids,
-        named.places,
+        ids=list(keys),
+        names=truth.files or list(map(str, keys)),
+        classes=classes,
+        known=np.array([name in named.known for name in classes], bool),
+        truth=Side(truth.image, truth_label, truth_box, area=area, flags=flags),
+        found=Side(found_image, found_label, found_box, score),
+        attributes=truth.attributes,
+        numbered=truth.numbered,
+        in_pixels=in_pixels,
+        given_relative=all(units) if units else None,
+        scored=found.score is not None or not len(score),
+        hint=named.hint,
+        class_ids=named.ids,
+        class_places=named.places,
     )
     if truth.shapes or found.shapes:
         from tolok.tasks.detection.formats.placing import with_shapes

@@ -1,19 +1,19 @@
-"""Boxes that are already in Python: torchvision's lists of dicts, arrays, and COCO's dicts."""
+"""Boxes that are already in Python: a dict for each image, as torchvision has them, and COCO's dicts."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sized
+from itertools import chain
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from tolok.common.arrays import Array, Floats
+from tolok.common.arrays import Array
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.class_names import read_names
 from tolok.tasks.detection.formats import frameworks
 from tolok.tasks.detection.formats.coco_records import from_coco
 from tolok.tasks.detection.formats.folders import Files
 from tolok.tasks.detection.formats.json_files import read_json
-from tolok.tasks.detection.formats.lines import refuse_late_confidence, split_confidence
 from tolok.tasks.detection.formats.lvis import read_federated
 from tolok.tasks.detection.formats.memory_shapes import add_shapes, box_rows
 from tolok.tasks.detection.formats.parsed import (
@@ -84,7 +84,7 @@ def read_coco_objects(value: Any, source: str, is_truth: bool, asked: Asked) -> 
     return from_coco(content, source, is_truth, asked)
 
 
-def _image_id(value: Any, place: str) -> Key:
+def image_id_of(value: Any, place: str) -> Key:
     array = to_array(value, place)
     if array.size != 1 or array.dtype.kind not in "iufU":
         raise InputError(f"{place}: 'image_id' must be one whole number or one text, not {quoted(value)}.")
@@ -111,6 +111,47 @@ def _shape_key(images: list[Any], names: list[str]) -> str | None:
     return None
 
 
+class PerBoxFields:
+    """The keys of the images' dicts that have a value for each box."""
+
+    def __init__(self, images: list[Mapping[str, Any]], places: list[str], counts: list[int]) -> None:
+        self.images, self.places, self.counts = images, places, counts
+        self.keys = set(chain.from_iterable(images))
+
+    def key_for(self, role: str) -> str | None:
+        return next((key for key in (role, *OTHER_KEYS.get(role, ())) if key in self.keys), None)
+
+    def values(self, key: str, dtype: type | None = np.float64, absent: float | None = None) -> Array:
+        """The values of all images. `absent` stands in for those of an image without the key."""
+        parts = []
+        for place, image, count in zip(self.places, self.images, self.counts, strict=True):
+            given = image.get(key, [] if absent is None else [absent] * count)
+            part = to_array(given, f"{place}[{key!r}]", dtype).ravel()
+            if len(part) != count:
+                raise InputError(f"{place} has {count:,} boxes but {len(part):,} {key!r}.")
+            parts += [part] if count else []
+        return np.concatenate(parts) if parts else np.empty(0, dtype)
+
+    def column(self, role: str, dtype: type | None = np.float64, absent: float | None = None) -> Array | None:
+        """`values` under any of a role's names. None if no image has one of them."""
+        return self.values(key, dtype, absent) if (key := self.key_for(role)) else None
+
+    def flags(self) -> Array:
+        flags = np.zeros(sum(self.counts), np.uint8)
+        for name, bit in FLAGS.items():
+            if (marked := self.column(name, absent=0)) is not None:
+                flags[marked > 0] |= bit
+        return flags
+
+    def score_key(self, iou_type: str | None) -> str | None:
+        """MMDetection ranks masks by scores of their own."""
+        return "mask_scores" if iou_type == "segm" and "mask_scores" in self.keys else self.key_for("scores")
+
+    def named_like_confidence(self, source: str) -> str | None:
+        per_box = {str(key) for each in self.images for key in each if isinstance(each[key], Sized)}
+        return confidence_among(per_box, source, "Call the right one 'scores'.")
+
+
 def read_per_image(
     value: Any, source: str, layout: str | None, is_truth: bool = False, asked: Asked = UPRIGHT
 ) -> Boxes:
@@ -126,37 +167,16 @@ def read_per_image(
     rows, counts, has_boxes = box_rows(images, places)
     has_angle, are_corners = rows.shape[1] == 5, rows.shape[1] == 8
     layout = layout or ("cxcywh" if has_angle else "xyxy")
-    keys = {key for image in images for key in image}
-
-    def column(role: str, dtype: Any, absent: Any = None) -> Any:
-        if not (name := next((key for key in (role, *OTHER_KEYS.get(role, ())) if key in keys), None)):
-            return None
-        parts = []
-        for place, image, count in zip(places, images, counts, strict=True):
-            given = image.get(name, [] if absent is None else [absent] * count)
-            part = to_array(given, f"{place}[{name!r}]", dtype).ravel()
-            if len(part) != count:
-                raise InputError(f"{place} has {count:,} boxes but {len(part):,} {name!r}.")
-            parts += [part] if count else []
-        return np.concatenate(parts) if parts else np.empty(0, dtype)
-
+    fields = PerBoxFields(images, places, counts)
     ids = list(value) if by_id else _own_ids(images)
     if 0 < len(ids) < len(images):
         raise InputError(f"Only some images of {source} have an 'image_id'. Give one to all, or to none.")
     image = np.repeat(np.arange(len(images), dtype=np.int32), counts)
-    flags = np.zeros(len(image), np.uint8)
-    for name, bit in FLAGS.items():
-        if (marked := column(name, np.float64, 0)) is not None:
-            flags[marked > 0] |= bit
-    labels, scores = column("labels", None), column("scores", np.float64)
-    if asked.iou_type == "segm" and "mask_scores" in keys:  # MMDetection ranks masks by these
-        scores = column("mask_scores", np.float64)
+    labels = fields.column("labels", None)
     notes = [f"The boxes in {source} are read as {layout}."] if has_boxes and not are_corners else []
-    if scores is None and not is_truth:
-        per_box = {str(key) for each in images for key in each if isinstance(each[key], Sized)}
-        if key := confidence_among(per_box, source, "Call the right one 'scores'."):
-            scores = column(key, np.float64)
-            notes.append(f"The confidences in {source} are {quoted(key)}.")
+    score_key = fields.score_key(asked.iou_type)
+    if score_key is None and not is_truth and (score_key := fields.named_like_confidence(source)):
+        notes.append(f"The confidences in {source} are {quoted(score_key)}.")
     attributes = columns_of([_about(each) for each in images])
     extent = [attributes.get(name) for name in ("width", "height")]
     boxes = Boxes(
@@ -166,29 +186,25 @@ def read_per_image(
         image,
         *encode([NO_CLASS] * len(image) if labels is None else labels),
         boxes_around(rows) if are_corners else from_layout(rows[:, :4], layout),
-        scores,
-        column("area", np.float64, np.nan),
-        flags,
-        ids=list(map(_image_id, ids, places)) or range(len(images)),
+        fields.values(score_key) if score_key else None,
+        fields.column("area", absent=np.nan),
+        fields.flags(),
+        ids=list(map(image_id_of, ids, places)) or range(len(images)),
         size=None if None in extent else to_array(extent, f"The sizes in {source}", np.float64).T,
         attributes=attributes,
         numbered=bool(images) and not ids,
         notes=notes,
     )
-    angle = next(
-        (name for name in ANGLES if name in keys and (asked.angle_unit or asked.iou_type == "obb")), None
-    )
+    reads_angles = asked.angle_unit or asked.iou_type == "obb"
+    angle = next((name for name in ANGLES if name in fields.keys and reads_angles), None)
     if asked.iou_type in (None, "bbox"):
-        boxes.beside = _shape_key(
-            images, [name for name in telling_fields(is_truth) if name in keys - {angle}]
-        )
+        unread = [name for name in telling_fields(is_truth) if name in fields.keys - {angle}]
+        boxes.beside = _shape_key(images, unread)
     if are_corners or (asked.iou_type == "obb" and not len(rows)):
         give_corners(boxes, rows, asked.iou_type)
     elif has_angle or angle:
         unit = require_unit(asked.angle_unit, f"The angles of the rotated boxes in {source}")
-        turn(
-            boxes, rows[:, 4] if has_angle else column(str(angle), np.float64), unit, asked.iou_type, is_truth
-        )
+        turn(boxes, rows[:, 4] if has_angle else fields.values(str(angle)), unit, asked.iou_type, is_truth)
     add_shapes(boxes, images, places, asked, is_truth, has_boxes)
     if images and not is_truth and isinstance(names := images[0].get("names"), Mapping):
         boxes.categories = read_names(names)
@@ -207,69 +223,3 @@ def read_saved_images(files: Files, source: str, is_truth: bool, asked: Asked) -
     boxes = read_per_image(images, source, None, is_truth, asked)
     boxes.kind, boxes.ids, boxes.files = "MMDetection's JSON", None, list(files)
     return boxes
-
-
-def is_arrays_by_id(value: Any) -> bool:
-    is_filled = isinstance(value, Mapping) and bool(value)
-    return is_filled and all(getattr(each, "ndim", 0) == 2 for each in value.values())
-
-
-def read_arrays_by_id(value: Mapping[Any, Any], source: str, layout: str | None, is_truth: bool) -> Boxes:
-    boxes = read_arrays(list(value.values()), source, layout, is_truth)
-    boxes.ids, boxes.numbered = [_image_id(key, source) for key in value], False
-    return boxes
-
-
-def read_arrays(value: Any, source: str, layout: str | None, is_truth: bool) -> Boxes:
-    """Rows as in a text file: an array for each image, or one array with the image's id in front."""
-    per_image = isinstance(value, list | tuple) and not (value and _is_row(value[0]))
-    parts: Sequence[Floats] = [
-        to_array(part, source, np.float64) for part in (value if per_image else [value])
-    ]
-    if not is_truth and layout in (None, "xyxy") and _are_boxes_data(parts, per_image):
-        boxes = read_per_image(list(map(frameworks.of_boxes_data, parts)), source, "xyxy")
-        boxes.notes = [
-            f"The rows of {source} are read as Ultralytics' boxes.data: corners, confidence, class."
-        ]
-        return boxes
-    width = (5 if is_truth else 6) + (not per_image)
-    if any(part.size and part.shape[1:] != (width,) for part in parts):
-        row = "class, box" if is_truth else "class, confidence, box"
-        raise InputError(
-            f"Cannot read {source} as boxes. Give a list of dicts with 'boxes', 'labels' and 'scores', a"
-            f" table, an array for each image with rows of {row}, or one array with rows of image, {row}."
-        )
-    if layout is None and any(part.size for part in parts):
-        raise InputError(
-            f"An array does not tell the layout of {source}. Give box_format: xyxy, xywh, cxcywh or yolo."
-        )
-    rows = [part.reshape(-1, width) for part in parts]
-    if layout != "yolo" and rows:
-        refuse_late_confidence(np.concatenate(rows)[:, 1 + (not per_image) :], source)
-    boxes = read_per_image(
-        [_fields(part if per_image else part[:, 1:], layout) for part in rows], source, "xywh"
-    )
-    boxes.notes = []
-    if per_image:
-        return boxes
-    boxes.kind, boxes.numbered, boxes.where = "an array", False, lambda row: f"{source}, row {row}"
-    boxes.refuse(rows[0][:, 0] != np.floor(rows[0][:, 0]), "the image's id is not a whole number.")
-    boxes.image, boxes.ids = encode(rows[0][:, 0])
-    return boxes
-
-
-def _are_boxes_data(parts: Sequence[Floats], per_image: bool) -> bool:
-    """Whether these are Ultralytics' `boxes.data`. In a single array, a seventh column is the image's id."""
-    filled = [part for part in parts if part.size]
-    return bool(filled) and all(
-        frameworks.is_boxes_data(part) and (per_image or part.shape[1] == 6) for part in filled
-    )
-
-
-def _is_row(value: Any) -> bool:
-    return (array := to_array(value, "Each image's boxes")).ndim == 1 and array.size > 0
-
-
-def _fields(rows: Floats, layout: str | None) -> dict[str, Array]:
-    box, score = split_confidence(rows[:, 1:], layout or "xywh")
-    return {"labels": rows[:, 0], "boxes": box} | ({} if score is None else {"scores": score})

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.io.readers.class_names import as_key
 from tolok.tasks.detection.geometry.base import FARTHEST, Geometry, refuse
@@ -43,6 +43,8 @@ class Federated(NamedTuple):
 
 @dataclass
 class Boxes:
+    """One side as it was read. Making it checks its numbers, and tells whether they are relative."""
+
     source: str
     kind: str
     where: Callable[[int], str]  # names the record of a box
@@ -91,8 +93,9 @@ class Boxes:
             in_pixels = (np.abs(box) > RELATIVE_REACH).any(axis=1)
             self.refuse(in_pixels, "this box is in pixels, and most of the others are relative.")
 
-    def refuse(self, bad: Any, problem: str) -> None:
-        refuse(bad, self.where, problem, "boxes" if self.shapes is None else "records")
+    def refuse(self, bad: Bools | np.bool_, problem: str) -> None:
+        """Stop at the first bad box, if there is one."""
+        refuse(np.asarray(bad), self.where, problem, "boxes" if self.shapes is None else "records")
 
     @property
     def images(self) -> Sequence[Key]:

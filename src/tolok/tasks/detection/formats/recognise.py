@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import header_hints
@@ -40,7 +39,7 @@ def _has_json_keys(path: Path) -> bool:
     return bool(JSON_KEYS.search(head.decode("latin-1")) or JSON_KEYS.search(opening_text(head)))
 
 
-def holds_boxes(value: Any) -> bool:
+def holds_boxes(value: object) -> bool:
     """Whether this is in a format that only boxes have. A table is known by `has_box_columns`."""
     if not isinstance(value, str | os.PathLike):
         from tolok.tasks.detection.formats.memory import is_coco, is_per_image

@@ -1,6 +1,6 @@
 """What a record may hold besides an upright box: a mask, keypoints or an angle."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
@@ -63,7 +63,7 @@ def _is_upright_rectangle(points: list[Any]) -> bool:
     return is_four_points and len(set(points[::2])) <= 2 and len(set(points[1::2])) <= 2
 
 
-def is_turned(degrees: Any) -> bool:
+def is_turned(degrees: object) -> bool:
     """Whether a labelling tool's rotation moves a box. Half a turn does not."""
     try:
         return float(str(degrees).replace(",", ".")) % 180 != 0
@@ -71,14 +71,14 @@ def is_turned(degrees: Any) -> bool:
         return False
 
 
-def refuse_rotation(place: str, degrees: Any) -> NoReturn:
+def refuse_rotation(place: str, degrees: object) -> NoReturn:
     raise InputError(
         f"{place} has a rotation of {str(degrees).strip()}, and its unit is not known. Export the"
         " boxes as CVAT XML, DOTA or YOLO OBB."
     )
 
 
-def box_around(points: Any) -> Floats:
+def box_around(points: Sequence[float] | Floats) -> Floats:
     """Left, top, width and height of the upright box around x, y, x, y and so on."""
     pairs = np.asarray(points, np.float64).reshape(-1, 2)
     return np.concatenate([pairs.min(axis=0), np.ptp(pairs, axis=0)])

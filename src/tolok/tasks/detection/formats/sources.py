@@ -82,7 +82,7 @@ def _read_files(labels: LabelFiles, settings: Settings, is_truth: bool) -> Boxes
 
 
 def _read_objects(value: Any, settings: Settings, is_truth: bool) -> Boxes:
-    from tolok.tasks.detection.formats import memory, tables
+    from tolok.tasks.detection.formats import arrays, memory, tables
 
     source = "truth" if is_truth else "predictions"
     layout, asked = _layout(settings, is_truth), _asked(settings, is_truth)
@@ -90,8 +90,8 @@ def _read_objects(value: Any, settings: Settings, is_truth: bool) -> Boxes:
         return memory.read_coco_objects(value, source, is_truth, asked)
     if memory.is_per_image(value):
         return memory.read_per_image(value, source, layout, is_truth, asked)
-    if memory.is_arrays_by_id(value):
-        return memory.read_arrays_by_id(value, source, layout, is_truth)
+    if arrays.is_arrays_by_id(value):
+        return arrays.read_arrays_by_id(value, source, layout, is_truth)
     if is_frame(value):
         return tables.read_box_table(table_of(value, source), settings, layout, is_truth)
-    return memory.read_arrays(value, source, layout, is_truth)
+    return arrays.read_arrays(value, source, layout, is_truth)

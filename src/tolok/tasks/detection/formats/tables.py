@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.io.columns.roles import NAMES, named_column, plain
@@ -85,12 +85,8 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     numbers = numbers if corners is None else boxes_around(corners)
     if len(table) and numbers.shape[1] != 4:
         raise InputError(f"{table[coordinates[0]].label} must hold four numbers a row. {BOXES_ONLY}")
-    flags = np.zeros(len(table), np.uint8)
-    for key in MARKS.keys() & spelt.keys():
-        flags[np.array(list(map(is_set, _texts(table, spelt[key]))), bool)] |= MARKS[key]
+    flags = _flags(table, spelt)
     by_id = plain(roles["image"]) in ("image_id", "imageid", "id") and set(map(type, images)) <= {int}
-    shown = [f"the {role} is {quoted(roles[role])}" for role in ("image", "class", "score") if role in roles]
-    shown += [] if "class" in roles else ["all boxes are of one class"]
     boxes = Boxes(
         *(table.name, "a table", table.where, image),
         *encode(_texts(table, roles["class"]) if "class" in roles else [NO_CLASS] * len(table)),
@@ -102,10 +98,7 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
         files=None if by_id else list(map(str, images)),
         size=size,
         attributes=attributes,
-        notes=[
-            *table.notes,
-            f"In {table.name}, the box is {listing(coordinates)} ({layout}); {', '.join(shown)}.",
-        ],
+        notes=[*table.notes, _note_on_columns(table, coordinates, layout, roles)],
         beside=beside,
     )
     if corners is not None:
@@ -122,6 +115,19 @@ def read_box_table(table: Table, settings: Settings, layout: str | None, is_trut
     if "" in boxes.labels:
         boxes.refuse(boxes.label == boxes.labels.index(""), "the box has no class.")
     return boxes
+
+
+def _flags(table: Table, spelt: dict[str, str]) -> Array:
+    flags = np.zeros(len(table), np.uint8)
+    for key in MARKS.keys() & spelt.keys():
+        flags[np.array(list(map(is_set, _texts(table, spelt[key]))), bool)] |= MARKS[key]
+    return flags
+
+
+def _note_on_columns(table: Table, coordinates: list[str], layout: str, roles: dict[str, str]) -> str:
+    shown = [f"the {role} is {quoted(roles[role])}" for role in ("image", "class", "score") if role in roles]
+    shown += [] if "class" in roles else ["all boxes are of one class"]
+    return f"In {table.name}, the box is {listing(coordinates)} ({layout}); {', '.join(shown)}."
 
 
 def _unnested(table: Table) -> Table:

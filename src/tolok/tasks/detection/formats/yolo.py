@@ -126,7 +126,7 @@ def _of_data_set(path: Path, split: str | None) -> LabelFiles:
     return labels
 
 
-def _of_entry(path: Path, base: Any, key: str, entry: Any) -> LabelFiles:
+def _of_entry(path: Path, base: object, key: str, entry: object) -> LabelFiles:
     if isinstance(base, str) and isinstance(entry, str) and "\0" not in base + entry:
         # Roboflow writes ../valid/images for a folder beside the file.
         for root, rest in (path.parent / base, entry), (path.parent, entry.removeprefix("../")):

@@ -37,15 +37,8 @@ class Masks(Geometry):
     text: Array  # uint8
 
     @classmethod
-    def from_text(cls, texts: Sequence[str], size: Array, where: Where) -> Self:
-        """From the 'counts' of compressed RLE."""
-        encoded = [each.encode(errors="surrogatepass") for each in texts]
-        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        return cls.from_letters(np.frombuffer(b"".join(encoded), np.uint8), lengths, size, where)
-
-    @classmethod
     def from_letters(cls, text: Array, lengths: Ints, size: Array, where: Where) -> Self:
-        """From the same, as the bytes of one mask after another."""
+        """From the 'counts' of compressed RLE, as the bytes of one mask after another."""
         return cls.measured(text, _spans(lengths), _whole_size(size, where), where)
 
     @classmethod
@@ -124,12 +117,7 @@ class Masks(Geometry):
         shared, counted = np.zeros(len(most)), np.empty(len(close))
         kernel.intersect(
             *(self.text, self.span, rows, truth.text, truth.span, others),
-            *(
-                self.size[rows, 0] * self.size[rows, 1],
-                _room(self.span[rows]),
-                _room(truth.span[others]),
-                counted,
-            ),
+            *(self.size[rows].prod(axis=1), _room(self.span[rows]), _room(truth.span[others]), counted),
         )
         shared[close] = counted
         return share_of(shared, self, truth, pairs)
@@ -176,10 +164,8 @@ def _room(span: Ints) -> Ints:
 
 def _compress(edges: Ints, starts: Ints, size: Ints) -> tuple[Array, Ints]:
     """The text of some masks, and the length of each one's."""
-    text, ends = (
-        np.empty(LONGEST_COUNT * (len(edges) + len(size)), np.uint8),
-        np.zeros(len(size) + 1, np.int64),
-    )
+    text = np.empty(LONGEST_COUNT * (len(edges) + len(size)), np.uint8)
+    ends = np.zeros(len(size) + 1, np.int64)
     kernel.compress(edges, starts, size[:, 0] * size[:, 1], text, ends[1:])
     return text[: ends[-1]].copy(), np.diff(ends)
 
