@@ -161,14 +161,15 @@ class Matcher:
 
     @remembered
     def outcomes(self, iou: float, limited: bool) -> Array:
-        """What became of each ranked detection at one IoU."""
+        """What became of each ranked detection at one IoU, with or without the limit per image."""
         thresholds, steps = self.protocol.locate(iou)
         matches, bit = self.matches(thresholds), 1 << (steps.start or 0)
-        outcome = np.where(self.verified(), np.uint8(FALSE_ALARM), np.uint8(EXCUSED))
-        outcome[matches.rank[matches.met & bit > 0]] = EXCUSED
-        outcome[matches.rank[matches.hit & bit > 0]] = HIT
-        if limited and self.protocol.limit:
-            outcome[matches.place >= self.protocol.limit] = CUT
+        if limited:
+            is_cut = matches.place >= (self.protocol.limit or len(matches.place))
+            return np.maximum(self.outcomes(iou, False), is_cut * np.uint8(CUT))
+        outcome = ~self.verified() * np.uint8(EXCUSED)
+        outcome[matches.rank.compress(matches.met & bit > 0)] = EXCUSED
+        outcome[matches.rank.compress(matches.hit & bit > 0)] = HIT
         return outcome
 
     def labels(self, ranks: Ints) -> Ints:
