@@ -10,8 +10,9 @@ from hypothesis.extra.numpy import arrays
 from pycocotools import mask as rle
 
 import tolok
-from tests.detection.shapes import encoded, filled, polygon, polygon_iou, run_lengths
-from tolok.tasks.detection.formats.coco_shapes import MARK, lift_shapes
+from tests.detection.shapes import encoded, filled, masks_of, polygon, polygon_iou, run_lengths
+from tolok.tasks.detection.formats.coco_lifting import MARK, Lifter
+from tolok.tasks.detection.formats.shapes import COCO_FIELDS
 from tolok.tasks.detection.geometry.base import Pairs
 from tolok.tasks.detection.geometry.masks import Masks
 from tolok.tasks.detection.geometry.polygons import Polygons
@@ -46,7 +47,7 @@ def test_masks_in_every_form_equal_pycocotools(dense):
     theirs, size = list(map(encoded, dense)), np.array([dense.shape[:0:-1]] * 3)
     for masks in (
         Masks.from_dense(dense, str),
-        Masks.from_text([each["counts"] for each in theirs], size, str),
+        masks_of([each["counts"] for each in theirs], size),
         Masks.from_counts([run_lengths(each)["counts"] for each in dense], size, str),
     ):
         assert texts(masks) == [each["counts"] for each in theirs]
@@ -78,12 +79,12 @@ def test_any_text_is_decoded_or_refused(text, excess):
     runs = slowly_decoded(text)
     size = np.array([[1, sum(runs or [9]) + excess]])
     if runs and not excess and 0 < sum(runs) < 2**31:
-        masks = Masks.from_text([text], size, str)
+        masks = masks_of([text], size)
         assert masks.area == sum(runs[1::2])
         assert all_overlaps(masks, [0]) == bool(masks.area)
     else:
         with pytest.raises(tolok.InputError):
-            Masks.from_text([text], size, str)
+            masks_of([text], size)
 
 
 @given(arrays(float, (2, 8), elements=st.integers(0, 40), fill=st.nothing()))
@@ -98,7 +99,9 @@ numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**2
 
 
 def lifted(text, iou_type):
-    return lift_shapes(text.encode(), [slice(0, len(text.encode()))], iou_type)
+    whole = slice(0, len(text.encode()))
+    lifter = Lifter(text.encode(), [whole], COCO_FIELDS[iou_type])
+    return lifter.lift(whole), lifter.lifted()
 
 
 @given(st.lists(st.lists(numbers, min_size=1, max_size=6), max_size=4), st.sampled_from([None, 2]))
@@ -134,7 +137,7 @@ def test_a_damaged_mask_is_lifted_as_json_reads_it_or_left_in_place(mask, start,
         assert given not in MASKS
         assert rest.decode() == f'"segmentation":{given}'
         return
-    tail = rest.partition(MARK)[2]
+    tail = rest.partition(b"%d " % MARK)[2]
     shape = json.loads(given[: len(given) - len(tail)], parse_int=float)
     if isinstance(shape, dict):
         assert found.size.tolist() == [shape["size"][::-1]]

@@ -4,8 +4,8 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,6 +13,7 @@ Done = TypeVar("Done")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 SPAN = 1 << 18
+LEAD = 4  # results that `ahead` keeps ready
 
 _worker = threading.local()
 _orphaned = False
@@ -53,6 +54,41 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], rows: int =
     if errors:
         raise errors[min(errors)]
     return [done[at] for at in range(len(items))]
+
+
+@contextmanager
+def ahead(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Iterator[Done]]:
+    """`work` of each item in turn, done on another thread while the caller uses the earlier results."""
+    if len(items) < 2 or CORES < 2:
+        yield map(work, items)
+        return
+    from queue import SimpleQueue
+
+    wanted: SimpleQueue[int] = SimpleQueue()  # places in `items`; one past them ends the thread
+    done: SimpleQueue[Done | BaseException] = SimpleQueue()
+
+    def serve() -> None:
+        try:
+            while (at := wanted.get()) < len(items):
+                done.put(work(items[at]))
+        except BaseException as error:
+            done.put(error)
+
+    def result(at: int) -> Done:
+        wanted.put(at + LEAD)
+        if isinstance(found := done.get(), BaseException):
+            raise found
+        return found
+
+    helper = threading.Thread(target=serve)
+    helper.start()
+    try:
+        for at in range(LEAD):
+            wanted.put(at)
+        yield map(result, range(len(items)))
+    finally:
+        wanted.put(len(items))
+        helper.join()
 
 
 def spans(length: int, size: int = SPAN) -> list[slice]:

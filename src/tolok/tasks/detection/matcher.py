@@ -24,7 +24,7 @@ FALSE_ALARM, HIT, EXCUSED, CUT = range(4)
 
 
 def remembered(method: Method) -> Method:
-    """Keep a method's results in the instance's `memo`."""
+    """Keep a function's results in the `memo` of its first argument."""
 
     @wraps(method)
     def look_up(self: Any, *arguments: Hashable) -> Any:
@@ -63,19 +63,20 @@ class MatchedPairs(Struct, frozen=True):
 class Matcher:
     scene: Scene
     protocol: Protocol
-    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     tie_order: TieOrder | None = None  # None for COCO's. Nothing in `memo` depends on it
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[Scene, Protocol]]:
         return type(self), (self.scene, self.protocol)
 
     @property
     def extra(self) -> float:
+        """What is added to a box's width and height: 1 where VOC counts the last pixel, and else 0."""
         scene = self.scene
         return float(self.protocol.extra_pixel and not scene.given_relative and scene.iou_type == "bbox")
 
     def require_boxes(self) -> None:
-        """A board that is merged from outcomes alone has no coordinates, and refuses here."""
+        """Refuse if the coordinates were not kept, as in `StoredMatches`."""
 
     @remembered
     def ranking(self) -> RankedDetections:
@@ -115,9 +116,10 @@ class Matcher:
 
     @remembered
     def to_find(self, size: str) -> ByClass:
+        """The objects of this size that are to be found, by class."""
         truth, rows = self.objects().side, np.flatnonzero(self.wanted(size))
-        order, starts = grouped(truth.label[rows], len(self.scene.classes))
-        return ByClass(starts, truth.image[rows[order]], np.ones(len(rows)))
+        order, starts = grouped(truth.label.take(rows), len(self.scene.classes))
+        return ByClass(starts, truth.image.take(rows.take(order)), np.ones(len(rows)))
 
     def pairs(
         self, thresholds: tuple[float, ...], size: str, limit: int | None, counted: Array | None = None
@@ -137,7 +139,7 @@ class Matcher:
 
     @remembered
     def _areas(self) -> Floats:
-        return self.scene.found.areas().take(self.ranking().rows)
+        return self.scene.found.areas()
 
     @remembered
     def verified(self) -> Bools:
@@ -148,7 +150,9 @@ class Matcher:
 
     def can_be_false(self, size: str) -> Bools:
         """Which of the ranked detections are verified, and in this range."""
-        return self.verified() if size == "all" else self.verified() & in_range(self._areas(), SIZES[size])
+        if size == "all":
+            return self.verified()
+        return self.verified() & in_range(self._areas(), SIZES[size]).take(self.ranking().rows)
 
     def counted(self, thresholds: tuple[float, ...], size: str) -> Array:
         """The detections that are false alarms unless they meet an object."""
@@ -157,14 +161,15 @@ class Matcher:
 
     @remembered
     def outcomes(self, iou: float, limited: bool) -> Array:
-        """What became of each ranked detection at one IoU."""
+        """What became of each ranked detection at one IoU, with or without the limit per image."""
         thresholds, steps = self.protocol.locate(iou)
         matches, bit = self.matches(thresholds), 1 << (steps.start or 0)
-        outcome = np.where(self.verified(), np.uint8(FALSE_ALARM), np.uint8(EXCUSED))
-        outcome[matches.rank[matches.met & bit > 0]] = EXCUSED
-        outcome[matches.rank[matches.hit & bit > 0]] = HIT
-        if limited and self.protocol.limit:
-            outcome[matches.place >= self.protocol.limit] = CUT
+        if limited:
+            is_cut = matches.place >= (self.protocol.limit or len(matches.place))
+            return np.maximum(self.outcomes(iou, False), is_cut * np.uint8(CUT))
+        outcome = ~self.verified() * np.uint8(EXCUSED)
+        outcome[matches.rank.compress(matches.met & bit > 0)] = EXCUSED
+        outcome[matches.rank.compress(matches.hit & bit > 0)] = HIT
         return outcome
 
     def labels(self, ranks: Ints) -> Ints:

@@ -3,23 +3,24 @@
 import os
 from collections import Counter
 from dataclasses import replace
-from itertools import compress
 from typing import Any
-
-import numpy as np
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.core.tuning import FLOOD
 from tolok.io.columns.keys import key_text
 from tolok.io.inputs import Inputs
+from tolok.io.readers.class_names import read_names
 from tolok.io.readers.memory import column_of
 from tolok.tasks.segmentation.cases import LabelMaps, Segmentation
 from tolok.tasks.segmentation.counts import PixelCounts
 from tolok.tasks.segmentation.formats.arrays import read_arrays
+from tolok.tasks.segmentation.formats.paths import (
+    are_files,
+    is_path,
+)
 from tolok.tasks.segmentation.formats.pixels import USUAL_THRESHOLD
-from tolok.tasks.segmentation.formats.recognise import are_files, is_path, sides_of
+from tolok.tasks.segmentation.formats.recognise import sides_of
 from tolok.tasks.segmentation.labels import with_classes
 
 
@@ -38,13 +39,11 @@ def read(inputs: Inputs, settings: Settings, name: str) -> LabelMaps:
         notes.append(f"The predictions are scores, and a pixel is the object's from {threshold:g} up.")
     if len(classes) == 2 and 0 in classes:
         notes.append("miou, dice and mean_accuracy are means over the object and the background.")
-    areas = np.bincount(counts.truth, counts.pixels, len(classes))
     task = Segmentation(
         name=name,
         settings=settings,
         classes=tuple(classes.values()),
         values=tuple(classes),
-        small=tuple(compress(classes.values(), (areas > 0) & (FLOOD * areas < areas.sum()))),
         threshold=threshold,
         has_decisions=not counts.is_cut,
         notes=notes,
@@ -85,8 +84,6 @@ def _counted(truth: Any, pred: Any, threshold: float | None) -> PixelCounts:
 
 
 def _class_names(names: Any) -> dict[int, str]:
-    from tolok.tasks.detection.formats.folders import read_names
-
     named = read_names(names)
     numbered = {value: name for value, name in named.items() if isinstance(value, int)}
     if len(numbered) < len(named):

@@ -1,24 +1,26 @@
 """What every format is read into: one side's boxes, with images and classes still as it spells them."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tolok.common.arrays import Array, Floats, Ints
+from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.io.readers.class_names import as_key
 from tolok.tasks.detection.geometry.base import FARTHEST, Geometry, refuse
 from tolok.tasks.detection.scene import Key
 
 NO_CLASS = "object"
-PER_IMAGE = "a list of images"
+# The kinds of input that the joining of two sides must tell apart, as notes call them.
+PER_IMAGE, DOTA_RESULTS = "a list of images", "DOTA results"
+RESULTS, DATA_SET = "COCO results", "a COCO data set"
 # A detector that does not clip its boxes can go well past the edge of the image.
 RELATIVE_REACH = 5
 CONFIDENCE = re.compile(r"(score|conf|confidence|prob|proba|probability|certainty|objectness)s?$", re.I)
-WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,30})(\.0*)?")
 
 
 class Canvas(NamedTuple):
@@ -41,6 +43,8 @@ class Federated(NamedTuple):
 
 @dataclass
 class Boxes:
+    """One side as it was read. Making it checks its numbers, and tells whether they are relative."""
+
     source: str
     kind: str
     where: Callable[[int], str]  # names the record of a box
@@ -84,13 +88,14 @@ class Boxes:
             self.refuse((self.area < 0) | np.isinf(self.area), "the area is negative or infinite.")
         if not look_relative(box):
             self.relative = False
-        elif (box % 1).any():
+        elif (box != np.floor(box)).any():
             self.relative = True
             in_pixels = (np.abs(box) > RELATIVE_REACH).any(axis=1)
             self.refuse(in_pixels, "this box is in pixels, and most of the others are relative.")
 
-    def refuse(self, bad: Any, problem: str) -> None:
-        refuse(bad, self.where, problem, "boxes" if self.shapes is None else "records")
+    def refuse(self, bad: Bools | np.bool_, problem: str) -> None:
+        """Stop at the first bad box, if there is one."""
+        refuse(np.asarray(bad), self.where, problem, "boxes" if self.shapes is None else "records")
 
     @property
     def images(self) -> Sequence[Key]:
@@ -122,23 +127,12 @@ def from_layout(numbers: Floats, layout: str) -> Floats:
     return box
 
 
-def as_key(value: object) -> Key:
-    """3, 3.0 and '3' are the same class."""
-    text = tidy(value)
-    return int(whole[1]) if (whole := WHOLE_NUMBER.fullmatch(text)) else text
-
-
 def image_key(value: object) -> Key:
     """Likewise for an image, except that '007' is a name."""
     if type(value) is int:
         return value
     key, text = as_key(value), str(value).strip()
     return key if str(key) == text.removesuffix(".0") else text
-
-
-def tidy(name: object) -> str:
-    """macOS stores an accent apart from its letter."""
-    return unicodedata.normalize("NFC", str(name)).strip()
 
 
 def encode(values: Iterable[Any], key: Callable[[Any], Key] = as_key) -> tuple[Ints, list[Key]]:
@@ -205,7 +199,7 @@ def scores_or_none(score: Floats) -> Floats | None:
 
 def columns_of(records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     """The plain fields of some records, to slice by."""
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     columns = {name: [record.get(name) for record in records] for name in names}
     plain = {str, int, float, bool, type(None)}
     return {name: values for name, values in columns.items() if set(map(type, values)) <= plain}
