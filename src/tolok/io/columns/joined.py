@@ -34,10 +34,10 @@ class _Joined(Origin):
         return taken
 
 
-def file_numbers(table: Table) -> Array | None:
-    """Which file each row is from, if the table was joined from several."""
+def part_numbers(table: Table) -> Array | None:
+    """Which file or batch each row is from, if the table was joined from several."""
     origin = table.origin
-    if not (isinstance(origin, _Joined) and origin.is_file):
+    if not isinstance(origin, _Joined):
         return None
     rows = np.arange(len(table)) if origin.numbers is None else origin.numbers
     return np.searchsorted(origin.starts, rows, "right") - 1
