@@ -257,14 +257,6 @@ def test_questions_about_one_passage_depend_on_it(length):
     assert tolok.evaluate(data=data, grade_col="ok", require="mean >= 72%").verdict == "inconclusive"
 
 
-def test_files_with_the_same_questions_are_samples_only_if_they_say_so(cli):
-    files = {"a.csv": "id,grade\n1,1\n2,1\n", "b.csv": "id,grade\n1,0\n2,1\n"}
-    ran = cli("eval a.csv b.csv --grade-col grade", files)
-    assert ran.status == 2 and "tolok compare" in " ".join(ran.err.split())
-    files = {"a.csv": "id,seed,grade\n1,1,1\n2,1,1\n", "b.csv": "id,seed,grade\n1,2,0\n2,2,1\n"}
-    assert cli("eval a.csv b.csv --grade-col grade --format json", files).json["n"] == 2
-
-
 def test_poor_grades_are_not_skipped_for_a_named_kind_of_mistake():
     table = {"grade": [5, 5, 1, 2], "error": [None, None, "made up", "off topic"]}
     with pytest.raises(tolok.InputError, match="would drop real grades"):

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -290,3 +291,14 @@ def test_what_a_cluster_cannot_do_is_refused(cluster, tmp_path):
         tolok.evaluate(data=folder, reference=folder / "part-0.csv", scheduler=cluster.address)
     given = {"data": folder, "train": folder / "part-1.csv", "require": "recall >= 1%"}
     assert tolok.evaluate(**given, scheduler=cluster.address).verdict == "invalid"
+
+
+def test_graded_files_are_samples_only_within_one_file(cluster, tmp_path):
+    first, second = (pl.DataFrame({"id": np.arange(100), "grade": np.arange(100) % k > 0}) for k in (50, 2))
+    first.write_csv(tmp_path / "a.csv")
+    second.write_csv(tmp_path / "b.csv")
+    options = {"grade_col": "grade", "scheduler": cluster.address}
+    with pytest.raises(tolok.InputError, match=r"b\.csv, answer 1 .*tolok compare"):
+        tolok.evaluate(data=tmp_path, **options)
+    pl.concat([first, second]).write_parquet(tmp_path / "both.parquet", row_group_size=100)
+    assert tolok.evaluate(data=tmp_path / "both.parquet", **options)["mean"].value == pytest.approx(0.74)

@@ -15,7 +15,7 @@ from tolok.io.columns.roles import column_listing, header_hints, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
-from tolok.tasks.graded.formats import lm_eval, promptfoo, tables
+from tolok.tasks.graded.formats import lm_eval, promptfoo, samples, tables
 from tolok.tasks.graded.formats.grades import grades_of
 from tolok.tasks.graded.formats.recognise import harness_of, log_of
 from tolok.tasks.graded.formats.sheet import Sheet
@@ -40,6 +40,7 @@ class Answers:
     attributes: dict[str, Column]  # passed beside the table
     described_by: Sequence[str]  # the table's columns that may describe a question
     notes: Sequence[str]
+    is_log: bool
     only: Sequence[tuple[str, str | None]]  # the grades that were asked for, each with any one variant
 
     @property
@@ -47,7 +48,7 @@ class Answers:
         """Whether each variant owes every question an answer. A model does, but a criterion may not apply."""
         if self.variant is None:
             return False
-        return not any(word in plain(self.variant.name) for word in tables.CRITERIA)
+        return not any(word in plain(self.variant.name) for word in samples.CRITERIA)
 
     def column(self, name: str, option: str) -> Column:
         return self.attributes[name] if name in self.attributes else named(self.table, name, option)
@@ -72,14 +73,14 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
     used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
     others = [] if sheet.is_log else [name for name in table.names if name not in used]
-    if sheet.ids is None and not inputs.partial and (prompts := tables.sampled_questions(table, others)):
+    if sheet.ids is None and not inputs.partial and (prompts := samples.sampled_questions(table, others)):
         others.remove(prompts.name)
         sheet = replace(sheet, ids=prompts, notes=[*sheet.notes, tables.named_by(prompts)])
-    variant = sheet.variant or tables.variant_of(table, others, sheet.ids)
+    variant = sheet.variant or samples.variant_of(table, others, sheet.ids)
     if sheet.ids is not None and not settings.id_col and "id" not in given:
-        tables.refuse_reused_ids(table, others, sheet.ids, variant is not None)
-    if sheet.ids is not None and variant is None and not sheet.is_log:
-        tables.refuse_models_as_files(table, sheet.ids)
+        samples.refuse_reused_ids(table, others, sheet.ids, variant is not None)
+    if sheet.ids is not None and not (sheet.is_log and settings.id_col):
+        samples.refuse_models_as_parts(table, others, sheet.ids, variant)
     if errored is not None and settings.ungraded == "skip" and not sheet.is_log:
         for column in grades.values():
             _refuse_dropping_grades(column, errored)
@@ -92,6 +93,7 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
         attributes=attributes,
         described_by=others,
         notes=sheet.notes,
+        is_log=sheet.is_log,
         only=[(column.name, variant) for column, variant in only],
     )
 
