@@ -38,7 +38,12 @@ class Task(ABC):
     @property
     def declared_classes(self) -> tuple[str, ...]:
         """The classes that the user has listed, whether or not the test set holds them."""
-        return self.settings.classes
+        return tuple(each for each in self.settings.classes if each not in self.settings.ignore_label)
+
+    @property
+    def ignored_classes(self) -> list[str]:
+        """The classes that are left out of the truth, though the model may still predict them."""
+        return [found for each in self.settings.ignore_label if (found := find_label(each, self.classes))]
 
     def conventions(self, cuts: dict[str, str]) -> list[str]:
         """The notes that follow from the whole test set. `cuts` says how each slicing was cut."""

@@ -22,6 +22,13 @@ def average(values: Floats, actual: Floats, measure: BoundMetric, is_resampled: 
     return mean if is_resampled else where(((actual > 0) & ~defined).any(axis=-1), np.nan, mean)
 
 
+def without_ignored(values: Floats, actual: Floats, measure: BoundMetric) -> Floats:
+    """Make the value of each ignored class undefined. With its true cases gone, it could only score 0."""
+    if not (ignored := measure.task.ignored_classes):
+        return values
+    return np.where(np.isin(measure.task.classes, ignored) & (actual == 0), np.nan, values)
+
+
 def undefined_classes(values: Floats, actual: Floats, measure: BoundMetric) -> str:
     failing = np.flatnonzero(np.isnan(values) & ((actual > 0) | ~actual.any()))
     return listing([measure.task.classes[at] for at in failing], 4)

@@ -16,7 +16,7 @@ from tolok.core.spread import Influence, once_per_state
 from tolok.core.states.confusion import ConfusionCounts, Counts
 from tolok.core.states.outcomes import Ratio
 from tolok.core.tally import Tally
-from tolok.tasks.classification.averaging import average, average_support, undefined_classes
+from tolok.tasks.classification.averaging import average, average_support, undefined_classes, without_ignored
 from tolok.tasks.classification.binding import OVER_ALL_CLASSES, TASKS, bind
 from tolok.tasks.classification.cases import confusion_counts
 from tolok.tasks.classification.label_spread import class_units, jackknife, side_units
@@ -66,6 +66,11 @@ def counting(
         def of_class(counts: Counts, measure: BoundMetric) -> Any:
             return formula(counts.with_rest() if all_classes else counts, *_arguments(measure))
 
+        def of_each_class(state: ConfusionCounts, measure: BoundMetric) -> Any:
+            return without_ignored(
+                quotient(of_class(state.by_class, measure)), state.by_class.actual, measure
+            )
+
         def compute(state: ConfusionCounts, measure: BoundMetric) -> Any:
             if measure.label is not None:
                 return of_class(class_counts(state, measure), measure)
@@ -73,8 +78,7 @@ def counting(
                 return of_class(state.pooled(), measure)
             if measure.average is None:
                 return formula(state.by_class)
-            values = quotient(of_class(state.by_class, measure))
-            return average(values, state.by_class.actual, measure, state.is_resampled)
+            return average(of_each_class(state, measure), state.by_class.actual, measure, state.is_resampled)
 
         def support(state: ConfusionCounts, measure: BoundMetric) -> PerSlice:
             return _support(state, measure, size)
@@ -84,7 +88,7 @@ def counting(
 
         def averaged(state: ConfusionCounts, measure: BoundMetric) -> Bools | None:
             if measure.average == "macro":
-                return ~np.isnan(quotient(of_class(state.by_class, measure)))
+                return ~np.isnan(of_each_class(state, measure))
             is_mean_recall = size is positives and measure.average is None and measure.label is None
             return state.by_class.actual > 0 if is_mean_recall else None
 
@@ -94,7 +98,7 @@ def counting(
             )
             if measure.average in ("macro", "weighted"):
                 with np.errstate(all="ignore"):
-                    values = quotient(of_class(state.by_class, measure))
+                    values = of_each_class(state, measure)
                 label = undefined_classes(values, state.by_class.actual, measure)
             return undefined.format(label=label)
 
