@@ -31,6 +31,11 @@ class Source:
         return self.role if self.path is None else os.fspath(self.value)
 
     @property
+    def is_file(self) -> bool:
+        """Whether this is one file, or standard input."""
+        return self.path is not None and (os.path.isfile(self.path) or self.name == "-")
+
+    @property
     def is_tabular(self) -> bool:
         return self.path is not None or isinstance(self.value, Table) or is_frame(self.value)
 

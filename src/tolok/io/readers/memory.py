@@ -244,10 +244,10 @@ def _from_list(values: Any, name: str) -> Any:
 
 
 def _is_record(item: Any) -> bool:
-    """Whether this is a dict, or numbers with a name after them, as in (0, 4, "PER")."""
+    """Whether this is a dict, a span of spaCy's, or numbers with a name after them, as in (0, 4, "PER")."""
     if isinstance(item, list | tuple) and len(item) > 2:
         return isinstance(item[0], int | np.integer) and isinstance(item[-1], str)
-    return isinstance(item, Mapping)
+    return isinstance(item, Mapping) or hasattr(item, "label_")
 
 
 def _from_rows(rows: Any, name: str) -> Any:
