@@ -1,5 +1,6 @@
 """Answers in several files, tallies or batches: two models are refused, and samples of one are pooled."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -105,3 +106,47 @@ def test_a_file_that_is_read_in_pieces_stays_one_file(tmp_path):
         for table in read_batches(path, rows=100)
     ]
     assert len(pieces) == 2 and len(read(MERGER.inputs_of(pieces, []), settings, "graded")) == 100
+
+
+@pytest.mark.parametrize("given", ["run/results.json", "run", "run/results.json --grade-col acc"])
+def test_a_harness_s_summary_points_to_its_samples(given, cli):
+    files = {
+        f"run/{name}": (HARNESSES / name).read_text() for name in ("results.json", "samples_choice.jsonl")
+    }
+    ran = cli(f"eval {given}", files)
+    assert ran.status == 2 and "samples_*.jsonl" in ran.err and "--log_samples" in ran.err
+
+
+def answer_files(folder, grades, **beside):
+    return {
+        f"{folder}/q{at}.json": json.dumps(
+            {"answer": "yes", "scores": {"judge": grade}, "ok": grade, **beside}, indent=1
+        )
+        for at, grade in grades.items()
+    }
+
+
+@pytest.mark.parametrize("given", ["new --grade-col ok", "new/*.json --grade-col scores.judge"])
+@pytest.mark.parametrize("beside", [{}, {"tags": ["a", "b"], "messages": [{"role": "user"}]}])
+def test_a_file_for_each_answer(given, beside, cli):
+    found = cli(
+        f"eval {given} --format json", answer_files("new", dict(enumerate([1, 1, 0, 1])), **beside)
+    ).json
+    assert (found["n"], found["metrics"]["mean"]["value"]) == (4, 0.75)
+
+
+def test_the_names_of_the_files_are_the_questions(cli):
+    files = answer_files("new", {1: 1, 2: 0}) | answer_files("old", {1: 1, 3: 0})
+    assert "'q" in cli("eval new --baseline old --grade-col ok", files).err
+    assert "tolok compare" in " ".join(cli("eval */*.json --grade-col ok").err.split())
+
+
+def test_a_file_without_its_grade_is_named(cli):
+    files = answer_files("new", {1: 1, 2: 0}) | {"new/q0.json": '{"error": "timeout"}'}
+    assert "q0.json" in cli("eval new --grade-col ok", files).err
+
+
+def test_files_with_a_mean_beside_their_answers_are_tables(cli):
+    parts = [{"ok": 0.5, "answers": [{"id": 2 * at + own, "ok": own} for own in (0, 1)]} for at in (0, 1)]
+    files = {f"new/{at}.json": json.dumps(each) for at, each in enumerate(parts)}
+    assert cli("eval new --grade-col ok --format json", files).json["n"] == 4

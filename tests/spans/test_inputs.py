@@ -49,6 +49,10 @@ ONE_FILE = {
     "comments": conll(TOKENS, TRUTH, PRED, top="# made by hand\n# text = Plan B\n").rstrip(),
     "spaces in tokens": conll(TOKENS, TRUTH, PRED, between="\t").replace("Oslo", "New York"),
     "no tokens": conll(TRUTH, PRED),
+    "a confidence": conll(TOKENS, TRUTH, PRED, filled("0.98")),
+    "two confidences": conll(TOKENS, TRUTH, filled("1.0"), PRED, filled("9e-05"), between="\t"),
+    "a header": conll(TOKENS, PRED, TRUTH, between="\t", top="token\tpred\tgold\n"),
+    "a header and a score": conll(TOKENS, TRUTH, PRED, filled("0.5"), top="Word true_tag pred_tag score\n\n"),
     "json lines": lines(tokens=TOKENS, ner_tags=TRUTH, pred_tags=PRED),
     "spans": lines(entities=TRUE_SPANS, predictions=PRED_SPANS),
     **{
@@ -75,6 +79,7 @@ def test_one_file(cli, form):
     [
         (conll(TOKENS, filled("NN"), filled("B-NP"), TRUTH), conll(TOKENS, PRED, between="\t")),
         (conll(TOKENS, TRUTH), conll(PRED)),
+        (conll(TOKENS, TRUTH, top="token tag\n"), conll(TOKENS, PRED, filled("0.9"))),
         (conll(TOKENS, TRUTH), conll(TOKENS, TRUTH, PRED)),
         (conll(TOKENS, TRUTH), lines(tokens=TOKENS, predictions=PRED)),
         (lines(id=[1, 2, 3], ner_tags=TRUTH), lines(id=[3, 2, 1], ner_tags=PRED[::-1])),
@@ -244,10 +249,25 @@ def test_a_folder_of_conll_files_and_a_sentence_on_each_line(given, cli):
 
 
 def test_tokens_do_not_meet_a_target_that_is_meant_for_entities(cli):
-    files = {"a.tsv": conll(TOKENS, TRUTH, PRED, between="\t", top="token\ttruth\tpred\n")}
+    files = {
+        "a.tsv": conll(TOKENS, TRUTH, PRED, between="\t", top="token\ttruth\tpred\n").replace("\n\n", "\n")
+    }
     gate = "check a.tsv --require 'micro_f1 >= 0.1'"
     assert "one tag in each row" in cli(gate, files).err
     assert cli(f"{gate} --task multiclass").status == 0
+
+
+@pytest.mark.parametrize("option", ["--task multiclass", "--metric accuracy", "--metric recall[B-PER]"])
+def test_tokens_under_a_header_can_still_be_classified(option, cli):
+    found = cli(f"eval a.tsv {option} --format json", {"a.tsv": ONE_FILE["a header"]}).json
+    assert (found["task"], found["n"]) == ("multiclass", 9)
+
+
+def test_a_first_tag_without_its_prefix_is_no_header(cli):
+    ran = cli(
+        "eval a.conll --task spans", {"a.conll": "Ann PER PER\nmet O O\nand O O\nor O O\n\nBo PER PER\n"}
+    )
+    assert "'PER' is not a tag" in ran.err
 
 
 def test_two_models_in_one_table_are_refused():

@@ -214,3 +214,39 @@ def test_the_example_passes_and_its_reports_hold_no_tokens(cli, tmp_path):
     for text in ran.out, *((tmp_path / name).read_text() for name in ("r.html", "r.json", "runs.jsonl")):
         assert "micro_f1" in text and "Northwind" not in text
     assert "Northwind Rail" in cli("check --show mistakes").out
+
+
+TAGS = ["O", "B-PER", "B-LOC", "I-LOC"]
+
+
+@pytest.mark.parametrize(
+    ("as_given", "options"),
+    [
+        (lambda ids: [TAGS[at] for at in ids], {"ignore_label": "LOC"}),
+        (lambda ids: [TAGS[at] for at in ids], {"ignore_label": ["B-LOC", "I-LOC"], "classes": TAGS}),
+        (lambda ids: ids, {"ignore_label": [2, 3], "classes": TAGS}),
+        (
+            lambda ids: [(at, at + 1, TAGS[own][2:]) for at, own in enumerate(ids) if own],
+            {"ignore_label": "LOC"},
+        ),
+    ],
+)
+def test_an_ignored_type_is_left_out_of_averages(as_given, options, tmp_path):
+    truth, pred = [as_given([1, 0, 2])] * 200, [as_given([1, 0, 2])] * 190 + [as_given([1, 2, 2])] * 10
+    gate = {"require": "macro_f1 >= 0.9", **options}
+    whole = tolok.evaluate(truth, pred, save_tally=tmp_path / "a.tally", **gate)
+    for result in whole, tolok.evaluate(data=tmp_path / "a.tally", require=gate["require"]):
+        assert (result["macro_f1"].value, result["macro_precision"].value, result.verdict) == (1, 1, "pass")
+        assert result["micro_precision"].value == 200 / 210
+        assert "unknown_class" not in [each.code for each in result.findings]
+
+
+@pytest.mark.parametrize("classes", [None, list("abcd")])
+def test_an_ignored_class_of_rows_is_left_out_of_averages(classes):
+    from sklearn.metrics import f1_score
+
+    truth, pred = list("abcd") * 200, list("abcd") * 197 + list("dbca") * 3
+    result = tolok.evaluate(truth, pred, ignore_label="d", classes=classes, require="macro_f1 >= 0.9")
+    kept = [pair for pair in zip(truth, pred, strict=True) if pair[0] != "d"]
+    expected = f1_score(*zip(*kept, strict=True), labels=list("abc"), average="macro")
+    assert (result["macro_f1"].value, result.verdict) == (pytest.approx(expected), "pass")

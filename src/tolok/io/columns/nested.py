@@ -19,7 +19,7 @@ def column_at(table: Table, path: str) -> Column | None:
         if found := table.find(head):
             outer = table[found]
             cells = outer.values.to_list() if hasattr(outer.values, "to_list") else outer.values.tolist()
-            values = [_field(_decoded(cell), rest) for cell in cells]
+            values = [field_at(_decoded(cell), rest) for cell in cells]
             if any(each is not None for each in values):
                 return Column(path, column_of(values, path).values, outer.origin, outer.index)
     return None
@@ -46,13 +46,14 @@ def _decoded(cell: Any) -> Any:
     return cell
 
 
-def _field(value: Any, path: str) -> Any:
+def field_at(value: Any, path: str) -> Any:
+    """What a dotted path leads to within one value, or None."""
     if (found := _child(value, path)) is not None:
         return found
     at = path.find(".")
     while at >= 0 and (found := _child(value, path[:at])) is None:
         at = path.find(".", at + 1)
-    return None if found is None else _field(found, path[at + 1 :])
+    return None if found is None else field_at(found, path[at + 1 :])
 
 
 def _child(value: Any, key: str) -> Any:

@@ -15,8 +15,10 @@ from tolok.io.readers.text import as_utf8, with_plain_line_ends
 EXTENSIONS = (".conll", ".conll03", ".conll2003", ".iob", ".iob2", ".bio")
 _TAG = re.compile(r"O|[BIESLU](?:[-_](.+))?|-100")
 _BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
+_NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _METADATA = re.compile(r"# *[\w.-]+ = ")
 _DOCUMENT = "-DOCSTART-"
+_RENAMED = dict.fromkeys(("token", "word", "form", "text"), "tokens")
 
 
 def is_conll(start: str, extension: str) -> bool:
@@ -25,12 +27,23 @@ def is_conll(start: str, extension: str) -> bool:
         return True
     lines = [line.split() for line in start.splitlines()[:-1] if not line.startswith(("#", _DOCUMENT))]
     tokens = list(filter(None, lines))
-    if not tokens or not all(_TAG.fullmatch(fields[-1]) for fields in tokens):
+    tags = list(map(_last_tag, tokens))
+    if not tokens or not all(tags):
         return False
-    # A bare column of tags without empty lines is a label for each row. So is one of B and O.
+    if not all(_TAG.fullmatch(fields[-1]) for fields in tokens):  # it may be an item B-12 and its score
+        return "O" in tags
+    has_types = any(len(tag) > 2 for tag in tags)
     if not all(_TAG.fullmatch(fields[0]) for fields in tokens):
-        return any(fields[-1] == "O" or len(fields[-1]) > 2 for fields in tokens)
-    return [] in lines[lines.index(tokens[0]) :] and any(len(fields[-1]) > 2 for fields in tokens)
+        return has_types or "O" in tags
+    # A bare column of tags without empty lines is a label for each row. So is one of B and O.
+    return has_types and [] in lines[lines.index(tokens[0]) :]
+
+
+def is_conll_with_header(start: str) -> bool:
+    """Whether a header stands above tagged tokens, which empty lines divide into sentences."""
+    header, _, rest = start.lstrip().partition("\n")
+    has_sentences = re.search(r"\S[ \t]*\r?\n[ \t]*\r?\n\S.*\n\S", rest)
+    return bool(has_sentences) and _is_header(header.split()) and is_conll(rest, "")
 
 
 def read_conll(data: bytes, name: str) -> Table:
@@ -44,7 +57,10 @@ def read_conll(data: bytes, name: str) -> Table:
     places = np.flatnonzero(is_token)
     if not len(places):
         raise InputError(f"{name} holds no tokens.")
-    fields = _fields(lines.gather(places), places + 1, name)
+    fields, header = _fields(lines.gather(places), places + 1, name), None
+    first = [each[0] for each in fields]
+    if len(places) > 1 and _is_header(first) and (fields[-1] == first[-1]).sum() == 1:  # else it is a tag
+        fields, header, places = [each[1:] for each in fields], first, places[1:]
     starts = np.flatnonzero(np.diff(np.cumsum(is_break)[places], prepend=-1))
     documents = np.cumsum(is_document)[places[starts]]
     origin = Origin(name, "the sentence at line", places[starts] + 1, is_file=True)
@@ -54,13 +70,24 @@ def read_conll(data: bytes, name: str) -> Table:
             return Column("", documents, origin)
         return Column("", lists_of(fields[at], np.diff(starts, append=len(places))), origin)
 
-    names = _names(fields) + ["document"] * bool(documents[0] != documents[-1])
+    names = _names(fields) if header is None else [_RENAMED.get(each.casefold(), each) for each in header]
+    names += ["document"] * bool(documents[0] != documents[-1])
     return Table(origin, names, len(starts), lambda positions: map(column, positions))
+
+
+def _last_tag(fields: list[str]) -> str:
+    """The tag that ends a line, before any confidence, or "" if there is none."""
+    last = fields[-2] if len(fields) > 1 and _NUMBER.fullmatch(fields[-1]) else fields[-1]
+    return last if _TAG.fullmatch(last) else ""
+
+
+def _is_header(fields: list[str]) -> bool:
+    return len(fields) > 1 and not any(_TAG.fullmatch(each) or _NUMBER.fullmatch(each) for each in fields)
 
 
 def _is_comment(line: str) -> bool:
     """A token may begin with # too, and then it has a tag."""
-    return line[0] == "#" and bool(_METADATA.match(line) or not _TAG.fullmatch(line.split()[-1]))
+    return line[0] == "#" and bool(_METADATA.match(line) or not _last_tag(line.split()))
 
 
 def _fields(lines: pl.Series, numbers: Ints, name: str) -> list[pl.Series]:
@@ -83,13 +110,28 @@ def _names(fields: list[pl.Series]) -> list[str]:
 
     Of three such columns nobody can tell the roles, so they keep their numbers.
     """
-    last, alike = _types(fields[-1]), 1
-    for own in map(_types, fields[-2::-1]):
-        if own is None or (own and last and not own & last):  # parts of speech, or chunks
+    names = [str(at + 1) for at in range(len(fields))]
+    tagged: list[int] = []
+    seen: set[str] = set()
+    for at in reversed(range(len(fields))):
+        types = _types(fields[at])
+        if types is None and at and _is_confidence(fields[at]):
+            continue
+        if tagged and (types is None or (types and seen and not types & seen)):  # parts of speech, or chunks
             break
-        alike, last = alike + 1, own | (last or set())
-    names = [str(at + 1) if at or alike == len(fields) else "tokens" for at in range(len(fields))]
-    return names[:-alike] + {1: ["tags"], 2: ["truth", "pred"]}.get(alike, names[-alike:])
+        tagged.insert(0, at)
+        seen |= types or set()
+    if 0 not in tagged:
+        names[0] = "tokens"
+    for at, name in zip(tagged, {1: ["tags"], 2: ["truth", "pred"]}.get(len(tagged), []), strict=False):
+        names[at] = name
+    return names
+
+
+def _is_confidence(cells: pl.Series) -> bool:
+    """Whole numbers alone may be the ids of tags."""
+    some = cells.head(1000).to_list()
+    return all(map(_NUMBER.fullmatch, some)) and not all(each.lstrip("-").isdigit() for each in some)
 
 
 def _types(cells: pl.Series) -> set[str] | None:

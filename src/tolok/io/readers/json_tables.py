@@ -12,7 +12,7 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
 from tolok.io.readers.memory import lazy_table, table_of_columns, table_of_records
 from tolok.io.readers.table import Origin, Table, unnamed
-from tolok.io.readers.text import as_utf8, with_plain_line_ends
+from tolok.io.readers.text import PathLike, as_utf8, name_of, read_bytes, with_plain_line_ends
 
 _COLUMNS = ("truth", "pred", "label", "prediction", "score", "y_true", "y_pred")  # these are no ids
 LONG_LINE = 200  # bytes
@@ -83,6 +83,12 @@ def _has_one_per_line(data: bytes) -> bool:
     except InputError:
         return False
     return True
+
+
+def json_in(path: PathLike) -> Any:
+    """The one value in a JSON file."""
+    name = name_of(path)
+    return decode_json(as_utf8(read_bytes(path), name)[0], name)
 
 
 def decode_json(data: bytes, name: str, line: int = 1) -> Any:

@@ -30,6 +30,7 @@ class Spans(RowTask):
     unit, units = "sentence", "sentences"
 
     declared: tuple[str, ...] = ()  # the types that --classes or --names list
+    ignored: tuple[str, ...] = ()  # the types that --ignore-label names, by themselves or by a tag
     prefixes: list[str] = field(default_factory=list)  # of the true tags and the predicted; none for spans
 
     @cached_property
@@ -39,6 +40,10 @@ class Spans(RowTask):
     @property
     def declared_classes(self) -> tuple[str, ...]:
         return self.declared
+
+    @property
+    def ignored_classes(self) -> list[str]:
+        return list(self.ignored)
 
     @property
     def has_two_schemes(self) -> bool:

@@ -79,7 +79,8 @@ def review(tally: Tally, *_: object) -> Review:
     findings = too_few(tally) or small_classes(sizes, "entities")
     # There are many ways to count offsets. Tags stand token by token, so such a model may just be wrong.
     findings += unmatched(found, "", "warning" if has_tags(tally) else "invalid")
-    if (foreign := (found.actual == 0) & (found.predicted > 0)).any():
+    is_ignored = np.isin(tally.task.classes, tally.task.ignored_classes)
+    if (foreign := (found.actual == 0) & (found.predicted > 0) & ~is_ignored).any():
         wrong = int(found.predicted[foreign].sum())
         message = (
             f"No true entity has the type {listing(names[foreign], 4)}, so {wrong:,} predicted are wrong."

@@ -45,7 +45,7 @@ MERGER = SpansMerger()
 Layout(
     "spans",
     Spans,
-    ROW_TASK | {"classes": tuple[str, ...], "declared": tuple[str, ...], "prefixes": list[str]},
+    ROW_TASK | dict.fromkeys(("classes", "declared", "ignored"), tuple[str, ...]) | {"prefixes": list[str]},
     lambda task, extent: task.classes == classes_of(task.classes) and len(task.prefixes) in (0, 2),
 )
 Layout("entity counts", EntityCounts, COUNTS, LAYOUTS["confusion counts"].validate)

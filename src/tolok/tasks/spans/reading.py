@@ -4,6 +4,7 @@ import numpy as np
 
 from tolok.common.errors import InputError, listing
 from tolok.common.settings import Settings
+from tolok.io.columns.labels import label_name
 from tolok.io.inputs import Inputs
 from tolok.tasks.rows.columns import RowView, weights_of
 from tolok.tasks.rows.left_out import LeftOut
@@ -16,8 +17,9 @@ from tolok.tasks.spans.formats.tags import type_of
 def read(inputs: Inputs, settings: Settings, name: str) -> Sentences:
     rows, names = rows_of(inputs, settings), names_of(inputs, settings)
     sides = sides_of(rows, settings, names)
-    listed = {type_of(each) for each in names.values() if each not in settings.ignore_label}
-    declared = classes_of(listed - set(settings.ignore_label))[1:]
+    listed = set(map(type_of, names.values()))
+    ignored = {type_of(names.get(each, each)) for each in map(label_name, settings.ignore_label)}
+    declared = classes_of(listed - ignored)[1:]
     classes = classes_of([*declared, *sides.truth.types, *sides.pred.types])
     if names and (unknown := set(classes[1:]) - listed):
         raise InputError(f"--classes or --names lack the entity types {listing(sorted(unknown))}. Add them.")
@@ -26,6 +28,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Sentences:
         settings=settings,
         classes=classes,
         declared=declared,
+        ignored=tuple(sorted(ignored)),
         prefixes=sides.prefixes,
         notes=list(rows.notes),
         left_out=LeftOut(ignored=sides.ignored),

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from tolok.common.errors import InputError, listing
-from tolok.io.readers.json_tables import decode_json
+from tolok.io.readers.json_tables import decode_json, json_in
 from tolok.io.readers.memory import table_of_records
 from tolok.io.readers.table import Origin
-from tolok.io.readers.text import PathLike, name_of, read_bytes, read_text
+from tolok.io.readers.text import PathLike, name_of, read_bytes
 from tolok.tasks.graded.formats.sheet import Sheet
 
 if sys.version_info >= (3, 14):
@@ -81,7 +81,7 @@ def read_log(path: PathLike, is_grade_named: bool) -> Sheet:
 
 def _document(path: PathLike, name: str) -> Any:
     if not name.lower().endswith(".eval"):
-        return decode_json(read_text(path).encode(), name)
+        return json_in(path)
     try:
         with zipfile.ZipFile(BytesIO(read_bytes(path))) as archive:
             header, samples = (_member(archive, each, name) for each in ("header.json", "summaries.json"))

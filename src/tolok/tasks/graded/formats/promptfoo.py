@@ -8,10 +8,10 @@ import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.io.columns.numbers import floats_with_gaps, to_floats
-from tolok.io.readers.json_tables import decode_json
+from tolok.io.readers.json_tables import json_in
 from tolok.io.readers.memory import table_of_records
 from tolok.io.readers.table import Column, Origin, Table
-from tolok.io.readers.text import PathLike, name_of, read_text
+from tolok.io.readers.text import PathLike, name_of
 from tolok.tasks.graded.formats.recognise import harness_of
 from tolok.tasks.graded.formats.sheet import Sheet
 
@@ -20,7 +20,7 @@ ERROR = 2  # as a `failureReason`; a failed assertion is 1, though it fills `err
 
 def read_output(path: PathLike) -> Sheet:
     name = name_of(path)
-    results = decode_json(read_text(path).encode(), name)["results"].get("results")
+    results = json_in(path)["results"].get("results")
     if not isinstance(results, list) or not results:
         raise InputError(f"{name} holds no results.")
     table = table_of_records(results, Origin(name, "result", first=1, is_file=True))

@@ -21,6 +21,7 @@ _DOCUMENTS: dict[Harness, str] = {
     "Inspect": r'\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":',
     "promptfoo": r'\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":',
 }
+_SUMMARY = r'\{\s*"results":\s*\{\s*"[^"]+":\s*\{[^{}]*"(alias|\w+_stderr(,[^"]+)?)":'  # of lm-eval
 _KEYS = ("filtered_resps", "promptIdx", '"doc":', '"gradingResult":', '"latencyMs":', '"gen_args_')
 
 
@@ -32,12 +33,18 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
 def log_of(source: Source) -> Harness | None:
     """The harness whose log this file is, if that is one document and so no table."""
-    if not _is_file(source):
+    if not source.is_file:
         return None
     if os.fspath(source.value).lower().endswith(".eval"):
         return "Inspect"
     if not (opening := read_opening(source.value).lstrip()).startswith("{"):
         return None
+    if re.match(_SUMMARY, opening):
+        samples = os.path.join(os.path.dirname(source.name), "samples_*.jsonl")
+        raise InputError(
+            f"{source.name} is lm-evaluation-harness's summary, which has no grade for each answer. Give the "
+            f"samples, {samples}, which the harness writes when it is run with --log_samples."
+        )
     return next((name for name, pattern in _DOCUMENTS.items() if re.match(pattern, opening)), None)
 
 
@@ -47,7 +54,7 @@ def harness_of(table: Table) -> Harness | None:
 
 def _has_harness_records(source: Source) -> bool:
     if source.path is not None:
-        opening = read_opening(source.value) if _is_file(source) else ""
+        opening = read_opening(source.value) if source.is_file else ""
         if not any(key in opening for key in _KEYS):
             return False
     value = source.value
@@ -58,7 +65,3 @@ def _has_harness_records(source: Source) -> bool:
         return source.is_tabular and harness_of(source.table()) is not None
     except InputError:
         return False
-
-
-def _is_file(source: Source) -> bool:
-    return source.path is not None and (os.path.isfile(source.path) or source.name == "-")

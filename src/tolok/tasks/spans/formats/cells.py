@@ -22,11 +22,21 @@ def items_of(cell: Any) -> list[Any] | tuple[Any, ...]:
         cell = _parsed(cell.strip())
     elif hasattr(cell, "tolist"):
         cell = cell.tolist()
-    if isinstance(cell, Mapping):  # as spaCy keeps them
-        cell = cell.get("entities", cell.get("ents"))
+    elif hasattr(cell, "ents"):  # a Doc of spaCy's
+        cell = cell.ents
+    if _is_training_pair(cell):
+        cell = cell[1]
+    if isinstance(cell, Mapping):  # spaCy's entities, or its one group of spans
+        cell = cell.get("entities", cell.get("ents", next(iter(cell.values())) if len(cell) == 1 else None))
     if not isinstance(cell, list | tuple):
         raise ValueError(cell)
     return cell
+
+
+def _is_training_pair(cell: Any) -> bool:
+    """Whether this is a text beside its annotations, as in spaCy's training data."""
+    is_pair = isinstance(cell, list | tuple) and len(cell) == 2
+    return is_pair and isinstance(cell[0], str) and isinstance(cell[1], Mapping)
 
 
 def _parsed(text: str) -> Any:
@@ -51,7 +61,7 @@ def cells_of(values: Any) -> list[Any]:
 def sentences_of(column: Column) -> list[Any]:
     """The list in each cell."""
     cells = cells_of(column.values)
-    if set(map(type, cells)) <= {list, tuple}:
+    if set(map(type, cells)) <= {list, tuple} and not any(map(_is_training_pair, cells[:1])):
         return cells
     sentences = []
     for row, cell in enumerate(cells):
@@ -66,7 +76,7 @@ def sentences_of(column: Column) -> list[Any]:
     if all(map(is_single, cells, sentences)):
         raise InputError(
             f"{column.label} has one tag in each row, so its sentences are not known. Give a list of tags "
-            "for each sentence, or a CoNLL file: no header, and an empty line after each sentence. To score "
+            "for each sentence, or a CoNLL file, with tabs and an empty line after each sentence. To score "
             "tokens, and not entities, set --task multiclass."
         )
     return sentences
@@ -78,4 +88,4 @@ def is_single(cell: Any, items: Any) -> bool:
 
 
 def is_span(item: Any) -> bool:
-    return isinstance(item, dict | list | tuple | np.ndarray)
+    return isinstance(item, dict | list | tuple | np.ndarray) or hasattr(item, "label_")

@@ -18,14 +18,15 @@ from tolok.common.settings import Settings
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.roles import column_listing, plain
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.table import Column, Table
-from tolok.io.readers.text import read_text
+from tolok.io.readers.conll import read_conll
+from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.io.readers.text import name_of, read_bytes, read_text
 from tolok.tasks.rows.columns import Rows, RowView
 from tolok.tasks.rows.reading import rows_as_given
 from tolok.tasks.rows.stacked import RUN_NAMES, refuse_stacked_runs
 from tolok.tasks.spans.entities import OUTSIDE, Matches, Sides
 from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
-from tolok.tasks.spans.formats.recognise import named_like, table_in
+from tolok.tasks.spans.formats.recognise import has_header_and_sentences, named_like, table_in
 from tolok.tasks.spans.formats.records import read_spans
 from tolok.tasks.spans.formats.tags import read_tags
 
@@ -37,23 +38,13 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     """A row for each sentence."""
     if "score" in inputs.arrays:
         raise InputError(NO_SCORES)
-    inputs = replace(inputs, truth=_as_it_is(inputs.truth), pred=_as_it_is(inputs.pred))
-    ours, theirs, first = (
-        table_in(each, settings) if each and each.is_tabular else None
-        for each in (inputs.truth or inputs.pred, inputs.pred, inputs.first)
+    truth, pred, first = (
+        each and _by_sentence(each, settings) for each in (inputs.truth, inputs.pred, inputs.first)
     )
-    truth, pred = settings.truth_col, settings.pred_col
-    if not truth and "truth" not in inputs.arrays:
-        truth = _column("truth", ours if inputs.truth or first is None else first)
-    if not pred and theirs is not None and "pred" not in inputs.arrays:
-        is_apart = (
-            inputs.truth or "truth" in inputs.arrays or (first is not None and not theirs.find(truth or ""))
-        )
-        is_bare = is_apart and not named_like("pred", theirs.names)
-        pred = (is_bare and theirs.find(truth or "")) or _column(
-            "pred", theirs, "truth" if is_bare else "pred"
-        )
-    rows = rows_as_given(inputs, structs.replace(settings, truth_col=truth, pred_col=pred, ignore_label=()))
+    inputs = replace(inputs, truth=truth, pred=pred, first=first)
+    truth_col, pred_col = _roles(inputs, settings)
+    named = structs.replace(settings, truth_col=truth_col, pred_col=pred_col, ignore_label=())
+    rows = rows_as_given(inputs, named)
     if len(rows.tables) > 1:
         _require_same_sentences(rows)
     _refuse_rejected(rows.tables[:1])
@@ -108,11 +99,43 @@ def words_in(table: Table) -> Column | None:
     return next((table[found] for name in WORDS if (found := table.find(name))), None)
 
 
-def _as_it_is(source: Source | None) -> Source | None:
-    """Python lists as a column of lists. Converting them would take longer than scoring them."""
-    if source is None or source.is_tabular or not isinstance(source.value, list | tuple):
-        return source
-    return Source(Column(source.role, np.fromiter(source.value, object, len(source.value))), source.role)
+def _by_sentence(source: Source, settings: Settings) -> Source:
+    """The source with a row for each sentence, where other tasks would read it in another way."""
+    value = source.value
+    if has_header_and_sentences(source):
+        return Source(read_conll(read_bytes(value), name_of(value)), source.role)
+    if not source.is_tabular and isinstance(value, list | tuple):  # converting takes longer than scoring
+        return Source(Column(source.role, np.fromiter(value, object, len(value))), source.role)
+    if source.is_tabular and _has_token_records(table := table_in(source, settings)):
+        columns = {name: table[name] for name in table.names if name != "tokens"}
+        return Source(table_from_columns(table.name, columns), source.role)
+    return source
+
+
+def _has_token_records(table: Table) -> bool:
+    """spaCy's and Prodigy's tokens hold whatever else a pipeline found, so only the text need agree."""
+    with suppress(ValueError, RecursionError):
+        cells = cells_of(table["tokens"].values[:1]) if "tokens" in table and "text" in table else []
+        return any(is_span(token) for cell in cells for token in items_of(cell))
+    return False
+
+
+def _roles(inputs: Inputs, settings: Settings) -> tuple[str | None, str | None]:
+    """The columns of the truth and of the predictions, where those are in tables."""
+    of_truth, of_pred, of_first_model = (
+        table_in(each, settings) if each and each.is_tabular else None
+        for each in (inputs.truth or inputs.pred, inputs.pred, inputs.first)
+    )
+    truth, is_truth_given = settings.truth_col, "truth" in inputs.arrays
+    if not truth and not is_truth_given:
+        truth = _column("truth", of_truth if inputs.truth or of_first_model is None else of_first_model)
+    if settings.pred_col or of_pred is None or "pred" in inputs.arrays:
+        return truth, settings.pred_col
+    namesake = of_pred.find(truth or "")
+    is_apart = inputs.truth or is_truth_given or (of_first_model is not None and not namesake)
+    if is_apart and not named_like("pred", of_pred.names):  # then predictions may be named like a truth
+        return truth, namesake or _column("pred", of_pred, "truth")
+    return truth, _column("pred", of_pred, "pred")
 
 
 def _column(role: str, table: Table | None, like: str = "truth") -> str | None:

@@ -1,6 +1,5 @@
 """A first look at the inputs: whether they hold tags or spans, and in which columns."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +8,7 @@ from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.targets import targets_of
+from tolok.core.targets import asked_in, targets_of
 from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.columns.sequences import tag_among
 from tolok.io.inputs import Inputs, Source
@@ -17,7 +16,7 @@ from tolok.io.readers.table import Table
 from tolok.io.readers.text import read_opening
 
 LONG_OPENING = 1 << 16  # bytes
-_KINDS = ("tags", "ner_tags", "spans", "entities", "ents", "labels")
+_KINDS = ("tags", "ner_tags", "spans", "entities", "ents", "labels", "tag", "ner_tag")
 _EITHER = frozenset({*_KINDS, "ner", "annotations"})  # the truth in one file, and the predictions in another
 OWN_NAMES = {
     "truth": _EITHER | {f"{word}_{kind}" for word in ("true", "gold") for kind in _KINDS},
@@ -26,12 +25,15 @@ OWN_NAMES = {
 # A tag, or the start of a span. Files without one are left for other tasks to read in their own way.
 _SIGN = re.compile(r"""\bO\b(?!')|\b[BI][-_]\w|ner_tags|start\w*\\?['"]+ ?:|\d, ?['"]+\w+['"]+[\])]""")
 _COCO = r'"(?:bbox|images|category_id|segmentation)" ?:'
+_BY_TOKEN = r"(?i:(balanced_)?accuracy|mcc|kappa)|.*\[(O\]|[BIESLU][-_])"  # metrics of classification
 _AVERAGE = r"(?i)(micro|macro|weighted)_(f1|fbeta|precision|recall)"
 
 
 def detect(inputs: Inputs, settings: Settings) -> bool:
     if settings.query_col or settings.item_col or settings.score_col or "score" in inputs.arrays:
         return False
+    if any(map(has_header_and_sentences, inputs.sources)):
+        return not any(re.match(_BY_TOKEN, each) for each in asked_in(settings))
     has_ids = bool(settings.names or "names" in inputs.arrays or tag_among(settings.classes))
     columns = [inputs.arrays[role] for role in ("truth", "pred") if role in inputs.arrays]
     with suppress(InputError):  # whichever task it is will name the fault
@@ -90,8 +92,16 @@ def _candidates(keys: Iterable[Any], settings: Settings) -> list[str]:
     ]
 
 
+def has_header_and_sentences(source: Source) -> bool:
+    if not source.is_file or not re.search(r"\sO\s", opening := read_opening(source.name)):
+        return False
+    from tolok.io.readers.conll import is_conll_with_header
+
+    return is_conll_with_header(opening)
+
+
 def _may_hold_entities(source: Source, has_ids: bool) -> bool:
-    if not (os.path.isfile(source.name) or source.name == "-"):
+    if not source.is_file:
         return False
     opening = read_opening(source.name)
     if opening.count("\n") < 20:  # long texts come before their spans

@@ -45,7 +45,9 @@ def read_spans(
 
 def spans_in(item: Any) -> Iterator[tuple[Any, Any, Any]]:
     """The start, end and label of each span that an item stands for. `ValueError` says why there is none."""
-    if not isinstance(item, Mapping):
+    if hasattr(item, "label_"):  # a Span of spaCy's
+        yield item.start_char, item.end_char, item.label_
+    elif not isinstance(item, Mapping):
         if not isinstance(item, list | tuple) or len(item) != 3:
             raise ValueError(f"{quoted(item)} is not a span. Give spans in every sentence, or tags in all")
         yield item[0], item[1], item[2]

@@ -110,6 +110,8 @@ def _split(tokens: Tokens, names: Mapping[str, str]) -> list[tuple[str, str]]:
 def _remedy(name: str, names: Mapping[str, str]) -> str:
     if name in PADS:
         return f"Leave out the tokens whose truth is padding with --ignore-label={name}."
+    if name == "-":
+        return "spaCy writes it where an entity cuts through a token. Mend its ends, or use --ignore-label=-."
     if name.isdigit() and names:
         return f"Only {len(names):,} ids are named. Repeat --classes for each tag, from id 0 on."
     if name.isdigit():

@@ -1,0 +1,56 @@
+"""A folder with one JSON file for each answer, as a script that grades them one by one writes it."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from tolok.common.errors import InputError
+from tolok.common.settings import Settings
+from tolok.io.columns.joined import joined_origin
+from tolok.io.columns.nested import field_at
+from tolok.io.columns.roles import NAMES, plain
+from tolok.io.readers.folders import ONLY_THE_RIGHT_FILES, FileSet
+from tolok.io.readers.json_tables import json_in
+from tolok.io.readers.memory import table_of_records
+from tolok.io.readers.table import Origin, Table, folded
+from tolok.tasks.graded.formats.tables import ID_NAMES, USUAL_GRADES
+
+FILES_GLANCED_AT = 3
+
+
+def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
+    """A row for each file, or None if the files are something else, such as the parts of a table."""
+    if not all(path.lower().endswith(".json") for path in files.paths):
+        return None
+    # Without the option, a score or a list may be a classifier's.
+    grades = settings.grade_col or [name for name in USUAL_GRADES if name != "score"]
+    columns = {*map(plain, grades), *(() if settings.grade_col else NAMES["truth"] | NAMES["pred"])}
+    if not any(_is_one_answer(path, grades, columns) for path in files.paths[:FILES_GLANCED_AT]):
+        return None
+    records = []
+    for file in files.files:
+        if not isinstance(record := json_in(file.path), dict):
+            raise InputError(
+                f"{file.path} is not one answer, as the other files are. Mend it, {ONLY_THE_RIGHT_FILES}"
+            )
+        records.append(dict(file.partition) | record)
+    if {folded(key) for each in records for key in each}.isdisjoint((*ID_NAMES, "prompt", "promptid")):
+        records = [each | {"id": Path(path).stem} for each, path in zip(records, files.paths, strict=True)]
+    origins = [Origin(path, "answer", first=1, is_file=True) for path in files.paths]
+    return table_of_records(records, joined_origin(files.name, origins, [1] * len(origins)))
+
+
+def _is_one_answer(path: str, grades: Collection[str], columns: set[str]) -> bool:
+    """Whether a file has one grade, and no list that would make it a table with one of these `columns`."""
+    try:
+        value: Any = json_in(path)
+    except InputError:  # it may be JSON Lines
+        return False
+    if not isinstance(value, dict):
+        return False
+    for key, items in value.items():
+        if isinstance(items, list):
+            names = items[0] if items and isinstance(items[0], dict) else [key]
+            if not columns.isdisjoint(map(plain, names)):
+                return False
+    return any(isinstance(field_at(value, name), int | float | str) for name in grades)
