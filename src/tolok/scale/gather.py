@@ -33,7 +33,7 @@ def gather_parts(inputs: Inputs, settings: Settings, saving: Settings) -> Eviden
 
     `saving` also has the targets that are not judged now, for which a saved tally must provide.
     """
-    truth_files, pred_files = files_of(inputs.truth, inputs.truth), files_of(inputs.pred, inputs.truth)
+    truth_files, pred_files = (files_of(each, inputs.truth, settings) for each in (inputs.truth, inputs.pred))
     truth, pred = (files.paths if files else None for files in (truth_files, pred_files))
     inputs.also_read += [*(each.name for each in inputs.sources if each.path), *(truth or ()), *(pred or ())]
     tallying = saving if settings.save_tally else settings

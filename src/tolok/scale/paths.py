@@ -22,7 +22,9 @@ WORTH_OPENING = 1 << 16  # bytes
 FILES_GLANCED_AT = 5
 
 
-def files_of(source: Source | None, truth: Source | None = None) -> FileSet | None:
+def files_of(
+    source: Source | None, truth: Source | None = None, settings: Settings | None = None
+) -> FileSet | None:
     """The data files that a source names.
 
     None for what is in memory, for a pipe, and for a folder of something other than tables, of which the
@@ -34,7 +36,8 @@ def files_of(source: Source | None, truth: Source | None = None) -> FileSet | No
     if source is None or source.path is None:
         return None
     if os.path.isdir(source.name):
-        is_tabular = not is_claimed(source.name, truth) and _holds_tables(source.name)
+        has_grades = settings is not None and settings.grade_col
+        is_tabular = has_grades or (not is_claimed(source.name, truth) and _holds_tables(source.name))
         return _required(find_files([source.name])) if is_tabular else None
     is_there = is_pattern(source.name) or os.path.isfile(source.name)
     return _required(find_files([source.name])) if is_there else None
@@ -53,12 +56,15 @@ def loaded(source: Source | None, files: FileSet | None, settings: Settings) -> 
         return Loaded(files.paths[0], source.role, files=files)  # it may be in a format of its task's own
     from tolok.io.columns.joined import joined_table
     from tolok.scale.together import check_together
+    from tolok.tasks.graded.formats.answer_files import table_of_answer_files
 
     if log := next(filter(None, (log_of(Source(path, "data")) for path in files.paths)), None):
         raise InputError(
             f"{files.name} holds several files, and a log of {log} is a whole run. Give one log, or set "
             "several side by side with tolok compare."
         )
+    if (answers := table_of_answer_files(files, settings)) is not None:
+        return Loaded(answers, source.role, files=files)
     hints = header_hints(settings)
     tables = {file: file.table(hints) for file in files.files}
     check_together(files.files, settings, tables)
@@ -129,7 +135,7 @@ def as_whole(source: Source, inputs: Inputs, settings: Settings) -> Source:
     if not may_be_several(source) and not source.name.lower().endswith(TALLY):
         return source
 
-    files = files_of(source, inputs.truth)
+    files = files_of(source, inputs.truth, settings)
     paths = files.paths if files else []
     refuse_tallies(paths)
     inputs.also_read += [source.name, *paths] if source.path else paths
