@@ -40,8 +40,13 @@ def repeats(column: Column) -> bool:
     keys = _quick_keys(column)
     if any(map(_has_twins, (keys[:GLANCE], keys))):
         return True
-    is_masked = integers_of(column) is None and text_of(column).str.starts_with(MASK).any()
-    return is_masked and _has_twins(stable_hashes(column)[0])  # a name may stand beside its mask
+    return _has_masks(column) and _has_twins(stable_hashes(column)[0])  # a name may stand beside its mask
+
+
+def _has_masks(column: Column) -> bool:
+    if getattr(column.values.dtype, "kind", "") == "O":  # long texts would be slow to copy to Polars
+        return any(isinstance(cell, str) and cell.startswith(MASK) for cell in column.values)
+    return integers_of(column) is None and text_of(column).str.starts_with(MASK).any()
 
 
 def _has_twins(keys: Array) -> bool:

@@ -43,8 +43,13 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
     kind = _kind(_head(path) if data is None else data[:_HEAD], name)
     if kind in ("parquet", "arrow"):
         return table_of_polars(scan(kind, data or os.path.abspath(path), name), _rows_of(name))
-    if kind == "delimited" and data is None and os.path.getsize(path) > MAPPED_BYTES:
+    is_large = data is None and os.path.getsize(path) > MAPPED_BYTES
+    if kind == "delimited" and is_large:
         return read_delimited(MappedFile.of(path), name, hints)
+    if kind == "json":
+        from tolok.io.readers.json_tables import read_json
+
+        return read_json(MappedFile.of(path) if is_large else data or read_bytes(path), name)
     data = read_bytes(path) if data is None else data
     if kind == "arrow stream":
         with polars_errors(name):
@@ -53,10 +58,6 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
         from tolok.io.readers.workbooks import read_workbook
 
         return read_workbook(data, name, hints)
-    if kind == "json":
-        from tolok.io.readers.json_tables import read_json
-
-        return read_json(data, name)
     return conll.read_conll(data, name) if kind == "conll" else read_delimited(data, name, hints)
 
 

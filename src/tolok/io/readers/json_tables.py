@@ -12,19 +12,26 @@ from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
 from tolok.io.readers.memory import lazy_table, table_of_columns, table_of_records
 from tolok.io.readers.table import Origin, Table, unnamed
-from tolok.io.readers.text import PathLike, as_utf8, name_of, read_bytes, with_plain_line_ends
+from tolok.io.readers.text import (
+    Content,
+    PathLike,
+    as_utf8,
+    encoding_of,
+    name_of,
+    read_bytes,
+    with_plain_line_ends,
+)
 
 _COLUMNS = ("truth", "pred", "label", "prediction", "score", "y_true", "y_pred")  # these are no ids
-LONG_LINE = 200  # bytes
+LONG_LINE, GLANCE = 200, 1 << 16  # bytes
 _FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\n]*+)\n\s*+\S")
 _IN_LINES = re.compile(r"(\.jsonl|\.ndjson|part-\d+[^/\\]*\.json)(\.gz)?$", re.IGNORECASE)
 
 
-def read_json(data: bytes, name: str) -> Table:
-    data, _ = as_utf8(data, name)
-    data = with_plain_line_ends(data)
+def read_json(data: Content, name: str) -> Table:
+    data = with_plain_line_ends(_in_utf8(data, name))
     if not _has_one_per_line(data):
-        value = decode_json(data, name)
+        value = decode_json(bytes(data), name)
         return _table(
             [value] if _is_lone_line(value, name) else value, Origin(name, "record", first=1, is_file=True)
         )
@@ -41,7 +48,13 @@ def read_json(data: bytes, name: str) -> Table:
     return _table_of_raw(values, origin) if is_long else _table(values, origin)
 
 
-def _lines(data: bytes) -> tuple[Ints, list[int]]:
+def _in_utf8(data: Content, name: str) -> Content:
+    """Accents in UTF-8 on the first lines settle it, since the decoder checks every text that is used."""
+    head = data[: data.rfind(b"\n", 0, GLANCE) + 1]
+    return data if encoding_of(head, name) == "utf-8" else as_utf8(data, name)[0]
+
+
+def _lines(data: Content) -> tuple[Ints, list[int]]:
     """The number of each line that is not blank, and where it ends."""
     numbers, ends, start = [], [], 0
     for number in count(1):
@@ -59,8 +72,11 @@ def _table_of_raw(records: list[dict[str, msgspec.Raw]], origin: Origin) -> Tabl
     names = list(dict.fromkeys(chain.from_iterable(records)))
 
     def values_at(at: int) -> list[Any]:
-        cells = (record.get(names[at], b"null") for record in records)
-        return decode_json(b",".join([b"[0", *cells, b"0]"]), origin.name)[1:-1]  # one copy of long texts
+        cells = [record.get(names[at], b"null") for record in records]
+        try:
+            return list(map(msgspec.json.Decoder().decode, cells))
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            return [decode_json(bytes(cell), origin.where(row)) for row, cell in enumerate(cells)]
 
     return lazy_table(origin, names, len(records), values_at)
 
@@ -74,7 +90,7 @@ def _is_lone_line(value: Any, name: str) -> bool:
     )
 
 
-def _has_one_per_line(data: bytes) -> bool:
+def _has_one_per_line(data: Content) -> bool:
     """Whether this is JSON Lines, whose first line is a whole value and is not alone."""
     if (first := _FIRST_OF_SEVERAL.match(data)) is None:
         return False
@@ -102,6 +118,8 @@ def decode_json(data: bytes, name: str, line: int = 1) -> Any:
         raise InputError(
             f"{name}, line {line + error.lineno - 1}: this is not valid JSON ({error.msg})."
         ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name} mixes encodings or is damaged. Save it as UTF-8.") from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not valid JSON, or is nested too deeply.") from None
 
