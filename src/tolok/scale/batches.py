@@ -12,6 +12,7 @@ from tolok.io.columns.cells import mark_as_truth
 from tolok.io.columns.hashes import for_storing
 from tolok.io.columns.joined import joined_column, joined_origin, joined_table
 from tolok.io.columns.numbers import require_finite
+from tolok.io.columns.sequences import copied_sequences
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of, is_frame, table_of
 from tolok.io.readers.table import Column, Origin, folded
@@ -52,7 +53,9 @@ def held(inputs: Inputs, number: int, by_row: bool, gaps: bool = False) -> Batch
             frames[source.role] = _copied_frame(source.value)
         else:
             given[source.role] = source.value
-    arrays = {role: column_of(values, role) for role, values in given.items()}
+    arrays = {
+        role: copied_sequences(values, role) or column_of(values, role) for role, values in given.items()
+    }
     attributes = {name: column_of(values, name) for name, values in inputs.attributes.items()}
     columns = [*arrays.values(), *attributes.values()]
     lengths = []

@@ -125,7 +125,9 @@ def _joined_values(columns: Sequence[Column]) -> Any:
     rows = [
         row for part in parts for row in (part.tolist() if isinstance(part, np.ndarray) else part.to_list())
     ]
-    return column_of([row if isinstance(row, list | None) else [row] for row in rows], columns[0].name).values
+    return column_of(
+        [row if isinstance(row, list | tuple | None) else [row] for row in rows], columns[0].name
+    ).values
 
 
 def series_of(column: Column) -> pl.Series:

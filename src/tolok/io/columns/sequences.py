@@ -1,7 +1,8 @@
-"""Refuse sequences of tags. As sets of labels they would lose their positions, and every error with them."""
+"""Tell sequences of tags from sets of labels, as which they would lose their positions."""
 
 import re
 from collections.abc import Collection
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tolok.io.readers.table import Column
 
 PADDING = "-100"  # what PyTorch's losses ignore
 PADS = frozenset({PADDING, "<pad>", "<PAD>", "[PAD]"})
+GLANCE = 2000  # tags
 _TAG = re.compile(r"[BIESLU][-_]\S+|O")
 
 
@@ -40,6 +42,18 @@ def tag_among(names: Collection[str]) -> str | None:
     marked = [tag for tag in tags if tag != "O"]
     has_outside, shares_type = len(marked) < len(tags), len({tag[2:] for tag in marked}) < len(marked)
     return marked[0] if marked and (has_outside or shares_type) else None
+
+
+def copied_sequences(values: object, name: str) -> Column | None:
+    """A copy of Python's lists of tags, which are scored sooner than converted. None for anything else."""
+    if not isinstance(values, list) or not values or type(values[0]) is not list:
+        return None
+    if set(map(type, values)) != {list}:
+        return None
+    some = list(islice(chain.from_iterable(values), GLANCE))
+    if set(map(type, some)) != {str} or not tag_among(set(some)):
+        return None
+    return Column(name, np.fromiter(map(tuple, values), object, len(values)))
 
 
 def refuse_sequences(cells: Column, rows: Ints, codes: Ints, names: tuple[str, ...], repeats: bool) -> None:
