@@ -7,12 +7,25 @@ from cython.cimports.tolok.kernels.arrays import (
     Bytes,
     Float,
     Floats,
+    FloatsOut,
     Index,
     Int32s,
     Int32sOut,
     Ints,
     IntsOut,
 )
+
+
+def copy_numbers(entries: list, numbers: FloatsOut) -> None:
+    """The values of some dicts, one after the other. Raises `TypeError` at one that is no number."""
+    at: Index = 0
+    entry: dict
+    for entry in entries:
+        if at + len(entry) > numbers.shape[0]:
+            raise ValueError
+        for value in entry.values():
+            numbers[at] = value
+            at += 1
 
 
 def group_rows(keys: Int32s, starts: IntsOut, rows: Int32sOut) -> None:

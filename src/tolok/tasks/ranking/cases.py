@@ -15,6 +15,7 @@ from tolok.core.cases import Cases, Content, TieOrder
 from tolok.core.tally import Tally
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.attributes import Attributes
+from tolok.tasks.ranking.order import in_reading_order
 from tolok.tasks.ranking.run import Run
 from tolok.tasks.ranking.task import Ranking
 
@@ -75,19 +76,24 @@ class Users(Cases):
         return replace(self, run=self.run.with_ties_broken(order))
 
     def content(self) -> tuple[Content, Content]:
-        run, lists = self.run, self.run.lists
-        truth = run.judgements().select(pl.col("user", "item").cast(pl.String), "relevance")
+        run = self.run
+        truth = run.judgements()
         if len(self) < len(run):
-            truth = truth.filter(pl.col("user").is_in(self.ids().values.cast(pl.String).implode()))
+            truth = truth.filter(pl.col("user").is_in(self.ids().values.implode()))
         # Only the order in each list matters, not the scores that gave it.
-        listed = pl.DataFrame({"user": run.ids.gather(lists.users), "place": -lists.sign * lists.values})
-        rank = run.ids.rank("dense").gather(lists.users)  # numbers sort far sooner than text
-        listed = listed.with_columns(item=lists.items.cast(pl.String)).sort(rank, "place", "item")
-        return [_text(truth), truth["relevance"].to_numpy()], [_text(listed)]
+        by_id = run.ids.arg_sort().to_numpy()
+        counts = run.lengths[by_id].tolist()
+        users = "".join(
+            f"{user}\n" * count for user, count in zip(run.ids.gather(by_id).to_list(), counts, strict=True)
+        )
+        items = run.lists.items.gather(in_reading_order(run.lists, by_id))
+        judged = [_lines(truth["user"]), _lines(truth["item"])]
+        return [judged, truth["relevance"].to_numpy()], [[users[:-1], _lines(items)]]
 
 
-def _text(pairs: pl.DataFrame) -> list[str]:
-    return [pairs[name].str.join("\n").item() for name in ("user", "item")]
+def _lines(ids: pl.Series) -> str:
+    """The ids, one on each line. The CSV writer spells numbers on every core."""
+    return ids.to_frame().write_csv(include_header=False, quote_style="never")[:-1]
 
 
 def users_of(tally: Tally) -> Users:

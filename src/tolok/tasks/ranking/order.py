@@ -66,6 +66,20 @@ def contenders(lists: Pairs, lengths: Ints, k: int) -> Ints:
     return np.flatnonzero(lists.sign * lists.values >= least[lists.users])
 
 
+def in_reading_order(lists: Pairs, user_order: Ints) -> Ints:
+    """The rows by user and then best first. Of tied rows, the id that is first as text comes first."""
+    position = np.argsort(user_order).astype(np.int32)[lists.users]
+    values, is_first = lists.values, position[1:] != position[:-1]
+    is_behind = values[1:] < values[:-1] if lists.sign > 0 else values[1:] > values[:-1]
+    starts, rows = grouped(position, lists.user_count)
+    # In most files a list's rows stand together and in order.
+    if (is_first | is_behind).all() and np.count_nonzero(is_first) < np.count_nonzero(np.diff(starts)):
+        return rows
+    place = -lists.sign * values
+    frame = pl.DataFrame({"user": position, "place": place, "item": lists.items.cast(pl.String)})
+    return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()
+
+
 def _running_total(counts: Ints, firsts: Ints) -> Ints:
     """The sum of `counts` from position `firsts[i]` to position i."""
     totals = np.cumsum(counts)

@@ -21,7 +21,7 @@ from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, nth, worth_find
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
-from tolok.tasks.ranking.spelling import Alike, alike_items
+from tolok.tasks.ranking.spelling import Alike, alike_items, as_integers
 
 MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers
 
@@ -145,7 +145,8 @@ def run_of(truth: ItemRows, lists: ItemRows, settings: Settings, whole: bool = T
 
 def _items(truth: ItemRows, lists: ItemRows) -> list[pl.Series]:
     if lists.names_items:
-        return [items.rename("item") for items in comparable_keys(truth.items, lists.items)]
+        both = as_integers(truth.items, lists.items) or comparable_keys(truth.items, lists.items)
+        return [items.rename("item") for items in both]
     # In a tie these put the less relevant row first, so that the order of the rows gains nothing.
     items = np.empty(len(truth.values), np.int64)
     items[np.argsort(-truth.values)] = 10**12 + np.arange(len(items))

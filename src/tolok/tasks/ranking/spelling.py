@@ -4,16 +4,37 @@ That is an error, unless the inputs show that such ids are meant to differ, as s
 Then the two ids are returned, for a warning.
 """
 
+import numpy as np
 import polars as pl
 
 from tolok.common.errors import InputError, quoted
+from tolok.io.columns.cells import cast_text
 from tolok.io.readers.table import Column
 
+GLANCE = 100
 Alike = tuple[str, str]  # an id of the truth and one of the lists
 
 
 def folded(ids: pl.Series) -> pl.Series:
     return ids.str.normalize("NFKC").str.to_lowercase()
+
+
+def as_integers(*columns: Column) -> list[pl.Series] | None:
+    """Texts as whole numbers, which are much quicker to match, if every one is written as Python would."""
+    found = []
+    for text in (each.values for each in columns):
+        if not isinstance(text, pl.Series) or text.dtype != pl.String or not len(text):
+            return None
+        if text.head(GLANCE).cast(pl.Int64, strict=False).null_count():
+            return None
+        numbers, _ = cast_text(text, pl.Int64, -1, np.int64)
+        powers = range(1, len(str(numbers.max())))
+        digits = len(numbers) + sum(np.count_nonzero(numbers >= 10**power) for power in powers)
+        # Any other spelling, such as 007 or +7, is longer.
+        if numbers.min() < 0 or digits != text.str.len_bytes().to_numpy().sum(dtype=np.int64):
+            return None
+        found.append(pl.Series(numbers))
+    return found
 
 
 def alike_users(users: pl.DataFrame, truth: str, lists: str) -> Alike | None:

@@ -1,6 +1,6 @@
 """Truth and lists in Python objects: dicts by user, matrices, and a list for each user."""
 
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +15,7 @@ from tolok.common.settings import Settings
 from tolok.io.columns.cells import holds_lists
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column, Origin
+from tolok.kernels.lists import copy_numbers
 from tolok.tasks.ranking.formats.cells import Split, is_bracketed, split
 from tolok.tasks.ranking.formats.from_records import rows_of_records
 from tolok.tasks.ranking.formats.record_lists import record_lists
@@ -154,13 +155,12 @@ def _items(entries: list[Any], sizes: Ints, name: str) -> Any:
 
 
 def _values(entries: list[Any], name: str) -> Any:
-    def each() -> Iterator[Any]:
-        return chain.from_iterable(entry.values() for entry in entries if entry)
-
+    numbers = np.empty(sum(map(len, entries)))
     try:
-        return np.fromiter(each(), np.float64, sum(map(len, entries)))
-    except (TypeError, ValueError, OverflowError):
-        return column_of(list(each()), name).values
+        copy_numbers(entries, numbers)
+    except (TypeError, ValueError, OverflowError):  # texts, gaps, or mappings that are no plain dicts
+        return column_of([value for entry in entries if entry for value in entry.values()], name).values
+    return numbers
 
 
 def _require_ids(column: Column) -> None:

@@ -19,7 +19,7 @@ from tolok.io.columns.labels import label_name
 from tolok.io.columns.roles import column_listing, plain
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.conll import read_conll
-from tolok.io.readers.table import Column, Table, table_from_columns
+from tolok.io.readers.table import Column, Table
 from tolok.io.readers.text import name_of, read_bytes, read_text
 from tolok.tasks.rows.columns import Rows, RowView
 from tolok.tasks.rows.reading import rows_as_given
@@ -107,8 +107,7 @@ def _by_sentence(source: Source, settings: Settings) -> Source:
     if not source.is_tabular and isinstance(value, list | tuple):  # converting takes longer than scoring
         return Source(Column(source.role, np.fromiter(value, object, len(value))), source.role)
     if source.is_tabular and _has_token_records(table := table_in(source, settings)):
-        columns = {name: table[name] for name in table.names if name != "tokens"}
-        return Source(table_from_columns(table.name, columns), source.role)
+        return Source(table.select([name for name in table.names if name != "tokens"]), source.role)
     return source
 
 
