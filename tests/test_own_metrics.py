@@ -256,3 +256,23 @@ def test_a_script_is_the_command_line_with_its_metrics(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")
     assert "short <= 0.5" in done.stdout
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_no_sample_proves_a_maximum_or_a_minimum(sign, copies):
+    @tolok.metric("regression", better="lower" if sign > 0 else "higher", range=(-math.inf, math.inf))
+    def furthest(truth, pred):
+        return sign * np.abs(pred - truth).max()
+
+    truth, pred = (np.tile(each, copies) for each in amounts()[:2])
+    found = tolok.evaluate(truth, pred, metrics="furthest")["furthest"]
+    assert (found.high if sign > 0 else found.low) == sign * math.inf
+
+
+def test_a_median_with_ties_is_no_maximum():
+    @tolok.metric("regression", better="lower", range=(0, math.inf))
+    def usual_miss(truth, pred):
+        return np.median(np.abs(pred - truth).round())
+
+    assert tolok.evaluate(*amounts()[:2], require="usual_miss <= 4").verdict == "pass"

@@ -261,3 +261,18 @@ def test_poor_grades_are_not_skipped_for_a_named_kind_of_mistake():
     table = {"grade": [5, 5, 1, 2], "error": [None, None, "made up", "off topic"]}
     with pytest.raises(tolok.InputError, match="would drop real grades"):
         tolok.evaluate(data=table, grade_col="grade", grade_range="1,5", ungraded="skip")
+
+
+@pytest.mark.parametrize("mapped_from", [0, 1 << 30])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_long_lines_in_any_encoding(encoding, mapped_from, tmp_path, monkeypatch):
+    monkeypatch.setattr("tolok.io.readers.files.MAPPED_BYTES", mapped_from)
+    records = [{"topic": "café", "answer": "très bien à côté " * 20, "ok": at % 4 > 0} for at in range(400)]
+    text = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in records)
+    (path := tmp_path / "a.jsonl").write_text(text, encoding=encoding)
+    result = tolok.evaluate(data=path, grade_col="ok", by="topic")
+    assert result["mean"].value == 0.75 and "café" in json.dumps(result.to_dict(), ensure_ascii=False)
+    if encoding == "utf-8":
+        path.write_bytes(text.encode() + text.encode("cp1252"))
+        with pytest.raises(tolok.InputError, match="line 401 mixes encodings"):
+            tolok.evaluate(data=path, grade_col="ok", by="topic")

@@ -61,3 +61,9 @@ def test_a_metric_that_cannot_be_corrected_is_refused():
     judge, truth, is_checked = lenient()
     with pytest.raises(tolok.InputError, match="judge alone"):
         tolok.evaluate(grade=judge, trusted=np.where(is_checked, truth, np.nan), metrics="median")
+
+
+def test_corrections_alone_void_the_verdict():
+    """Taken for a random part, they would fail a model that is right 98% of the time."""
+    trusted = np.where(np.arange(600) % 50 == 7, 0.0, np.nan)
+    assert tolok.evaluate(grade=np.ones(600), trusted=trusted, require="mean >= 85%").verdict == "invalid"

@@ -224,7 +224,7 @@ def test_a_churn_table_is_no_ranking(cli, columns, line):
     table |= {"pred": rows // 3 % 2, "score": rows / 40, "prediction": rows / 40}
     table |= {"actual": words[rows % 2], "predicted": words[rows // 3 % 2]}
     ran = cli(line, {"t.csv": pl.DataFrame(table).select(columns.split(",")).write_csv()})
-    assert ran.status == 2 and "--threshold" in ran.err
+    assert ran.status == 2 and "precision@top=K" in ran.err
 
 
 @pytest.mark.parametrize(

@@ -275,3 +275,12 @@ def test_two_models_in_one_table_are_refused():
     data = {"model": ["a"] * 60 + ["b"] * 60, "truth": truth * 2, "pred": truth * 2}
     with pytest.raises(tolok.InputError, match="each case would count 2 times"):
         tolok.evaluate(data=data)
+
+
+def test_batches_of_tags_are_copied_and_may_lack_entities():
+    running, batch = tolok.Evaluator(), [list(each) for each in PRED]
+    running.update([["O", "O"]], [["O", "O"]])
+    running.update(TRUTH, batch)
+    batch[0][1] = "O"
+    result = running.result()
+    assert (result.n, result["micro_f1"].value) == (4, pytest.approx(F1))

@@ -250,3 +250,8 @@ def test_an_ignored_class_of_rows_is_left_out_of_averages(classes):
     kept = [pair for pair in zip(truth, pred, strict=True) if pair[0] != "d"]
     expected = f1_score(*zip(*kept, strict=True), labels=list("abc"), average="macro")
     assert (result["macro_f1"].value, result.verdict) == (pytest.approx(expected), "pass")
+
+
+def test_entities_are_not_planned_as_if_they_were_independent():
+    with pytest.raises(tolok.InputError, match="PILOT"):
+        tolok.plan("recall[PER] >= 80%", 0.85, task="spans")

@@ -10,13 +10,17 @@ from tolok.tasks.graded.scales import require_direction
 from tolok.tasks.graded.task import Graded, Scale
 
 
+def task_of(measure: BoundMetric) -> Graded:
+    return cast(Graded, measure.task)
+
+
 def scale_of(measure: BoundMetric) -> Scale:
-    return cast(Graded, measure.task).scales[str(measure.label)]
+    return task_of(measure).scales[str(measure.label)]
 
 
-def bound(measure: BoundMetric, **traits: Any) -> BoundMetric:
+def with_grade(measure: BoundMetric, **traits: Any) -> BoundMetric:
     """The measure with its grade named, and with these traits."""
-    task = cast(Graded, measure.task)
+    task = task_of(measure)
     if measure.label is None and len(task.classes) > 1:
         raise InputError(
             f"There are several grades: {listing(task.classes, 12)}. Say which, as in "
@@ -32,14 +36,18 @@ def bound(measure: BoundMetric, **traits: Any) -> BoundMetric:
 
 def as_grade(measure: BoundMetric) -> BoundMetric:
     """For a metric on the scale of the grades."""
-    task, scale = cast(Graded, measure.task), scale_of(measure := bound(measure, better="neither"))
+    measure = with_grade(measure, better="neither")
+    task, scale = task_of(measure), scale_of(measure)
     counted = measure.metric.counted if scale.is_binary and not task.has_samples else None
-    return bound(measure, range=scale[:2], percent=scale[:2] == (0, 1), better=scale.better, counted=counted)
+    return with_grade(
+        measure, range=scale.ends, percent=scale.ends == (0, 1), better=scale.better, counted=counted
+    )
 
 
 def as_share(measure: BoundMetric) -> BoundMetric:
     """For a share of answers that pass. Without a mark to reach, the grades must be pass or fail."""
-    task, scale = cast(Graded, measure.task), scale_of(measure := bound(measure))
+    measure = with_grade(measure)
+    task, scale = task_of(measure), scale_of(measure)
     require_direction(scale, task.settings, str(measure.label))
     mark = measure.parameter if measure.metric.name == "pass_rate" else None
     if mark is None and not scale.is_binary:
@@ -51,12 +59,12 @@ def as_share(measure: BoundMetric) -> BoundMetric:
         scale.low <= mark < scale.high if scale.better == "lower" else scale.low < mark <= scale.high
     ):
         raise InputError(f"{measure}: the grades run {scale}, so {mark:g} cannot tell passes from failures.")
-    return bound(measure, counted=None) if task.has_samples else measure
+    return with_grade(measure, counted=None) if task.has_samples else measure
 
 
 def uncorrected(measure: BoundMetric) -> BoundMetric:
     """For a metric that trusted grades cannot correct."""
-    if cast(Graded, measure.task).has_trusted:
+    if task_of(measure).has_trusted:
         raise InputError(
             f"{measure} would rest on the judge alone. --trusted-col corrects mean and pass_rate: use those."
         )

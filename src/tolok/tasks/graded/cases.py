@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing
+from tolok.common.runs import rows_in_runs
 from tolok.core.cases import Cases, Content
 from tolok.io.columns.cells import first_row
 from tolok.io.columns.keys import encode_keys, key_text
@@ -33,13 +34,9 @@ class Grades(NamedTuple):
 
     @classmethod
     def of(cls, question: Ints, questions: int, rows: Ints, values: Floats, trusted: Floats | None) -> Grades:
-        order, counts = np.argsort(question, kind="stable"), np.bincount(question, minlength=questions)
-        return cls(
-            counts,
-            counts.cumsum() - counts,
-            rows[order],
-            values[order],
-            None if trusted is None else trusted[order],
+        counts = np.bincount(question, minlength=questions)
+        return cls(counts, counts.cumsum() - counts, rows, values, trusted)._at(
+            np.argsort(question, kind="stable")
         )
 
     @property
@@ -48,11 +45,12 @@ class Grades(NamedTuple):
 
     def take(self, questions: Ints) -> Grades:
         counts = self.counts[questions]
-        starts = counts.cumsum() - counts
-        at = np.repeat(self.starts[questions] - starts, counts) + np.arange(counts.sum())
-        return Grades(
-            counts, starts, self.rows[at], self.values[at], None if self.trusted is None else self.trusted[at]
-        )
+        at = rows_in_runs(self.starts[questions], counts)
+        return self._replace(counts=counts, starts=counts.cumsum() - counts)._at(at)
+
+    def _at(self, answers: Ints) -> Grades:
+        trusted = None if self.trusted is None else self.trusted[answers]
+        return self._replace(rows=self.rows[answers], values=self.values[answers], trusted=trusted)
 
     def totals(self, values: Floats) -> Floats:
         """For each question, the sum of one value per answer."""
@@ -101,7 +99,7 @@ class Questions(Cases):
     def ids(self) -> Column | None:
         return self.answers.ids and self.answers.ids.take(self.rows)
 
-    def _attribute_names(self, wanted: Callable[[str], Any]) -> Iterable[str]:
+    def _attribute_names(self, wanted: Callable[[str], object]) -> Iterable[str]:
         for name in filter(wanted, dict.fromkeys([*self.answers.attributes, *self.answers.described_by])):
             with suppress(InputError):
                 if len(self.first_rows) < len(self.question):
@@ -139,29 +137,35 @@ class Questions(Cases):
         )
         if self.task.has_trusted != first.task.has_trusted:
             raise InputError("Only one model has trusted grades. Give each a table with its --trusted-col.")
-        is_given = self.answers.table is first.answers.table or UNNAMED in (*self.grades, *first.grades)
-        stems = {folded(name.partition(",")[0]) for name in (*self.grades, *first.grades)}
-        if len(self.grades) == len(first.grades) == 1 and (
-            is_given or len(stems) == 1
-        ):  # one grade, two names
-            (name,), (grades,), (scale,) = first.grades, paired.grades.values(), self.task.scales.values()
-            paired = replace(
-                paired, grades={name: grades}, task=replace(self.task, classes=(name,), scales={name: scale})
-            )
-        if not (shared := [name for name in first.grades if name in paired.grades]):
+        return paired._on_the_grades_of(first)
+
+    def _on_the_grades_of(self, first: Self) -> Self:
+        """Name and turn the grades as another model's are. Both need a grade in common, on one scale."""
+        grades, scales = self.grades, dict(self.task.scales)
+        ours, theirs = self.answers.table.name, first.answers.table.name
+        if self._has_one_grade_with(first):
+            grades = dict(zip(first.grades, grades.values(), strict=True))
+            scales = dict(zip(first.grades, scales.values(), strict=True))
+        if not (shared := [name for name in first.grades if name in grades]):
             raise InputError(
-                f"{theirs.name} has the grades {listing(first.grades)}, and {ours.name} has "
-                f"{listing(self.grades)}. Compare the models on one grade, with --grade-col."
+                f"{theirs} has the grades {listing(first.grades)}, and {ours} has {listing(grades)}. "
+                "Compare the models on one grade, with --grade-col."
             )
-        scales = dict(paired.task.scales)
         for name in shared:
-            if (own := paired.task.scales[name])[:2] != (other := first.task.scales[name])[:2]:
+            own, other = scales[name], first.task.scales[name]
+            if own.ends != other.ends:
                 raise InputError(
-                    f"The grades run {own} in {ours.name} and {other} in {theirs.name}. Put them on one "
-                    "scale, and declare it with --grade-range; 0,inf is one without an upper limit."
+                    f"The grades run {own} in {ours} and {other} in {theirs}. Put them on one scale, and "
+                    "declare it with --grade-range; 0,inf is one without an upper limit."
                 )
             scales[name] = own._replace(better=other.better)
-        return replace(paired, task=replace(paired.task, scales=scales))
+        return replace(self, grades=grades, task=replace(self.task, classes=tuple(grades), scales=scales))
+
+    def _has_one_grade_with(self, first: Self) -> bool:
+        """Whether each has a single grade, and those are the same one though their names may differ."""
+        names = *self.grades, *first.grades
+        is_given = self.answers.table is first.answers.table or UNNAMED in names
+        return len(names) == 2 and (is_given or len({folded(name.partition(",")[0]) for name in names}) == 1)
 
     def _keys(self, by_id: bool, shared: list[str]) -> Table:
         ids = self.ids()

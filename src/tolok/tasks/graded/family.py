@@ -67,12 +67,13 @@ def fault(measure: BoundMetric) -> str:
 
 def review(tally: Tally, *_: object) -> Review:
     found = Review(findings=too_few(tally))
-    if tally.rows().task.has_trusted:
+    cases: Questions = tally.rows()
+    if cases.task.has_trusted:
         doubts = [
             each
-            for grades in tally.rows().grades.values()
+            for name, grades in cases.grades.items()
             if len(grades.values)
-            for each in trusted.not_random(grades)
+            for each in trusted.not_random(grades, cases.task.scales[name].is_binary)
         ]
         found.findings += doubts[:1]
         found.checked += ["the checked answers look like a random part"] * (not doubts)
@@ -111,7 +112,7 @@ def profile(tally: Tally) -> Profile:
             limit = scale.best - scale.sign * 0.2 * (scale.high - scale.low)
         else:
             limit = float(f"{np.nanmean(cases.grades[name].means):.2g}")
-        is_share = scale[:2] == (0, 1)
+        is_share = scale.ends == (0, 1)
         advice.append(
             Advice(
                 f"mean[{name}]" if len(cases.grades) > 1 else "mean",

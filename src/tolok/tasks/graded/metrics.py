@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tolok.common.elementwise import PerSlice
 from tolok.common.wording import plural
 from tolok.core.metric import BoundMetric, Parameter, metric
 from tolok.core.spread import PseudoObservation, furthest
@@ -36,7 +37,7 @@ def distances(cases: Questions, grade: str) -> Sums:
     return sums_of(["above", "below"], lambda rows: terms[:, rows], len(cases), weight, cases.unit, True)
 
 
-def _unbounded_mean(sums: Sums, measure: BoundMetric) -> Any:
+def _unbounded_mean(sums: Sums, measure: BoundMetric) -> PerSlice:
     return scale_of(measure).centre + sums.mean("above") - sums.mean("below")
 
 
@@ -115,7 +116,7 @@ def chances(cases: Questions, grade: str, k: int, of_all: bool) -> Values:
     return values_of(chance, cases.weight, cases.unit)
 
 
-def _chance(values: Values, measure: BoundMetric) -> Any:
+def _chance(values: Values) -> Ratio | float:
     return np.nan if np.isinf(values.value).any() else values.mean_of_known()
 
 
@@ -138,15 +139,15 @@ def _tries(of_all: bool) -> dict[str, Any]:
 
 
 @metric("pass", **_tries(of_all=False))
-def pass_any(values: Values, measure: BoundMetric) -> Any:
+def pass_any(values: Values, measure: BoundMetric) -> Ratio | float:
     """The chance that at least one of k answers to a question passes."""
-    return _chance(values, measure)
+    return _chance(values)
 
 
 @metric("pass_all", **_tries(of_all=True))
-def pass_all(values: Values, measure: BoundMetric) -> Any:
+def pass_all(values: Values, measure: BoundMetric) -> Ratio | float:
     """The chance that all of k answers to a question pass."""
-    return _chance(values, measure)
+    return _chance(values)
 
 
 def sorted_grades(cases: Questions, grade: str) -> Values:
@@ -162,7 +163,7 @@ QUANTILE = GRADED | {
 
 
 @metric("median", **QUANTILE)
-def median(values: Values, measure: BoundMetric) -> Any:
+def median(values: Values, measure: BoundMetric) -> PerSlice:
     """Half of the answers have this grade or less."""
     return quantile(values, measure)
 
@@ -172,6 +173,6 @@ def median(values: Values, measure: BoundMetric) -> Any:
     parameter=Parameter("share", "the share of answers", 0.95, required=True, most=0.999999),
     **QUANTILE,
 )
-def quantile(values: Values, measure: BoundMetric) -> Any:
+def quantile(values: Values, measure: BoundMetric) -> PerSlice:
     """A share of the answers has this grade or less, such as the latency that 95% stay within."""
     return values.quantile(measure.parameter or 0.5) if len(values) else np.nan

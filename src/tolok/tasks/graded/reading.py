@@ -1,7 +1,5 @@
 """Turn answers into questions, and settle those that have no grade."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tolok.common.arrays import Floats, Ints
@@ -10,13 +8,12 @@ from tolok.common.settings import Settings
 from tolok.common.wording import plural
 from tolok.io.columns.keys import encode_keys
 from tolok.io.inputs import Inputs
-from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
 from tolok.tasks.graded.cases import Grades, Questions
 from tolok.tasks.graded.formats.answers import Answers, answers_of
 from tolok.tasks.graded.scales import require_direction, require_within, scales_of
 from tolok.tasks.graded.task import Graded, Scale
-from tolok.tasks.rows.columns import weights_of
+from tolok.tasks.rows.weights import weighted
 
 
 def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
@@ -33,17 +30,19 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
     grades = {}
     for grade, (column, rows) in _by_variant(answers).items():
         task.scales[grade] = scale = scales[column.name]
+        # A question that this model has no row for is an answer without a grade, in another model's row.
         absent = first_rows[np.bincount(question[rows], minlength=len(first_rows)) == 0]
         if len(first_rows) == len(question) or not answers.all_are_asked:
             absent = absent[:0]
-        trusted, rows = _trusted(answers, rows, scale), np.append(rows, absent)
-        own = column.take(rows)
-        own.values[len(rows) - len(absent) :] = np.nan  # another model's row stands for each that it lacks
-        values = _settled(own, scale, task, grade)
+        own = column.take(all_rows := np.append(rows, absent))
+        own.values[len(rows) :] = np.nan
+        trusted = _trusted(answers, rows, scale)
+        values = _without_gaps(own, scale, task, grade)
         kept = ~np.isnan(values)
         if trusted is not None:
             trusted = np.pad(trusted, (0, len(absent)), constant_values=np.nan)[kept]
-        grades[grade] = Grades.of(question[rows[kept]], len(first_rows), rows[kept], values[kept], trusted)
+        rows = all_rows[kept]
+        grades[grade] = Grades.of(question[rows], len(first_rows), rows, values[kept], trusted)
     task.classes = tuple(grades)
     task.has_samples = any(each.counts.max() > 1 for each in grades.values())
     task.notes += _notes(task, answers)
@@ -55,12 +54,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Questions:
         grades=grades,
         numbers=np.arange(len(first_rows)),
     )
-    if "weight" in inputs.arrays:
-        return replace(
-            cases, weight=weights_of(cases.per_case(column_of(inputs.arrays["weight"], "weight"), "weight"))
-        )
-    weight = cases.attribute(settings.weight_col, "--weight-col") if settings.weight_col else None
-    return replace(cases, weight=weights_of(weight))
+    return weighted(cases, inputs)
 
 
 def _numbered(answers: Answers) -> tuple[Ints, Ints]:
@@ -78,7 +72,7 @@ def _by_variant(answers: Answers) -> dict[str, tuple[Column, Ints]]:
     """Each grade's column and rows. Every model, prompt or filter in a table has grades of its own."""
     coded = answers.variant and encode_keys(answers.variant, missing="none")[0]
     variants = list(coded.names) if coded else []
-    for _, wanted in answers.only:
+    for _, wanted in answers.asked:
         if wanted not in (None, *variants):
             others = f" The rows are of {listing(variants)}." if variants else ""
             raise InputError(f"{answers.table.name} has no rows of {quoted(wanted)} (--grade-col).{others}")
@@ -86,13 +80,13 @@ def _by_variant(answers: Answers) -> dict[str, tuple[Column, Ints]]:
         return {name: (each, np.arange(len(each))) for name, each in answers.grades.items()}
     return {
         f"{name},{variant}": (answers.grades[name], np.flatnonzero(coded.codes == code))
-        for name, wanted in answers.only
+        for name, wanted in answers.asked
         for code, variant in enumerate(variants)
         if wanted in (None, variant)
     }
 
 
-def _settled(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
+def _without_gaps(column: Column, scale: Scale, task: Graded, grade: str) -> Floats:
     """The grades under `--ungraded`, with NaN for an answer that is left out."""
     gaps, settings = np.flatnonzero(np.isnan(column.values)), task.settings
     if not len(gaps):

@@ -17,6 +17,10 @@ class Scale(NamedTuple):
     better: Literal["higher", "lower", "neither"]  # neither, where that is not known
 
     @property
+    def ends(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    @property
     def is_bounded(self) -> bool:
         return math.isfinite(self.high - self.low)
 

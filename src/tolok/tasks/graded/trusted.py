@@ -7,7 +7,7 @@ grades give its mean.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,11 +20,11 @@ from tolok.core.spread import Influence, size_of, unit_weights
 from tolok.core.states.outcomes import Outcomes, Ratio, one_each, sum_by
 from tolok.core.states.values import Values, values_of
 from tolok.core.tuning import MOST_STRATA, PER_STRATUM
-from tolok.tasks.graded.binding import bound
+from tolok.tasks.graded.binding import task_of, with_grade
 from tolok.tasks.graded.cases import Grades, Questions
-from tolok.tasks.graded.task import Graded
 
 UNCHECKED = "none of these answers has a trusted grade"
+FEWEST_CORRECTIONS = 10  # that a guessing judge would need one time in a thousand
 
 
 class Strata(NamedTuple):
@@ -76,9 +76,9 @@ def _strata(grades: Floats, checked: int) -> Ints:
 
 def corrected(measure: BoundMetric, mark: float | None) -> BoundMetric:
     """The mean, or the share that reach a mark, as the trusted grades correct it, if there are any."""
-    if not cast(Graded, measure.task).has_trusted:
+    if not task_of(measure).has_trusted:
         return measure
-    return bound(
+    return with_grade(
         measure,
         needs=lambda tally, own: tally.state(judged, own.label, mark),
         compute=_mean,
@@ -91,7 +91,7 @@ def corrected(measure: BoundMetric, mark: float | None) -> BoundMetric:
     )
 
 
-def _mean(state: Judged, measure: BoundMetric) -> Any:
+def _mean(state: Judged, measure: BoundMetric) -> Floats:
     share, checked, mean = state.strata()
     return np.where(checked.any(axis=-1), (share * mean).sum(axis=-1), np.nan)
 
@@ -120,9 +120,9 @@ def _extremes(state: Judged, measure: BoundMetric) -> tuple[float, float]:
 
 
 def required(measure: BoundMetric) -> BoundMetric:
-    if not cast(Graded, measure.task).has_trusted:
+    if not task_of(measure).has_trusted:
         raise InputError(f"{measure} needs trusted grades beside the judge's. Name them with --trusted-col.")
-    return bound(measure)
+    return with_grade(measure)
 
 
 def agrees(grades: Grades) -> Floats:
@@ -151,7 +151,7 @@ def agreement(values: Values, measure: BoundMetric) -> Ratio:
     return values.mean_of_known()
 
 
-def not_random(grades: Grades) -> Iterator[Finding]:
+def not_random(grades: Grades, is_binary: bool) -> Iterator[Finding]:
     """Find signs that the checked answers were picked, which no correction can undo."""
     is_checked = ~np.isnan(cast(Floats, grades.trusted))
     signs = [
@@ -162,14 +162,17 @@ def not_random(grades: Grades) -> Iterator[Finding]:
         )
         if abs(errors := _standard_errors(values, is_checked, grades)) > FAR_BEYOND_CHANCE
     ]
-    if is_checked.sum() >= PER_STRATUM and not np.nansum(agrees(grades)):
+    # Between pass and fail even a guess agrees half the time. On a finer scale a judge may never hit.
+    fewest = FEWEST_CORRECTIONS if is_binary else PER_STRATUM
+    if all_differ := is_checked.sum() >= fewest and not np.nansum(agrees(grades)):
         signs.append("each differs from the judge's, as if only corrections were written down")
     if signs:
         yield Finding(
             "trusted_not_random",
             f"The answers with a trusted grade do not look like a random part: {'; '.join(signs)}.",
             "Draw the answers to check at random, and write down every trusted grade.",
-            evidence={"checked": int(is_checked.sum()), "answers": len(is_checked)},
+            "invalid" if all_differ and is_binary else "warning",
+            {"checked": int(is_checked.sum()), "answers": len(is_checked)},
         )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
+from tolok.core.metric import Better
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +18,7 @@ class Definition:
     name: str
     function: Callable[..., Any]
     tasks: tuple[str, ...]
-    better: Any
+    better: Better
     range: tuple[float, float]
     per_row: bool
     scores: bool

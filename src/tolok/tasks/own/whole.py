@@ -15,6 +15,8 @@ from tolok.tasks.own.arguments import arguments, class_asked, stands_in
 from tolok.tasks.own.columns import further_columns
 from tolok.tasks.own.definition import DEFINITIONS, Definition
 
+PARTS = 12
+
 
 @dataclass(frozen=True, kw_only=True)
 class OwnRows(Outcomes):
@@ -32,6 +34,7 @@ def traits(own: Definition) -> dict[str, Any]:
     return {
         "needs": lambda tally, measure: needs(tally, measure, own),
         "compute": lambda sample, measure: compute(sample, own),
+        "support": lambda sample, measure: support(sample, own),
         "undefined": "its function gave NaN or infinity, or divided by zero",
     }
 
@@ -54,18 +57,34 @@ def own_sample(cases: Cases, name: str, label: str | None) -> OwnRows:
     return OwnRows(truth=truth, pred=pred, columns=further_columns(cases, own), given_weight=given, **fields)
 
 
-def compute(sample: OwnRows, own: Definition) -> Any:
+def support(sample: OwnRows, own: Definition) -> float:
+    """One row, if the metric is a maximum or a minimum. Resamples cannot show what lies beyond those."""
+    value, rows = compute(sample, own), np.arange(len(sample))
+
+    def of_parts(count: int) -> Floats:
+        parts = (sample.weight * (rows % count == part) for part in range(count))
+        return np.array([_unless_failing(sample, weight, own) for weight in parts])
+
+    if len(sample) < 2 * PARTS or value not in of_parts(2):
+        return np.inf
+    parts = of_parts(PARTS)
+    is_extreme = value in (parts.min(), parts.max()) and np.count_nonzero(parts == value) <= PARTS / 2
+    return 1.0 if is_extreme else np.inf
+
+
+def compute(sample: OwnRows, own: Definition) -> float | Floats:
     if sample.weight.ndim == 1:
         return _value(sample, sample.weight, own)
-    values = np.full(len(sample.weight), np.nan)
-    for draw, weight in enumerate(sample.weight):
-        try:
-            values[draw] = _value(sample, weight, own)
-        except InputError:
-            raise
-        except (ValueError, IndexError):  # a resample may lack what the test set has, such as a rare class
-            continue
-    return values
+    return np.array([_unless_failing(sample, weight, own) for weight in sample.weight])
+
+
+def _unless_failing(sample: OwnRows, weight: Floats, own: Definition) -> float:
+    try:
+        return _value(sample, weight, own)
+    except InputError:
+        raise
+    except (ValueError, IndexError):  # a resample may lack what the test set has, such as a rare class
+        return np.nan
 
 
 def _value(sample: OwnRows, weight: Floats, own: Definition) -> float:

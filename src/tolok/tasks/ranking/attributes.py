@@ -33,9 +33,9 @@ class Attributes:
         ]
 
     def column(self, name: str, option: str) -> Column:
-        if self._found.get(name) is None:
-            self._found[name] = self._look_up(name, option)
-        return self._found[name]  # type: ignore[return-value]
+        if (found := self._found.get(name)) is None:
+            found = self._found[name] = self._look_up(name, option)
+        return found
 
     def of_truth_rows(self, column: Column, option: str) -> Column:
         rows = len(self.run.sources[0].users)

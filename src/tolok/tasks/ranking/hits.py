@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
+from tolok.common.runs import rows_in_runs
 from tolok.tasks.ranking.lists import Pairs, falling, find
 from tolok.tasks.ranking.order import places
 
@@ -34,7 +35,7 @@ class Placed:
 
     def nth(self) -> Ints:
         """1 for a user's first item here, 2 for the second, and so on."""
-        return nth(np.bincount(self.users))
+        return rows_in_runs(1, np.bincount(self.users))
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Hits:
         ties = np.cumsum(opens, dtype=np.int32) - 1
         starts, order = falling(ties, found.relevance if best else -found.relevance, int(opens.sum()))
         sizes = np.diff(starts)
-        ranks = nth(sizes) + (self.firsts - 1 if best else self.lasts - sizes[ties])
+        ranks = rows_in_runs(1, sizes) + (self.firsts - 1 if best else self.lasts - sizes[ties])
         found = replace(found, ranks=ranks, relevance=found.relevance[order])
         return replace(self, found=found, firsts=ranks, lasts=ranks, find_judged=find_judged)
 
@@ -120,7 +121,9 @@ def hits_of(truth: Pairs, lists: Pairs, rows: Ints, lengths: Ints, cutoff: float
     starts, best_first = falling(truth.users, truth.values, user_count)
     hits = Hits(
         found=Placed(user_count, truth.users[hit], placed.ranks, truth.values[hit]),
-        ideal=Placed(user_count, truth.users[best_first], nth(np.diff(starts)), truth.values[best_first]),
+        ideal=Placed(
+            user_count, truth.users[best_first], rows_in_runs(1, np.diff(starts)), truth.values[best_first]
+        ),
         firsts=placed.firsts,
         lasts=placed.lasts,
         cutoff=cutoff,
@@ -132,8 +135,3 @@ def hits_of(truth: Pairs, lists: Pairs, rows: Ints, lengths: Ints, cutoff: float
 def judged_hits(truth: Pairs, lists: Pairs, lengths: Ints, cutoff: float | None) -> Hits:
     """The hits of every row of the truth, whatever its relevance."""
     return hits_of(truth, lists, find(lists, truth).rows, lengths, cutoff)[0]
-
-
-def nth(sizes: Ints) -> Ints:
-    """1 to each size, one after the other."""
-    return np.arange(1, sizes.sum() + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from tolok.tasks.ranking.formats.sources import truth_and_lists
 from tolok.tasks.ranking.hits import is_rejected
 from tolok.tasks.ranking.run import Run, run_of
 from tolok.tasks.ranking.task import Ranking, Search
-from tolok.tasks.rows.columns import weights_of
+from tolok.tasks.rows.weights import weighted
 
 CONVENTION = (
     "Conventions are those of trec_eval -c: means are over the whole truth, precision@K divides by K and MAP "
@@ -39,13 +38,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Users:
     task.notes += dict.fromkeys([*lists.notes, *truth.notes, *run.notes, *_conventions(run, task)])
     given = {name: column_of(values, name) for name, values in inputs.attributes.items()}
     users = Users(task=task, run=run, attributes=Attributes(run, given), numbers=np.arange(len(run)))
-    if "weight" in inputs.arrays:
-        return replace(
-            users, weight=weights_of(users.per_case(column_of(inputs.arrays["weight"], "weight"), "weight"))
-        )
-    if settings.weight_col:
-        return replace(users, weight=weights_of(users.attribute(settings.weight_col, "--weight-col")))
-    return users
+    return weighted(users, inputs)
 
 
 def _check(run: Run, truth: ItemRows, settings: Settings, whole: bool) -> None:

@@ -11,13 +11,14 @@ import polars as pl
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.common.runs import rows_in_runs
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
 from tolok.core.cases import TieOrder
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.formats.rows import ItemRows
-from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, nth, worth_finding
+from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
@@ -86,8 +87,7 @@ class Run:
             counts = np.bincount(self.lists.users[rows], minlength=self.lists.user_count)
             self._tops[k] = np.append(0, np.cumsum(counts)), self.lists.items.gather(rows)
         starts, items = self._tops[k]
-        sizes = starts[users + 1] - starts[users]
-        return items.gather(np.repeat(starts[users], sizes) + nth(sizes) - 1).unique()
+        return items.gather(rows_in_runs(starts[users], starts[users + 1] - starts[users])).unique()
 
     @cached_property
     def items_seen(self) -> pl.Series:

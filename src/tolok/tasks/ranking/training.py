@@ -1,4 +1,4 @@
-"""What the audits ask of a ranker: whether it was trained on test pairs, and how popularity alone does."""
+"""Whether a ranker was trained on test pairs, and how popularity alone does."""
 
 from dataclasses import fields, replace
 from functools import partial

@@ -18,7 +18,7 @@ from tolok.core.states.sums import Sums, sums_of
 from tolok.core.tally import saved_as
 from tolok.tasks.rows.cases import RowCases, RowTask
 from tolok.tasks.spans.entities import Matches
-from tolok.tasks.spans.formats.columns import require_same, words_in
+from tolok.tasks.spans.formats.words import require_same, words_in
 
 TOKEN_TERMS = ("right", "tokens")
 

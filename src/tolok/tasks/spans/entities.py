@@ -7,6 +7,7 @@ import numpy as np
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.runs import rows_in_runs
 
 OUTSIDE = "O"  # no entity. It is class 0, so that a miss or a false alarm is a pair of classes too
 
@@ -46,11 +47,8 @@ class Matches(NamedTuple):
     def of_sentences(self, index: Ints) -> "Matches":
         """Those of some sentences, which are numbered afresh."""
         first, last = (np.searchsorted(self.sentence, index, side) for side in ("left", "right"))
-        sizes = last - first
-        sentence = np.repeat(np.arange(len(index)), sizes)
-        return self.at(np.arange(len(sentence)) + (last - np.cumsum(sizes))[sentence])._replace(
-            sentence=sentence
-        )
+        sentence = np.repeat(np.arange(len(index)), last - first)
+        return self.at(rows_in_runs(first, last - first))._replace(sentence=sentence)
 
 
 def classes_of(types: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from tolok.common.elementwise import PerSlice
 from tolok.common.errors import InputError
 from tolok.core.metric import METRICS, BoundMetric, metric, register
 from tolok.core.states.sums import Sums
@@ -43,7 +44,7 @@ def bind(measure: BoundMetric) -> BoundMetric:
 def _borrow(name: str, meaning: str) -> None:
     own = METRICS["multiclass", name]
 
-    def undefined(state: Any, measure: BoundMetric) -> str:
+    def undefined(state: EntityCounts, measure: BoundMetric) -> str:
         return measure.phrase(own.undefined, state).replace("no case", "no entity", 1)
 
     traits: dict[str, Any] = {"needs": needs_counts, "bind": bind, "meaning": meaning, "undefined": undefined}
@@ -76,6 +77,6 @@ def _bind_to_tags(measure: BoundMetric) -> BoundMetric:
     percent=True,
     undefined="there are no tokens",
 )
-def token_accuracy(sums: Sums, measure: BoundMetric) -> Any:
+def token_accuracy(sums: Sums, measure: BoundMetric) -> PerSlice:
     """The share of tokens with the right tag. Most are O, so it is high even for a poor model."""
     return sums.total("right") / sums.total("tokens")

@@ -10,7 +10,8 @@ from tolok.tasks.rows.columns import RowView, weights_of
 from tolok.tasks.rows.left_out import LeftOut
 from tolok.tasks.spans.cases import Sentences, Spans
 from tolok.tasks.spans.entities import classes_of, match
-from tolok.tasks.spans.formats.columns import names_of, rows_of, sides_of
+from tolok.tasks.spans.formats.columns import rows_of, sides_of
+from tolok.tasks.spans.formats.tag_names import names_of
 from tolok.tasks.spans.formats.tags import type_of
 
 

@@ -11,7 +11,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.classification.tables import rates, whole
 from tolok.tasks.spans.cases import Sentences, entity_counts
 from tolok.tasks.spans.entities import Matches
-from tolok.tasks.spans.formats.columns import marked_words
+from tolok.tasks.spans.formats.words import marked_words
 
 NONE = -1  # in place of a miss or of a false entity that has no counterpart
 

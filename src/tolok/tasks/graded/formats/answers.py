@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from tolok.common.arrays import Bools
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
-from tolok.io.columns.cells import first_row
 from tolok.io.columns.compound_ids import compound_id
 from tolok.io.columns.nested import column_at
 from tolok.io.columns.roles import column_listing, header_hints, plain
@@ -16,7 +12,7 @@ from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Column, Table, table_from_columns
 from tolok.tasks.graded.formats import lm_eval, promptfoo, samples, tables
-from tolok.tasks.graded.formats.grades import grades_of
+from tolok.tasks.graded.formats.grades import refuse_dropping_grades, without_errored
 from tolok.tasks.graded.formats.recognise import harness_of, log_of
 from tolok.tasks.graded.formats.sheet import Sheet
 
@@ -41,7 +37,7 @@ class Answers:
     described_by: Sequence[str]  # the table's columns that may describe a question
     notes: Sequence[str]
     is_log: bool
-    only: Sequence[tuple[str, str | None]]  # the grades that were asked for, each with any one variant
+    asked: Sequence[tuple[str, str | None]]  # each grade's name, and its variant if only one is wanted
 
     @property
     def all_are_asked(self) -> bool:
@@ -55,17 +51,17 @@ class Answers:
 
 
 def answers_of(inputs: Inputs, settings: Settings) -> Answers:
-    tabular, given = _sorted(inputs, settings)
+    source, given = _table_and_arrays(inputs, settings)
     attributes = {name: column_of(values, name) for name, values in inputs.attributes.items()}
-    asked = [inputs.column] if inputs.column else list(inputs.model_columns[:1] or settings.grade_col)
-    sheet = _sheet(tabular, given, inputs, settings)
+    sheet = _sheet(source, given, inputs, settings)
     table, trusted = sheet.table, given.get("trusted")
-    only: list[tuple[Column, str | None]]
+    asked: list[tuple[Column, str | None]]
     if "grade" in given:
-        only, errored = [(given["grade"], None)], None
+        asked, errored = [(given["grade"], None)], None
     else:
-        only, errored = [each for name in asked or [""] for each in _choices(name, sheet)], sheet.errored
-    grades = {column.name: column for column, _ in only}
+        names = [inputs.column] if inputs.column else inputs.model_columns[:1] or settings.grade_col or [""]
+        asked, errored = [each for name in names for each in _grades_named(name, sheet)], sheet.errored
+    grades = {column.name: column for column, _ in asked}
     if settings.trusted_col:
         trusted = named(table, settings.trusted_col, "--trusted-col")
     if trusted is not None and trusted.name in grades:
@@ -73,29 +69,35 @@ def answers_of(inputs: Inputs, settings: Settings) -> Answers:
     check_aligned(*given.values(), *attributes.values(), Column(table.name, range(len(table))))
     used = {*grades, *_grade_columns(table, inputs, settings), sheet.ids and sheet.ids.name}
     others = [] if sheet.is_log else [name for name in table.names if name not in used]
-    if sheet.ids is None and not inputs.partial and (prompts := samples.sampled_questions(table, others)):
-        others.remove(prompts.name)
-        sheet = replace(sheet, ids=prompts, notes=[*sheet.notes, tables.named_by(prompts)])
-    variant = sheet.variant or samples.variant_of(table, others, sheet.ids)
-    if sheet.ids is not None and not settings.id_col and "id" not in given:
-        samples.refuse_reused_ids(table, others, sheet.ids, variant is not None)
-    if sheet.ids is not None and not (sheet.is_log and settings.id_col):
-        samples.refuse_models_as_parts(table, others, sheet.ids, variant)
+    sheet = _with_questions(sheet, others, inputs, settings)
     if errored is not None and settings.ungraded == "skip" and not sheet.is_log:
         for column in grades.values():
-            _refuse_dropping_grades(column, errored)
+            refuse_dropping_grades(column, errored)
     return Answers(
-        grades={name: _graded(each, errored, not sheet.is_log) for name, each in grades.items()},
+        grades={name: without_errored(each, errored, not sheet.is_log) for name, each in grades.items()},
         ids=sheet.ids,
-        variant=variant,
-        trusted=trusted and _graded(trusted),
+        variant=sheet.variant,
+        trusted=trusted and without_errored(trusted),
         table=table,
         attributes=attributes,
-        described_by=others,
+        described_by=[name for name in others if sheet.ids is None or name != sheet.ids.name],
         notes=sheet.notes,
         is_log=sheet.is_log,
-        only=[(column.name, variant) for column, variant in only],
+        asked=[(column.name, variant) for column, variant in asked],
     )
+
+
+def _with_questions(sheet: Sheet, names: list[str], inputs: Inputs, settings: Settings) -> Sheet:
+    """Find each row's question and variant among these columns, and refuse rows that are no samples."""
+    table, ids, notes = sheet.table, sheet.ids, sheet.notes
+    if ids is None and not inputs.partial and (ids := samples.sampled_questions(table, names)):
+        names, notes = [name for name in names if name != ids.name], [*notes, tables.named_by(ids)]
+    variant = sheet.variant or samples.variant_of(table, names, ids)
+    if ids is not None and not settings.id_col and "id" not in inputs.arrays:
+        samples.refuse_reused_ids(table, names, ids, variant is not None)
+    if ids is not None and not (sheet.is_log and settings.id_col):
+        samples.refuse_models_as_parts(table, names, ids, variant)
+    return replace(sheet, ids=ids, variant=variant, notes=notes)
 
 
 def found_in(table: Table, path: str) -> Column | None:
@@ -111,7 +113,7 @@ def named(table: Table, path: str, option: str) -> Column:
     )
 
 
-def _sorted(inputs: Inputs, settings: Settings) -> tuple[Source | None, dict[str, Column]]:
+def _table_and_arrays(inputs: Inputs, settings: Settings) -> tuple[Source | None, dict[str, Column]]:
     """The one table, if there is one, and the arrays by role."""
     given = {role: column_of(values, role) for role, values in inputs.arrays.items()}
     tabular = [each for each in inputs.sources if each.is_tabular or isinstance(each.value, Sheet)]
@@ -167,7 +169,7 @@ def _of_harness(source: Source, settings: Settings) -> Sheet | None:
     return harness and promptfoo.sheet_of(table)
 
 
-def _choices(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:
+def _grades_named(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:
     """What a `--grade-col` stands for: a column, a harness's variant, or both with a comma between."""
     table, (name, _, variant) = sheet.table, asked.partition(",")
     if asked and (column := found_in(table, asked)) is not None:
@@ -179,26 +181,3 @@ def _choices(asked: str, sheet: Sheet) -> list[tuple[Column, str | None]]:
     if not sheet.grades:
         raise InputError(f"Name the grade with --grade-col. The columns are {column_listing(table.names)}.")
     return [(table[name], asked or None) for name in sheet.grades]
-
-
-def _graded(column: Column, errored: Bools | None = None, keeps_failures: bool = False) -> Column:
-    """The grades as numbers. An answer that errored has none.
-
-    In a plain table an error beside a failing grade may only say why it failed, so that grade can be kept.
-    """
-    grades = grades_of(column)
-    if errored is not None:
-        is_failure = (grades == 0) & keeps_failures & np.isin(grades[~np.isnan(grades)], (0, 1)).all()
-        grades[errored & ~is_failure] = np.nan
-    return Column(column.name, grades, column.origin)
-
-
-def _refuse_dropping_grades(column: Column, errored: Bools) -> None:
-    """Grades that vary beside an error are no placeholder, and are often the worst."""
-    grades = grades_of(column)
-    is_graded = errored & ~np.isnan(grades)
-    if len(np.unique(grades[is_graded])) > 1:
-        raise InputError(
-            f"{column.where(first_row(is_graded))} has a grade beside an error, so --ungraded skip would "
-            "drop real grades. If they stand, rename the column of errors; if not, leave them empty."
-        )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tolok.common.arrays import Floats
+from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
 from tolok.io.columns.cells import MISSING, first_row, plain_values, text_of
 from tolok.io.columns.nested import is_nested
@@ -46,3 +46,26 @@ def grades_of(column: Column) -> Floats:
     if is_number.any():
         grades[is_number] = to_floats(column if is_number.all() else column.take(is_number))
     return grades
+
+
+def without_errored(column: Column, errored: Bools | None = None, keeps_failures: bool = False) -> Column:
+    """The grades as numbers. An answer that errored has none.
+
+    In a plain table an error beside a failing grade may only say why it failed, so that grade can be kept.
+    """
+    grades = grades_of(column)
+    if errored is not None:
+        is_failure = (grades == 0) & keeps_failures & np.isin(grades[~np.isnan(grades)], (0, 1)).all()
+        grades[errored & ~is_failure] = np.nan
+    return Column(column.name, grades, column.origin)
+
+
+def refuse_dropping_grades(column: Column, errored: Bools) -> None:
+    """Grades that vary beside an error are no placeholder, and are often the worst."""
+    grades = grades_of(column)
+    is_graded = errored & ~np.isnan(grades)
+    if len(np.unique(grades[is_graded])) > 1:
+        raise InputError(
+            f"{column.where(first_row(is_graded))} has a grade beside an error, so --ungraded skip would "
+            "drop real grades. If they stand, rename the column of errors; if not, leave them empty."
+        )

@@ -11,6 +11,7 @@ import polars as pl
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.runs import rows_in_runs
 from tolok.common.settings import Settings
 from tolok.io.columns.cells import holds_lists
 from tolok.io.readers.memory import column_of
@@ -20,7 +21,6 @@ from tolok.tasks.ranking.formats.cells import Split, is_bracketed, split
 from tolok.tasks.ranking.formats.from_records import rows_of_records
 from tolok.tasks.ranking.formats.record_lists import record_lists
 from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
-from tolok.tasks.ranking.hits import nth
 
 
 class _Keyed(Origin):
@@ -100,7 +100,7 @@ def rows_of_matrix(value: Any, name: str, is_truth: bool) -> ItemRows:
             "Give a row for each item as a table, with the columns query, relevance and score."
         )
     cells = split(column, padding=False)
-    numbers = nth(cells.sizes) - 1
+    numbers = rows_in_runs(0, cells.sizes)
     is_frame = column.headers is not None and isinstance(column.values, np.ndarray)
     items = pl.Series(column.headers).gather(numbers) if is_frame else numbers
     return ItemRows(

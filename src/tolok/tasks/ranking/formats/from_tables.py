@@ -1,6 +1,5 @@
 """Truth and lists in tables: a row for each item, a row for each user, or a column for each rank."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,31 +7,29 @@ import numpy as np
 import polars as pl
 
 from tolok.common.arrays import Floats
-from tolok.common.errors import InputError, listing, quoted
+from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.io.columns.cells import holds_lists, text_of
 from tolok.io.columns.keys import key_text
-from tolok.io.columns.roles import NAMES, conventional_column, find_column, named_column, plain
+from tolok.io.columns.roles import NAMES, conventional_column, plain
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.ranking.formats.cells import is_bracketed, split
+from tolok.tasks.ranking.formats.columns import (
+    any_matches,
+    cells_column,
+    item_column,
+    lists_items,
+    no_column,
+    numbered_columns,
+    one_row_each,
+    records_column,
+    user_column,
+)
 from tolok.tasks.ranking.formats.from_records import holds_records, rows_of_records
 from tolok.tasks.ranking.formats.order_column import Role, order_column
-from tolok.tasks.ranking.formats.recognise import LIST_NAMES, RECORD_NAMES, RELEVANT_NAMES
+from tolok.tasks.ranking.formats.recognise import LIST_NAMES, RELEVANT_NAMES
 from tolok.tasks.ranking.formats.relevance import relevance_column, relevance_of, require_all_relevant
 from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
 from tolok.tasks.ranking.formats.stacked import refuse_stacked_runs
-
-_GLANCE = 10_000
-_NUMBERED = re.compile(r"(\D*)(\d{1,9})")
-
-
-def user_column(table: Table, settings: Settings) -> str | None:
-    found = _column(table, "query", settings.query_col, "--query-col", settings)
-    return found or find_column(table, "id", settings.query_col or settings.id_name, "--query-col")
-
-
-def _item_column(table: Table, settings: Settings) -> str | None:
-    return _column(table, "item", settings.item_col, "--item-col", settings)
 
 
 def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
@@ -40,9 +37,9 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
 
     `alone` says that the table holds the truth as well. Its rows then need no item.
     """
-    user, item = user_column(table, settings), _item_column(table, settings)
+    user, item = user_column(table, settings), item_column(table, settings)
     row_per_item = item is not None or (alone and not one_row_each(table, user))
-    if not row_per_item and (records := _records_column(table, settings)):
+    if not row_per_item and (records := records_column(table, settings)):
         return _of_records(table, user, records, settings, False)
     order, role = order_column(table, settings, row_per_item)
     if row_per_item and order is not None:
@@ -50,7 +47,7 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
         if item is None or not is_bracketed(table[item]):
             refuse_stacked_runs(table, user, item, order if role == "rank" else None)
             return _long(table, user, item, order, role)
-    cells = _cells_column(table, settings.pred_col, "--pred-col", LIST_NAMES | NAMES["pred"], item, user)
+    cells = cells_column(table, settings.pred_col, "--pred-col", LIST_NAMES | NAMES["pred"], item, user)
     if cells is not None and holds_records(table[cells]):
         return _of_records(table, user, cells, settings, False)
     if cells is not None and order is not None and is_bracketed(table[order]):
@@ -58,7 +55,7 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
     if cells is not None and is_bracketed(table[cells]):
         return _of_cells(table, user, table[cells], False)
     if cells is not None and one_row_each(table, user):
-        if cells != item or _holds(table[cells], r"[\s|;,]"):
+        if cells != item or any_matches(table[cells], r"[\s|;,]"):
             return _of_cells(table, user, table[cells], False)
     elif cells is not None and order is not None:
         return _long(table, user, cells, order, role)
@@ -70,28 +67,25 @@ def lists_of_table(table: Table, settings: Settings, alone: bool) -> ItemRows:
             table, user, Column(f"{wide[0]} to {wide[-1]}", lists, table.origin), False, used=wide
         )
     if cells is None and not alone:
-        raise _no_column(table, "items", "--item-col (or, for a list in each row, --pred-col)")
-    raise _no_column(table, "ranks or scores (the order of rows is never used)", "--rank-col or --score-col")
+        raise no_column(table, "items", "--item-col (or, for a list in each row, --pred-col)")
+    raise no_column(table, "ranks or scores (the order of rows is never used)", "--rank-col or --score-col")
 
 
 def truth_of_table(table: Table, settings: Settings, lists: ItemRows, alone: bool) -> ItemRows:
-    user, item = user_column(table, settings), _item_column(table, settings)
+    user, item = user_column(table, settings), item_column(table, settings)
     taken = lists.roles if alone else (user, item)
-    if alone:
-        is_long = lists.sizes is None
-    else:
-        is_long = item is not None and not _lists_items(table, user, item, lists)
+    is_long = lists.sizes is None if alone else not (item is None or lists_items(table, user, item, lists))
     if is_long:
         rating = relevance_column(table, settings, taken, alone)
         if rating is None and alone:
-            raise _no_column(table, "relevance", "--truth-col, or give the truth's file with --truth")
+            raise no_column(table, "relevance", "--truth-col, or give the truth's file with --truth")
         if rating is None and user and item:
             require_all_relevant(table, table[user], item, settings)
         return _long(table, user, item, None if rating == item else rating, "relevance")
     names = RELEVANT_NAMES | NAMES["truth"] | (set() if alone else set(map(plain, lists.roles[1:])))
-    cells = _cells_column(table, settings.truth_col, "--truth-col", names, item, *taken)
+    cells = cells_column(table, settings.truth_col, "--truth-col", names, item, *taken)
     if cells is None:
-        raise _no_column(table, "relevant items", "--truth-col" if alone else "--item-col")
+        raise no_column(table, "relevant items", "--truth-col" if alone else "--item-col")
     if holds_records(table[cells]):
         return _of_records(table, user, cells, settings, True)
     rating = conventional_column(table, "relevance", "--truth-col", [cells, *taken])
@@ -101,92 +95,18 @@ def truth_of_table(table: Table, settings: Settings, lists: ItemRows, alone: boo
 
 
 def pairs_of_table(table: Table, settings: Settings) -> ItemRows:
-    user, item = user_column(table, settings), _item_column(table, settings)
+    user, item = user_column(table, settings), item_column(table, settings)
     if item is not None and not is_bracketed(table[item]):
         return _long(table, user, item, None, "relevance")
-    cells = _cells_column(table, None, "--item-col", RELEVANT_NAMES, item, user)
+    cells = cells_column(table, None, "--item-col", RELEVANT_NAMES, item, user)
     if cells is None:
-        raise _no_column(table, "items", "--item-col")
+        raise no_column(table, "items", "--item-col")
     return _of_cells(table, user, table[cells], True)
-
-
-def _column(table: Table, role: str, name: str | None, option: str, settings: Settings) -> str | None:
-    """Find the column of a role. A name may fit only one of two tables, as when the other is a TREC file."""
-    chosen = (
-        settings.query_col,
-        settings.item_col,
-        settings.rank_col,
-        settings.truth_col if role != "item" else None,  # it may name the items
-        *settings.score_col,
-    )
-    taken = [table.find(other) for other in chosen if other]
-    found = table.find(name) if name else None
-    return found or conventional_column(table, role, option, taken)
-
-
-def _records_column(table: Table, settings: Settings) -> str | None:
-    usual = (name for name in table.names if plain(name) in RECORD_NAMES | NAMES["pred"])
-    names = filter(None, [table.find(settings.pred_col)] if settings.pred_col else usual)
-    found = [name for name in names if holds_records(table[name])]
-    if len(found) > 1:
-        raise InputError(
-            f"In {table.name}, {listing(found)} could each hold the items. Choose one with --pred-col."
-        )
-    return next(iter(found), None)
-
-
-def _cells_column(
-    table: Table, name: str | None, option: str, names: set[str], item: str | None, *taken: str | None
-) -> str | None:
-    if name:
-        return named_column(table, name, option)
-    free = [own for own in table.names if own not in taken]
-    found = [own for own in free if plain(own) in names]
-    if item in free or (item is not None and not found):
-        return item
-    if len(found) > 1:
-        raise InputError(
-            f"In {table.name}, {listing(found)} could each hold the items. Choose one with {option}."
-        )
-    if found or len(free) != 1:
-        return next(iter(found), None)
-    return free[0] if holds_lists(table[free[0]]) or holds_records(table[free[0]]) else None
-
-
-def one_row_each(table: Table, user: str | None) -> bool:
-    return user is None or all(text_of(ids).is_unique().all() for ids in (_head(table[user]), table[user]))
-
-
-def _head(column: Column) -> Column:
-    return column.take(slice(_GLANCE))
-
-
-def _holds(column: Column, pattern: str) -> bool:
-    return bool(text_of(_head(column)).str.contains(pattern).any())
-
-
-def _lists_items(table: Table, user: str | None, item: str, lists: ItemRows) -> bool:
-    """Whether a column that is named for one item holds several, divided by a mark that no id contains."""
-    if is_bracketed(table[item]):
-        return True
-    if lists.separator:
-        return _holds(table[item], re.escape(lists.separator))
-    return _holds(table[item], "[|;]") and not _holds(lists.items, "[|;]") and one_row_each(table, user)
-
-
-def numbered_columns(table: Table, user: str | None) -> tuple[str, ...]:
-    """Columns such as rec_1, rec_2 and so on, in the order of their numbers."""
-    matches = [match for name in table.names if name != user and (match := _NUMBERED.fullmatch(name))]
-    matches = sorted((each for each in matches if each[1] != "Unnamed: "), key=lambda match: int(match[2]))
-    numbers = [int(match[2]) for match in matches]
-    in_a_run = numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1)))
-    fits = len(numbers) > 1 and in_a_run and len({match[1] for match in matches}) == 1
-    return tuple(match[0] for match in matches) if fits else ()
 
 
 def _long(table: Table, user: str | None, item: str | None, value: str | None, role: Role) -> ItemRows:
     if user is None:
-        raise _no_column(table, "users or queries", "--query-col")
+        raise no_column(table, "users or queries", "--query-col")
     roles = {key: name for key, name in {"user": user, "item": item, role: value}.items() if name}
     table.load(roles.values())
     notes = [*table.notes, *_columns_note(table, roles)]
@@ -255,10 +175,3 @@ def _numbers(column: Column, role: Role) -> Floats:
 def _columns_note(table: Table, roles: Mapping[str, str | None]) -> list[str]:
     parts = [f"{role} {quoted(name)}" for role, name in roles.items() if name]
     return [f"Columns of {table.name}: {'; '.join(parts)}."] if table.has_header else []
-
-
-def _no_column(table: Table, content: str, option: str) -> InputError:
-    return InputError(
-        f"{table.name} has no column that looks like {content}. Name it with {option}. "
-        f"The columns are {listing(table.names, 12)}."
-    )

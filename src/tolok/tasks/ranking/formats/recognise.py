@@ -1,9 +1,8 @@
 """A first look at the inputs: whether they are ranked lists, and in which form."""
 
-import os
 import re
 from collections.abc import Collection, Mapping, Set
-from typing import Any, TypeGuard
+from typing import Any
 
 import msgspec
 
@@ -123,7 +122,7 @@ def loaded(source: Source, inputs: Inputs, settings: Settings, is_truth: bool) -
 
 def _load(source: Source, inputs: Inputs, settings: Settings, is_truth: bool) -> Any:
     value = source.value
-    if _is_file(source):
+    if source.is_file:
         if (table := _trec_table(source, inputs, settings, is_truth)) is not None:
             return table
         value = _json_object(source)
@@ -132,12 +131,6 @@ def _load(source: Source, inputs: Inputs, settings: Settings, is_truth: bool) ->
     if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
         return source.table() if _names_columns(value[0], settings) else value
     return source.table(header_hints(settings) | LIST_COLUMNS) if source.is_tabular else value
-
-
-def _is_file(source: Source | None) -> TypeGuard[Source]:
-    return (
-        source is not None and source.path is not None and (os.path.isfile(source.path) or source.name == "-")
-    )
 
 
 def _trec_table(source: Source, inputs: Inputs, settings: Settings, is_truth: bool) -> Table | None:
@@ -153,7 +146,7 @@ def _trec_table(source: Source, inputs: Inputs, settings: Settings, is_truth: bo
     # Three nameless columns could be anything, unless the task is known.
     if not (layout or is_truth) and (
         settings.task == "ranking"
-        or (_is_file(inputs.truth) and trec.trec_layout(inputs.truth.value, trec.QRELS))
+        or (inputs.truth and inputs.truth.is_file and trec.trec_layout(inputs.truth.value, trec.QRELS))
     ):
         layout = trec.three_column_layout(source.value)
     return trec.read_trec(source.value, layout) if layout else None

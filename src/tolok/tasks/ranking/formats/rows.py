@@ -9,10 +9,10 @@ import numpy as np
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
+from tolok.common.runs import rows_in_runs
 from tolok.io.columns.numbers import floats_with_gaps, to_floats
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.ranking.formats.cells import Split
-from tolok.tasks.ranking.hits import nth
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ def rows_of_cells(name: str, users: Column, cells: Split, is_truth: bool) -> Ite
         name=name,
         users=users,
         items=cells.items,
-        values=np.ones(len(cells.items)) if is_truth else nth(cells.sizes).astype(np.float64),
+        values=np.ones(len(cells.items)) if is_truth else rows_in_runs(1, cells.sizes).astype(np.float64),
         sizes=cells.sizes,
         are_ranks=not is_truth,
         separator=cells.separator,

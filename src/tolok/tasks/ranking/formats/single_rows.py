@@ -6,8 +6,8 @@ from tolok.io.columns.cells import text_of
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.roles import NAMES, plain
 from tolok.io.readers.table import Column, Table
-from tolok.tasks.ranking.formats import from_tables
 from tolok.tasks.ranking.formats.cells import is_bracketed
+from tolok.tasks.ranking.formats.columns import numbered_columns, one_row_each, user_column
 from tolok.tasks.ranking.formats.recognise import LIST_COLUMNS
 
 FEWEST_ROWS = 10  # with fewer, real lists may look like labels
@@ -19,7 +19,7 @@ def require_lists(table: Table, truth: Table, settings: Settings) -> None:
     names = {plain(name) for each in (table, truth) for name in each.names}
     if settings.item_col or settings.rank_col or names & (NAMES["item"] | LIST_COLUMNS):
         return
-    if not from_tables.one_row_each(table, from_tables.user_column(table, settings)):
+    if not one_row_each(table, user_column(table, settings)):
         return
     pred = _head(table, settings.pred_col, "pred")
     score = _head(table, next(iter(settings.score_col), None), "score")
@@ -27,7 +27,7 @@ def require_lists(table: Table, truth: Table, settings: Settings) -> None:
     if any(each is not None and is_bracketed(each) for each in (pred, score, labels)):
         return
     if pred is None:
-        if score is not None and not from_tables.numbered_columns(table, None):
+        if score is not None and not numbered_columns(table, None):
             raise no_lists(table.name)
         return
     is_binary = labels is not None and len(labels) >= FEWEST_ROWS and text_of(labels).n_unique() <= 2
@@ -46,7 +46,6 @@ def no_lists(name: str) -> InputError:
     return InputError(
         f"{name} has one row for each case and no list of items, so it looks like a classifier's table. A "
         "metric such as precision@K ranks the items of each user, not the rows of a table. For the precision "
-        "among the K highest scores, ask for precision, with the Kth highest score as --threshold. If "
-        "a column says which user or query a row belongs to, name it with --query-col. If each row holds a "
-        "list of one item, give --task ranking."
+        "among the K highest scores, ask for precision@top=K. If a column says which user or query a row "
+        "belongs to, name it with --query-col. If each row holds a list of one item, give --task ranking."
     )

@@ -23,11 +23,11 @@ def read_spans(
     sides: Sequence[list[Any]],
     names: Mapping[str, str],
     ignored: set[str],
-    repeats: bool,
+    allows_repeats: bool,
 ) -> Sides:
     """True spans whose type is `ignored` are left out, with the predictions that lie within them."""
     truth, pred = (
-        [_sentence(items, column, row, names, repeats) for row, items in enumerate(side)]
+        [_sentence(items, column, row, names, allows_repeats) for row, items in enumerate(side)]
         for column, side in zip(columns, sides, strict=True)
     )
     left_out = 0
@@ -73,12 +73,14 @@ def _field(record: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
     raise ValueError(f"a span has no {keys[-1]}. Give each a start, an end and a label")
 
 
-def _sentence(items: Any, column: Column, row: int, names: Mapping[str, str], repeats: bool) -> list[Span]:
+def _sentence(
+    items: Any, column: Column, row: int, names: Mapping[str, str], allows_repeats: bool
+) -> list[Span]:
     try:
         if len(items) > 1 and isinstance(items[0], Mapping) and "result" in items[0]:
             raise ValueError(f"there are {len(items)} sets of spans. Keep one annotator's, or one model's")
         spans = [_span(*each, names) for item in items for each in spans_in(item)]
-        if not repeats and len(set(spans)) < len(spans):
+        if not allows_repeats and len(set(spans)) < len(spans):
             raise ValueError("a span is listed twice. Remove the copy, or allow it with --duplicates first")
     except ValueError as error:
         raise InputError(f"{column.where(row)}: {error}.") from None

@@ -9,6 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.runs import rows_in_runs
 from tolok.common.wording import plural
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.sequences import PADS
@@ -58,7 +59,7 @@ def read_tags(
             f"{lengths[row]:,}. Give a tag for each token on both sides; a long sentence may have been cut."
         )
     sentence = np.repeat(np.arange(len(lengths)), lengths)
-    place = np.arange(len(sentence)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    place = rows_in_runs(0, lengths)
     truth, pred = (_tokens(*each, sentence, place) for each in zip(columns, sides, strict=True))
     if ignored:
         is_kept = [ignored.isdisjoint(_spellings(name, names)) for name in truth.names]
