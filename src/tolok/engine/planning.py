@@ -74,7 +74,8 @@ def _proportion(target: Target, expect: float | None, settings: Settings) -> Met
             + f" Did you mean {expect:g}%?" * (low <= expect / 100 <= high)
         )
     plain = average is None and target.factor is None and not settings.factor_columns
-    return metric if plain and metric.counted else None
+    is_independent = owners[0] != "spans"  # the entities of a sentence are not
+    return metric if plain and is_independent and metric.counted else None
 
 
 def _exact(target: Target, metric: Metric | None, expect: float | None, settings: Settings) -> Size:
