@@ -1,5 +1,6 @@
 """A folder with one JSON file for each answer, as a script that grades them one by one writes it."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tolok.io.readers.table import Origin, Table, folded
 from tolok.tasks.graded.formats.tables import ID_NAMES, USUAL_GRADES
 
 FILES_GLANCED_AT = 3
+MOST_BYTES = 4 << 20  # of those; a larger one is taken for a table, which is not worth reading twice
 
 
 def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
@@ -42,6 +44,8 @@ def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
 
 def _is_one_answer(path: str, grades: Collection[str], columns: set[str]) -> bool:
     """Whether a file has one grade, and no list that would make it a table with one of these `columns`."""
+    if os.path.getsize(path) > MOST_BYTES:
+        return False
     try:
         value: Any = json_in(path)
     except InputError:  # it may be JSON Lines
