@@ -49,6 +49,8 @@ ONE_FILE = {
     "comments": conll(TOKENS, TRUTH, PRED, top="# made by hand\n# text = Plan B\n").rstrip(),
     "spaces in tokens": conll(TOKENS, TRUTH, PRED, between="\t").replace("Oslo", "New York"),
     "no tokens": conll(TRUTH, PRED),
+    "old macs": conll(TOKENS, TRUTH, PRED, end="\r", top="token gold pred\r"),
+    "a spreadsheet": conll(PRED, TRUTH, TOKENS, filled("d"), between=";", top="pred;gold;word;document\n"),
     "a confidence": conll(TOKENS, TRUTH, PRED, filled("0.98")),
     "two confidences": conll(TOKENS, TRUTH, filled("1.0"), PRED, filled("9e-05"), between="\t"),
     "a header": conll(TOKENS, PRED, TRUTH, between="\t", top="token\tpred\tgold\n"),
@@ -284,3 +286,11 @@ def test_batches_of_tags_are_copied_and_may_lack_entities():
     batch[0][1] = "O"
     result = running.result()
     assert (result.n, result["micro_f1"].value) == (4, pytest.approx(F1))
+
+
+@pytest.mark.parametrize("between", ["\t", ","])
+def test_a_column_under_a_header_may_group_the_sentences(between, cli):
+    source = [[name] * len(each) for name, each in zip("aab", TOKENS, strict=True)]
+    top = between.join(["source", "token", "truth", "pred\n"])
+    files = {"a.txt": conll(source, TOKENS, TRUTH, PRED, between=between, top=top)}
+    assert f1_of(cli("eval a.txt --group-col source --format json", files)) == pytest.approx(F1)

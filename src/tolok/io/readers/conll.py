@@ -18,7 +18,7 @@ _BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
 _NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _METADATA = re.compile(r"# *[\w.-]+ = ")
 _DOCUMENT = "-DOCSTART-"
-_RENAMED = dict.fromkeys(("token", "word", "form", "text"), "tokens")
+RENAMED = dict.fromkeys(("token", "word", "form", "text"), "tokens")
 
 
 def is_conll(start: str, extension: str) -> bool:
@@ -41,8 +41,8 @@ def is_conll(start: str, extension: str) -> bool:
 
 def is_conll_with_header(start: str) -> bool:
     """Whether a header stands above tagged tokens, which empty lines divide into sentences."""
-    header, _, rest = start.lstrip().partition("\n")
-    has_sentences = re.search(r"\S[ \t]*\r?\n[ \t]*\r?\n\S.*\n\S", rest)
+    header, _, rest = "\n".join([*map(str.strip, start.lstrip().splitlines()), ""]).partition("\n")
+    has_sentences = re.search(r"\S\n\n+\S.*\n\S", rest)
     return bool(has_sentences) and _is_header(header.split()) and is_conll(rest, "")
 
 
@@ -68,11 +68,19 @@ def read_conll(data: bytes, name: str) -> Table:
     def column(at: int) -> Column:
         if at == len(fields):
             return Column("", documents, origin)
-        return Column("", lists_of(fields[at], np.diff(starts, append=len(places))), origin)
+        may_describe = header is not None and names[at] != "tokens" and _types(fields[at]) is None
+        return Column("", per_sentence(fields[at], starts, may_describe), origin)
 
-    names = _names(fields) if header is None else [_RENAMED.get(each.casefold(), each) for each in header]
+    names = _names(fields) if header is None else [RENAMED.get(each.casefold(), each) for each in header]
     names += ["document"] * bool(documents[0] != documents[-1])
     return Table(origin, names, len(starts), lambda positions: map(column, positions))
+
+
+def per_sentence(cells: pl.Series, starts: Ints, may_describe: bool) -> pl.Series:
+    """A list for each sentence. A column that describes sentences, as their document does, has one value."""
+    lengths = np.diff(starts, append=len(cells))
+    describes = may_describe and cells.equals(cells.gather(starts.repeat(lengths)))
+    return cells.gather(starts) if describes else lists_of(cells, lengths)
 
 
 def _last_tag(fields: list[str]) -> str:

@@ -76,7 +76,7 @@ def sentences_of(column: Column) -> list[Any]:
     if all(map(is_single, cells, sentences)):
         raise InputError(
             f"{column.label} has one tag in each row, so its sentences are not known. Give a list of tags "
-            "for each sentence, or a CoNLL file, with tabs and an empty line after each sentence. To score "
+            "for each sentence, or put an empty line after each sentence, as in a CoNLL file. To score "
             "tokens, and not entities, set --task multiclass."
         )
     return sentences

@@ -22,9 +22,10 @@ from tolok.tasks.rows.reading import rows_as_given
 from tolok.tasks.rows.stacked import RUN_NAMES, refuse_stacked_runs
 from tolok.tasks.spans.entities import OUTSIDE, Sides
 from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
-from tolok.tasks.spans.formats.recognise import has_header_and_sentences, named_like, table_in
+from tolok.tasks.spans.formats.recognise import answer_columns, has_header_and_sentences, named_like, table_in
 from tolok.tasks.spans.formats.records import read_spans
 from tolok.tasks.spans.formats.tags import read_tags
+from tolok.tasks.spans.formats.token_rows import by_sentence, sentence_starts
 from tolok.tasks.spans.formats.words import require_same_sentences
 
 NO_SCORES = "Entities are judged by the predicted tags or spans. Give those, and no scores."
@@ -35,7 +36,7 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
     if "score" in inputs.arrays:
         raise InputError(NO_SCORES)
     truth, pred, first = (
-        each and _by_sentence(each, settings) for each in (inputs.truth, inputs.pred, inputs.first)
+        each and _as_sentences(each, settings) for each in (inputs.truth, inputs.pred, inputs.first)
     )
     inputs = replace(inputs, truth=truth, pred=pred, first=first)
     truth_col, pred_col = _roles(inputs, settings)
@@ -69,16 +70,22 @@ def sides_of(rows: Rows, settings: Settings, names: Mapping[str, str]) -> Sides:
     return read_tags(columns, sides, names, ignored)
 
 
-def _by_sentence(source: Source, settings: Settings) -> Source:
+def _as_sentences(source: Source, settings: Settings) -> Source:
     """The source with a row for each sentence, where other tasks would read it in another way."""
     value = source.value
     if has_header_and_sentences(source):
         return Source(read_conll(read_bytes(value), name_of(value)), source.role)
-    if not source.is_tabular and isinstance(value, list | tuple):  # converting takes longer than scoring
+    if not source.is_tabular:
+        if not isinstance(value, list | tuple):
+            return source
+        # Converting Python's lists would take longer than scoring them.
         return Source(Column(source.role, np.fromiter(value, object, len(value))), source.role)
-    if source.is_tabular and _has_token_records(table := table_in(source, settings)):
+    table = table_in(source, settings)
+    if _has_token_records(table):
         return Source(table.select([name for name in table.names if name != "tokens"]), source.role)
-    return source
+    tags = answer_columns(table.names, settings)
+    starts = sentence_starts(table, tags)
+    return source if starts is None else Source(by_sentence(table, starts, tags), source.role)
 
 
 def _has_token_records(table: Table) -> bool:

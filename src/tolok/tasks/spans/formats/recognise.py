@@ -32,8 +32,9 @@ _AVERAGE = r"(?i)(micro|macro|weighted)_(f1|fbeta|precision|recall)"
 def detect(inputs: Inputs, settings: Settings) -> bool:
     if settings.query_col or settings.item_col or settings.score_col or "score" in inputs.arrays:
         return False
+    asks_for_tokens = any(re.match(_BY_TOKEN, each) for each in asked_in(settings))
     if any(map(has_header_and_sentences, inputs.sources)):
-        return not any(re.match(_BY_TOKEN, each) for each in asked_in(settings))
+        return not asks_for_tokens
     has_ids = bool(settings.names or "names" in inputs.arrays or tag_among(settings.classes))
     columns = [inputs.arrays[role] for role in ("truth", "pred") if role in inputs.arrays]
     with suppress(InputError):  # whichever task it is will name the fault
@@ -45,9 +46,16 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
     if any(holds_entities(each, has_ids) for each in columns):
         return True
+    if not all(map(holds_single_tags, columns)):
+        return False
     # With a token in each row, such a target would be met by tokens, though it is meant for entities.
-    is_gated = any(re.match(_AVERAGE, target.metric) for target in targets_of(settings))
-    return is_gated and all(map(holds_single_tags, columns))
+    if any(re.match(_AVERAGE, target.metric) for target in targets_of(settings)):
+        return True
+    from tolok.tasks.spans.formats.token_rows import sentence_starts
+
+    tables = (table_in(each, settings) for each in inputs.sources if each.is_file)
+    found = (sentence_starts(each, answer_columns(each.names, settings)) for each in tables)
+    return not asks_for_tokens and any(starts is not None for starts in found)
 
 
 def table_in(source: Source, settings: Settings) -> Table:
@@ -66,20 +74,20 @@ def _answers(source: Source, settings: Settings, has_ids: bool) -> list[Any]:
     if not source.is_tabular:
         return [value]
     if isinstance(value, Mapping):  # it may be a list for each of many users, which is no table
-        return [value[name] for name in _candidates(islice(value, 1000), settings)]
+        return [value[name] for name in answer_columns(islice(value, 1000), settings)]
     if isinstance(value, list | tuple):  # and these may be each image's boxes
         records = [each for each in value[:: len(value) // 200 | 1] if isinstance(each, Mapping)]
         return [
-            [each.get(name) for each in records] for name in _candidates(islice(value[0], 1000), settings)
+            [each.get(name) for each in records] for name in answer_columns(islice(value[0], 1000), settings)
         ]
     if source.path is not None and not _may_hold_entities(source, has_ids):
         return []
     table = table_in(source, settings)
-    table.load(names := table.names if len(table.names) == 1 else _candidates(table.names, settings))
+    table.load(names := table.names if len(table.names) == 1 else answer_columns(table.names, settings))
     return [table[name].values for name in names]
 
 
-def _candidates(keys: Iterable[Any], settings: Settings) -> list[str]:
+def answer_columns(keys: Iterable[Any], settings: Settings) -> list[str]:
     names = [key for key in keys if isinstance(key, str)]
     if any(plain(name).endswith(("box", "boxes")) for name in names):  # then the labels are a detector's
         names = [name for name in names if "label" not in plain(name)]
