@@ -49,6 +49,12 @@ ONE_FILE = {
     "comments": conll(TOKENS, TRUTH, PRED, top="# made by hand\n# text = Plan B\n").rstrip(),
     "spaces in tokens": conll(TOKENS, TRUTH, PRED, between="\t").replace("Oslo", "New York"),
     "no tokens": conll(TRUTH, PRED),
+    "old macs": conll(TOKENS, TRUTH, PRED, end="\r", top="token gold pred\r"),
+    "a spreadsheet": conll(PRED, TRUTH, TOKENS, filled("d"), between=";", top="pred;gold;word;document\n"),
+    "a confidence": conll(TOKENS, TRUTH, PRED, filled("0.98")),
+    "two confidences": conll(TOKENS, TRUTH, filled("1.0"), PRED, filled("9e-05"), between="\t"),
+    "a header": conll(TOKENS, PRED, TRUTH, between="\t", top="token\tpred\tgold\n"),
+    "a header and a score": conll(TOKENS, TRUTH, PRED, filled("0.5"), top="Word true_tag pred_tag score\n\n"),
     "json lines": lines(tokens=TOKENS, ner_tags=TRUTH, pred_tags=PRED),
     "spans": lines(entities=TRUE_SPANS, predictions=PRED_SPANS),
     **{
@@ -75,6 +81,7 @@ def test_one_file(cli, form):
     [
         (conll(TOKENS, filled("NN"), filled("B-NP"), TRUTH), conll(TOKENS, PRED, between="\t")),
         (conll(TOKENS, TRUTH), conll(PRED)),
+        (conll(TOKENS, TRUTH, top="token tag\n"), conll(TOKENS, PRED, filled("0.9"))),
         (conll(TOKENS, TRUTH), conll(TOKENS, TRUTH, PRED)),
         (conll(TOKENS, TRUTH), lines(tokens=TOKENS, predictions=PRED)),
         (lines(id=[1, 2, 3], ner_tags=TRUTH), lines(id=[3, 2, 1], ner_tags=PRED[::-1])),
@@ -244,10 +251,25 @@ def test_a_folder_of_conll_files_and_a_sentence_on_each_line(given, cli):
 
 
 def test_tokens_do_not_meet_a_target_that_is_meant_for_entities(cli):
-    files = {"a.tsv": conll(TOKENS, TRUTH, PRED, between="\t", top="token\ttruth\tpred\n")}
+    files = {
+        "a.tsv": conll(TOKENS, TRUTH, PRED, between="\t", top="token\ttruth\tpred\n").replace("\n\n", "\n")
+    }
     gate = "check a.tsv --require 'micro_f1 >= 0.1'"
     assert "one tag in each row" in cli(gate, files).err
     assert cli(f"{gate} --task multiclass").status == 0
+
+
+@pytest.mark.parametrize("option", ["--task multiclass", "--metric accuracy", "--metric recall[B-PER]"])
+def test_tokens_under_a_header_can_still_be_classified(option, cli):
+    found = cli(f"eval a.tsv {option} --format json", {"a.tsv": ONE_FILE["a header"]}).json
+    assert (found["task"], found["n"]) == ("multiclass", 9)
+
+
+def test_a_first_tag_without_its_prefix_is_no_header(cli):
+    ran = cli(
+        "eval a.conll --task spans", {"a.conll": "Ann PER PER\nmet O O\nand O O\nor O O\n\nBo PER PER\n"}
+    )
+    assert "'PER' is not a tag" in ran.err
 
 
 def test_two_models_in_one_table_are_refused():
@@ -255,3 +277,20 @@ def test_two_models_in_one_table_are_refused():
     data = {"model": ["a"] * 60 + ["b"] * 60, "truth": truth * 2, "pred": truth * 2}
     with pytest.raises(tolok.InputError, match="each case would count 2 times"):
         tolok.evaluate(data=data)
+
+
+def test_batches_of_tags_are_copied_and_may_lack_entities():
+    running, batch = tolok.Evaluator(), [list(each) for each in PRED]
+    running.update([["O", "O"]], [["O", "O"]])
+    running.update(TRUTH, batch)
+    batch[0][1] = "O"
+    result = running.result()
+    assert (result.n, result["micro_f1"].value) == (4, pytest.approx(F1))
+
+
+@pytest.mark.parametrize("between", ["\t", ","])
+def test_a_column_under_a_header_may_group_the_sentences(between, cli):
+    source = [[name] * len(each) for name, each in zip("aab", TOKENS, strict=True)]
+    top = between.join(["source", "token", "truth", "pred\n"])
+    files = {"a.txt": conll(source, TOKENS, TRUTH, PRED, between=between, top=top)}
+    assert f1_of(cli("eval a.txt --group-col source --format json", files)) == pytest.approx(F1)

@@ -11,17 +11,18 @@ import polars as pl
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
+from tolok.common.runs import rows_in_runs
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
 from tolok.core.cases import TieOrder
 from tolok.io.columns.keys import comparable_keys
 from tolok.io.readers.table import Column
 from tolok.tasks.ranking.formats.rows import ItemRows
-from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, nth, worth_finding
+from tolok.tasks.ranking.hits import Hits, hits_of, judged_hits, worth_finding
 from tolok.tasks.ranking.lists import Pairs, RepeatedItemError, find
 from tolok.tasks.ranking.order import contenders, places
 from tolok.tasks.ranking.query_index import QueryIndex, query_index_of
-from tolok.tasks.ranking.spelling import Alike, alike_items
+from tolok.tasks.ranking.spelling import Alike, alike_items, as_integers
 
 MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers
 
@@ -86,8 +87,7 @@ class Run:
             counts = np.bincount(self.lists.users[rows], minlength=self.lists.user_count)
             self._tops[k] = np.append(0, np.cumsum(counts)), self.lists.items.gather(rows)
         starts, items = self._tops[k]
-        sizes = starts[users + 1] - starts[users]
-        return items.gather(np.repeat(starts[users], sizes) + nth(sizes) - 1).unique()
+        return items.gather(rows_in_runs(starts[users], starts[users + 1] - starts[users])).unique()
 
     @cached_property
     def items_seen(self) -> pl.Series:
@@ -145,7 +145,8 @@ def run_of(truth: ItemRows, lists: ItemRows, settings: Settings, whole: bool = T
 
 def _items(truth: ItemRows, lists: ItemRows) -> list[pl.Series]:
     if lists.names_items:
-        return [items.rename("item") for items in comparable_keys(truth.items, lists.items)]
+        both = as_integers(truth.items, lists.items) or comparable_keys(truth.items, lists.items)
+        return [items.rename("item") for items in both]
     # In a tie these put the less relevant row first, so that the order of the rows gains nothing.
     items = np.empty(len(truth.values), np.int64)
     items[np.argsort(-truth.values)] = 10**12 + np.arange(len(items))

@@ -1,6 +1,5 @@
 """A first look at the inputs: whether they hold tags or spans, and in which columns."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +8,7 @@ from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.targets import targets_of
+from tolok.core.targets import asked_in, targets_of
 from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.columns.sequences import tag_among
 from tolok.io.inputs import Inputs, Source
@@ -17,7 +16,7 @@ from tolok.io.readers.table import Table
 from tolok.io.readers.text import read_opening
 
 LONG_OPENING = 1 << 16  # bytes
-_KINDS = ("tags", "ner_tags", "spans", "entities", "ents", "labels")
+_KINDS = ("tags", "ner_tags", "spans", "entities", "ents", "labels", "tag", "ner_tag")
 _EITHER = frozenset({*_KINDS, "ner", "annotations"})  # the truth in one file, and the predictions in another
 OWN_NAMES = {
     "truth": _EITHER | {f"{word}_{kind}" for word in ("true", "gold") for kind in _KINDS},
@@ -26,12 +25,16 @@ OWN_NAMES = {
 # A tag, or the start of a span. Files without one are left for other tasks to read in their own way.
 _SIGN = re.compile(r"""\bO\b(?!')|\b[BI][-_]\w|ner_tags|start\w*\\?['"]+ ?:|\d, ?['"]+\w+['"]+[\])]""")
 _COCO = r'"(?:bbox|images|category_id|segmentation)" ?:'
+_BY_TOKEN = r"(?i:(balanced_)?accuracy|mcc|kappa)|.*\[(O\]|[BIESLU][-_])"  # metrics of classification
 _AVERAGE = r"(?i)(micro|macro|weighted)_(f1|fbeta|precision|recall)"
 
 
 def detect(inputs: Inputs, settings: Settings) -> bool:
     if settings.query_col or settings.item_col or settings.score_col or "score" in inputs.arrays:
         return False
+    asks_for_tokens = any(re.match(_BY_TOKEN, each) for each in asked_in(settings))
+    if any(map(has_header_and_sentences, inputs.sources)):
+        return not asks_for_tokens
     has_ids = bool(settings.names or "names" in inputs.arrays or tag_among(settings.classes))
     columns = [inputs.arrays[role] for role in ("truth", "pred") if role in inputs.arrays]
     with suppress(InputError):  # whichever task it is will name the fault
@@ -43,9 +46,16 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
     if any(holds_entities(each, has_ids) for each in columns):
         return True
+    if not all(map(holds_single_tags, columns)):
+        return False
     # With a token in each row, such a target would be met by tokens, though it is meant for entities.
-    is_gated = any(re.match(_AVERAGE, target.metric) for target in targets_of(settings))
-    return is_gated and all(map(holds_single_tags, columns))
+    if any(re.match(_AVERAGE, target.metric) for target in targets_of(settings)):
+        return True
+    from tolok.tasks.spans.formats.token_rows import sentence_starts
+
+    tables = (table_in(each, settings) for each in inputs.sources if each.is_file)
+    found = (sentence_starts(each, answer_columns(each.names, settings)) for each in tables)
+    return not asks_for_tokens and any(starts is not None for starts in found)
 
 
 def table_in(source: Source, settings: Settings) -> Table:
@@ -64,20 +74,20 @@ def _answers(source: Source, settings: Settings, has_ids: bool) -> list[Any]:
     if not source.is_tabular:
         return [value]
     if isinstance(value, Mapping):  # it may be a list for each of many users, which is no table
-        return [value[name] for name in _candidates(islice(value, 1000), settings)]
+        return [value[name] for name in answer_columns(islice(value, 1000), settings)]
     if isinstance(value, list | tuple):  # and these may be each image's boxes
         records = [each for each in value[:: len(value) // 200 | 1] if isinstance(each, Mapping)]
         return [
-            [each.get(name) for each in records] for name in _candidates(islice(value[0], 1000), settings)
+            [each.get(name) for each in records] for name in answer_columns(islice(value[0], 1000), settings)
         ]
     if source.path is not None and not _may_hold_entities(source, has_ids):
         return []
     table = table_in(source, settings)
-    table.load(names := table.names if len(table.names) == 1 else _candidates(table.names, settings))
+    table.load(names := table.names if len(table.names) == 1 else answer_columns(table.names, settings))
     return [table[name].values for name in names]
 
 
-def _candidates(keys: Iterable[Any], settings: Settings) -> list[str]:
+def answer_columns(keys: Iterable[Any], settings: Settings) -> list[str]:
     names = [key for key in keys if isinstance(key, str)]
     if any(plain(name).endswith(("box", "boxes")) for name in names):  # then the labels are a detector's
         names = [name for name in names if "label" not in plain(name)]
@@ -90,8 +100,16 @@ def _candidates(keys: Iterable[Any], settings: Settings) -> list[str]:
     ]
 
 
+def has_header_and_sentences(source: Source) -> bool:
+    if not source.is_file or not re.search(r"\sO\s", opening := read_opening(source.name)):
+        return False
+    from tolok.io.readers.conll import is_conll_with_header
+
+    return is_conll_with_header(opening)
+
+
 def _may_hold_entities(source: Source, has_ids: bool) -> bool:
-    if not (os.path.isfile(source.name) or source.name == "-"):
+    if not source.is_file:
         return False
     opening = read_opening(source.name)
     if opening.count("\n") < 20:  # long texts come before their spans

@@ -9,6 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.runs import rows_in_runs
 from tolok.common.wording import plural
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.sequences import PADS
@@ -58,7 +59,7 @@ def read_tags(
             f"{lengths[row]:,}. Give a tag for each token on both sides; a long sentence may have been cut."
         )
     sentence = np.repeat(np.arange(len(lengths)), lengths)
-    place = np.arange(len(sentence)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    place = rows_in_runs(0, lengths)
     truth, pred = (_tokens(*each, sentence, place) for each in zip(columns, sides, strict=True))
     if ignored:
         is_kept = [ignored.isdisjoint(_spellings(name, names)) for name in truth.names]
@@ -110,6 +111,8 @@ def _split(tokens: Tokens, names: Mapping[str, str]) -> list[tuple[str, str]]:
 def _remedy(name: str, names: Mapping[str, str]) -> str:
     if name in PADS:
         return f"Leave out the tokens whose truth is padding with --ignore-label={name}."
+    if name == "-":
+        return "spaCy writes it where an entity cuts through a token. Mend its ends, or use --ignore-label=-."
     if name.isdigit() and names:
         return f"Only {len(names):,} ids are named. Repeat --classes for each tag, from id 0 on."
     if name.isdigit():
