@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tolok.core.states.merging import merged, pooled, regrouped
-from tolok.core.states.scores import sort_scores
+from tolok.core.states.sorting import sort_scores
 
 SCORES = {
     "apart": lambda rng, size: rng.normal(size=size),

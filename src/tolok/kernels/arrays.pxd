@@ -7,6 +7,7 @@ ctypedef uint64_t Bits
 
 ctypedef const double[::1] Floats
 ctypedef const double[:, ::1] FloatRows
+ctypedef const double[:, :] SpacedRows
 ctypedef const int64_t[::1] Ints
 ctypedef const int64_t[:, ::1] IntRows
 ctypedef const int32_t[::1] Int32s

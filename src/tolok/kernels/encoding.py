@@ -16,28 +16,49 @@ def _bits(number: cython.double) -> Bits:
     return bits
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _single_bits(number: cython.float) -> cython.uint:
+    bits: cython.uint = 0
+    memcpy(cython.address(bits), cython.address(number), 4)
+    return bits
+
+
 def narrow(values: Numbers, low: Int, codes: BytesOut, seen: BytesOut) -> bool:
-    """Write `values - low` as bytes and mark them in `seen`. False unless all are whole and fit."""
+    """Write `values - low` as bytes and mark them in `seen`. False unless all are whole and fit.
+
+    It only ever sets marks, so threads can share one `seen`.
+    """
     some: cython.uchar = 0  # the bits that some code has
     every: cython.uchar = 255
     misfit: Bits = 0
+    single_misfit: cython.uint = 0
+    # Adding such a number leaves a whole number in a float's low bits. Unlike a cast, it needs no branch.
+    shift: cython.double = 1.5 * 2**52
+    single_shift: cython.float = 1.5 * 2**23
     size: Index = values.shape[0]
     if not size or codes.shape[0] < size:
         return not size
     # Through plain pointers the compiler sees that writing a code moves neither array, and vectorises.
     source = cython.address(values[0])
     target = cython.address(codes[0])
+    is_contiguous: cython.bint = values.strides[0] == cython.sizeof(source[0])
     with cython.nogil:
         for row in range(size):
-            if Numbers is Float64s or Numbers is Float32s:
-                # Adding 1.5 * 2**52 leaves a whole number in the low bits. Unlike a cast, it needs no branch.
-                shifted: cython.double = source[row] + 6755399441055744.0
-                rest: cython.double = shifted - 6755399441055744.0 - source[row]
-                whole: Bits = _bits(shifted) - _bits(6755399441055744.0) - cython.cast(Bits, low)
-                misfit |= (whole >> 8) | _bits(rest)
+            value = source[row] if is_contiguous else values[row]
+            if Numbers is Float32s:
+                single: cython.float = value + single_shift
+                small: cython.uint = _single_bits(single) - _single_bits(single_shift + low)
+                single_misfit |= (small >> 8) | _single_bits(single - single_shift - value)
+                target[row] = small & 255
+            elif Numbers is Float64s:
+                whole: Bits = _bits(value + shift) - _bits(shift + low)
+                misfit |= (whole >> 8) | _bits(value + shift - shift - value)
                 target[row] = whole & 255
             else:
-                code: Bits = cython.cast(Bits, source[row]) - cython.cast(Bits, low)
+                code: Bits = cython.cast(Bits, value) - cython.cast(Bits, low)
                 misfit |= code >> 8
                 target[row] = code & 255
         for row in range(size):
@@ -45,10 +66,11 @@ def narrow(values: Numbers, low: Int, codes: BytesOut, seen: BytesOut) -> bool:
             every &= target[row]
         if some & (some - 1):
             for row in range(size):
-                seen[target[row]] = 1
+                if not seen[target[row]]:
+                    seen[target[row]] = 1
         else:  # two classes at most, which their bits give away
             seen[some] = seen[every] = 1
-    return not misfit
+    return not (misfit or single_misfit)
 
 
 def renumber(codes: BytesOut, numbers: Bytes) -> None:

@@ -31,8 +31,11 @@ def error_terms(truth: Reals, pred: Reals, centre: Float, terms: FloatRowsOut) -
             _write_terms(truth[row], pred[row], centre, cython.address(terms[0, row]), terms.shape[1])
 
 
-def error_totals(truth: Reals, pred: Reals, weight: Floats, centre: Float) -> tuple:
-    """The weight, the totals of the terms and the largest error, in one pass that stores nothing."""
+def error_totals(truth: Reals, pred: Reals, weight: Floats, centre: Float, losses_only: cython.bint) -> tuple:
+    """The weight, the totals of the terms and the largest error, in one pass that stores nothing.
+
+    With `losses_only`, only the weight and the absolute and squared errors are complete.
+    """
     terms = cython.declare(cython.double[5])
     sums = cython.declare(cython.double[5], [0, 0, 0, 0, 0])
     # Plain rows go 32 at a time, each into running sums of its own, which the compiler vectorises.
@@ -42,7 +45,12 @@ def error_totals(truth: Reals, pred: Reals, weight: Floats, centre: Float) -> tu
     largest: Float = 0
     with cython.nogil:
         memset(lanes, 0, cython.sizeof(lanes))
-        for step in range(steps):
+        for step in range(steps if losses_only else 0):
+            for lane in range(32):
+                _write_terms(truth[32 * step + lane], pred[32 * step + lane], centre, terms, 1)
+                for term in range(1, 3):
+                    lanes[32 * term + lane] += terms[term]
+        for step in range(0 if losses_only else steps):
             for lane in range(32):
                 _write_terms(truth[32 * step + lane], pred[32 * step + lane], centre, terms, 1)
                 for term in range(5):

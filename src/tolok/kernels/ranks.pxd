@@ -1,3 +1,2 @@
-ctypedef const double[:, :] Weights
 ctypedef const long long[:, ::1] Segments
 ctypedef double[:, :, ::1] AreasOut

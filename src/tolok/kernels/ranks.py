@@ -1,21 +1,11 @@
-"""The passes round the sort of a score-ranked metric."""
+"""The passes over sorted scores that give areas, their slopes and the counts at thresholds."""
 
 import cython
-from cython.cimports.tolok.kernels.arrays import Bytes, Float, Floats, FloatsOut, Index
-from cython.cimports.tolok.kernels.ranks import AreasOut, Segments, Weights
+from cython.cimports.tolok.kernels.arrays import Float, Floats, FloatsOut, Index, Ints, SpacedRows
+from cython.cimports.tolok.kernels.ranks import AreasOut, Segments
 
 
-def split_scores(positive: Bytes, score: Floats, low: Index, high: Index, out: FloatsOut) -> None:
-    """Copy the negatives' scores to `out[low:]` and the positives' to `out[high:]`, without a branch."""
-    with cython.nogil:
-        for row in range(score.shape[0]):
-            side: Index = positive[row] != 0
-            out[low + side * (high - low)] = score[row]
-            high += side
-            low += 1 - side
-
-
-def sweep(score: Floats, weight: Weights, segments: Segments, out: AreasOut) -> None:
+def sweep(score: Floats, weight: SpacedRows, segments: Segments, out: AreasOut) -> None:
     """Lower the threshold through each segment, which holds its sorted negatives, then its sorted positives.
 
     `out` gets, per resample and segment: the weight of the pairs in the right order, the weighted sum of
@@ -63,7 +53,7 @@ def sweep(score: Floats, weight: Weights, segments: Segments, out: AreasOut) -> 
                 out[3, draw, segment] = fp + below
 
 
-def placements(score: Floats, weight: Weights, segments: Segments, out: FloatsOut) -> None:
+def placements(score: Floats, weight: SpacedRows, segments: Segments, out: FloatsOut) -> None:
     """For each outcome, the weight on the other side that it is in the right order with. Ties count half."""
     with cython.nogil:
         for segment in range(segments.shape[0]):
@@ -93,7 +83,7 @@ def placements(score: Floats, weight: Weights, segments: Segments, out: FloatsOu
 
 
 def precision_slopes(
-    score: Floats, weight: Weights, segments: Segments, out: FloatsOut, own: FloatsOut
+    score: Floats, weight: SpacedRows, segments: Segments, out: FloatsOut, own: FloatsOut
 ) -> None:
     """The slope of each segment's summed precisions in each outcome's weight.
 
@@ -137,7 +127,7 @@ def precision_slopes(
 
 
 def counts_at_positives(
-    score: Floats, weight: Weights, split: Index, thresholds: FloatsOut, tp: FloatsOut, fp: FloatsOut
+    score: Floats, weight: SpacedRows, split: Index, thresholds: FloatsOut, tp: FloatsOut, fp: FloatsOut
 ) -> Index:
     """Write the weight that each distinct score of a positive flags, highest first, and return their number.
 
@@ -158,3 +148,23 @@ def counts_at_positives(
             thresholds[count], tp[count], fp[count] = score[positive], hits, alarms
             count += 1
     return count
+
+
+def side_squares(
+    unit: Ints, weight: SpacedRows, segments: Segments, totals: FloatsOut, out: FloatsOut
+) -> None:
+    """For each side of each segment, write the sum over units of their weight there, squared.
+
+    `totals` is zeroed room for every unit.
+    """
+    with cython.nogil:
+        for side in range(2 * segments.shape[0]):
+            start: Index = segments[side // 2, side % 2]
+            end: Index = segments[side // 2, side % 2 + 1]
+            squares: Float = 0
+            for at in range(start, end):
+                totals[unit[at]] += weight[0, at]
+            for at in range(start, end):
+                squares += totals[unit[at]] * totals[unit[at]]
+                totals[unit[at]] = 0
+            out[side] = squares

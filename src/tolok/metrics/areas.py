@@ -10,7 +10,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError
-from tolok.core.states.scores import sort_scores
+from tolok.core.states.sorting import sort_scores
 from tolok.io.columns.numbers import to_floats
 from tolok.io.readers.table import Column
 from tolok.metrics.curves import NO_POSITIVES, auc, roc_of, swept

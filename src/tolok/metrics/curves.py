@@ -8,7 +8,7 @@ from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import quotient
 from tolok.core.states.confusion import Counts
-from tolok.core.states.scores import sort_scores
+from tolok.core.states.sorting import sort_scores
 from tolok.io.columns.cells import plain_values
 from tolok.io.readers.table import Column
 from tolok.metrics.reading import columns_of, flat_numbers, positive_class, targets_of, weights

@@ -10,7 +10,7 @@ import numpy as np
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.metric import quotient
-from tolok.core.states.confusion import ConfusionCounts, Counts
+from tolok.core.states.confusion import ConfusionCounts, Counts, count_two_classes
 from tolok.core.states.outcomes import Ratio
 from tolok.metrics.reading import Targets, counts_like, labelled, listed, require_one_of
 from tolok.metrics.undefined import warn, warn_undefined
@@ -128,10 +128,10 @@ def _count(
             f"Target is {targets.kind} but average='binary'. Choose 'micro', 'macro', 'weighted' or None."
         )
     targets.require_class(pos_label)
-    if str(pos_label) == str(targets.classes[0]):  # scikit-learn takes 1 for "1" if that is the only class
-        pos_label = targets.classes[0]
-    at = targets.classes.index(pos_label) if pos_label in targets.classes else len(targets.classes)
-    return Counted(targets.cells(weight).of_class(at), average)
+    counts = count_two_classes(targets.codes[0], targets.codes[1], weight)
+    first = targets.classes[0]
+    is_first = pos_label == first or str(pos_label) == str(first)  # scikit-learn takes 1 for a lone "1"
+    return Counted(Counts(*reversed(counts)) if is_first else counts, average)
 
 
 def precision_recall_fscore_support(

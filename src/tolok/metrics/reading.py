@@ -8,7 +8,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
-from tolok.common.parallel import SPAN, in_parallel
+from tolok.common.parallel import in_parallel
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
 from tolok.io.columns.cells import (
     distinct,
@@ -171,7 +171,7 @@ def _indicators(columns: Sequence[Column]) -> Targets:
 
 
 def _any_labels(columns: Sequence[Column]) -> Targets:
-    found = in_parallel(_distinct, columns) if len(columns[0]) > SPAN else list(map(_distinct, columns))
+    found = in_parallel(_distinct, columns, len(columns[0]))
     classes = _sorted({label for _, labels in found for label in labels})
     index = {label: at for at, label in enumerate(classes)}
     kind = code_type(len(classes))

@@ -9,19 +9,24 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
-from tolok.core.states.sums import Sums, sums_of
+from tolok.common.parallel import SPAN
+from tolok.core.states.sums import NO_WEIGHT, Sums, sums_of
 from tolok.core.states.values import sorted_values_of
 from tolok.io.columns.cells import plain_values
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.readers.table import Column
+from tolok.kernels.moments import error_totals
 from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, is_between, require_one_of, weights
 from tolok.metrics.undefined import warn_undefined
 from tolok.tasks.regression import metrics as formulas
-from tolok.tasks.regression.cases import error_sums
+from tolok.tasks.regression.cases import ERROR_TERMS, error_sums, totals_of_errors
 from tolok.tasks.regression.forecast_metrics import pinball_losses
 
 TINY = float(np.finfo(np.float64).eps)
-PLAIN_AVERAGES = ("raw_values", "uniform_average")
+DOUBLE = np.dtype(np.float64)
+UNIFORM = "uniform_average"
+PLAIN_AVERAGES = ("raw_values", UNIFORM)
+ABSOLUTE, SQUARED = (1 + ERROR_TERMS.index(name) for name in ("absolute", "squared"))  # among the totals
 
 
 class Outputs(NamedTuple):
@@ -95,29 +100,56 @@ def _combined(values: list[float], multioutput: Any) -> Any:
     return float(np.average(values, weights=shares))
 
 
-def _mean_loss(formula: Callable[..., Any], outputs: Outputs, multioutput: Any) -> Any:
-    return _combined([float(formula(sums, NO_MEASURE)) for sums in outputs.sums()], multioutput)
+def _mean_losses(outputs: Outputs, loss: int) -> list[float]:
+    """The mean absolute or squared error of each output."""
+    found = [totals_of_errors(*pair, outputs.weight, losses_only=True) for pair in outputs.pairs]
+    means = [totals[loss] / totals[0] for totals in found]
+    if not math.isfinite(sum(means)):  # any NaN shows in a total
+        outputs.check()
+    return means
+
+
+def _mean_loss(loss: int, y_true: Any, y_pred: Any, sample_weight: Any, multioutput: Any) -> Any:
+    # Reading the arguments takes ten times as long as adding up a thousand rows, so plain ones skip it.
+    if sample_weight is None and multioutput is UNIFORM and _are_short_vectors(y_true, y_pred):
+        mean = error_totals(y_true, y_pred, NO_WEIGHT, 0.0, True)[loss] / len(y_true)
+        if mean < math.inf:
+            return mean
+    return _combined(_mean_losses(_outputs(y_true, y_pred, sample_weight, multioutput), loss), multioutput)
+
+
+def _are_short_vectors(truth: Any, pred: Any) -> bool:
+    return (
+        type(truth) is type(pred) is np.ndarray
+        and truth.dtype is pred.dtype is DOUBLE
+        and truth.ndim == pred.ndim == 1
+        and 0 < len(truth) == len(pred) <= SPAN
+    )
+
+
+def _root_mean_squared(outputs: Outputs, multioutput: Any) -> Any:
+    return _combined(list(map(math.sqrt, _mean_losses(outputs, SQUARED))), multioutput)
 
 
 def mean_absolute_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The mean size of an error."""
-    return _mean_loss(formulas.mae, _outputs(y_true, y_pred, sample_weight, multioutput), multioutput)
+    return _mean_loss(ABSOLUTE, y_true, y_pred, sample_weight, multioutput)
 
 
 def mean_squared_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The mean of the squared errors."""
-    return _mean_loss(formulas.mse, _outputs(y_true, y_pred, sample_weight, multioutput), multioutput)
+    return _mean_loss(SQUARED, y_true, y_pred, sample_weight, multioutput)
 
 
 def root_mean_squared_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The root of the mean of the squared errors."""
-    return _mean_loss(formulas.rmse, _outputs(y_true, y_pred, sample_weight), multioutput)
+    return _root_mean_squared(_outputs(y_true, y_pred, sample_weight), multioutput)
 
 
 def mean_squared_log_error(
@@ -125,14 +157,14 @@ def mean_squared_log_error(
 ) -> Any:
     """The mean squared gap between log(1 + truth) and log(1 + prediction)."""
     outputs = _outputs(y_true, y_pred, sample_weight, multioutput)
-    return _mean_loss(formulas.mse, outputs.logarithms(), multioutput)
+    return _combined(_mean_losses(outputs.logarithms(), SQUARED), multioutput)
 
 
 def root_mean_squared_log_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The root of the mean squared gap between log(1 + truth) and log(1 + prediction)."""
-    return _mean_loss(formulas.rmse, _outputs(y_true, y_pred, sample_weight).logarithms(), multioutput)
+    return _root_mean_squared(_outputs(y_true, y_pred, sample_weight).logarithms(), multioutput)
 
 
 def max_error(y_true: Any, y_pred: Any) -> float:
@@ -140,7 +172,7 @@ def max_error(y_true: Any, y_pred: Any) -> float:
     outputs = _outputs(y_true, y_pred, None)
     if len(outputs.pairs) > 1:
         raise InputError("Multioutput not supported in max_error. Pass one output at a time.")
-    return float(_mean_loss(formulas.max_error, outputs, "uniform_average"))
+    return float(formulas.max_error(outputs.sums()[0], NO_MEASURE))
 
 
 def r2_score(

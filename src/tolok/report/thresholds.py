@@ -10,7 +10,7 @@ from tolok.common.bins import usual_range
 from tolok.common.errors import InputError, RowsNotKept
 from tolok.common.wording import rounded_down
 from tolok.core.states.confusion import Counts
-from tolok.core.states.merging import is_rounded
+from tolok.core.states.runs import is_rounded
 from tolok.report.tables import Details
 from tolok.tasks.catalogue import sweep
 

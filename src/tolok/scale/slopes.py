@@ -14,6 +14,7 @@ from tolok.core.states import merging
 from tolok.core.states.calibration import Calibration
 from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.states.outcomes import Outcomes
+from tolok.core.states.runs import digits_dropped
 from tolok.core.states.sums import Sums
 from tolok.stats.deviations import by_formula
 
@@ -87,7 +88,7 @@ def slopes_of(measure: BoundMetric, whole: Outcomes | Sums) -> Slopes | None:
         return CalibrationSlopes(whole)
     runs = merging.keys_of(whole)
     slopes = np.split(spread.slope, np.cumsum([len(each) for each in runs[:-1]], dtype=int))
-    return OutcomeSlopes(list(map(_in_order, runs, slopes)), getattr(whole, "dropped", 0))
+    return OutcomeSlopes(list(map(_in_order, runs, slopes)), digits_dropped(whole))
 
 
 def _in_order(keys: Array, slopes: Floats) -> tuple[Array, Floats]:

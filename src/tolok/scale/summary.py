@@ -21,7 +21,8 @@ from tolok.core.factors import Levels, group_columns, read_factors
 from tolok.core.metric import BoundMetric
 from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
-from tolok.core.states.merging import is_rounded, regrouped
+from tolok.core.states.merging import regrouped
+from tolok.core.states.runs import is_rounded
 from tolok.core.tally import Tally
 from tolok.core.targets import contrasted, shown_for, slicings, targets_of
 from tolok.core.task import Task

@@ -12,7 +12,7 @@ from tolok.core.cases import Cases
 from tolok.core.design import CaseErrors, Design, Factor, Partition
 from tolok.core.factors import Levels
 from tolok.core.merging import States
-from tolok.core.states import merging
+from tolok.core.states import merging, runs
 from tolok.core.states.outcomes import Outcomes
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.values import Values
@@ -92,9 +92,9 @@ class Totals:
         for key in states.keys() & whole.states.keys():
             if not _links_rows(whole.states[key]):
                 states[key] = _unlinked(states[key])
-            if merging.is_rounded(whole.states[key]):
+            if runs.is_rounded(whole.states[key]):
                 room = max(FEWEST_ROUNDED, _room(states[key]) // slices)
-                states[key] = merging.coarsened(states[key], room)
+                states[key] = runs.coarsened(states[key], room)
         return replace(self, states=states)
 
     def tally(self, task: Task, groups: int | None, factors: Collection[Factor] = ()) -> Tally:
@@ -165,11 +165,11 @@ def _unlinked(state: Any) -> Any:
 def _bounded(state: Any) -> Any:
     if not isinstance(state, Outcomes):
         return state
-    if len(state) <= (_room(state) if merging.is_rounded(state) else MOST_EXACT):
+    if len(state) <= (_room(state) if runs.is_rounded(state) else MOST_EXACT):
         return state
     if _links_rows(state):
         return _bounded(_unlinked(state))
-    return merging.coarsened(state, _room(state)) if isinstance(state, SortedScores | Values) else state
+    return runs.coarsened(state, _room(state)) if isinstance(state, SortedScores | Values) else state
 
 
 def _room(state: Any) -> int:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -67,6 +67,15 @@ class ConfusionCounts(Outcomes):
         right, wrong = np.flatnonzero(self.correct), np.flatnonzero(~self.correct)
         return [(right, self.truth[right]), (wrong, self.pred[wrong]), (wrong, self.truth[wrong])]
 
+    @cached_property
+    def _entries(self) -> list[tuple[Ints, Ints]]:
+        return self.entries()
+
+    def under(self, weight: Floats) -> Self:
+        state = super().under(weight)
+        vars(state)["_entries"] = self._entries  # they do not depend on the weights
+        return state
+
     def of_class(self, index: int) -> Counts:
         actual, predicted = self.holds(self.truth, index), self.holds(self.pred, index)
         kinds = (actual & predicted, ~actual & predicted, actual & ~predicted, ~actual & ~predicted)
@@ -86,10 +95,10 @@ class ConfusionCounts(Outcomes):
         return Counts(tp, fp, fn, np.where(tn > 1e-13 * total, tn, 0.0))
 
     def _per_outcome(self) -> Iterable[Array]:
-        return (np.bincount(outcomes, minlength=len(self)) for outcomes, _ in self.entries())
+        return (np.bincount(outcomes, minlength=len(self)) for outcomes, _ in self._entries)
 
     def _per_class(self) -> Iterable[Floats]:
-        return (sum_by(label, self.weight[..., at], self.classes) for at, label in self.entries())
+        return (sum_by(label, self.weight, self.classes, at) for at, label in self._entries)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +117,6 @@ class LabelSetCounts(ConfusionCounts):
         return label_column(labels, index)
 
     def entries(self) -> list[tuple[Ints, Ints]]:
-        return self._entries
-
-    @cached_property
-    def _entries(self) -> list[tuple[Ints, Ints]]:
         return list(map(set_cells, self._kinds()))
 
     def _kinds(self) -> Iterator[Bools]:
@@ -132,9 +137,9 @@ class LabelSetCounts(ConfusionCounts):
             return super()._per_class()
         return (np.einsum("i,ij->j", self.weight, kind) for kind in self._kinds())
 
-    def under(self, weight: Floats) -> LabelSetCounts:
+    def under(self, weight: Floats) -> Self:
         state = super().under(weight)
-        state.__dict__.update(_entries=self._entries, _sizes=self._sizes)  # they do not depend on the weights
+        vars(state)["_sizes"] = self._sizes
         return state
 
 
@@ -149,16 +154,17 @@ def count_labels(
     fields: dict[str, Any]
     if unit is not None or size > min(DENSE_CELLS, 16 * len(truth)):
         keys, _, fields = distinct(truth.astype(np.int64) * classes + pred, size, weight, unit)
-    elif weight is None:
-        dense = _added(lambda rows: _counted(truth[rows], pred[rows], classes), spans(len(truth), 8 * SPAN))
-        keys = dense.nonzero()[0]
-        fields = totalled(dense[keys].astype(np.float64))
     else:
-        runs = spans(len(truth), max(SPAN, 2 * size))
-        dense = _added(lambda rows: _weighed(truth[rows], pred[rows], weight[rows], classes), runs)
-        keys = dense[:, 0].nonzero()[0]
-        fields = totalled(*dense[keys].T.copy())
+        dense = _pair_sums(truth, pred, classes, weight)
+        keys = dense[0].nonzero()[0]
+        fields = totalled(*dense.take(keys, axis=1))
     return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
+
+
+def count_two_classes(truth: Ints, pred: Ints, weight: Floats | None) -> Counts:
+    """The counts of class 1, from codes that are all 0 or 1."""
+    sums = _pair_sums(truth, pred, 2, weight)[0 if weight is None else 1]
+    return Counts(tp=sums[3], fp=sums[1], fn=sums[2], tn=sums[0])
 
 
 def count_labels_by_slice(
@@ -170,26 +176,35 @@ def count_labels_by_slice(
     return ConfusionCounts(truth=keys // classes, pred=keys % classes, classes=classes, **fields)
 
 
-def _added(of_span: Callable[[slice], Array], runs: list[slice]) -> Array:
-    return reduce(np.add, in_parallel(of_span, runs))
+def _pair_sums(truth: Ints, pred: Ints, classes: int, weight: Floats | None) -> Floats:
+    """The sums of `powers`, with a column for each pair of classes."""
+
+    def of_span(rows: slice) -> Floats:
+        if weight is None:
+            return _counted(truth[rows], pred[rows], classes)
+        return _weighed(truth[rows], pred[rows], weight[rows], classes)
+
+    size = 8 * SPAN if weight is None else max(SPAN, 2 * classes * classes)
+    return reduce(np.add, in_parallel(of_span, spans(len(truth), size)))
 
 
-def _counted(truth: Ints, pred: Ints, classes: int) -> Ints:
-    if classes == 2 and len(truth) > 4096:  # adding to the same few cells over and over stalls the processor
-        actual, predicted, both = (np.count_nonzero(each) for each in (truth, pred, truth & pred))
-        return np.array([len(truth) - actual - predicted + both, predicted - both, actual - both, both])
+def _counted(truth: Ints, pred: Ints, classes: int) -> Floats:
+    if classes == 2:  # adding to the same few cells over and over stalls the processor
+        actual, predicted, both = map(np.count_nonzero, (truth, pred, truth & pred))
+        neither = len(truth) - actual - predicted + both
+        return np.array([[neither, predicted - both, actual - both, both]], np.float64)
     cells = np.zeros(classes * classes, np.int64)
     count_pairs(truth, pred, classes, cells)
-    return cells
+    return cells[None].astype(np.float64)
 
 
 def _weighed(truth: Ints, pred: Ints, weight: Floats, classes: int) -> Floats:
-    cells = np.zeros((classes * classes, 3))
+    copies = np.zeros((4 if classes <= 8 else 1, classes * classes, 3))
     truth, pred = (
         np.ascontiguousarray(each, np.uint8 if classes <= 256 else np.int32) for each in (truth, pred)
     )
-    weigh_pairs(truth, pred, np.ascontiguousarray(weight), classes, cells)
-    return cells
+    weigh_pairs(truth, pred, np.ascontiguousarray(weight), classes, copies.reshape(-1, 3))
+    return copies.sum(axis=0).T
 
 
 def count_label_sets(truth: Bools, pred: Bools, weight: Floats | None, unit: Ints | None) -> LabelSetCounts:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +13,8 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.elementwise import PerSlice
 from tolok.kernels.counts import add_by
 
+AMOUNTS = ("count", "weight", "square")
+EVERY = np.empty(0, np.int64)  # in place of positions
 _ONE = np.ones(1)
 _ONE.flags.writeable = False
 
@@ -123,14 +126,27 @@ def distinct(
     return found % size, outcome, fields
 
 
-def sum_by(index: Ints, values: Floats, size: int) -> Floats:
-    """Sum the last axis of `values` into `size` bins."""
+def sum_by(index: Ints, values: Floats, size: int, at: Ints = EVERY) -> Floats:
+    """Sum the last axis of `values`, or its entries `at` these positions, into `size` bins."""
     if values.ndim == 1:
-        return np.bincount(index, values, size).astype(np.float64, copy=False)
-    lines = np.ascontiguousarray(values).reshape(math.prod(values.shape[:-1]), -1 if values.size else 0)
+        return np.bincount(index, values if at is EVERY else values[at], size).astype(np.float64, copy=False)
+    lines = values.reshape(math.prod(values.shape[:-1]), values.shape[-1])
     sums = np.zeros((len(lines), size))
-    add_by(index.astype(np.int64, copy=False), lines, sums)
+    add_by(np.ascontiguousarray(index, np.int64), lines, np.ascontiguousarray(at, np.int64), sums)
     return sums.reshape(*values.shape[:-1], size)
+
+
+def sum_into(size: int, places: Sequence[Ints], values: Sequence[Floats]) -> Floats:
+    """Add each array of values to `size` bins, at its own array of places."""
+    sums = np.zeros((1, size))
+    for place, own in zip(places, values, strict=True):
+        add_by(place, own[None], EVERY, sums)
+    return sums[0]
+
+
+def amounts_of(states: Sequence[Outcomes]) -> tuple[str, ...]:
+    """The fields to add up for `totalled` when these states merge."""
+    return ("count",) if all(state.weight is state.count for state in states) else AMOUNTS
 
 
 def powers(weight: Floats | None) -> list[Floats | None]:
@@ -140,7 +156,7 @@ def powers(weight: Floats | None) -> list[Floats | None]:
 
 def totalled(count: Floats, *weighed: Floats) -> dict[str, Any]:
     """The fields of `Outcomes`, from the sums of `powers`."""
-    return dict(zip(("count", "weight", "square"), (count, *(weighed or [count, count])), strict=True))
+    return dict(zip(AMOUNTS, (count, *(weighed or [count, count])), strict=True))
 
 
 def sum_by_slice(keys: Ints, size: int, starts: Ints, *values: Floats | None) -> list[Floats]:

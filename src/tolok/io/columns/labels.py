@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -29,6 +29,7 @@ from tolok.io.readers.table import Column
 from tolok.kernels import encoding
 
 MOST_CLASSES = 100_000
+_GLANCE = 4096  # rows
 
 # 1.0, 1,0 and NumPy's 1.000e+00, but not codes such as 007 and 1E3.
 _SPELLED_OUT = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,39})(?:\.0*|,00?|(?:\.[0-9]{1,40})?[eE][-+][0-9]{2})?")
@@ -110,13 +111,9 @@ def small_numbers(arrays: list[Any]) -> Labels | None:
             names, classes, renumbering = _classes_seen(seen.tobytes(), low, kinds)
             if renumbering:
                 parts = [own[span] for own in codes for span in spans(len(own), 4 * SPAN)]
-                _each(partial(encoding.renumber, numbers=renumbering), parts, len(codes[0]))
+                in_parallel(partial(encoding.renumber, numbers=renumbering), parts, len(codes[0]))
             return Labels(codes, names, classes, [])
     return None
-
-
-def _each(work: Callable[[Any], Any], items: Iterable[Any], rows: int) -> list[Any]:
-    return in_parallel(work, items) if rows > SPAN else [work(item) for item in items]
 
 
 def _whole_numbers(columns: Sequence[Column]) -> Labels | None:
@@ -137,25 +134,17 @@ def _whole_numbers(columns: Sequence[Column]) -> Labels | None:
 
 def _narrow_all(arrays: list[Array], low: int, codes: list[Ints], seen: Array) -> bool:
     for values, out in zip(arrays, codes, strict=True):  # the first rows show most misfits
-        if not _narrow(values[:SPAN], low, out, seen):
+        if not _narrow(values[:_GLANCE], low, out, seen):
             return False
-    if all(len(values) <= SPAN for values in arrays):
+    rows = max(map(len, arrays))
+    if rows <= _GLANCE:
         return True
-
-    def narrow_span(job: tuple[Array, Ints]) -> Array | None:
-        own = np.zeros(256, np.uint8)
-        return own if _narrow(job[0], low, job[1], own) else None
-
     jobs = [
         (values[span], out[span])
         for values, out in zip(arrays, codes, strict=True)
-        for span in spans(len(values))[1:]
+        for span in spans(len(values))
     ]
-    for own in in_parallel(narrow_span, jobs):
-        if own is None:
-            return False
-        seen |= own
-    return True
+    return all(in_parallel(lambda job: _narrow(job[0], low, job[1], seen), jobs, rows))
 
 
 def _narrow(values: Array, low: int, out: Ints, seen: Array) -> bool:
@@ -163,7 +152,7 @@ def _narrow(values: Array, low: int, out: Ints, seen: Array) -> bool:
         values = values.view(np.uint8)
     elif values.dtype not in _NARROWED:
         values = values.astype(np.int32 if values.dtype.kind == "i" and values.itemsize < 4 else np.float64)
-    return encoding.narrow(np.ascontiguousarray(values), low, out, seen)
+    return encoding.narrow(values, low, out, seen)
 
 
 @lru_cache(maxsize=256)
@@ -177,7 +166,7 @@ def _classes_seen(seen: bytes, low: int, kinds: str) -> tuple[tuple[str, ...], t
 
 
 def _any_labels(columns: Sequence[Column], any_words: bool) -> Labels:
-    found = _each(_find, columns, len(columns[0]))
+    found = in_parallel(_find, columns, len(columns[0]))
     notes = [*check_missing(found), *(part.note for part in found if part.note)]
     names = {name for part in found for name in part.names}
     if len(names) > MOST_CLASSES:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from tolok.io.readers.table import Column, Origin
 Kind = Literal["text", "whole", "fraction"]
 _GLANCE = 1000
 _FEW = 200
+_CACHED = 1 << 16  # numbers that stay in the processor's cache
 # No digit at all, or a letter first that begins no currency: cat, B12.
 _WORD = re.compile(rf"\D*$|(?!{CURRENCY_CODES}|[A-Z]{{1,2}}[^\w\s.-])[^\W\d]")
 
@@ -73,12 +75,17 @@ def require_finite(column: Column) -> None:
 
 def kind_of(column: Column) -> Kind:
     """What most of the cells are. Gaps and stray words are left for `to_floats` to name."""
-    values = plain_values(column)
-    if _is_numeric(values):
-        return _kind_of_numbers(values) if values.dtype.kind == "f" else "whole"
     if "kind" not in column.cache:
-        column.cache["kind"] = _kind_of_cells(column)
+        values = plain_values(column)
+        column.cache["kind"] = _kind_of_numbers(values) if _is_numeric(values) else _kind_of_cells(column)
     return column.cache["kind"]
+
+
+def extremes(numbers: Array) -> tuple[float, float]:
+    """The lowest and the highest number, or NaN if there is any. Each is read from memory only once."""
+    blocks = [numbers[rows] for rows in spans(len(numbers), _CACHED * len(numbers) // numbers.size or 1)]
+    found = np.array(in_parallel(lambda block: (block.min(), block.max()), blocks, numbers.size // 8))
+    return float(found.min()), float(found.max())
 
 
 def _is_numeric(values: Any) -> bool:
@@ -86,10 +93,14 @@ def _is_numeric(values: Any) -> bool:
 
 
 def _kind_of_numbers(numbers: Array) -> Kind:
-    for part in (numbers[:_GLANCE], numbers[_GLANCE:]):
-        if (np.floor(part) < part).any():
-            return "fraction"
-    return "whole"
+    if numbers.dtype.kind != "f":
+        return "whole"
+    blocks = (numbers[rows] for rows in spans(len(numbers), _CACHED))
+    return (
+        "fraction"
+        if any((np.floor(part) < part).any() for part in chain([numbers[:_GLANCE]], blocks))
+        else "whole"
+    )
 
 
 def _kind_of_cells(column: Column) -> Kind:

@@ -15,7 +15,8 @@ from tolok.core.caps import capped_sums
 from tolok.core.cases import Content, TieOrder
 from tolok.core.states.calibration import Calibration, calibration_of
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels, count_labels_by_slice
-from tolok.core.states.scores import SortedScores, sort_scores, sort_scores_by_slice
+from tolok.core.states.scores import SortedScores
+from tolok.core.states.sorting import sort_scores, sort_scores_by_slice
 from tolok.core.states.sums import Sums, sums_by_slice, sums_of
 from tolok.core.tally import OneAtATime, saved_as
 from tolok.tasks.classification.task import Classification

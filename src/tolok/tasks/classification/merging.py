@@ -15,7 +15,7 @@ from tolok.core.layout import Layout
 from tolok.core.merging import States
 from tolok.core.names import MetricName
 from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
-from tolok.core.states.merging import outcomes_at
+from tolok.core.states.runs import outcomes_at
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
 from tolok.core.targets import asked_in

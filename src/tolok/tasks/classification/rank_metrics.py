@@ -13,7 +13,7 @@ from tolok.core.spread import Influence, is_plain, once_per_state, unit_weights
 from tolok.core.states.outcomes import is_one_each
 from tolok.core.states.scores import Areas, SortedScores
 from tolok.core.tally import Tally
-from tolok.kernels.ranks import placements, precision_slopes
+from tolok.kernels.ranks import placements, precision_slopes, side_squares
 from tolok.tasks.classification.averaging import average, average_support, shares, undefined_classes
 from tolok.tasks.classification.binding import TASKS, bind
 from tolok.tasks.classification.cases import class_scores, pooled_scores, scores_by_class
@@ -114,10 +114,16 @@ def _by_side(state: SortedScores, values: Array) -> Array:
 
 @once_per_state
 def _unit_weights(state: SortedScores) -> Floats:
+    """What one independent unit weighs among each class's negatives, and among its positives."""
     sides = np.moveaxis(np.arange(len(_lengths(state))).reshape(*state.segments.shape[:-1], 2), -1, 0)
     if is_plain(state):
         return np.ones(sides.shape)
-    return unit_weights(state, _by_side(state, sides), sides.size)[sides]
+    if state.unit is None:
+        return unit_weights(state, _by_side(state, sides), sides.size)[sides]
+    unit, squares = np.ascontiguousarray(state.unit, np.int64), np.empty(sides.size)
+    side_squares(unit, state.weight[None], state.segments, np.zeros(unit.max() + 1), squares)
+    weights = np.array([state.areas.negatives, state.areas.positives])
+    return np.divide(squares[sides], weights, out=np.full(sides.shape, 1e-300), where=weights > 0)
 
 
 def _influence(state: SortedScores, measure: BoundMetric, values: Floats, slopes: Slopes) -> Influence:

@@ -13,7 +13,7 @@ from tolok.core.names import MetricName
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.floats import floats_as_given
 from tolok.io.columns.labels import label_name, natural_order
-from tolok.io.columns.numbers import kind_of, require_finite, to_floats
+from tolok.io.columns.numbers import extremes, kind_of, require_finite, to_floats
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Column
 from tolok.tasks.classification.ambiguity import joined_labels, refuse_copy_of_truth, refuse_empty_rows
@@ -216,7 +216,7 @@ def _decided(cases: Classified, like: Classification | None) -> Classified:
     """Check the scores, and derive labels from them where none were given or a threshold overrides them."""
     task, score = cases.task, cases.score
     assert score is not None
-    lowest, highest = score.min(), score.max()
+    lowest, highest = extremes(score)
     if not np.isfinite(lowest) or not np.isfinite(highest):
         for column in cases.view.rows.scores:
             require_finite(column)
@@ -226,7 +226,8 @@ def _decided(cases: Classified, like: Classification | None) -> Classified:
     task.probabilities = bool(lowest >= 0 and highest <= 1)
     if score.ndim == 2 and task.name != "multilabel":
         task.probabilities &= bool(
-            np.abs(score.sum(axis=1, dtype=np.float64) - 1).max() <= min(0.1, 0.005 * score.shape[1] + 1e-9)
+            np.abs(np.einsum("ij->i", score, dtype=np.float64) - 1).max()
+            <= min(0.1, 0.005 * score.shape[1] + 1e-9)
         )
         if score.shape[1] == 2 and ((like and like.by_margin) or _are_raw(score, lowest, highest)):
             task.by_margin = True

@@ -96,7 +96,10 @@ def gains(tally: Tally) -> Columns:
     labels, found = _commonest(tally), []
     for label in labels:
         state = tally.state(class_scores, label)
-        counts = state.counts_at(np.append(np.inf, state.thresholds()))
+        # The curve bends only where a positive comes in: just above its score, and at it.
+        rises = np.unique(state.score[state.sides()[1]])[::-1]
+        bends = np.column_stack([np.nextafter(rises, np.inf), rises])
+        counts = state.counts_at(np.concatenate([[np.inf], bends.ravel(), [-np.inf]]))
         flagged = counts.predicted
         with np.errstate(all="ignore"):
             found.append(np.interp(SHARES * flagged[-1], flagged, counts.tp) / counts.tp[-1])

@@ -95,15 +95,25 @@ def _totals_alone(truth: Floats, pred: Floats, weight: Floats | None, centre: fl
 
     Without intervals only the largest error is a peak that anyone asks for; the others are mere bounds.
     """
+    *totals, worst = totals_of_errors(truth, pred, weight, centre)
+    peaks = np.array([1.0, worst, worst, worst * worst, np.inf, np.inf])
+    return ErrorSums(names=ERROR_TERMS, totals=np.array(totals), peaks=peaks, centre=centre)
+
+
+def totals_of_errors(
+    truth: Floats, pred: Floats, weight: Floats | None, centre: float = 0.0, losses_only: bool = False
+) -> list[float]:
+    """The weight, the total of each of `ERROR_TERMS`, and the largest error.
+
+    With `losses_only`, which is quicker, only the weight and the absolute and squared errors are complete.
+    """
 
     def of_span(rows: slice) -> tuple[float, ...]:
         weights = NO_WEIGHT if weight is None else weight[rows]
-        return error_totals(*_alike(truth[rows], pred[rows]), weights, centre)
+        return error_totals(*_alike(truth[rows], pred[rows]), weights, centre, losses_only)
 
     *totals, largest = zip(*in_parallel(of_span, spans(len(truth))), strict=True)
-    worst = max(largest)
-    peaks = np.array([1.0, worst, worst, worst * worst, np.inf, np.inf])
-    return ErrorSums(names=ERROR_TERMS, totals=np.array(list(map(sum, totals))), peaks=peaks, centre=centre)
+    return [*map(sum, totals), max(largest)]
 
 
 @saved_as("relative errors", by_slice=True)

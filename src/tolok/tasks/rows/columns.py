@@ -9,7 +9,7 @@ import numpy as np
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
-from tolok.io.columns.numbers import require_finite, to_floats
+from tolok.io.columns.numbers import extremes, require_finite, to_floats
 from tolok.io.columns.roles import Tool, column_listing
 from tolok.io.readers.memory import check_aligned
 from tolok.io.readers.table import Column, Table, unnamed
@@ -124,7 +124,7 @@ def weights_of(column: Column | None) -> Floats | None:
     weight = to_floats(column, check=False)
     if weight.ndim != 1:
         raise InputError(f"{column.label} must hold one weight per row.")
-    lowest, highest = weight.min(), weight.max()
+    lowest, highest = extremes(weight)
     if not np.isfinite(lowest) or not np.isfinite(highest):
         require_finite(column)
     if lowest < 0:
