@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tolok.common.arrays import Array, Ints
+from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.indicators import alike, is_sparse
 from tolok.core.states import runs
 from tolok.core.states.calibration import STEPS, Calibration
 from tolok.core.states.confusion import ConfusionCounts, LabelSetCounts
-from tolok.core.states.outcomes import Outcomes, amounts_of, distinct, sum_into, totalled
+from tolok.core.states.outcomes import Outcomes, amounts_of, distinct, totalled
 from tolok.core.states.runs import Sorted, outcomes_at
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.sketch import Sketch
@@ -87,12 +87,9 @@ def _stacked(states: Sequence[LabelSetCounts]) -> LabelSetCounts:
     from scipy.sparse import vstack
 
     sides = alike([side for state in states for side in (state.truth, state.pred)])
-    places = _of_each(states, np.arange(size := sum(map(len, states))))
-    unit = None if states[0].unit is None else np.concatenate([state.unit for state in states])
     truth, pred = (vstack(sides[at::2], "csr") for at in (0, 1))
-    return LabelSetCounts(
-        truth=truth, pred=pred, classes=states[0].classes, unit=unit, **_summed(states, places, size)
-    )
+    fields = totalled(*_amounts(states))
+    return LabelSetCounts(truth=truth, pred=pred, classes=states[0].classes, unit=_units(states), **fields)
 
 
 @merged.register
@@ -135,16 +132,15 @@ def keys_of(state: Outcomes, dropped: int = 0) -> list[Array]:
     return [state.truth.astype(np.int64) * state.classes + state.pred]
 
 
-def _of_each(states: Sequence[Outcomes], values: Array) -> list[Array]:
-    return np.split(values, np.cumsum([len(state) for state in states[:-1]], dtype=int))
-
-
 def _by_key(states: Sequence[Outcomes], keys: Ints, size: int) -> tuple[Ints, Ints, dict[str, Any]]:
-    unit = None if states[0].unit is None else np.concatenate([state.unit for state in states])
-    keys, outcome, fields = distinct(keys, size, None, unit)
-    return keys, outcome, fields | _summed(states, _of_each(states, outcome), len(keys))
+    """Pool the outcomes of all the states by their keys, as `distinct` pools rows."""
+    keys, outcome, fields = distinct(keys, size, None, _units(states))
+    return keys, outcome, fields | totalled(*(np.bincount(outcome, each) for each in _amounts(states)))
 
 
-def _summed(states: Sequence[Outcomes], places: Sequence[Ints], size: int) -> dict[str, Any]:
-    amounts = [[getattr(state, name) for state in states] for name in amounts_of(states)]
-    return totalled(*(sum_into(size, places, each) for each in amounts))
+def _units(states: Sequence[Outcomes]) -> Ints | None:
+    return None if states[0].unit is None else np.concatenate([state.unit for state in states])
+
+
+def _amounts(states: Sequence[Outcomes]) -> list[Floats]:
+    return [np.concatenate([getattr(state, name) for state in states]) for name in amounts_of(states)]

@@ -136,14 +136,6 @@ def sum_by(index: Ints, values: Floats, size: int, at: Ints = EVERY) -> Floats:
     return sums.reshape(*values.shape[:-1], size)
 
 
-def sum_into(size: int, places: Sequence[Ints], values: Sequence[Floats]) -> Floats:
-    """Add each array of values to `size` bins, at its own array of places."""
-    sums = np.zeros((1, size))
-    for place, own in zip(places, values, strict=True):
-        add_by(place, own[None], EVERY, sums)
-    return sums[0]
-
-
 def amounts_of(states: Sequence[Outcomes]) -> tuple[str, ...]:
     """The fields to add up for `totalled` when these states merge."""
     return ("count",) if all(state.weight is state.count for state in states) else AMOUNTS

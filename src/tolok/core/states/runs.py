@@ -12,7 +12,8 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.parallel import SPAN, in_parallel, spans
-from tolok.core.states.outcomes import Outcomes, amounts_of, is_one_each, ones, sum_into, totalled
+from tolok.core.states.outcomes import EVERY, Outcomes, amounts_of, is_one_each, ones, totalled
+from tolok.kernels.counts import add_by
 from tolok.core.states.rounded import DIGITS, RoundedScores, RoundedValues
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.values import Values
@@ -26,10 +27,16 @@ class Run(NamedTuple):
     """Outcomes in rising order: a class's negatives or its positives, or all of `Values`."""
 
     value: Floats
-    unit: Ints = NO_UNITS
-    amounts: Sequence[Floats] = ()  # the count and, if there are weights, the weight and its square
-    moved: Bools = NO_MARKS
-    dropped: int = 0
+    unit: Ints  # empty without units
+    amounts: Sequence[Floats]  # the count and, if there are weights, the weight and its square
+    moved: Bools  # empty without rounding
+    dropped: int
+
+    def part(self, start: int, end: int) -> Run:
+        at = slice(start, end)
+        return Run(
+            self.value[at], self.unit[at], [each[at] for each in self.amounts], self.moved[at], self.dropped
+        )
 
 
 def digits_dropped(state: object) -> int:
@@ -56,11 +63,8 @@ def runs_of(state: Sorted, amounts: Sequence[str] = ()) -> list[Run]:
         value, edges = np.ascontiguousarray(state.value), [0, len(state)]
     unit = NO_UNITS if state.unit is None else np.ascontiguousarray(state.unit, np.int64)
     moved = state.moved if isinstance(state, RoundedScores | RoundedValues) else NO_MARKS
-    columns, dropped = [getattr(state, name) for name in amounts], digits_dropped(state)
-    return [
-        Run(value[at], unit[at], [each[at] for each in columns], moved[at], dropped)
-        for at in (slice(*ends) for ends in pairwise(edges))
-    ]
+    whole = Run(value, unit, [getattr(state, name) for name in amounts], moved, digits_dropped(state))
+    return [whole.part(*ends) for ends in pairwise(edges)]
 
 
 def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
@@ -74,20 +78,32 @@ def outcomes_at(state: Outcomes, index: Ints) -> dict[str, Any]:
 
 def merged(states: Sequence[Sorted], dropped: int) -> Sorted:
     """Pool the equal outcomes of one state or two, once their values have lost so many binary digits."""
-    assert len({state.unit is None for state in states}) == 1
-    amounts, size = amounts_of(states), sum(map(len, states))
-    alike = zip(*(runs_of(state, amounts) for state in states), strict=True)
-    runs = in_parallel(partial(_merged_run, dropped=dropped), alike, size)
-    edges = np.cumsum([0, *(len(run.value) for run in runs)])
-    columns = zip(*((run.value, run.unit, run.moved, *run.amounts) for run in runs), strict=True)
-    value, unit, moved, *sums = in_parallel(_joined, columns, size)
-    fields: dict[str, Any] = {**totalled(*sums), "unit": None if states[0].unit is None else unit}
+    (has_units,) = {state.unit is not None for state in states}
+    amounts, most = amounts_of(states), sum(map(len, states))
+    alike = list(zip(*(runs_of(state, amounts) for state in states), strict=True))
+    # Each run gets all the room that it may need, so that runs can be merged at the same time.
+    room = np.cumsum([0, *(sum(len(run.value) for run in runs) for runs in alike)]).tolist()
+    out = Run(
+        value=np.empty(most),
+        unit=np.empty(most if has_units else 0, np.int64),
+        amounts=[np.empty(most) for _ in amounts],
+        moved=np.empty(most if dropped else 0, bool),
+        dropped=dropped,
+    )
+    sizes = in_parallel(lambda at: _merge(alike[at], out.part(*room[at : at + 2])), range(len(alike)), most)
+    edges = np.cumsum([0, *sizes])
+    if edges[-1] < most:
+        columns = [each for each in (out.value, out.unit, out.moved, *out.amounts) if len(each)]
+        in_parallel(partial(_close_gaps, starts=room[:-1], sizes=sizes), columns, most)
+    elif all(is_one_each(state.count) for state in states):
+        out = out._replace(amounts=[ones(most), *out.amounts[1:]])
+    fields: dict[str, Any] = {**totalled(*out.amounts), "unit": out.unit if has_units else None}
     if dropped:
-        fields |= {"dropped": dropped, "moved": moved}
+        fields |= {"dropped": dropped, "moved": out.moved}
     if isinstance(states[0], Values):
-        return (RoundedValues if dropped else Values)(value=value, **fields)
+        return (RoundedValues if dropped else Values)(value=out.value, **fields)
     segments = np.column_stack([edges[:-1:2], edges[1::2], edges[2::2]]).astype(np.longlong)
-    return (RoundedScores if dropped else SortedScores)(score=value, segments=segments, **fields)
+    return (RoundedScores if dropped else SortedScores)(score=out.value, segments=segments, **fields)
 
 
 def coarsened(state: Sorted, most: int) -> Sorted:
@@ -111,22 +127,33 @@ def _rises(values: Floats, dropped: int) -> int:
     return int(np.count_nonzero(values[1:] != values[:-1]))
 
 
-def _merged_run(runs: Sequence[Run], dropped: int) -> Run:
+def _merge(runs: Sequence[Run], out: Run) -> int:
+    """Merge one run or two into the start of `out`, and return how many outcomes that gives."""
     runs = list(map(_with_ties_by_unit, runs))
-    values = [run.value if run.dropped == dropped else rounded(run.value, dropped) for run in runs]
+    values = [run.value if run.dropped == out.dropped else rounded(run.value, out.dropped) for run in runs]
     places = [np.empty(len(run.value), np.int64) for run in runs]
-    most = sum(map(len, values))
-    value, unit = np.empty(most), np.empty(sum(len(run.unit) for run in runs), np.int64)
-    sides = [*zip(values, (run.unit for run in runs), places, strict=True), (value[:0], NO_UNITS, NO_UNITS)]
-    size = merge_runs(*sides[0], *sides[1], value, unit)
-    amounts = [
-        ones(size) if size == most and all(map(is_one_each, each)) else sum_into(size, places, each)
-        for each in zip(*(run.amounts for run in runs), strict=True)
+    sides = [
+        *zip(values, (run.unit for run in runs), places, strict=True),
+        (out.value[:0], NO_UNITS, NO_UNITS),
     ]
-    moved = np.zeros(size if dropped else 0, np.uint8)
-    for run, after, place in zip(runs, values, places, strict=True) if dropped else ():
-        mark_moved(run.value, after, run.moved.view(np.uint8), place, moved)
-    return Run(value[:size], unit[:size], amounts, moved.view(bool), dropped)
+    size = merge_runs(*sides[0], *sides[1], out.value, out.unit)
+    for each in (out.moved, *out.amounts):
+        each[:size] = 0
+    for run, value, place in zip(runs, values, places, strict=True):
+        for amount, sums in zip(run.amounts, out.amounts, strict=True):
+            add_by(place, amount[None], EVERY, sums[None])
+        if out.dropped:
+            mark_moved(run.value, value, run.moved.view(np.uint8), place, out.moved.view(np.uint8))
+    return size
+
+
+def _close_gaps(values: Array, starts: Sequence[int], sizes: Sequence[int]) -> None:
+    """Move the runs together, and give back the memory after them."""
+    end = 0
+    for start, size in zip(starts, sizes, strict=True):
+        values[end : end + size] = values[start : start + size]
+        end += size
+    values.resize(end, refcheck=False)
 
 
 def _with_ties_by_unit(run: Run) -> Run:
@@ -142,7 +169,3 @@ def _with_ties_by_unit(run: Run) -> Run:
     return run._replace(
         unit=run.unit[order], amounts=amounts, moved=run.moved[order] if run.dropped else NO_MARKS
     )
-
-
-def _joined(parts: Sequence[Array]) -> Array:
-    return ones(sum(map(len, parts))) if all(map(is_one_each, parts)) else np.concatenate(parts)

@@ -11,6 +11,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import alike, label_column, relabelled, row_sizes
+from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.core.caps import capped_sums
 from tolok.core.cases import Content, TieOrder
 from tolok.core.states.calibration import Calibration, calibration_of
@@ -94,6 +95,14 @@ class Classified(RowCases):
         assert self.score is not None
         flipped = self.score.ndim == 1 and label != self.task.positive
         return np.subtract(1, self.score, dtype=np.float64) if flipped else self.score_of(label)
+
+
+def top_class(score: Floats) -> tuple[Ints, Floats]:
+    """The column of each row's highest score, the first among equals, and that score."""
+    top = np.empty(len(score), np.intp)
+    blocks = spans(len(score), SPAN // score.shape[1] + 1)
+    in_parallel(lambda rows: score[rows].argmax(axis=1, out=top[rows]), blocks, score.size)
+    return top, score[np.arange(len(score)), top]  # several times as fast as `max` along short rows
 
 
 @saved_as("confusion counts", by_slice=True)
@@ -183,7 +192,7 @@ def _loss_terms(truth: Array, score: Floats, rows: slice) -> Floats:
     else:
         given = np.take_along_axis(stated, truth[rows, None], axis=1)
         brier = np.einsum("ij,ij->i", stated, stated) - 2 * given[:, 0] + 1
-        doubt = 1 - stated.max(axis=1)
+        doubt = 1 - top_class(stated)[1]
     log_loss = -np.log(given.clip(TINY, 1 - TINY)).mean(axis=1)
     return np.stack([log_loss, brier.clip(0), -np.log(doubt.clip(TINY, 1))])
 
@@ -198,7 +207,8 @@ def calibration(cases: Classified, label: str | None, bins: int, starts: Ints | 
     if label is not None:
         happened, probability = cases.is_class(label), cases.probability_of(label)
     elif cases.truth.ndim == 1:
-        happened, probability = cases.score.argmax(axis=1) == cases.truth, cases.score.max(axis=1)
+        likeliest, probability = top_class(cases.score)
+        happened = likeliest == cases.truth
     elif starts is not None:
         raise OneAtATime
     else:

@@ -17,7 +17,7 @@ from tolok.io.columns.numbers import extremes, kind_of, require_finite, to_float
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Column
 from tolok.tasks.classification.ambiguity import joined_labels, refuse_copy_of_truth, refuse_empty_rows
-from tolok.tasks.classification.cases import Classified
+from tolok.tasks.classification.cases import Classified, top_class
 from tolok.tasks.classification.confidence import read_confidence, refuse_copied_labels, with_spare_labels
 from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.label_metrics import needs_counts
@@ -238,7 +238,7 @@ def _decided(cases: Classified, like: Classification | None) -> Classified:
     if task.threshold is not None:
         return replace(cases, pred=_cut(cases, task.threshold))
     if task.labelled and cases.pred is None:
-        return replace(cases, pred=score.argmax(axis=1).astype(cases.truth.dtype))
+        return replace(cases, pred=top_class(score)[0].astype(cases.truth.dtype))
     return cases
 
 
