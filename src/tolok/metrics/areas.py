@@ -50,10 +50,10 @@ def roc_auc_score(
     truth, score = columns_of(y_true=y_true, y_score=y_score)
     targets, weight = targets_of(truth), weights(sample_weight, len(truth))
     area = _roc_auc if max_fpr is None or max_fpr == 1 else partial(_partial_roc_auc, max_fpr=max_fpr)
-    if targets.kind == "multilabel-indicator":
-        return _averaged(area, targets.codes[0], to_floats(score), weight, average)
     if targets.kind == "binary" and score.values.shape[1:] <= (2,):
         return area(targets.holds(targets.classes[-1]), flat_numbers(score), weight)
+    if targets.kind == "multilabel-indicator":
+        return _averaged(area, targets.codes[0], to_floats(score), weight, average)
     if area is not _roc_auc:
         raise InputError("Partial AUC computation not available in multiclass setting. Leave out max_fpr.")
     if multi_class == "raise":

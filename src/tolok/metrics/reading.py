@@ -10,6 +10,7 @@ from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.parallel import in_parallel
 from tolok.core.states.confusion import ConfusionCounts, count_label_sets, count_labels
+from tolok.io.columns.byte_codes import byte_codes
 from tolok.io.columns.cells import (
     distinct,
     first_row,
@@ -18,7 +19,7 @@ from tolok.io.columns.cells import (
     number_integers,
     plain_values,
 )
-from tolok.io.columns.labels import MOST_CLASSES, code_type, small_numbers
+from tolok.io.columns.labels import MOST_CLASSES, code_type
 from tolok.io.columns.numbers import to_floats
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
@@ -29,9 +30,10 @@ NO_MEASURE: Any = None  # for the formulas that do not look at how they were ask
 
 def columns_of(**arguments: Any) -> list[Column]:
     """The arguments as columns of one length."""
-    columns = [_column(values, name) for name, values in arguments.items()]
+    columns = list(map(_column, arguments.values(), arguments))
+    rows = len(columns[0].values)
     for column in columns:
-        _require_rows(column, len(columns[0]))
+        _require_rows(column, rows)
     return columns
 
 
@@ -50,7 +52,7 @@ def _compact(sparse: Any) -> Any:
 
 
 def _require_rows(column: Column, rows: int) -> None:
-    if len(column) != rows:
+    if len(column.values) != rows:
         raise InputError(
             f"Found input variables with inconsistent numbers of samples: {column.name} has "
             f"{len(column):,} rows where {rows:,} are needed."
@@ -139,9 +141,9 @@ def labelled(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Targets, Flo
 
 
 def targets_of(*columns: Column) -> Targets:
-    arrays = [plain_values(column) for column in columns]
-    if small := small_numbers(arrays):
-        return Targets(small.codes, small.values)
+    arrays = list(map(plain_values, columns))
+    if small := byte_codes(arrays):
+        return Targets(*small)
     if any(len(values.shape) == 2 for values in arrays):
         return _indicators(columns)
     if numbered := number_integers(columns):

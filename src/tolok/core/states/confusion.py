@@ -178,13 +178,13 @@ def count_labels_by_slice(
 
 def _pair_sums(truth: Ints, pred: Ints, classes: int, weight: Floats | None) -> Floats:
     """The sums of `powers`, with a column for each pair of classes."""
+    size = 8 * SPAN if weight is None else max(SPAN, 2 * classes * classes)
+    if len(truth) <= size:
+        return _counted(truth, pred, classes) if weight is None else _weighed(truth, pred, weight, classes)
 
     def of_span(rows: slice) -> Floats:
-        if weight is None:
-            return _counted(truth[rows], pred[rows], classes)
-        return _weighed(truth[rows], pred[rows], weight[rows], classes)
+        return _pair_sums(truth[rows], pred[rows], classes, None if weight is None else weight[rows])
 
-    size = 8 * SPAN if weight is None else max(SPAN, 2 * classes * classes)
     return reduce(np.add, in_parallel(of_span, spans(len(truth), size)))
 
 

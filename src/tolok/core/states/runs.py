@@ -13,10 +13,10 @@ import numpy as np
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.core.states.outcomes import EVERY, Outcomes, amounts_of, is_one_each, ones, totalled
-from tolok.kernels.counts import add_by
 from tolok.core.states.rounded import DIGITS, RoundedScores, RoundedValues
 from tolok.core.states.scores import SortedScores
 from tolok.core.states.values import Values
+from tolok.kernels.counts import add_by
 from tolok.kernels.pooling import mark_moved, merge_runs, round_values
 
 Sorted = SortedScores | Values

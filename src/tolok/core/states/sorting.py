@@ -61,7 +61,7 @@ def _sort_sides(positive: Bools, scores: Floats, out: Floats, carried: Carried) 
     work = SORT_PASSES * len(out)
     if not carried:
         split = _split(positive, scores, 0, out.view(np.int64))
-        in_parallel(_sort, (out[:split], out[split:]), work)
+        in_parallel(_sort, [out[:split], out[split:]], work)
         return split
     scores = np.ascontiguousarray(scores, np.float64)
     mask, keys = (1 << len(out).bit_length()) - 1, np.empty(len(out), np.int64)

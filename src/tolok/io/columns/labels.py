@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from tolok.common.arrays import Array, Ints
+from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
-from tolok.common.parallel import SPAN, in_parallel, spans
+from tolok.common.parallel import in_parallel
+from tolok.io.columns.byte_codes import byte_codes
 from tolok.io.columns.cells import distinct, number_integers, plain_values, spelled
 from tolok.io.columns.label_checks import (
     BOOLEANS,
@@ -26,14 +26,11 @@ from tolok.io.columns.label_checks import (
 )
 from tolok.io.columns.wrappers import unwrapped, wrapper_note
 from tolok.io.readers.table import Column
-from tolok.kernels import encoding
 
 MOST_CLASSES = 100_000
-_GLANCE = 4096  # rows
 
 # 1.0, 1,0 and NumPy's 1.000e+00, but not codes such as 007 and 1E3.
 _SPELLED_OUT = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,39})(?:\.0*|,00?|(?:\.[0-9]{1,40})?[eE][-+][0-9]{2})?")
-_NARROWED = frozenset(map(np.dtype, ["int64", "int32", "uint8", "float64", "float32"]))
 
 
 @dataclass(frozen=True)
@@ -90,30 +87,19 @@ def encode_labels(truth: Column, *others: Column, any_words: bool = False) -> La
     """
     columns = (truth, *others)
     return (
-        small_numbers([plain_values(column) for column in columns])
+        _small_numbers([plain_values(column) for column in columns])
         or _whole_numbers(columns)
         or _any_labels(columns, any_words)
     )
 
 
-def small_numbers(arrays: list[Any]) -> Labels | None:
+def _small_numbers(arrays: Sequence[object]) -> Labels | None:
     """The usual case in one pass: whole numbers that fit in a byte."""
-    for values in arrays:
-        if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"):
-            return None
-        if not len(values):
-            return None
-    for low in (0, -1):
-        seen = np.zeros(256, np.uint8)
-        codes = [np.empty(len(values), np.uint8) for values in arrays]
-        if _narrow_all(arrays, low, codes, seen):
-            kinds = "".join([values.dtype.kind for values in arrays])
-            names, classes, renumbering = _classes_seen(seen.tobytes(), low, kinds)
-            if renumbering:
-                parts = [own[span] for own in codes for span in spans(len(own), 4 * SPAN)]
-                in_parallel(partial(encoding.renumber, numbers=renumbering), parts, len(codes[0]))
-            return Labels(codes, names, classes, [])
-    return None
+    if (found := byte_codes(arrays)) is None:
+        return None
+    codes, classes = found
+    names = tuple(map(label_name if isinstance(classes[0], bool) else "{:.0f}".format, classes))
+    return Labels(codes, names, classes, [])
 
 
 def _whole_numbers(columns: Sequence[Column]) -> Labels | None:
@@ -130,39 +116,6 @@ def _whole_numbers(columns: Sequence[Column]) -> Labels | None:
     values = tuple(found.astype(float if has_floats else np.int64).tolist())
     codes = [own.astype(code_type(len(found)), copy=False) for own in codes]
     return Labels(codes, tuple(map(str, found.tolist())), values, [])
-
-
-def _narrow_all(arrays: list[Array], low: int, codes: list[Ints], seen: Array) -> bool:
-    for values, out in zip(arrays, codes, strict=True):  # the first rows show most misfits
-        if not _narrow(values[:_GLANCE], low, out, seen):
-            return False
-    rows = max(map(len, arrays))
-    if rows <= _GLANCE:
-        return True
-    jobs = [
-        (values[span], out[span])
-        for values, out in zip(arrays, codes, strict=True)
-        for span in spans(len(values))
-    ]
-    return all(in_parallel(lambda job: _narrow(job[0], low, job[1], seen), jobs, rows))
-
-
-def _narrow(values: Array, low: int, out: Ints, seen: Array) -> bool:
-    if values.dtype == bool:
-        values = values.view(np.uint8)
-    elif values.dtype not in _NARROWED:
-        values = values.astype(np.int32 if values.dtype.kind == "i" and values.itemsize < 4 else np.float64)
-    return encoding.narrow(values, low, out, seen)
-
-
-@lru_cache(maxsize=256)
-def _classes_seen(seen: bytes, low: int, kinds: str) -> tuple[tuple[str, ...], tuple[Any, ...], bytes | None]:
-    present = [code for code in range(256) if seen[code]]
-    kind = float if "f" in kinds else int if kinds.strip("b") else bool
-    values = tuple(kind(code + low) for code in present)
-    has_gaps = present[-1] >= len(present)
-    renumbering = bytes.maketrans(bytes(present), bytes(range(len(present)))) if has_gaps else None
-    return tuple(map(label_name, values)), values, renumbering
 
 
 def _any_labels(columns: Sequence[Column], any_words: bool) -> Labels:

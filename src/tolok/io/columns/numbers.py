@@ -9,7 +9,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
-from tolok.common.parallel import in_parallel, spans
+from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.io.columns.cells import (
     CURRENCY_CODES,
     MISSING,
@@ -194,8 +194,14 @@ def _parse_lists(column: Column) -> _Parsed:
     return _Parsed(numbers.reshape(len(column), width) if width != 1 else numbers, doubt)
 
 
+def are_finite(numbers: Array) -> bool:
+    if len(numbers) > SPAN:
+        return all(in_parallel(are_finite, [numbers[rows] for rows in spans(len(numbers))]))
+    return 0 not in np.isfinite(numbers).tobytes()  # on short columns, quicker than `all`
+
+
 def _require_finite(column: Column, numbers: Floats) -> None:
-    if all(in_parallel(lambda rows: np.isfinite(numbers[rows]).all(), spans(len(numbers)))):
+    if are_finite(numbers):
         return
     place = np.unravel_index(first_row(~np.isfinite(numbers)), numbers.shape)
     row = int(place[0])
