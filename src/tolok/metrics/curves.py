@@ -9,7 +9,7 @@ from tolok.common.errors import InputError
 from tolok.core.metric import quotient
 from tolok.core.states.confusion import Counts
 from tolok.core.states.sorting import sort_scores
-from tolok.io.columns.cells import plain_values
+from tolok.io.columns.cells import is_numeric, plain_values
 from tolok.io.readers.table import Column
 from tolok.metrics.reading import columns_of, flat_numbers, positive_class, targets_of, weights
 from tolok.metrics.undefined import warn, warn_undefined
@@ -122,8 +122,7 @@ def _read(
     positive = targets.holds(positive_class(targets, pos_label))
     cuts, counts = swept(positive, flat_numbers(score), weights(sample_weight, len(truth)))
     given = plain_values(score)
-    keeps_type = isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
-    return cuts.astype(given.dtype, copy=False) if keeps_type else cuts, counts
+    return cuts.astype(given.dtype, copy=False) if is_numeric(given) else cuts, counts
 
 
 def _only(cuts: Array, counts: Counts, inner: Bools) -> tuple[Array, Counts]:

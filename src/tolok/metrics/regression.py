@@ -12,7 +12,7 @@ from tolok.common.errors import InputError
 from tolok.common.parallel import SPAN
 from tolok.core.states.sums import NO_WEIGHT, Sums, sums_of
 from tolok.core.states.values import sorted_values_of
-from tolok.io.columns.cells import plain_values
+from tolok.io.columns.cells import is_numeric, plain_values
 from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.readers.table import Column
 from tolok.kernels.moments import error_totals
@@ -82,9 +82,7 @@ def _outputs(y_true: Any, y_pred: Any, sample_weight: Any, mean_of: Any = None) 
 
 def _numbers(column: Column) -> Array:
     values = plain_values(column)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return values
-    return to_floats(column)
+    return values if is_numeric(values) else to_floats(column)
 
 
 def _combined(values: list[float], multioutput: Any) -> Any:

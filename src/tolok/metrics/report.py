@@ -7,7 +7,7 @@ import numpy as np
 
 from tolok.common.errors import InputError
 from tolok.core.states.confusion import ConfusionCounts
-from tolok.io.columns.cells import plain_values
+from tolok.io.columns.cells import is_numeric, plain_values
 from tolok.io.readers.table import Column
 from tolok.metrics.per_class import F1, PRECISION, RECALL, Average, ZeroDivision, counted, places_of
 from tolok.metrics.reading import columns_of, listed, targets_of, weights
@@ -65,8 +65,7 @@ def _as_in_truth(classes: Sequence[Any], truth: Column, state: ConfusionCounts) 
     Class 1 is named 1, 1.0 or True as the truth has it, unless the predictions add a class.
     """
     values = plain_values(truth)
-    numeric = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"
-    if numeric and np.bincount(state.truth, minlength=state.classes).all():
+    if is_numeric(values) and values.ndim == 1 and np.bincount(state.truth, minlength=state.classes).all():
         return np.array(classes, values.dtype).tolist()
     return classes
 

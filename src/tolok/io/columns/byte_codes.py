@@ -7,6 +7,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.parallel import SPAN, in_parallel, spans
+from tolok.io.columns.cells import is_numeric
 from tolok.kernels import encoding
 
 GLANCE = 4096  # rows
@@ -24,12 +25,7 @@ def byte_codes(columns: Sequence[object]) -> tuple[list[Ints], Classes] | None:
     """
     pairs, codes, kinds = [], [], ""
     for values in columns:
-        if not (
-            isinstance(values, np.ndarray)
-            and values.ndim == 1
-            and values.dtype.kind in "biuf"
-            and values.size
-        ):
+        if not (is_numeric(values) and values.ndim == 1 and len(values)):
             return None
         codes.append(np.empty(len(values), np.uint8))
         pairs.append((values, codes[-1]))

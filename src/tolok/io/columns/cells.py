@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -39,6 +39,11 @@ def plain_values(column: Column) -> Any:
     if kind.is_object() or ((is_native or kind.to_python() is bool) and not values.null_count()):
         return values.to_numpy()
     return values
+
+
+def is_numeric(values: object) -> TypeGuard[Array]:
+    """Whether this is a NumPy array of booleans or real numbers."""
+    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
 
 
 def holds_lists(column: Column) -> bool:

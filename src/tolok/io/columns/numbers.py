@@ -16,6 +16,7 @@ from tolok.io.columns.cells import (
     distinct,
     first_row,
     holds_lists,
+    is_numeric,
     missing_error,
     plain_values,
     spelled,
@@ -43,7 +44,7 @@ def to_floats(column: Column, check: bool = True) -> Floats:
     With `check=False`, floats in memory are not looked at: call `require_finite` if a result shows NaN.
     """
     values = plain_values(column)
-    if _is_numeric(values):
+    if is_numeric(values):
         numbers = np.ascontiguousarray(values, np.float64)
         if check and values.dtype.kind == "f":
             _require_finite(column, numbers)
@@ -58,7 +59,7 @@ def to_floats(column: Column, check: bool = True) -> Floats:
 def floats_with_gaps(column: Column) -> Floats:
     """As `to_floats`, but NaN where a cell is missing or no number."""
     values = plain_values(column)
-    if _is_numeric(values):
+    if is_numeric(values):
         return np.ascontiguousarray(values, np.float64)
     parsed = _parse(column)
     if parsed.doubt:
@@ -67,7 +68,7 @@ def floats_with_gaps(column: Column) -> Floats:
 
 
 def require_finite(column: Column) -> None:
-    if not _is_numeric(values := plain_values(column)):
+    if not is_numeric(values := plain_values(column)):
         to_floats(column)
     elif values.dtype.kind == "f":
         _require_finite(column, values if values.itemsize <= 8 else values.astype(np.float64))
@@ -77,7 +78,7 @@ def kind_of(column: Column) -> Kind:
     """What most of the cells are. Gaps and stray words are left for `to_floats` to name."""
     if "kind" not in column.cache:
         values = plain_values(column)
-        column.cache["kind"] = _kind_of_numbers(values) if _is_numeric(values) else _kind_of_cells(column)
+        column.cache["kind"] = _kind_of_numbers(values) if is_numeric(values) else _kind_of_cells(column)
     return column.cache["kind"]
 
 
@@ -86,10 +87,6 @@ def extremes(numbers: Array) -> tuple[float, float]:
     blocks = [numbers[rows] for rows in spans(len(numbers), _CACHED * len(numbers) // numbers.size or 1)]
     found = np.array(in_parallel(lambda block: (block.min(), block.max()), blocks, numbers.size // 8))
     return float(found.min()), float(found.max())
-
-
-def _is_numeric(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
 
 
 def _kind_of_numbers(numbers: Array) -> Kind:
@@ -194,14 +191,14 @@ def _parse_lists(column: Column) -> _Parsed:
     return _Parsed(numbers.reshape(len(column), width) if width != 1 else numbers, doubt)
 
 
-def are_finite(numbers: Array) -> bool:
+def _are_finite(numbers: Array) -> bool:
     if len(numbers) > SPAN:
-        return all(in_parallel(are_finite, [numbers[rows] for rows in spans(len(numbers))]))
+        return all(in_parallel(_are_finite, [numbers[rows] for rows in spans(len(numbers))]))
     return 0 not in np.isfinite(numbers).tobytes()  # on short columns, quicker than `all`
 
 
 def _require_finite(column: Column, numbers: Floats) -> None:
-    if are_finite(numbers):
+    if _are_finite(numbers):
         return
     place = np.unravel_index(first_row(~np.isfinite(numbers)), numbers.shape)
     row = int(place[0])
