@@ -14,9 +14,9 @@ from tolok.io.readers.conll import is_conll
 from tolok.io.readers.folders import FileSet, files_below, find_files, is_pattern
 from tolok.io.readers.text import read_opening
 from tolok.scale.choice import TALLY, Loaded, is_parquet, may_be_several, several_paths
-from tolok.tasks.catalogue import is_claimed
-from tolok.tasks.graded.formats.recognise import log_of
+from tolok.tasks.catalogue import ask_tasks, is_claimed
 
+KEYS_OF_BOXES = {"bbox", "bboxes", "shapes", "annotations", "images", "categories"}
 BYTES_PER_ROW, COMPRESSION = 24, 4  # for a guess at the rows of a file
 WORTH_OPENING = 1 << 16  # bytes
 FILES_GLANCED_AT = 5
@@ -54,7 +54,7 @@ def loaded(source: Source | None, files: FileSet | None, settings: Settings) -> 
     from tolok.io.columns.joined import joined_table
     from tolok.scale.together import check_together
 
-    if log := next(filter(None, (log_of(Source(path, "data")) for path in files.paths)), None):
+    if log := next(filter(None, map(_log_of, files.paths)), None):
         raise InputError(
             f"{files.name} holds several files, and a log of {log} is a whole run. Give one log, or set "
             "several side by side with tolok compare."
@@ -86,6 +86,11 @@ def rows_in(path: str, row_bytes: int = BYTES_PER_ROW) -> int:
     return size * (COMPRESSION if path.lower().endswith(".gz") or is_parquet(path) else 1) // row_bytes
 
 
+def _log_of(path: str) -> str | None:
+    """The tool whose log this file is, if that is a whole run and no table."""
+    return ask_tasks("log_of", Source(path, "data"))
+
+
 def _required(found: FileSet) -> FileSet:
     if found.files:
         return found
@@ -94,13 +99,11 @@ def _required(found: FileSet) -> FileSet:
 
 
 def _holds_tables(folder: str) -> bool:
-    """Boxes come as folders of .txt and .json files too, and of none at all if nothing was detected."""
-    from tolok.tasks.detection.formats.recognise import holds_boxes
-
+    """Whether a folder holds tables. A task's own may hold .txt and .json files too, or none at all."""
     first = list(islice(files_below(folder), FILES_GLANCED_AT))
     if not first:
         return any(os.path.isdir(os.path.join(folder, name)) for name in ("_temporary", "_delta_log"))
-    return not holds_boxes(folder) or any(map(_is_table_of_cases, first))
+    return not ask_tasks("may_claim", folder) or any(map(_is_table_of_cases, first))
 
 
 def _is_table_of_cases(path: str) -> bool:
@@ -108,18 +111,11 @@ def _is_table_of_cases(path: str) -> bool:
     if is_parquet(path) or re.match(r"part-\d{5}-", os.path.basename(path)):
         return True
     start = read_opening(path).lstrip()
-    if log_of(Source(path, "data")) or is_conll(start, ""):
+    if _log_of(path) or is_conll(start, ""):
         return True
     first = start.partition("}" if start.startswith(("{", "[")) else "\n")[0]
     names = set(map(plain, re.findall(r"\w[\w.-]*", first)))
-    of_boxes = start.startswith("<") or names & {
-        "bbox",
-        "bboxes",
-        "shapes",
-        "annotations",
-        "images",
-        "categories",
-    }
+    of_boxes = start.startswith("<") or names & KEYS_OF_BOXES
     roles = [role for role, usual in NAMES.items() if names & usual]
     return len(roles) > 1 and not of_boxes
 

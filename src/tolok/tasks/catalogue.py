@@ -145,8 +145,14 @@ def detected(inputs: Inputs, settings: Settings) -> str | None:
 
 def is_claimed(path: str, truth: Source | None) -> bool:
     """Whether a task reads this file or folder by itself, and not as the parts of a table."""
+    return bool(ask_tasks("claims", path, truth))
+
+
+def ask_tasks(question: str, *arguments: object) -> Any:
+    """The first answer from the tasks whose package has a function of this name, or None."""
     packages = (import_module(f"tolok.tasks.{name}") for name in dict.fromkeys(FOLDERS.values()))
-    return any(each.claims(path, truth) for each in packages if hasattr(each, "claims"))
+    answers = (getattr(each, question)(*arguments) for each in packages if hasattr(each, question))
+    return next(filter(None, answers), None)
 
 
 @cache

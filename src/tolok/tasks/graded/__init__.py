@@ -3,6 +3,6 @@
 inputs -> `formats` (`Answers`) -> `reading` (scales, gaps, questions) -> `cases` -> `metrics`, `trusted`
 """
 
-from tolok.tasks.graded.formats.recognise import detect
+from tolok.tasks.graded.formats.recognise import detect, log_of
 
-__all__ = ["detect"]
+__all__ = ["detect", "log_of"]
