@@ -19,31 +19,36 @@ from tolok.metrics.reading import (
     listed,
     require_one_of,
 )
+from tolok.metrics.types import ArrayLike, Label
 from tolok.metrics.undefined import warn, warn_undefined
 from tolok.tasks.classification import label_metrics as formulas
 
 MOST_CELLS = 2_500_000_000  # 50,000 classes; more than that is a column of ids
 
 
-def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+def accuracy_score(
+    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
+) -> float:
     """The share of rows that are wholly right or, without `normalize`, their number."""
     right, rows = _right(y_true, y_pred, sample_weight)
     return right / rows if normalize else right
 
 
-def zero_one_loss(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+def zero_one_loss(
+    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
+) -> float:
     """The share of rows that are not wholly right or, without `normalize`, their number."""
     right, rows = _right(y_true, y_pred, sample_weight)
     return 1 - right / rows if normalize else rows - right
 
 
-def _right(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[float, float]:
+def _right(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None) -> tuple[float, float]:
     targets, weight = labelled(y_true, y_pred, sample_weight)
     right, rows = formulas.accuracy(targets.cells(weight), NO_MEASURE)
     return float(right), float(rows)
 
 
-def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """The share of labels that are wrong."""
     targets, weight = labelled(y_true, y_pred, sample_weight)
     state = targets.cells(weight)
@@ -52,11 +57,11 @@ def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> floa
 
 
 def confusion_matrix(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     normalize: Literal["true", "pred", "all"] | None = None,
 ) -> Array:
     """Counts with a row per true class and a column per predicted one, sorted or in the order of `labels`."""
@@ -69,7 +74,7 @@ def confusion_matrix(
 
 
 def balanced_accuracy_score(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None, adjusted: bool = False
 ) -> float:
     """The mean of each true class's recall. `adjusted` rescales it so that chance is 0."""
     counts = _cells(y_true, y_pred, None, sample_weight).by_class
@@ -81,7 +86,9 @@ def balanced_accuracy_score(
         return float((value * present - 1) / (present - 1) if adjusted else value)
 
 
-def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+def matthews_corrcoef(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """The correlation between predictions and truth; 0 if either holds one class."""
     counts = _cells(y_true, y_pred, None, sample_weight).by_class
     if min(np.count_nonzero(counts.actual), np.count_nonzero(counts.predicted)) < 2:
@@ -90,12 +97,12 @@ def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) ->
 
 
 def cohen_kappa_score(
-    y1: Any,
-    y2: Any,
+    y1: ArrayLike,
+    y2: ArrayLike,
     *,
-    labels: Any = None,
+    labels: ArrayLike | None = None,
     weights: Literal["linear", "quadratic"] | None = None,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Agreement beyond chance. With `weights`, classes that lie further apart disagree more."""
@@ -119,11 +126,11 @@ def cohen_kappa_score(
 
 
 def class_likelihood_ratios(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     replace_undefined_by: float | dict[str, float] = np.nan,
 ) -> tuple[float, float]:
     """By how much a positive prediction, and a negative one, multiply the odds of the positive class.
@@ -152,7 +159,7 @@ def class_likelihood_ratios(
     return float(plus), float(minus)
 
 
-def _stand_ins(given: Any) -> tuple[Any, Any]:
+def _stand_ins(given: float | dict[str, float]) -> tuple[Any, Any]:
     """The values that `replace_undefined_by` gives to the positive and the negative likelihood ratio."""
     plus, minus = (given.get("LR+"), given.get("LR-")) if isinstance(given, dict) else (given, given)
     for value, low, high in ((plus, 1, math.inf), (minus, 0, 1)):
@@ -165,7 +172,11 @@ def _stand_ins(given: Any) -> tuple[Any, Any]:
 
 
 def _cells(
-    y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, kinds: Sequence[str] = ("binary", "multiclass")
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    kinds: Sequence[str] = ("binary", "multiclass"),
 ) -> ConfusionCounts:
     targets, weight = labelled(y_true, y_pred, sample_weight)
     targets.require(*kinds)
@@ -177,7 +188,7 @@ def _cells(
     return state
 
 
-def _among(state: ConfusionCounts, targets: Targets, labels: Sequence[Any]) -> ConfusionCounts:
+def _among(state: ConfusionCounts, targets: Targets, labels: Sequence[Label]) -> ConfusionCounts:
     """The cells of these classes alone, numbered in their order."""
     places = targets._replace(classes=labels).positions(targets.classes)
     truth, pred = places[state.truth], places[state.pred]

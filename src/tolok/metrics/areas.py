@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from tolok.metrics.reading import (
     targets_of,
     weights,
 )
+from tolok.metrics.types import ArrayLike, Label, Score
 from tolok.metrics.undefined import warn, warn_undefined
 from tolok.tasks.classification import rank_metrics as formulas
 
@@ -33,15 +34,15 @@ OneClass = Callable[[Bools, Floats, Floats | None], float]
 
 
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     average: Average = "macro",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
-    labels: Any = None,
-) -> Any:
+    labels: ArrayLike | None = None,
+) -> Score:
     """The chance that a positive case outscores a negative one. Of two classes, the greater is positive."""
     require_one_of("average", average, AVERAGES)
     require_one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
@@ -71,8 +72,13 @@ def roc_auc_score(
 
 
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: Average = "macro", pos_label: Any = 1, sample_weight: Any = None
-) -> Any:
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = "macro",
+    pos_label: Label | None = 1,
+    sample_weight: ArrayLike | None = None,
+) -> Score:
     """Precision averaged over every level of recall, without interpolation."""
     require_one_of("average", average, AVERAGES)
     truth, score = columns_of(y_true=y_true, y_score=y_score)
@@ -117,7 +123,7 @@ def _average_precision(positive: Bools, score: Floats, weight: Floats | None) ->
     return float(formulas.average_precision(areas)[0])
 
 
-def _averaged(area: OneClass, sets: Bools, score: Floats, weight: Floats | None, average: Average) -> Any:
+def _averaged(area: OneClass, sets: Bools, score: Floats, weight: Floats | None, average: Average) -> Score:
     if score.shape != sets.shape:
         raise InputError(f"y_score needs a column per class: the shape {sets.shape}, not {score.shape}.")
     if average == "micro":
@@ -136,7 +142,7 @@ def _averaged(area: OneClass, sets: Bools, score: Floats, weight: Floats | None,
     return float(np.average(values if shares is None else np.where(shares > 0, values, 0), weights=shares))
 
 
-def _probabilities(targets: Targets, score: Column, labels: Any) -> tuple[Ints, Floats]:
+def _probabilities(targets: Targets, score: Column, labels: ArrayLike | None) -> tuple[Ints, Floats]:
     chances = to_floats(score)
     if chances.ndim != 2 or not np.allclose(1, chances.sum(axis=1)):
         raise InputError(

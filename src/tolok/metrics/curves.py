@@ -1,7 +1,5 @@
 """The ROC, precision-recall and detection error tradeoff curves."""
 
-from typing import Any
-
 import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats
@@ -12,6 +10,7 @@ from tolok.core.states.sorting import sort_scores
 from tolok.io.columns.cells import is_numeric, plain_values
 from tolok.io.readers.table import Column
 from tolok.metrics.reading import columns_of, flat_numbers, positive_class, targets_of, weights
+from tolok.metrics.types import ArrayLike, Label
 from tolok.metrics.undefined import warn, warn_undefined
 from tolok.tasks.classification import label_metrics as formulas
 
@@ -19,11 +18,11 @@ NO_POSITIVES = "No positive class found in y_true, recall is set to one for all 
 
 
 def roc_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Floats, Floats, Floats]:
     """False positive rates, true positive rates, and the thresholds that give them, from infinity down."""
@@ -46,11 +45,11 @@ def roc_of(counts: Counts) -> tuple[Floats, Floats]:
 
 
 def precision_recall_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Array]:
     """Precision and recall at each rising threshold, followed by 1 and 0; and those thresholds."""
@@ -65,10 +64,10 @@ def precision_recall_curve(
 
 
 def det_curve(
-    y_true: Any,
-    y_score: Any,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Floats]:
     """False positive rates, false negative rates, and the rising thresholds that give them.
@@ -85,15 +84,15 @@ def det_curve(
     return fpr[shown][::-1], fnr[shown][::-1], cuts[shown][::-1]
 
 
-def auc(x: Any, y: Any) -> float:
+def auc(x: ArrayLike, y: ArrayLike) -> float:
     """The area under a curve, by trapezoids. `x` only rises or only falls."""
-    x, y = map(_coordinates, columns_of(x=x, y=y))
-    if len(x) < 2:
+    across, up = map(_coordinates, columns_of(x=x, y=y))
+    if len(across) < 2:
         raise InputError("At least 2 points are needed for the area under a curve.")
-    steps = np.diff(x)
+    steps = np.diff(across)
     if (steps < 0).any() and (steps > 0).any():
         raise InputError("x is neither increasing nor decreasing. Sort the points by x.")
-    return float(np.trapezoid(y, x)) * (-1 if (steps < 0).any() else 1)
+    return float(np.trapezoid(up, across)) * (-1 if (steps < 0).any() else 1)
 
 
 def _coordinates(column: Column) -> Floats:
@@ -112,7 +111,11 @@ def swept(positive: Bools, score: Floats, weight: Floats | None) -> tuple[Floats
 
 
 def _read(
-    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, two_classes: bool = False
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None,
+    sample_weight: ArrayLike | None,
+    two_classes: bool = False,
 ) -> tuple[Array, Counts]:
     truth, score = columns_of(y_true=y_true, y_score=y_score)
     targets = targets_of(truth)

@@ -13,6 +13,7 @@ from tolok.core.metric import quotient
 from tolok.core.states.confusion import ConfusionCounts, Counts, count_two_classes
 from tolok.core.states.outcomes import Ratio
 from tolok.metrics.reading import Targets, counts_like, labelled, listed, require_one_of
+from tolok.metrics.types import ArrayLike, Label, Score
 from tolok.metrics.undefined import warn, warn_undefined
 from tolok.tasks.classification import label_metrics as formulas
 
@@ -48,7 +49,7 @@ class Counted(NamedTuple):
     average: Average
     weights: Floats | None = None
 
-    def score(self, rate: Rate, zero_division: ZeroDivision, warns: bool = True) -> Any:
+    def score(self, rate: Rate, zero_division: ZeroDivision, warns: bool = True) -> Score:
         stand_in = 0.0 if zero_division == "warn" else zero_division
         if stand_in not in (0, 1) and stand_in == stand_in:
             raise InputError(f"zero_division must be 'warn', 0, 1 or NaN, not {zero_division!r}.")
@@ -102,7 +103,7 @@ def _by_row(truth: Array, pred: Array, places: Ints | None) -> Counts:
     return Counts(tp, predicted - tp, actual - tp, truth.shape[1] - actual - predicted + tp)
 
 
-def places_of(targets: Targets, labels: Sequence[Any] | None) -> Ints | None:
+def places_of(targets: Targets, labels: Sequence[Label] | None) -> Ints | None:
     if labels is None:
         return None
     places = targets.positions(labels)
@@ -112,7 +113,12 @@ def places_of(targets: Targets, labels: Sequence[Any] | None) -> Ints | None:
 
 
 def _count(
-    y_true: Any, y_pred: Any, labels: Any, pos_label: Any, average: Average, sample_weight: Any
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    pos_label: Label | None,
+    average: Average,
+    sample_weight: ArrayLike | None,
 ) -> Counted:
     require_one_of("average", average, AVERAGES)
     targets, weight = labelled(y_true, y_pred, sample_weight)
@@ -135,17 +141,17 @@ def _count(
 
 
 def precision_recall_fscore_support(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
     beta: float = 1.0,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> tuple[Any, Any, Any, Array | None]:
+) -> tuple[Score, Score, Score, Array | None]:
     """Precision, recall, F-score and, unless they are averaged, the true cases of each class."""
     found = _count(y_true, y_pred, labels, pos_label, average, sample_weight)
     precision, recall, f = (
@@ -155,58 +161,58 @@ def precision_recall_fscore_support(
 
 
 def precision_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = "binary",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> Score:
     """Of the cases that the model flagged, the share that really are positive."""
     return _count(y_true, y_pred, labels, pos_label, average, sample_weight).score(PRECISION, zero_division)
 
 
 def recall_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = "binary",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> Score:
     """Of the cases that really are positive, the share that the model found."""
     return _count(y_true, y_pred, labels, pos_label, average, sample_weight).score(RECALL, zero_division)
 
 
 def f1_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = "binary",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> Score:
     """The harmonic mean of precision and recall."""
     return _count(y_true, y_pred, labels, pos_label, average, sample_weight).score(F1, zero_division)
 
 
 def fbeta_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
     beta: float,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = "binary",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> Score:
     """Like F1, with recall counting `beta` times as much as precision."""
     return _count(y_true, y_pred, labels, pos_label, average, sample_weight).score(
         f_score(beta), zero_division
@@ -214,21 +220,26 @@ def fbeta_score(
 
 
 def jaccard_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
     average: Average = "binary",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> Score:
     """Of the cases that are positive or were flagged, the share that are both."""
     return _count(y_true, y_pred, labels, pos_label, average, sample_weight).score(JACCARD, zero_division)
 
 
 def multilabel_confusion_matrix(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, labels: Any = None, samplewise: bool = False
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    samplewise: bool = False,
 ) -> Array:
     """[[tn, fp], [fn, tp]] for each class against the rest or, `samplewise`, for each row."""
     targets, weight = labelled(y_true, y_pred, sample_weight)

@@ -1,6 +1,6 @@
 """Log loss and the Brier score."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,21 +17,23 @@ from tolok.metrics.reading import (
     listed,
     positive_class,
     require_one_of,
+    sorted_labels,
     targets_of,
     weights,
 )
+from tolok.metrics.types import ArrayLike, Label
 from tolok.metrics.undefined import warn
 from tolok.tasks.classification import cases
 
 
 def log_loss(
-    y_true: Any,
-    y_proba: Any = None,
+    y_true: ArrayLike,
+    y_proba: ArrayLike | None = None,
     *,
     normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
-    y_pred: Any = "deprecated",
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    y_pred: ArrayLike = "deprecated",
 ) -> float:
     """The mean of minus the log of the truth's probability. Columns are the classes in sorted order."""
     if not isinstance(y_pred, str):
@@ -49,12 +51,12 @@ def log_loss(
 
 
 def brier_score_loss(
-    y_true: Any,
-    y_proba: Any,
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
     *,
-    sample_weight: Any = None,
-    pos_label: Any = None,
-    labels: Any = None,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike | None = None,
     scale_by_half: bool | Literal["auto"] = "auto",
 ) -> float:
     """The mean squared gap between probabilities and outcomes, summed over classes and, for two, halved."""
@@ -98,18 +100,19 @@ def _precision(score: Column) -> float:
     return float(np.finfo(values.dtype).eps) if own_type else cases.TINY
 
 
-def _outcomes(targets: Targets, labels: Any, score: Column, chances: Floats) -> Array:
+def _outcomes(targets: Targets, labels: ArrayLike | None, score: Column, chances: Floats) -> Array:
     """Each row's true column or, beside a single column, whether the row is of the greater class."""
     if targets.kind == "multilabel-indicator":
         sets = targets.codes[0]
         if (sets.sum(axis=1) != 1).any():
             raise InputError("As a matrix, y_true must mark exactly one class in each row.")
         targets, labels = Targets([sets.argmax(axis=1)], targets.classes), None
-    if labels is not None and (labels := listed(labels, targets)) != sorted(labels):
-        warn(f"Labels passed were {labels}, but the columns of y_proba are taken to be in sorted order.")
-    if labels is None and len(targets.classes) == 1:
+    classes = None if labels is None else listed(labels, targets)
+    if classes and classes != sorted_labels(classes):
+        warn(f"Labels passed were {classes}, but the columns of y_proba are taken to be in sorted order.")
+    if classes is None and len(targets.classes) == 1:
         raise InputError("y_true contains only one label. List every class in labels.")
-    codes = column_codes(targets, labels, score)
+    codes = column_codes(targets, classes, score)
     if chances.ndim == 1:
         return codes == 1
     if np.abs(np.einsum("ij->i", chances) - 1).max() > _precision(score) ** 0.5 + 1e-8:

@@ -2,7 +2,6 @@
 
 import math
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -10,18 +9,19 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.io.columns.numbers import to_floats
 from tolok.metrics.reading import column_codes, columns_of, is_between, score_labels, targets_of, weights
+from tolok.metrics.types import ArrayLike
 from tolok.metrics.undefined import warn_undefined
 from tolok.tasks.classification.top_k import places_of
 
 
 def top_k_accuracy_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     k: int = 2,
     normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
 ) -> float:
     """The share of rows whose class is among the `k` highest scores or, without `normalize`, their number."""
     _require_k(k)
@@ -46,12 +46,12 @@ def _is_wrong(codes: Ints, score: Floats) -> Bools:
 
 
 def dcg_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     k: int | None = None,
     log_base: float = 2,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     ignore_ties: bool = False,
 ) -> float:
     """The relevance in each row, counting less the lower its score ranks, averaged over the rows."""
@@ -63,7 +63,12 @@ def dcg_score(
 
 
 def ndcg_score(
-    y_true: Any, y_score: Any, *, k: int | None = None, sample_weight: Any = None, ignore_ties: bool = False
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: int | None = None,
+    sample_weight: ArrayLike | None = None,
+    ignore_ties: bool = False,
 ) -> float:
     """Each row's DCG as a share of the best order's, averaged. A row with nothing relevant counts as 0."""
     relevance, scores = _lists(y_true, y_score)
@@ -76,7 +81,7 @@ def ndcg_score(
     return float(np.average(shares, weights=weights(sample_weight, len(shares))))
 
 
-def _lists(y_true: Any, y_score: Any) -> tuple[Floats, Floats]:
+def _lists(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Floats, Floats]:
     relevance, scores = map(to_floats, columns_of(y_true=y_true, y_score=y_score))
     if relevance.ndim != 2 or relevance.shape[1] < 2 or relevance.shape != scores.shape:
         raise InputError(
@@ -112,6 +117,6 @@ def _shared_among_ties(relevance: Floats, scores: Floats) -> Floats:
     return (np.add.reduceat(relevance.ravel(), starts) / sizes).repeat(sizes).reshape(scores.shape)
 
 
-def _require_k(k: Any) -> None:
+def _require_k(k: object) -> None:
     if not isinstance(k, Integral) or int(k) < 1:
         raise InputError(f"k must be a whole number of 1 or more, not {k!r}.")

@@ -1,6 +1,6 @@
 """Arguments as scikit-learn reads them: rows pair by position, and a label is exactly the value given."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -23,12 +23,13 @@ from tolok.io.columns.labels import MOST_CLASSES, code_type
 from tolok.io.columns.numbers import to_floats
 from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
+from tolok.metrics.types import ArrayLike, Label
 from tolok.tasks.rows.columns import weights_of
 
 NO_MEASURE: Any = None  # for the formulas that do not look at how they were asked for
 
 
-def columns_of(**arguments: Any) -> list[Column]:
+def columns_of(**arguments: ArrayLike | None) -> list[Column]:
     """The arguments as columns of one length."""
     columns = list(map(_column, arguments.values(), arguments))
     rows = len(columns[0].values)
@@ -61,7 +62,7 @@ def _require_rows(column: Column, rows: int) -> None:
         raise InputError(f"Found empty input array: {column.name} needs at least one row.")
 
 
-def weights(sample_weight: Any, rows: int) -> Floats | None:
+def weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     column = _column(sample_weight, "sample_weight")
@@ -79,12 +80,12 @@ def flat_numbers(column: Column) -> Floats:
     return numbers
 
 
-def require_one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+def require_one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def is_between(value: Any, low: float, high: float) -> bool:
+def is_between(value: object, low: float, high: float) -> bool:
     """Whether this is a number from `low` to `high`."""
     return isinstance(value, Real) and low <= float(value) <= high
 
@@ -93,7 +94,7 @@ class Targets(NamedTuple):
     """Columns of labels as positions among the sorted `classes` or, if multilabel, as rows of booleans."""
 
     codes: list[Array]
-    classes: Sequence[Any]
+    classes: Sequence[Label]
 
     @property
     def kind(self) -> str:
@@ -105,7 +106,7 @@ class Targets(NamedTuple):
         if self.kind not in kinds:
             raise InputError(f"{self.kind} is not supported here; the labels must be {' or '.join(kinds)}.")
 
-    def require_class(self, pos_label: Any) -> None:
+    def require_class(self, pos_label: Label | None) -> None:
         """Refuse a `pos_label` that is not a class.
 
         A sample with one class may well lack the positive one.
@@ -115,12 +116,12 @@ class Targets(NamedTuple):
                 f"pos_label={pos_label!r} is not a valid label. The classes are {listing(self.classes)}."
             )
 
-    def positions(self, labels: Sequence[Any]) -> Ints:
+    def positions(self, labels: Sequence[Label]) -> Ints:
         """Where each label is among the classes; -1 if the data does not hold it."""
         index = {label: at for at, label in enumerate(self.classes)}
         return np.array([index.get(label, -1) for label in labels], np.intp)
 
-    def holds(self, label: Any) -> Bools:
+    def holds(self, label: Label | None) -> Bools:
         """Which rows of the first column have this label."""
         codes = self.codes[0]
         if label not in self.classes:
@@ -135,7 +136,9 @@ class Targets(NamedTuple):
         return count_labels(truth, pred, len(self.classes), weight, None)
 
 
-def labelled(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Targets, Floats | None]:
+def labelled(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[Targets, Floats | None]:
     columns = columns_of(y_true=y_true, y_pred=y_pred)
     return targets_of(*columns), weights(sample_weight, len(columns[0]))
 
@@ -174,14 +177,14 @@ def _indicators(columns: Sequence[Column]) -> Targets:
 
 def _any_labels(columns: Sequence[Column]) -> Targets:
     found = in_parallel(_distinct, columns, len(columns[0]))
-    classes = _sorted({label for _, labels in found for label in labels})
+    classes = sorted_labels({label for _, labels in found for label in labels})
     index = {label: at for at, label in enumerate(classes)}
     kind = code_type(len(classes))
     codes: list[Array] = [np.array([index[label] for label in labels], kind)[own] for own, labels in found]
     return Targets(codes, classes)
 
 
-def _distinct(column: Column) -> tuple[Ints, list[Any]]:
+def _distinct(column: Column) -> tuple[Ints, list[Label]]:
     codes, labels = distinct(column, MOST_CLASSES)
     for at, label in enumerate(labels):
         if isinstance(label, str):
@@ -199,7 +202,7 @@ def _distinct(column: Column) -> tuple[Ints, list[Any]]:
     return codes, labels
 
 
-def _sorted(labels: set[Any]) -> list[Any]:
+def sorted_labels(labels: Collection[Any]) -> list[Label]:
     try:
         return sorted(labels)
     except TypeError:
@@ -207,28 +210,28 @@ def _sorted(labels: set[Any]) -> list[Any]:
         raise InputError(f"Mix of label input types ({kinds}). Convert the labels to one type.") from None
 
 
-def listed(labels: Any, targets: Targets) -> list[Any]:
+def listed(labels: ArrayLike, targets: Targets) -> list[Label]:
     """The `labels` argument as plain values, of the same kind as the data's."""
-    labels = np.asarray(labels).ravel().tolist()
-    if not labels:
+    found = np.asarray(labels).ravel().tolist()
+    if not found:
         raise InputError("'labels' should contain at least one label.")
-    _sorted({*labels, targets.classes[0]})
-    return labels
+    sorted_labels({*found, targets.classes[0]})
+    return found
 
 
-def score_labels(labels: Any, targets: Targets) -> list[Any] | None:
+def score_labels(labels: ArrayLike | None, targets: Targets) -> list[Label] | None:
     """The `labels` argument where it names the columns of a score matrix, so that it must be sorted."""
     if labels is None:
         return None
     found = listed(labels, targets)
-    if found != sorted(set(found)):
+    if found != sorted_labels(set(found)):
         raise InputError(
             "Parameter 'labels' must be unique and in sorted order, as the columns of y_score are."
         )
     return found
 
 
-def positive_class(targets: Targets, pos_label: Any) -> Any:
+def positive_class(targets: Targets, pos_label: Label | None) -> Label:
     """Unnamed, it is 1 for the labels 0 and 1, or -1 and 1."""
     if pos_label is not None:
         return pos_label
@@ -240,9 +243,9 @@ def positive_class(targets: Targets, pos_label: Any) -> Any:
     )
 
 
-def column_codes(targets: Targets, labels: Sequence[Any] | None, score: Column) -> Ints:
+def column_codes(targets: Targets, labels: Sequence[Label] | None, score: Column) -> Ints:
     """Each row's true class as a column of the score matrix, whose classes are in sorted order."""
-    classes = targets.classes if labels is None else sorted(set(labels))
+    classes = targets.classes if labels is None else sorted_labels(set(labels))
     width = score.values.shape[1] if len(score.values.shape) == 2 else 2
     if len(classes) != width:
         source = "y_true" if labels is None else "labels"
@@ -260,7 +263,7 @@ def column_codes(targets: Targets, labels: Sequence[Any] | None, score: Column) 
     return columns[targets.codes[0]]
 
 
-def counts_like(counts: Floats, sample_weight: Any) -> Array:
+def counts_like(counts: Floats, sample_weight: ArrayLike | None) -> Array:
     """Give counts scikit-learn's type: whole numbers, unless the weights are floats."""
     whole = sample_weight is None or np.asarray(sample_weight).dtype.kind in "biu"
     return counts.astype(np.int64) if whole else counts

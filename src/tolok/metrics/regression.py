@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from tolok.io.columns.numbers import require_finite, to_floats
 from tolok.io.readers.table import Column
 from tolok.kernels.moments import error_totals
 from tolok.metrics.reading import NO_MEASURE, columns_of, flat_numbers, is_between, require_one_of, weights
+from tolok.metrics.types import ArrayLike, MultiOutput, Score
 from tolok.metrics.undefined import warn_undefined
 from tolok.tasks.regression import metrics as formulas
 from tolok.tasks.regression.cases import ERROR_TERMS, error_sums, totals_of_errors
@@ -40,8 +41,8 @@ class Outputs(NamedTuple):
         for column in self.columns:
             require_finite(column)
 
-    def sums(self, build: Callable[..., Sums] = error_sums) -> list[Sums]:
-        found = [build(truth, pred, self.weight, None, False) for truth, pred in self.pairs]
+    def sums(self, build: Callable[[Array, Array, Floats | None], Sums]) -> list[Sums]:
+        found = [build(truth, pred, self.weight) for truth, pred in self.pairs]
         if not all(math.isfinite(sum(sums.totals.tolist())) for sums in found):  # any NaN shows in a total
             self.check()
         return found
@@ -58,7 +59,9 @@ class Outputs(NamedTuple):
         return self._replace(pairs=[(log(truth), log(pred)) for truth, pred in self.pairs])
 
 
-def _outputs(y_true: Any, y_pred: Any, sample_weight: Any, mean_of: Any = None) -> Outputs:
+def _outputs(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, mean_of: MultiOutput | None = None
+) -> Outputs:
     """Read the truth and the predictions of each output.
 
     `mean_of` is `multioutput`, for a mean over rows: the plain mean of those is that of all cells.
@@ -69,12 +72,7 @@ def _outputs(y_true: Any, y_pred: Any, sample_weight: Any, mean_of: Any = None) 
         raise InputError(
             f"y_true and y_pred have different number of outputs: {truth.shape} and {pred.shape}."
         )
-    if (
-        truth.ndim == 2
-        and sample_weight is None
-        and isinstance(mean_of, str)
-        and mean_of == "uniform_average"
-    ):
+    if truth.ndim == 2 and sample_weight is None and isinstance(mean_of, str) and mean_of == UNIFORM:
         truth, pred = truth.ravel(), pred.ravel()
     pairs = [(truth, pred)] if truth.ndim == 1 else list(zip(truth.T, pred.T, strict=True))
     return Outputs(columns, pairs, weights(sample_weight, len(truth)))
@@ -85,7 +83,11 @@ def _numbers(column: Column) -> Array:
     return values if is_numeric(values) else to_floats(column)
 
 
-def _combined(values: list[float], multioutput: Any) -> Any:
+def _error_sums(truth: Array, pred: Array, weight: Floats | None) -> Sums:
+    return error_sums(truth, pred, weight, None, spread=False)
+
+
+def _combined(values: list[float], multioutput: MultiOutput) -> Score:
     if isinstance(multioutput, str):
         require_one_of("multioutput", multioutput, PLAIN_AVERAGES)
         return np.array(values) if multioutput == "raw_values" else sum(values) / len(values)
@@ -107,87 +109,106 @@ def _mean_losses(outputs: Outputs, loss: int) -> list[float]:
     return means
 
 
-def _mean_loss(loss: int, y_true: Any, y_pred: Any, sample_weight: Any, multioutput: Any) -> Any:
+def _mean_loss(
+    loss: int, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, multioutput: MultiOutput
+) -> Score:
     # Reading the arguments takes ten times as long as adding up a thousand rows, so plain ones skip it.
-    if sample_weight is None and multioutput is UNIFORM and _are_short_vectors(y_true, y_pred):
+    if (
+        sample_weight is None
+        and multioutput is UNIFORM
+        and type(y_true) is np.ndarray
+        and type(y_pred) is np.ndarray
+        and y_true.dtype is y_pred.dtype is DOUBLE
+        and y_true.ndim == y_pred.ndim == 1
+        and 0 < len(y_true) == len(y_pred) <= SPAN
+    ):
         mean = error_totals(y_true, y_pred, NO_WEIGHT, 0.0, True)[loss] / len(y_true)
-        if mean < math.inf:
+        if math.isfinite(mean):
             return mean
     return _combined(_mean_losses(_outputs(y_true, y_pred, sample_weight, multioutput), loss), multioutput)
 
 
-def _are_short_vectors(truth: Any, pred: Any) -> bool:
-    return (
-        type(truth) is type(pred) is np.ndarray
-        and truth.dtype is pred.dtype is DOUBLE
-        and truth.ndim == pred.ndim == 1
-        and 0 < len(truth) == len(pred) <= SPAN
-    )
-
-
-def _root_mean_squared(outputs: Outputs, multioutput: Any) -> Any:
+def _root_mean_squared(outputs: Outputs, multioutput: MultiOutput) -> Score:
     return _combined(list(map(math.sqrt, _mean_losses(outputs, SQUARED))), multioutput)
 
 
 def mean_absolute_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The mean size of an error."""
     return _mean_loss(ABSOLUTE, y_true, y_pred, sample_weight, multioutput)
 
 
 def mean_squared_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The mean of the squared errors."""
     return _mean_loss(SQUARED, y_true, y_pred, sample_weight, multioutput)
 
 
 def root_mean_squared_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The root of the mean of the squared errors."""
     return _root_mean_squared(_outputs(y_true, y_pred, sample_weight), multioutput)
 
 
 def mean_squared_log_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The mean squared gap between log(1 + truth) and log(1 + prediction)."""
     outputs = _outputs(y_true, y_pred, sample_weight, multioutput)
     return _combined(_mean_losses(outputs.logarithms(), SQUARED), multioutput)
 
 
 def root_mean_squared_log_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The root of the mean squared gap between log(1 + truth) and log(1 + prediction)."""
     return _root_mean_squared(_outputs(y_true, y_pred, sample_weight).logarithms(), multioutput)
 
 
-def max_error(y_true: Any, y_pred: Any) -> float:
+def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The largest error of any row."""
     outputs = _outputs(y_true, y_pred, None)
     if len(outputs.pairs) > 1:
         raise InputError("Multioutput not supported in max_error. Pass one output at a time.")
-    return float(formulas.max_error(outputs.sums()[0], NO_MEASURE))
+    return float(formulas.max_error(outputs.sums(_error_sums)[0], NO_MEASURE))
 
 
 def r2_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    sample_weight: Any = None,
-    multioutput: Any = "uniform_average",
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """The share of the truth's variance that is explained. For a constant truth, 1 if exact and else 0."""
     outputs = _outputs(y_true, y_pred, sample_weight)
-    found = outputs.sums()
+    found = outputs.sums(_error_sums)
     squared = [formulas.mse(sums, NO_MEASURE) for sums in found]
-    result = _explained(
-        found, squared, "uniform_average" if multioutput is None else multioutput, force_finite
-    )
+    result = _explained(found, squared, UNIFORM if multioutput is None else multioutput, force_finite)
     if len(outputs.columns[0]) < 2:
         warn_undefined("R^2 score is not well-defined with less than two samples, so it is NaN.")
         return math.nan
@@ -195,19 +216,19 @@ def r2_score(
 
 
 def explained_variance_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    sample_weight: Any = None,
-    multioutput: Any = "uniform_average",
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """One minus the variance of the errors over that of the truth: R², but blind to a constant bias."""
     outputs = _outputs(y_true, y_pred, sample_weight)
-    found = outputs.sums()
+    found = outputs.sums(_error_sums)
     errors = (np.subtract(pred, truth, dtype=np.float64) for truth, pred in outputs.pairs)
     # Summed as a truth is, the errors are centred first, so that a large bias costs no digits.
-    variances = [_variance(error_sums(each, each, outputs.weight, None, False)) for each in errors]
+    variances = [_variance(_error_sums(each, each, outputs.weight)) for each in errors]
     return _explained(found, variances, multioutput, force_finite)
 
 
@@ -219,7 +240,9 @@ def _variance(sums: Sums) -> float:
     return 0.0 if math.isnan(variance) else variance
 
 
-def _explained(found: list[Sums], unexplained: list[float], multioutput: Any, force_finite: bool) -> Any:
+def _explained(
+    found: list[Sums], unexplained: list[float], multioutput: MultiOutput, force_finite: bool
+) -> Score:
     """One minus each output's `unexplained` share of the truth's variance, combined over the outputs."""
     variances = np.array([_variance(sums) for sums in found])
     with np.errstate(all="ignore"):
@@ -232,13 +255,13 @@ def _explained(found: list[Sums], unexplained: list[float], multioutput: Any, fo
 
 
 def mean_pinball_loss(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     alpha: float = 0.5,
-    multioutput: Any = "uniform_average",
-) -> Any:
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The loss of a predicted quantile: each unit too low costs `alpha`, and each too high 1 - `alpha`."""
     if not is_between(alpha, 0, 1):
         raise InputError(f"alpha must be a number from 0 to 1, not {alpha!r}.")
@@ -246,34 +269,42 @@ def mean_pinball_loss(
     return _combined([float(sums.mean("pinball")) for sums in found], multioutput)
 
 
-def _pinball_sums(alpha: float, truth: Array, pred: Array, *how: Any) -> Sums:
+def _pinball_sums(alpha: float, truth: Array, pred: Array, weight: Floats | None) -> Sums:
     def terms(rows: slice) -> Floats:
         with np.errstate(all="ignore"):
             return pinball_losses(truth[rows], pred[rows], alpha)[None]
 
-    return sums_of(("pinball",), terms, len(truth), *how)
+    return sums_of(("pinball",), terms, len(truth), weight, None, spread=False)
 
 
 def mean_absolute_percentage_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: MultiOutput = UNIFORM,
+) -> Score:
     """The mean error as a share of the truth. A truth of 0 counts as a tiny number, which makes it huge."""
     found = _outputs(y_true, y_pred, sample_weight, multioutput).sums(_floored_relative_sums)
     return _combined([float(sums.mean("relative")) for sums in found], multioutput)
 
 
-def _floored_relative_sums(truth: Array, pred: Array, *how: Any) -> Sums:
+def _floored_relative_sums(truth: Array, pred: Array, weight: Floats | None) -> Sums:
     def terms(rows: slice) -> Floats:
         actual = truth[rows].astype(np.float64)
         with np.errstate(all="ignore"):
             return (np.abs(pred[rows] - actual) / np.maximum(np.abs(actual), TINY))[None]
 
-    return sums_of(("relative",), terms, len(truth), *how)
+    return sums_of(("relative",), terms, len(truth), weight, None, spread=False)
 
 
 def median_absolute_error(
-    y_true: Any, y_pred: Any, *, multioutput: Any = "uniform_average", sample_weight: Any = None
-) -> Any:
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    multioutput: MultiOutput = UNIFORM,
+    sample_weight: ArrayLike | None = None,
+) -> Score:
     """The error that half of the rows stay below."""
     outputs = _outputs(y_true, y_pred, sample_weight)
     outputs.check()

@@ -1,6 +1,6 @@
 """The per-class report, laid out as scikit-learn's is, since programs parse it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from tolok.io.columns.cells import is_numeric, plain_values
 from tolok.io.readers.table import Column
 from tolok.metrics.per_class import F1, PRECISION, RECALL, Average, ZeroDivision, counted, places_of
 from tolok.metrics.reading import columns_of, listed, targets_of, weights
+from tolok.metrics.types import ArrayLike, Label
 from tolok.metrics.undefined import warn
 
 RATES = (PRECISION, RECALL, F1)
@@ -20,16 +21,16 @@ Line = tuple[Any, ...]  # a name, and a value under each header
 
 
 def classification_report(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    labels: Any = None,
-    target_names: Any = None,
-    sample_weight: Any = None,
+    labels: ArrayLike | None = None,
+    target_names: Collection[str] | None = None,
+    sample_weight: ArrayLike | None = None,
     digits: int = 2,
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> str | dict[str, Any]:
     """Each class's precision, recall, F1 and support, and their averages, as text or as a dict."""
     if not isinstance(digits, int | np.integer) or digits < 0:
         raise InputError(f"digits must be a whole number from 0, not {digits!r}.")
@@ -44,7 +45,7 @@ def classification_report(
     support = each.counts.actual
     if sample_weight is None and (multilabel or state.correct.any()):  # else scikit-learn too shows 3.0
         support = support.astype(np.int64)
-    values = [each.score(rate, zero_division).tolist() for rate in RATES]
+    values = [np.asarray(each.score(rate, zero_division)).tolist() for rate in RATES]
     classes = list(zip(names, *values, support.tolist(), strict=False))
 
     def summary(average: Average) -> Line:
@@ -59,7 +60,7 @@ def classification_report(
     return _as_dict(classes, averages) if output_dict else _as_text(classes, averages, names, digits)
 
 
-def _as_in_truth(classes: Sequence[Any], truth: Column, state: ConfusionCounts) -> Sequence[Any]:
+def _as_in_truth(classes: Sequence[Label], truth: Column, state: ConfusionCounts) -> Sequence[Label]:
     """Spell the classes as the truth does.
 
     Class 1 is named 1, 1.0 or True as the truth has it, unless the predictions add a class.
@@ -70,7 +71,7 @@ def _as_in_truth(classes: Sequence[Any], truth: Column, state: ConfusionCounts) 
     return classes
 
 
-def _names(labels: Sequence[Any], target_names: Any, labels_given: bool) -> list[Any]:
+def _names(labels: Sequence[Label], target_names: Collection[str] | None, labels_given: bool) -> list[str]:
     if target_names is None:
         return list(map(str, labels))
     if len(target_names) != len(labels):
@@ -81,8 +82,8 @@ def _names(labels: Sequence[Any], target_names: Any, labels_given: bool) -> list
     return list(target_names)
 
 
-def _as_dict(classes: list[Line], averages: list[Line]) -> dict[Any, Any]:
-    report: dict[Any, Any] = {
+def _as_dict(classes: list[Line], averages: list[Line]) -> dict[str, Any]:
+    report: dict[str, Any] = {
         name: {"precision": precision, "recall": recall, "f1-score": f1, "support": float(support)}
         for name, precision, recall, f1, support in classes + averages
     }
@@ -91,7 +92,7 @@ def _as_dict(classes: list[Line], averages: list[Line]) -> dict[Any, Any]:
     return report
 
 
-def _as_text(classes: list[Line], averages: list[Line], names: list[Any], digits: int) -> str:
+def _as_text(classes: list[Line], averages: list[Line], names: list[str], digits: int) -> str:
     width = max(len("weighted avg"), digits, *(len(str(name)) for name in names))
 
     def row(name: Any, *cells: Any) -> str:
