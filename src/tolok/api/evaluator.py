@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -118,7 +119,7 @@ class Evaluator:
         evaluator._call(Feed.load, found)
         return evaluator
 
-    def _call(self, method: Any, *arguments: Any) -> Any:
+    def _call(self, method: Callable[..., Any] | None, *arguments: Any) -> Any:
         with self._lock:
             self._feed, answer, error = _caught_up(self._feed, self._waiting, method, arguments)
             self._waiting, self._bytes = [], 0
@@ -129,7 +130,7 @@ class Evaluator:
 
 @fork_safe
 def _caught_up(
-    feed: Feed, waiting: list[bytes], method: Any, arguments: tuple[Any, ...]
+    feed: Feed, waiting: list[bytes], method: Callable[..., Any] | None, arguments: tuple[Any, ...]
 ) -> tuple[Feed, Any, InputError | None]:
     """The feed comes back beside any error, since it may have changed in another process."""
     errors = []

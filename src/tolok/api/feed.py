@@ -37,7 +37,7 @@ class Feed:
     def __init__(self, context: Inputs, settings: Settings) -> None:
         self._context = context
         self._given = self._settings = settings  # the first batch may add the names of columns
-        self._form: Any = None  # the arguments of the first batch, which all must share
+        self._form: tuple[Settings, object] | None = None  # the first batch's arguments, which all share
         self._keeper: Keeper | None = None
         self._held: list[batches.Batch] = []
         self._running = Accumulator()
@@ -99,11 +99,11 @@ class Feed:
                 f"batch {self._count} has other arguments than the first, or another number of scores in "
                 "a row. Give the same ones each time."
             )
-        if batch is None:
-            self._keep(keeper, inputs, settings)
-        else:
+        if batch is not None:
             self._held.append(batch)
             self._cells += batch.cells
+        elif keeper is not None:
+            self._keep(keeper, inputs, settings)
         if is_first:
             self._settings, self._keeper, self._form = settings, keeper, form
             self._marks |= dict.fromkeys(
@@ -169,7 +169,7 @@ class Feed:
         )
         return structs.replace(self._settings, **changed)
 
-    def _keep(self, keeper: Any, inputs: Inputs, settings: Settings) -> None:
+    def _keep(self, keeper: Keeper, inputs: Inputs, settings: Settings) -> None:
         inputs.arrays |= self._context.arrays
         try:
             self._running.add(Kept.of(keeper, inputs, settings))

@@ -69,16 +69,8 @@ def held(inputs: Inputs, number: int, by_row: bool, gaps: bool = False) -> Batch
             values = _copied(column.values)
             named[name] = Column(name, values, headers=column.headers)
             cells += getattr(values, "size", len(values))
-            is_float = isinstance(values, np.ndarray) and values.dtype.kind == "f"
-            if (
-                is_float
-                and not gaps
-                and named is arrays
-                and name in NUMBERS
-                and not np.isfinite(values).all()
-            ):
-                located = Column(name, values, Origin(f"batch {number}"))
-                require_finite(mark_as_truth(located) if name == "truth" else located)
+    for name in () if gaps else filter(NUMBERS.__contains__, arrays):
+        _require_finite(arrays[name], number)
     return Batch(number, frames, arrays, attributes, cells)
 
 
@@ -117,6 +109,13 @@ def with_only(batches: Sequence[Batch], names: Collection[str], as_written: Coll
     return [
         each._replace(frames={role: narrowed(own) for role, own in each.frames.items()}) for each in batches
     ]
+
+
+def _require_finite(column: Column, batch: int) -> None:
+    values = column.values
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f" and not np.isfinite(values).all():
+        located = Column(column.name, values, Origin(f"batch {batch}"))
+        require_finite(mark_as_truth(located) if column.name == "truth" else located)
 
 
 def _copied(values: Any) -> Any:

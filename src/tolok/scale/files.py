@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -148,7 +149,7 @@ def tallied(
     read: list[Any] = []
     while wave := list(islice(left, at_once if like[0] else 1)):
         jobs: list[Any] = [partial(summary, inputs, like) for inputs in wave]
-        _, *read = in_parallel(lambda job: job(), [partial(running.add_all, read), *jobs])
+        _, *read = in_parallel(operator.call, [partial(running.add_all, read), *jobs])
         like = like if like[0] else tasks_of(read[0])
     running.add_all(read)
     return running.whole() if running.parts else None

@@ -15,13 +15,8 @@ from tolok.common.settings import READING, Settings, options
 from tolok.core.targets import slicings
 from tolok.scale.parts import Part
 
-CHOICES = (
-    "metric",
-    "by",
-    "intervals",
-    "errors",
-    "independent",
-)  # a result may choose these afresh, within what was tallied
+# A result may choose these afresh, within what was tallied.
+CHOICES = ("metric", "by", "intervals", "errors", "independent")
 TELLING = 200  # bytes, once compressed; content with less could be the same in two shards by chance
 
 Marks = dict[str, str]  # what tells a shard from others, and where that shard came from

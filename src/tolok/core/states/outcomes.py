@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -18,7 +17,6 @@ AMOUNTS = ("count", "weight", "square")
 EVERY = np.empty(0, np.int64)  # in place of positions
 _ONE = np.ones(1)
 _ONE.flags.writeable = False
-_ONES = np.ndarray((sys.maxsize // 8,), np.float64, _ONE, strides=(0,))
 
 
 class Ratio(NamedTuple):
@@ -90,7 +88,7 @@ class Outcomes:
 
 def ones(length: int) -> Floats:
     """Ones that take no memory."""
-    return _ONES[:length]
+    return np.ndarray((length,), np.float64, _ONE, strides=(0,))
 
 
 def is_one_each(values: Floats) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric
-from tolok.tasks.classification.task import Classification
+from tolok.tasks.classification.task import Classification, classification_of
 
 TASKS = ("binary", "multiclass", "multilabel")
 OVER_ALL_CLASSES = {"accuracy"}  # metrics that need no class to be named
@@ -69,8 +69,7 @@ def _bare_class(task: Classification, measure: BoundMetric) -> str:
 
 def one_class(measure: BoundMetric) -> str:
     """The class that a name without one is about."""
-    task = measure.task
-    assert isinstance(task, Classification)
+    task = classification_of(measure)
     if task.positive is not None:
         return task.positive
     if task.name == "binary":

@@ -20,6 +20,7 @@ from tolok.core.states.scores import SortedScores
 from tolok.core.states.sorting import sort_scores, sort_scores_by_slice
 from tolok.core.states.sums import Sums, sums_by_slice, sums_of
 from tolok.core.tally import OneAtATime, saved_as
+from tolok.io.columns.labels import code_type
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.rows.cases import RowCases
 
@@ -223,6 +224,6 @@ def _by_name(labels: Array, classes: tuple[str, ...]) -> Iterator[Any]:
     seen = np.flatnonzero(labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels)).tolist()
     seen.sort(key=classes.__getitem__)
     yield [classes[at] for at in seen]
-    codes = np.zeros(len(classes), np.uint8 if len(seen) <= 256 else np.int32)
+    codes: Ints = np.zeros(len(classes), code_type(len(seen)))
     codes[seen] = np.arange(len(seen))
     yield labels[:, seen] if labels.ndim == 2 else codes[labels]

@@ -187,12 +187,13 @@ def _needs_many_classes(metric: str) -> bool:
     return metric_name.lookup("binary") is None and metric_name.lookup("multiclass") is not None
 
 
-def _occurs(name: str, cases: Any) -> bool:
+def _occurs(name: str, cases: Classified) -> bool:
     rows, task = cases.view.rows, cases.task
-    if cases.is_class(name).any() or rows.pred is None:
-        return bool(cases.is_class(name).any())
+    if (is_true := bool(cases.is_class(name).any())) or rows.pred is None:
+        return is_true
     if task.threshold is not None:  # it has replaced the labels that were given
         return name in encode_labels(rows.truth, rows.pred).names
+    assert cases.pred is not None
     return bool(replace(cases, truth=cases.pred).is_class(name).any())
 
 

@@ -5,18 +5,19 @@ import math
 import numpy as np
 
 from tolok.common.arrays import Bools, Floats
-from tolok.common.errors import quoted
 from tolok.common.indicators import dense
 from tolok.core.findings import Finding
 from tolok.core.review import rows_per_unit
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import confusion_counts
+from tolok.tasks.classification.relabelling import swapped
 
 GLANCE = 2000  # rows
 MOST_LABELS = 100  # the commonest
 FEWEST = 10  # units with a label, and without it
 CLOSE = 0.5  # a correlation
 SURE = 5  # standard errors, since any two labels could match
+ADVICE = "Its columns are probably in another order. Give both sides the labels in one order."
 
 
 def moved_labels(tally: Tally) -> list[Finding]:
@@ -35,19 +36,8 @@ def moved_labels(tally: Tally) -> list[Finding]:
     best, needed = match.argmax(axis=1), max(CLOSE, SURE * math.sqrt(unit / rows))
     is_moved = (match.max(axis=1) >= needed) & (match.max(axis=1) > 2 * match.diagonal())
     names = [tally.task.classes[at] for at in common]
-    moved = {names[at]: names[best[at]] for at in np.flatnonzero(is_moved & is_moved[best])[:20]}
-    if not moved:
-        return []
-    pairs = [f"{quoted(true)} as {quoted(said)}" for true, said in moved.items()]
-    return [
-        Finding(
-            "swapped_classes",
-            f"The model mostly predicts {', '.join(pairs[:4])}{' and so on' * (len(pairs) > 4)}.",
-            "Its columns are probably in another order. Give both sides the labels in one order.",
-            "invalid",
-            {"predicted_as": moved},
-        )
-    ]
+    moved = {names[at]: names[best[at]] for at in np.flatnonzero(is_moved & is_moved[best])}
+    return [swapped(moved, tally.task.classes, ADVICE)] if moved else []
 
 
 def _standard(columns: Bools, shares: Floats) -> Floats:

@@ -15,6 +15,7 @@ from tolok.core.states.sums import Sums
 from tolok.core.tally import Tally
 from tolok.tasks.classification.binding import TASKS, bind
 from tolok.tasks.classification.cases import calibration, capped_log_loss, losses
+from tolok.tasks.classification.task import classification_of
 
 BINS = 10
 
@@ -28,7 +29,7 @@ def needs_calibration(tally: Tally, measure: BoundMetric) -> Calibration:
 
 
 def _if_probabilities(value: Any, measure: BoundMetric) -> Any:
-    return value if measure.task.probabilities else value * np.nan  # type: ignore[attr-defined]
+    return value if classification_of(measure).probabilities else value * np.nan
 
 
 TRAITS: dict[str, Any] = {

@@ -1,18 +1,16 @@
 """Turn rows into classified cases: settle the classes, the positive one, the scores and the labels."""
 
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 
 from tolok.common.arrays import Array, Floats
-from tolok.common.errors import InputError, listing
+from tolok.common.errors import InputError
 from tolok.common.indicators import dense, is_sparse, relabelled
 from tolok.common.settings import Settings
 from tolok.core.names import MetricName
 from tolok.io.columns.cells import distinct
-from tolok.io.columns.floats import floats_as_given
-from tolok.io.columns.labels import label_name, natural_order
+from tolok.io.columns.labels import code_type, label_name, natural_order
 from tolok.io.columns.numbers import extremes, kind_of, require_finite, to_floats
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Column
@@ -22,7 +20,9 @@ from tolok.tasks.classification.confidence import read_confidence, refuse_copied
 from tolok.tasks.classification.conventions import settle_labels, task_for
 from tolok.tasks.classification.label_metrics import needs_counts
 from tolok.tasks.classification.labels import read_labels
-from tolok.tasks.classification.score_columns import class_key, codes_in_order, score_columns
+from tolok.tasks.classification.score_classes import in_class_order, scores_with_classes
+from tolok.tasks.classification.score_columns import score_columns
+from tolok.tasks.classification.spare_columns import rounding_slack
 from tolok.tasks.classification.task import Classification
 from tolok.tasks.classification.top_k import with_first_labels
 from tolok.tasks.rows.columns import Rows, RowView, weights_of
@@ -50,7 +50,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         seen = like.classes  # this part may lack some of the classes that have a score
     found = score_columns(rows, labels, settings, notes, like)
     rows = replace(rows, scores=found or rows.scores)
-    score, scored = _scores(rows.scores, seen, settings, notes)
+    score, scored = scores_with_classes(rows.scores, seen, settings, notes)
     names = tuple(dict.fromkeys((*labels.names, *scored)))
     if len(names) > len(labels.names) and name != "multilabel":
         names = tuple(natural_order(names))  # so that a tie goes to the same class whichever ones occur
@@ -68,7 +68,7 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Classified:
         view=RowView(rows),
         truth=truth,
         pred=pred[0] if pred else None,
-        score=_in_class_order(score, scored, task.classes) if scored else score,
+        score=in_class_order(score, scored, task.classes) if scored else score,
         place=place,
         weight=weights_of(rows.weight),
     )
@@ -131,59 +131,6 @@ def _wants_only_scores(settings: Settings) -> bool:
     )
 
 
-def _scores(
-    columns: tuple[Column, ...], seen: tuple[str, ...], settings: Settings, notes: list[str]
-) -> tuple[Floats | None, tuple[str, ...]]:
-    """The scores and, if there is one per class, the class of each column."""
-    parts = [floats_as_given(column, check=False) for column in columns]
-    score = None if not parts else parts[0] if len(parts) == 1 else np.column_stack(parts)
-    if score is None or score.ndim == 1:
-        return score, ()
-    headers = [column.name for column in columns] if len(columns) > 1 else columns[0].headers
-    width = score.shape[1]
-    if settings.classes:
-        scored = tuple(map(label_name, settings.classes))
-    elif headers and not (list(map(str, headers)) == list(map(str, range(width))) and len(seen) == width):
-        scored = _classes_named_by(list(map(str, headers)), seen)
-        if not set(seen) <= set(scored) and (codes := codes_in_order(list(map(str, headers)), seen)):
-            scored = codes
-            notes.append(
-                f"The score columns {listing(headers, 4)} are taken to be those of {listing(codes, 4)}."
-            )
-    elif len(seen) == width:
-        scored = seen
-        notes.append(
-            f"The score columns are taken to be in the order {listing(seen)}; classes= sets another."
-        )
-    else:
-        scored = tuple(map(str, range(width)))
-    if len(set(scored)) != width or len(scored) != width or not set(seen) <= set(scored):
-        raise InputError(
-            f"The {width} score columns cannot be matched to the classes {listing(seen)}. Give one score "
-            "per class, in columns named after them (cat or p_cat), or list their classes with classes=."
-        )
-    return score, scored
-
-
-def _classes_named_by(headers: list[str], seen: tuple[str, ...]) -> tuple[str, ...]:
-    """Headers as they are, or without the start or the end that they all share: p_cat, p_dog."""
-    spelt = {class_key(name): name for name in seen} | {name: name for name in seen}
-    start, end = _shared_start(headers), _shared_start([header[::-1] for header in headers])
-    for skip in range(start + 1):
-        for trim in range(end + 1):
-            words = [header[skip : len(header) - trim].strip() for header in headers]
-            names = tuple(
-                spelt.get(word) or spelt.get(class_key(word), label_name(word)) for word in words if word
-            )
-            if set(seen) <= set(names):
-                return names
-    return tuple(headers)
-
-
-def _shared_start(texts: list[str]) -> int:
-    return sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False)))
-
-
 def _recoded(codes: Array, names: tuple[str, ...], classes: tuple[str, ...]) -> Array:
     if codes.ndim == 2:
         codes = codes if is_sparse(codes) else codes.view(bool)
@@ -191,13 +138,7 @@ def _recoded(codes: Array, names: tuple[str, ...], classes: tuple[str, ...]) -> 
     if names == classes[: len(names)] and (len(classes) <= 256 or codes.dtype != np.uint8):
         return codes
     index = {name: at for at, name in enumerate(classes)}
-    return np.array([index[name] for name in names], np.uint8 if len(classes) <= 256 else np.int32)[codes]
-
-
-def _in_class_order(score: Floats | None, scored: tuple[str, ...], classes: tuple[str, ...]) -> Floats:
-    assert score is not None
-    column = {name: at for at, name in enumerate(scored)}
-    return score if scored == classes else score[:, [column[name] for name in classes]]
+    return np.array([index[name] for name in names], code_type(len(classes)))[codes]
 
 
 def _labels_only(cases: Classified) -> Classified:
@@ -225,10 +166,8 @@ def _decided(cases: Classified, like: Classification | None) -> Classified:
     task.scored, task.score_per_class = True, score.ndim == 2
     task.probabilities = bool(lowest >= 0 and highest <= 1)
     if score.ndim == 2 and task.name != "multilabel":
-        task.probabilities &= bool(
-            np.abs(np.einsum("ij->i", score, dtype=np.float64) - 1).max()
-            <= min(0.1, 0.005 * score.shape[1] + 1e-9)
-        )
+        totals = np.einsum("ij->i", score, dtype=np.float64)  # quicker than `sum` along short rows
+        task.probabilities &= bool(np.abs(totals - 1).max() <= rounding_slack(score.shape[1]))
         if score.shape[1] == 2 and ((like and like.by_margin) or _are_raw(score, lowest, highest)):
             task.by_margin = True
             task.notes.append(

@@ -27,13 +27,18 @@ def relabelled(classes: Sequence[str], mix: ClassMix, rows_per_unit: float) -> l
     moved = _moved_classes(mix, rows_per_unit)
     if not moved:
         return unknown
-    pairs = [
-        " as ".join(quoted(classes[at], among=classes) for at in pair) for pair in list(moved.items())[:4]
-    ]
-    message = f"The model mostly predicts {', '.join(pairs)}{' and so on' * (len(moved) > 4)}."
-    evidence = {"predicted_as": {classes[true]: classes[said] for true, said in list(moved.items())[:20]}}
-    code = "unknown_class" if unknown else "swapped_classes"
-    return [Finding(code, message, ADVICE, "invalid", evidence)]
+    names = {classes[true]: classes[said] for true, said in moved.items()}
+    return [swapped(names, classes, ADVICE, "unknown_class" if unknown else "swapped_classes")]
+
+
+def swapped(
+    moved: dict[str, str], classes: Sequence[str], advice: str, code: str = "swapped_classes"
+) -> Finding:
+    """The finding that these true classes are mostly predicted as others."""
+    pairs = list(moved.items())[:20]
+    shown = [" as ".join(quoted(name, among=classes) for name in pair) for pair in pairs[:4]]
+    message = f"The model mostly predicts {', '.join(shown)}{' and so on' * (len(pairs) > 4)}."
+    return Finding(code, message, advice, "invalid", {"predicted_as": dict(pairs)})
 
 
 def _moved_classes(mix: ClassMix, rows_per_unit: float) -> dict[int, int]:

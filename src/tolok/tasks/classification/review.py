@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from tolok.common.chance import BEYOND_CHANCE, chi_square_errors, surprise
-from tolok.common.errors import quoted
+from tolok.common.chance import BEYOND_CHANCE
 from tolok.common.wording import percent
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
@@ -26,9 +24,10 @@ from tolok.core.review import (
 from tolok.core.states.calibration import Calibration
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally
-from tolok.core.targets import asked_in
 from tolok.tasks.classification.cases import calibration, class_scores, confusion_counts, scores_by_class
+from tolok.tasks.classification.imbalance import imbalanced
 from tolok.tasks.classification.label_metrics import needs_counts
+from tolok.tasks.classification.miscalibration import miscalibrated
 from tolok.tasks.classification.moved_labels import moved_labels
 from tolok.tasks.classification.probability_metrics import BINS, needs_calibration
 from tolok.tasks.classification.rank_metrics import needs_scores
@@ -40,17 +39,13 @@ from tolok.tasks.classification.skill import (
     Skill,
     label_skill,
     score_skill,
-    unit_of,
 )
 from tolok.tasks.classification.task import Classification, classification_of
 from tolok.tasks.classification.trivial import constant_answers
 
-DOMINANT = 0.9  # one class's share of the cases
-HIDDEN_GAP = 0.25  # between a class's recall and the whole's
 FLAWLESS_CASES = 100
 TWO_TRIES = 2.24  # standard errors, where either labels or scores may show skill
 NEAR_GUESS, GOOD_LABELS = 0.2, 0.5  # of the way from guessing to perfect
-MISCALIBRATED = 0.05
 BEATS_CONSTANT = "the model beats a constant answer"
 
 
@@ -86,10 +81,10 @@ def review(
         why = "the rows were not kept" if tally.cases is None and order is None else "the truth has one class"
         found.not_checked.append(f"whether {BEATS_CONSTANT} ({why})")
     if mix is not None and not misread:
-        found.findings += _imbalanced(task, mix, shown, judged)
+        found.findings += imbalanced(task, mix, shown, judged)
     found.findings += too_few(tally) or small_classes(_small_ones(task, tally, mix, ordered))
     if task.probabilities and (binned := _calibration(task, tally, shown)) is not None:
-        found.findings += _miscalibrated(binned)
+        found.findings += miscalibrated(binned)
     elif task.probabilities:
         found.not_checked.append("calibration (no --metric ece)")
     return found
@@ -205,46 +200,6 @@ def _flawless(size: int, labels: Skill | None, scores: Skill | None) -> Iterator
         yield too_good(f"{told.metric} is {shown} on {size:,} rows.", **{told.metric: told.value})
 
 
-def _pools_classes(measure: BoundMetric) -> bool:
-    return measure.metric.name == "accuracy" or measure.average in ("weighted", "micro")
-
-
-def _imbalanced(
-    task: Classification, mix: ClassMix, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
-) -> list[Finding]:
-    asked = asked_in(task.settings)
-    pooled = next(
-        (each for each in shown if _pools_classes(each) and (not asked or each.text in asked)), None
-    )
-    if pooled is None or len(mix.present) < 2:
-        return []
-    recall, actual = mix.recall, mix.actual
-    overall = float(np.add.reduce(recall * actual) / np.add.reduce(actual))
-    failing = [
-        at
-        for at in (recall <= overall - HIDDEN_GAP).nonzero()[0].tolist()
-        if surprise(actual[at] / mix.unit, recall[at], overall) > math.log(20 * len(recall))
-    ]
-    if not failing and (mix.is_multilabel or actual[actual.argmax()] < DOMINANT * mix.total):
-        return []
-    at = min(failing, key=recall.__getitem__) if failing else int(actual.argmin())
-    label, share, found = task.classes[mix.present[at]], float(actual[at] / mix.total), float(recall[at])
-    others = f" {len(failing) - 1:,} more of the classes lag as well." if len(failing) > 1 else ""
-    instead = "recall and precision" if label == task.positive else f"recall[{label}] or macro_f1"
-    misleads = all(map(_pools_classes, judged)) and bool(failing or judged)
-    return [
-        Finding(
-            "imbalanced",
-            f"{pooled} {'hides' if failing else 'says little about'} the class "
-            f"{quoted(label, among=task.classes)}: it is {percent(share)} of the cases, and the model "
-            f"finds {percent(found)} of it.{others}",
-            f"Judge the model by {instead}.",
-            "warning" if misleads else "note",
-            {"class": label, "share": share, "recall": found, "overall_recall": overall},
-        )
-    ]
-
-
 def _small_ones(
     task: Classification, tally: Tally, mix: ClassMix | None, ordered: BoundMetric | None
 ) -> dict[str, float]:
@@ -270,28 +225,3 @@ def _small_ones(
         return {}
     small = (sizes < FEW_OF_A_CLASS).nonzero()[0].tolist()
     return {names[at]: float(sizes[at]) for at in small if names[at] and (sizes[at] or of_two)}
-
-
-def _miscalibrated(state: Calibration) -> list[Finding]:
-    bins = [each for each in zip(*(part.tolist() for part in state.by_bin()), strict=True) if each[0] > 0]
-    total, events = sum(weight for weight, _, _ in bins), sum(seen for _, _, seen in bins)
-    gap = sum(abs(expected - seen) for _, expected, seen in bins) / total
-    if gap < min(MISCALIBRATED, max(events / total / 2, 0.005)):  # for a rare event, a small gap is large
-        return []
-    unit = unit_of(state)
-    surprises = [
-        surprise(weight / unit, seen / weight, min(max(expected / weight, 0.001), 0.999))
-        for weight, expected, seen in bins
-    ]
-    if chi_square_errors(2 * sum(surprises), len(bins)) < 2.6:
-        return []
-    weight, expected, seen = bins[surprises.index(max(surprises))]
-    return [
-        Finding(
-            "miscalibrated",
-            f"The scores are not true probabilities: where they say {percent(expected / weight)}, it is so "
-            f"{percent(seen / weight)} of the time (ece {gap:.3f}).",
-            "Calibrate them on data apart from this test set, or use them only to rank.",
-            evidence={"ece": gap, "stated": expected / weight, "observed": seen / weight},
-        )
-    ]

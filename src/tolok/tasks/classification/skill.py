@@ -96,8 +96,9 @@ def _untied(state: SortedScores, segment: int) -> float:
     """The share of a guessed AUC's variance that ties leave. Only a tie that holds most scores matters."""
     sides = state.sides(segment)
     weights = [state.areas.negatives[segment], state.areas.positives[segment]]
-    larger = state.score[sides[int(weights[1] > weights[0])]]
-    likely, tied = larger[[0, len(larger) // 2, -1]], np.zeros(3)
+    larger = sides[int(weights[1] > weights[0])]
+    reached = np.cumsum(state.weight[larger])  # an outcome may stand for many rows
+    likely, tied = state.score[larger][[0, reached.searchsorted(reached[-1] / 2, "right"), -1]], np.zeros(3)
     for side in sides:
         starts, ends = (state.score[side].searchsorted(likely, edge) for edge in ("left", "right"))
         tied += [state.weight[side][a:b].sum() for a, b in zip(starts, ends, strict=True)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from tolok.core.tally import Tally
 from tolok.tasks.classification import label_metrics as formulas
 from tolok.tasks.classification.cases import Classified, calibration, class_scores, confusion_counts
 from tolok.tasks.classification.probability_metrics import BINS
-from tolok.tasks.classification.task import Classification
+from tolok.tasks.classification.task import Classification, classification_of
 
 CURVES = 6  # as many as one chart can hold apart
 POINTS = 150  # per class and side, in a curve that is to be drawn
@@ -42,7 +41,7 @@ def available(task: Classification) -> dict[str, TableMaker]:
     return makers
 
 
-def curve_classes(task: Any) -> tuple[str, ...]:
+def curve_classes(task: Classification) -> tuple[str, ...]:
     return (task.positive,) if task.positive else task.classes if task.score_per_class else ()
 
 
@@ -80,7 +79,7 @@ def whole(values: Floats) -> Array:
 
 def thresholds(tally: Tally) -> Columns:
     """The counts at every distinct score, highest first."""
-    return _swept(tally, curve_classes(tally.task), SortedScores.thresholds)
+    return _swept(tally, curve_classes(classification_of(tally)), SortedScores.thresholds)
 
 
 def curves(tally: Tally) -> Columns:
@@ -109,7 +108,7 @@ def gains(tally: Tally) -> Columns:
 
 
 def _commonest(tally: Tally) -> tuple[str, ...]:
-    labels = curve_classes(tally.task)
+    labels = curve_classes(classification_of(tally))
     if len(labels) <= CURVES:
         return labels
     truth = tally.rows().truth
@@ -152,7 +151,9 @@ def _swept(tally: Tally, labels: tuple[str, ...], cuts_of: Callable[[SortedScore
 
 def roc(tally: Tally) -> Columns:
     """The ROC curve, from the origin, where the threshold is infinite."""
-    table = _swept(tally, curve_classes(tally.task), lambda state: np.append(np.inf, state.thresholds()))
+    table = _swept(
+        tally, curve_classes(classification_of(tally)), lambda state: np.append(np.inf, state.thresholds())
+    )
     return {
         "class": table["class"],
         "threshold": table["threshold"],

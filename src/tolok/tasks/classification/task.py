@@ -12,6 +12,7 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, listing, quoted
+from tolok.core.metric import BoundMetric
 from tolok.core.tally import Tally
 from tolok.io.columns.labels import find_label, label_name
 from tolok.tasks.rows.cases import RowTask
@@ -115,6 +116,6 @@ class Classification(RowTask):
         return np.array([self.classes[1 - at], self.positive], object)[(score >= self.threshold).astype(int)]
 
 
-def classification_of(tally: Tally) -> Classification:
-    assert isinstance(tally.task, Classification)
-    return tally.task
+def classification_of(holder: Tally | BoundMetric) -> Classification:
+    assert isinstance(holder.task, Classification)
+    return holder.task

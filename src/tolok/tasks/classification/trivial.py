@@ -16,11 +16,11 @@ from tolok.core.review import Answer
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import Classified, class_scores, confusion_counts, scores_by_class
 from tolok.tasks.classification.skill import ClassMix
-from tolok.tasks.classification.task import classification_of
+from tolok.tasks.classification.task import Classification, classification_of
 
 
 def constant_answers(
-    task: Any, mix: ClassMix | None, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
+    task: Classification, mix: ClassMix | None, shown: Sequence[BoundMetric], judged: Sequence[BoundMetric]
 ) -> list[Answer]:
     """The commonest answer first, then those that the targets might reward. `mix` is None without labels."""
     constant = partial(_constant, any(each.metric.own for each in shown))
@@ -48,7 +48,7 @@ def constant_answers(
     ]
 
 
-def _counter(task: Any, answer: int) -> str:
+def _counter(task: Classification, answer: int) -> str:
     if not task.one_sided:
         return "balanced_accuracy >= 80%"
     return "specificity >= 80%" if task.classes[answer] == task.positive else "recall >= 80%"
