@@ -25,3 +25,11 @@ def tolok_json(capsys):
         return status, json.loads(out) if out else err
 
     return run
+
+
+@pytest.fixture(params=["held", "tallied"])
+def either_way(request, monkeypatch):
+    """Run a test with the batches held until the result, and with each tallied at once."""
+    if request.param == "tallied":
+        monkeypatch.setattr(feed, "MOST_CELLS_HELD", 0)
+    return request.param
