@@ -34,25 +34,29 @@ def error_terms(truth: Reals, pred: Reals, centre: Float, terms: FloatRowsOut) -
 def error_totals(truth: Reals, pred: Reals, weight: Floats, centre: Float, losses_only: cython.bint) -> tuple:
     """The weight, the totals of the terms and the largest error, in one pass that stores nothing.
 
-    With `losses_only`, only the weight and the absolute and squared errors are complete.
+    There must be a row. With `losses_only`, only the weight and the absolute and squared errors are complete.
     """
     terms = cython.declare(cython.double[5])
     sums = cython.declare(cython.double[5], [0, 0, 0, 0, 0])
-    # Plain rows go 32 at a time, each into running sums of its own, which the compiler vectorises.
+    # Plain, contiguous rows go 32 at a time, each into running sums of its own, to be vectorised.
+    # Strided rows go one by one, since only then does the processor fetch them ahead.
     lanes = cython.declare(cython.double[192])  # five sums, then the largest error
-    steps: Index = 0 if weight.shape[0] else truth.shape[0] // 32
+    actual = cython.address(truth[0])
+    predicted = cython.address(pred[0])
+    is_contiguous: cython.bint = truth.strides[0] == pred.strides[0] == cython.sizeof(actual[0])
+    steps: Index = truth.shape[0] // 32 if is_contiguous and not weight.shape[0] else 0
     mass: Float = 32 * steps
     largest: Float = 0
     with cython.nogil:
         memset(lanes, 0, cython.sizeof(lanes))
         for step in range(steps if losses_only else 0):
             for lane in range(32):
-                _write_terms(truth[32 * step + lane], pred[32 * step + lane], centre, terms, 1)
+                _write_terms(actual[32 * step + lane], predicted[32 * step + lane], centre, terms, 1)
                 for term in range(1, 3):
                     lanes[32 * term + lane] += terms[term]
         for step in range(0 if losses_only else steps):
             for lane in range(32):
-                _write_terms(truth[32 * step + lane], pred[32 * step + lane], centre, terms, 1)
+                _write_terms(actual[32 * step + lane], predicted[32 * step + lane], centre, terms, 1)
                 for term in range(5):
                     lanes[32 * term + lane] += terms[term]
                 lanes[160 + lane] = max(lanes[160 + lane], terms[1])
