@@ -21,6 +21,7 @@ from tolok.kernels.pooling import mark_moved, merge_runs, round_values
 
 Sorted = SortedScores | Values
 NO_UNITS, NO_MARKS = np.empty(0, np.int64), np.empty(0, bool)
+_NO_RUN = np.empty(0), NO_UNITS, NO_UNITS  # values, units and places
 
 
 class Run(NamedTuple):
@@ -132,11 +133,8 @@ def _merge(runs: Sequence[Run], out: Run) -> int:
     runs = list(map(_with_ties_by_unit, runs))
     values = [run.value if run.dropped == out.dropped else rounded(run.value, out.dropped) for run in runs]
     places = [np.empty(len(run.value), np.int64) for run in runs]
-    sides = [
-        *zip(values, (run.unit for run in runs), places, strict=True),
-        (out.value[:0], NO_UNITS, NO_UNITS),
-    ]
-    size = merge_runs(*sides[0], *sides[1], out.value, out.unit)
+    first, *second = zip(values, (run.unit for run in runs), places, strict=True)
+    size = merge_runs(*first, *(second[0] if second else _NO_RUN), out.value, out.unit)
     for each in (out.moved, *out.amounts):
         each[:size] = 0
     for run, value, place in zip(runs, values, places, strict=True):

@@ -99,9 +99,8 @@ def _split(positive: Bools, scores: Floats, mask: int, out: Ints) -> int:
 
 def _raw(positive: Bools, scores: Floats) -> tuple[Array, Ints]:
     """Sides as bytes and scores as their bits, as the kernels take them."""
-    return np.ascontiguousarray(positive).view(np.uint8), np.ascontiguousarray(scores, np.float64).view(
-        np.int64
-    )
+    doubles = np.ascontiguousarray(scores, np.float64)
+    return np.ascontiguousarray(positive).view(np.uint8), doubles.view(np.int64)
 
 
 def _sort(part: Array) -> None:
@@ -126,10 +125,10 @@ def _counted(positive: Bools, scores: Floats) -> SortedScores | None:
 
     if count(slice(None, None, len(scores) // (SLOTS // 2) + 1)) is None:  # a sample shows most of the others
         return None
-    tables = [table for table in in_parallel(count, spans(len(scores))) if table is not None]
-    if len(tables) < len(spans(len(scores))):
+    tables = in_parallel(count, spans(len(scores)))
+    if any(table is None for table in tables):
         return None
-    bits, rows, positives = np.concatenate(tables).T
+    bits, rows, positives = np.concatenate([each for each in tables if each is not None]).T
     values, at = np.unique(bits.view(np.float64), return_inverse=True)
     counts = np.array([np.bincount(at, rows - positives), np.bincount(at, positives)])
     side, at = counts.nonzero()

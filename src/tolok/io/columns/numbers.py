@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -92,12 +91,8 @@ def extremes(numbers: Array) -> tuple[float, float]:
 def _kind_of_numbers(numbers: Array) -> Kind:
     if numbers.dtype.kind != "f":
         return "whole"
-    blocks = (numbers[rows] for rows in spans(len(numbers), _CACHED))
-    return (
-        "fraction"
-        if any((np.floor(part) < part).any() for part in chain([numbers[:_GLANCE]], blocks))
-        else "whole"
-    )
+    blocks = [slice(_GLANCE), *spans(len(numbers), _CACHED)]
+    return "fraction" if any((np.floor(numbers[at]) < numbers[at]).any() for at in blocks) else "whole"
 
 
 def _kind_of_cells(column: Column) -> Kind:
