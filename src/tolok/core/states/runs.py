@@ -133,8 +133,8 @@ def _merge(runs: Sequence[Run], out: Run) -> int:
     runs = list(map(_with_ties_by_unit, runs))
     values = [run.value if run.dropped == out.dropped else rounded(run.value, out.dropped) for run in runs]
     places = [np.empty(len(run.value), np.int64) for run in runs]
-    first, *second = zip(values, (run.unit for run in runs), places, strict=True)
-    size = merge_runs(*first, *(second[0] if second else _NO_RUN), out.value, out.unit)
+    first, second, *_ = *zip(values, (run.unit for run in runs), places, strict=True), _NO_RUN
+    size = merge_runs(*first, *second, out.value, out.unit)
     for each in (out.moved, *out.amounts):
         each[:size] = 0
     for run, value, place in zip(runs, values, places, strict=True):
