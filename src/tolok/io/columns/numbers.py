@@ -8,13 +8,14 @@ import numpy as np
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError, quoted
-from tolok.common.parallel import in_parallel, spans
+from tolok.common.parallel import SPAN, in_parallel, spans
 from tolok.io.columns.cells import (
     CURRENCY_CODES,
     MISSING,
     distinct,
     first_row,
     holds_lists,
+    is_numeric,
     missing_error,
     plain_values,
     spelled,
@@ -26,6 +27,7 @@ from tolok.io.readers.table import Column, Origin
 Kind = Literal["text", "whole", "fraction"]
 _GLANCE = 1000
 _FEW = 200
+_CACHED = 1 << 16  # numbers that stay in the processor's cache
 # No digit at all, or a letter first that begins no currency: cat, B12.
 _WORD = re.compile(rf"\D*$|(?!{CURRENCY_CODES}|[A-Z]{{1,2}}[^\w\s.-])[^\W\d]")
 
@@ -41,7 +43,7 @@ def to_floats(column: Column, check: bool = True) -> Floats:
     With `check=False`, floats in memory are not looked at: call `require_finite` if a result shows NaN.
     """
     values = plain_values(column)
-    if _is_numeric(values):
+    if is_numeric(values):
         numbers = np.ascontiguousarray(values, np.float64)
         if check and values.dtype.kind == "f":
             _require_finite(column, numbers)
@@ -56,7 +58,7 @@ def to_floats(column: Column, check: bool = True) -> Floats:
 def floats_with_gaps(column: Column) -> Floats:
     """As `to_floats`, but NaN where a cell is missing or no number."""
     values = plain_values(column)
-    if _is_numeric(values):
+    if is_numeric(values):
         return np.ascontiguousarray(values, np.float64)
     parsed = _parse(column)
     if parsed.doubt:
@@ -65,7 +67,7 @@ def floats_with_gaps(column: Column) -> Floats:
 
 
 def require_finite(column: Column) -> None:
-    if not _is_numeric(values := plain_values(column)):
+    if not is_numeric(values := plain_values(column)):
         to_floats(column)
     elif values.dtype.kind == "f":
         _require_finite(column, values if values.itemsize <= 8 else values.astype(np.float64))
@@ -73,23 +75,24 @@ def require_finite(column: Column) -> None:
 
 def kind_of(column: Column) -> Kind:
     """What most of the cells are. Gaps and stray words are left for `to_floats` to name."""
-    values = plain_values(column)
-    if _is_numeric(values):
-        return _kind_of_numbers(values) if values.dtype.kind == "f" else "whole"
     if "kind" not in column.cache:
-        column.cache["kind"] = _kind_of_cells(column)
+        values = plain_values(column)
+        column.cache["kind"] = _kind_of_numbers(values) if is_numeric(values) else _kind_of_cells(column)
     return column.cache["kind"]
 
 
-def _is_numeric(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+def extremes(numbers: Array) -> tuple[float, float]:
+    """The lowest and the highest number, or NaN if there is any. Each is read from memory only once."""
+    blocks = [numbers[rows] for rows in spans(len(numbers), _CACHED * len(numbers) // numbers.size or 1)]
+    found = np.array(in_parallel(lambda block: (block.min(), block.max()), blocks, numbers.size // 8))
+    return float(found.min()), float(found.max())
 
 
 def _kind_of_numbers(numbers: Array) -> Kind:
-    for part in (numbers[:_GLANCE], numbers[_GLANCE:]):
-        if (np.floor(part) < part).any():
-            return "fraction"
-    return "whole"
+    if numbers.dtype.kind != "f":
+        return "whole"
+    blocks = [slice(_GLANCE), *spans(len(numbers), _CACHED)]
+    return "fraction" if any((np.floor(numbers[at]) < numbers[at]).any() for at in blocks) else "whole"
 
 
 def _kind_of_cells(column: Column) -> Kind:
@@ -183,8 +186,14 @@ def _parse_lists(column: Column) -> _Parsed:
     return _Parsed(numbers.reshape(len(column), width) if width != 1 else numbers, doubt)
 
 
+def _are_finite(numbers: Array) -> bool:
+    if len(numbers) > SPAN:
+        return all(in_parallel(_are_finite, [numbers[rows] for rows in spans(len(numbers))]))
+    return 0 not in np.isfinite(numbers).tobytes()  # on short columns, quicker than `all`
+
+
 def _require_finite(column: Column, numbers: Floats) -> None:
-    if all(in_parallel(lambda rows: np.isfinite(numbers[rows]).all(), spans(len(numbers)))):
+    if _are_finite(numbers):
         return
     place = np.unravel_index(first_row(~np.isfinite(numbers)), numbers.shape)
     row = int(place[0])
