@@ -6,10 +6,10 @@ import io
 import json
 import shutil
 import sys
-from dataclasses import replace
 
 import hotcoco
 import numpy as np
+from msgspec.structs import replace
 
 import tolok
 from benchmarks.harness import SCRATCH, Row, main, process, race, timed

@@ -11,12 +11,12 @@ import re
 import warnings
 import zlib
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import betainc, ndtri
 
 import tolok

@@ -1,10 +1,10 @@
 """The metric in the architecture page, pasted into its one source file, gets everything else for nothing."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import jaccard_score
 
 import tolok

@@ -29,6 +29,6 @@ assert tolok.compare(truth, [far, near], task="angle").comparisons[0].outcome ==
 def test_it_has_intervals_targets_slices_comparisons_and_reports(tmp_path):
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     (tmp_path / "angle").mkdir()
-    (tmp_path / "angle/family.py").write_text(re.search(r"from dataclasses.*?(?=```)", page, re.DOTALL)[0])
+    (tmp_path / "angle/family.py").write_text(re.search(r"from msgspec.*?(?=```)", page, re.DOTALL)[0])
     done = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -6,10 +6,10 @@ import copy
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from tolok.api.arguments import CONTEXT, ROLES, prepare
 from tolok.api.result import Result

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tolok.api.arguments import prepare
 from tolok.common.forks import fork_safe
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from tolok.api.types import Data, FilePath
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """How large a test set must be. `sizes` holds one `Size` for each target."""
 
     sizes: list[Size]
@@ -44,7 +44,7 @@ class Plan:
     def to_dict(self) -> dict[str, Any]:
         """The plan as plain data, as `tolok plan --format json` prints it."""
         head = {"format": FORMAT, "minimum": self.minimum, "needed": self.needed, "of": self.largest.of}
-        return head | {"confidence": self.confidence, "targets": [dict(vars(size)) for size in self.sizes]}
+        return head | {"confidence": self.confidence, "targets": list(map(asdict, self.sizes))}
 
     def __str__(self) -> str:
         return "\n\n".join("\n  ".join([size.require, *size.sentences]) for size in self.sizes)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import filecmp
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tolok.api.arguments import prepare
@@ -38,8 +38,7 @@ if TYPE_CHECKING:
     from tolok.api.types import Data, FilePath
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """A chosen threshold, with the evidence for it.
 
     Attributes:

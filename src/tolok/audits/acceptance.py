@@ -1,7 +1,8 @@
 """Findings that a team has looked at and decided to live with."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings

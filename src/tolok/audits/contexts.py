@@ -1,7 +1,8 @@
 """The audits that need the training data or a sample of production."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.audits.shift import shift
 from tolok.common.chance import WELL_BEYOND_CHANCE

@@ -1,7 +1,8 @@
 """Audit the baseline and each compared model, since a misread one scores badly and any model beats it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding

@@ -1,8 +1,9 @@
 """Run every audit that applies."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from tolok.audits.acceptance import accepted
 from tolok.audits.other_models import findings_of_others

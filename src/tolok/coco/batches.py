@@ -1,18 +1,18 @@
 """What `evaluate` leaves, in a form that a script can gather from many batches and machines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.coco.params import Params
 from tolok.common.errors import InputError, listing
 from tolok.tasks.detection.scene import Side
 
 
-@dataclass(eq=False)
-class Batch:
+class Batch(Struct, eq=False):
     """The objects and detections that one call of `evaluate` read."""
 
     params: Params
@@ -24,8 +24,7 @@ class Batch:
         return [Entry(self, image) for image in range(len(self.params.imgIds))] * _per_image(self.params)
 
 
-@dataclass(eq=False)
-class Entry:
+class Entry(Struct, eq=False):
     """Stands for one image in `evalImgs`."""
 
     batch: Batch

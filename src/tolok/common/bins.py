@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Bools, Floats, Ints
 
@@ -31,8 +31,7 @@ def _middle(values: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-@dataclass(frozen=True)
-class Bins:
+class Bins(Struct, frozen=True):
     """Equal bins of a round width, counted outwards from 0, and one more at each end for outliers.
 
     No bin holds both signs, and 0 has one to itself, so that binning cannot make a bias appear.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.io.columns.cells import distinct_in_array
@@ -13,8 +13,7 @@ MOST_PAIRS = 1 << 15
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
-class AnswerSample:
+class AnswerSample(Struct, frozen=True):
     """The pairs whose answers have the lowest hashes, so that the rows of one answer stay together."""
 
     answer: Floats
@@ -32,7 +31,7 @@ class AnswerSample:
             share *= 8
 
     def merged(self, other: AnswerSample) -> AnswerSample:
-        both = zip(vars(self).values(), vars(other).values(), strict=True)
+        both = zip(astuple(self), astuple(other), strict=True)
         return _lowest(*map(np.concatenate, both))
 
 

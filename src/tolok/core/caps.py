@@ -1,8 +1,9 @@
 """Losses with a declared cap: `rmse@cap=50` counts any larger error as 50."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.core.cases import Cases

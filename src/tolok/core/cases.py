@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
+from tolok.common.abstract import Abstract
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing
 from tolok.core.design import Design
@@ -19,8 +21,7 @@ TieOrder = Literal["worst", "best"]
 Content = Iterable[Array | list[str]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cases(ABC):
+class Cases(Struct, metaclass=Abstract, frozen=True, kw_only=True):
     """The cases of a test set, checked and encoded."""
 
     task: Task
@@ -98,7 +99,7 @@ class Cases(ABC):
 
     def arrays(self) -> list[Any]:
         """The arrays that may still be the caller's own."""
-        return [each for each in vars(self).values() if isinstance(each, np.ndarray)]
+        return [each for each in astuple(self) if isinstance(each, np.ndarray)]
 
     def with_ties_broken(self, order: TieOrder) -> Self:
         """These cases if every tie between scores fell against the model, or in its favour."""

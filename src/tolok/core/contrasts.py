@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, quoted
 from tolok.core.cases import Cases
@@ -18,8 +19,7 @@ MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Slices:
+class Slices(Struct, frozen=True):
     """The state of a contrast: a tally for each slice."""
 
     column: str

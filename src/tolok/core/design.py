@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.core.tuning import BLOCKS
@@ -18,20 +19,30 @@ CaseErrors = Mapping[str, tuple[Array, Bools | None]]
 MIX = "mix"  # the measure that moves with the truth alone, and matters only to metrics that are `on_mix`
 
 
-@dataclass(frozen=True)
-class Factor:
+class Factor(Struct, frozen=True, eq=False):
     """A column along which cases may depend on one another."""
 
     name: str
     kind: Kind
     is_declared: bool  # otherwise it is suspected for its name
-    fewest: int = field(default=2, compare=False)  # levels that a suspect needs
-    may_be_feature: bool = field(default=False, compare=False)  # a year may be that in which a car was built
-    found_by: Literal["errors", "mix", "doubt"] | None = field(default=None, compare=False)
+    fewest: int = 2  # levels that a suspect needs
+    may_be_feature: bool = False  # a year may be that in which a car was built
+    found_by: Literal["errors", "mix", "doubt"] | None = None
+
+    # A suspect stays the same factor once it is found to matter.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Factor) and self._identity() == other._identity()
+
+    __ne__ = object.__ne__  # a struct's own does not follow __eq__
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[str, Kind, bool]:
+        return self.name, self.kind, self.is_declared
 
 
-@dataclass(frozen=True, eq=False)
-class Partition:
+class Partition(Struct, frozen=True, eq=False):
     """The cases, cut into units."""
 
     kind: Kind
@@ -55,8 +66,7 @@ class Partition:
         return np.array_equal(home[self.unit], other.unit)
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
+class Design(Struct, frozen=True, eq=False, dict=True):
     """The factors in use, and each case's level in them.
 
     Where only tallies were kept, a cell of all the cases with the same levels stands in for a case.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from tolok.common.settings import Settings
 from tolok.core.answers import AnswerSample
@@ -15,8 +16,7 @@ from tolok.core.task import Task
 from tolok.io.inputs import Inputs
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     tally: Tally
     targets: list[Target]
     inputs: Inputs

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.settings import Settings
@@ -24,8 +25,7 @@ TableMaker = Callable[[Tally], Columns]
 Measures = Sequence[BoundMetric]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Family:
+class Family(Struct, frozen=True, kw_only=True):
     """The functions of one folder of `tasks`. Only the first three fields are required."""
 
     read: Callable[[Inputs, Settings, str], Cases]  # given the name of the task

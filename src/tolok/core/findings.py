@@ -1,7 +1,8 @@
 """Something about the data or the model that the reader should know."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 # Every finding's code, which `[[accept]]` and programs rely on. docs/audits.md says what each means.
 CODES = {
@@ -47,8 +48,7 @@ CODES = {
 UNFAIR = ("no_better_than_trivial", "train_overlap", "duplicate_rows")  # invalid, though read rightly
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """A sign of a classic mistake.
 
     `message` gives the evidence in words, `evidence` in numbers, and `advice` says what to do.

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from tolok.common.families import TaskName
 
 Costly = Literal["false-negative", "false-positive", "large-errors", "neither"]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     task: TaskName
     costly: Costly = "neither"
     is_rare: bool = False  # some class is

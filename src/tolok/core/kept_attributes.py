@@ -1,10 +1,10 @@
 """The attributes of images while their batches are kept, with the groups among them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.memory import column_of

@@ -7,11 +7,11 @@ format: to rename an attribute, keep the name here and list it in `attributes`.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.arrays import Array
 
@@ -28,8 +28,7 @@ class Extent(NamedTuple):
     intervals: bool = True
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """The saved form of one type.
 
     `fields` gives the type of each, or its own layout; `Layout` itself stands for any layout, or None.

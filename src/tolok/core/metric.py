@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.core.cases import TieOrder
 from tolok.core.states.outcomes import Ratio
@@ -21,8 +21,7 @@ Better = Literal["higher", "lower", "nearer zero", "neither"]
 AVERAGES = ("macro", "micro", "weighted")
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     """What may follow `@`."""
 
     key: str  # as in name@key=value
@@ -41,8 +40,7 @@ class Parameter:
         return f"{self.key}={self.example:g}" if self.selects and not self.is_default else f"{self.example:g}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Metric:
+class Metric(Struct, frozen=True, kw_only=True):
     """Functions of a state take the state and the `BoundMetric` that asks."""
 
     name: str
@@ -90,13 +88,12 @@ class Metric:
         return self.name + (f"@{self.parameter.key}" if self.parameter and self.parameter.selects else "")
 
 
-@dataclass(frozen=True)
-class BoundMetric:
+class BoundMetric(Struct, frozen=True):
     """A metric as the user asked for it. It prints as the text that parses back to it."""
 
     text: str
     metric: Metric
-    task: Task = field(repr=False)
+    task: Task
     average: str | None = None
     parameter: float | None = None
     label: str | None = None  # the class, as the task spells it

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted
 from tolok.core.metric import METRICS, BoundMetric, Metric, Parameter
@@ -26,8 +28,7 @@ class Contrast(NamedTuple):
     by: str
 
 
-@dataclass(frozen=True)
-class MetricName:
+class MetricName(Struct, frozen=True):
     """A metric's name taken apart, before a task gives it meaning."""
 
     text: str

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Floats
 from tolok.common.chance import normal_quantile
@@ -43,8 +43,7 @@ RATES = {
 }
 
 
-@dataclass(frozen=True)
-class OperatingPoint:
+class OperatingPoint(Struct, frozen=True, dict=True):
     state: Outcomes
     sweep: Sweep
     goal: Rate

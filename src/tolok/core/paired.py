@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from tolok.common.arrays import Floats
 from tolok.core.cases import TieOrder
@@ -40,8 +41,7 @@ class Contrast(NamedTuple):
     after: TieOrder | None
 
 
-@dataclass(frozen=True)
-class Paired:
+class Paired(Struct, frozen=True):
     """How a model differs from the baseline, row by row, where the rows were not kept."""
 
     changes: dict[Contrast, Change] = field(default_factory=dict)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from tolok.common.arrays import Array
 from tolok.common.errors import listing, quoted
@@ -29,8 +30,7 @@ class Answer(NamedTuple):
     zero: tuple[str, ...] = ()  # the metrics in which it scores 0 but for rounding
 
 
-@dataclass
-class Review:
+class Review(Struct):
     """What a task can tell from a tally alone."""
 
     answers: list[Answer] = field(default_factory=list)  # the first is shown beside the model
@@ -67,8 +67,7 @@ class Profile(NamedTuple):
     advice: Sequence[Advice] = ()  # targets that suit this data better than the guide's
 
 
-@dataclass
-class Sample:
+class Sample(Struct):
     """Cases described for comparison: those of the test set, of the training data or of production."""
 
     name: str
@@ -77,7 +76,6 @@ class Sample:
     performance: Performance | None = None
 
 
-@dataclass
 class Context(Review):
     """The training data or a sample of production, set beside the test set."""
 

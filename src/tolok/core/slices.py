@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
@@ -35,8 +36,7 @@ PERIODS = ("day", "week", "month", "quarter", "year")
 CUT = re.compile(rf"each|{'|'.join(PERIODS)}|[0-9]{{1,4}} ?bins|[-+.,0-9eE ]+")
 
 
-@dataclass(frozen=True)
-class Slice:
+class Slice(Struct, frozen=True, dict=True):
     by: str  # as it was asked for: age:18,65
     column: str
     value: str
@@ -51,8 +51,7 @@ class Slice:
         return self.make_tally()
 
 
-@dataclass(frozen=True)
-class Categories(Coded):
+class Categories(Coded, frozen=True):
     """The slice of each value."""
 
     unit: str | None = None  # as in `Slice`

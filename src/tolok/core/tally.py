@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import RowsNotKept
@@ -34,8 +36,7 @@ def saved_as(key: str, by_slice: bool = False) -> Callable[[Builder], Builder]:
     return decorate
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     """Cases, and the states built from them.
 
     Builds a state when a metric first asks for it, so accuracy never pays for a sort.
@@ -105,8 +106,7 @@ class OneAtATime(Exception):
     """This state cannot hold several slices, so each is to be estimated by itself."""
 
 
-@dataclass(kw_only=True)
-class SlicedTally(Tally):
+class SlicedTally(Tally, kw_only=True):
     """Independent cases, sorted by slice. Its states have the slices on their first axis."""
 
     starts: Ints  # the first case of each slice

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Rule, Settings
@@ -35,8 +36,7 @@ TYPED = {
 SLACK = 1e-12  # 19 of 20 meets 95% however the last bit was rounded
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     text: str
     metric: str
     sign: str

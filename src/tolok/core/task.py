@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from abc import abstractmethod
 from typing import ClassVar
 
+from msgspec import Struct, field
+
+from tolok.common.abstract import Abstract
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.common.settings import Settings
 from tolok.io.columns.labels import find_label
 
 
-@dataclass(kw_only=True, eq=False)
-class Task(ABC):
+class Task(Struct, metaclass=Abstract, kw_only=True, eq=False, dict=True, weakref=True):
     """The question that is asked of the cases. It is plain data, and holds none of them."""
 
     unit: ClassVar[str] = "row"

@@ -1,8 +1,9 @@
 """A measure as it would be if every tie between scores fell against the model, or in its favour."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from tolok.core.cases import Cases, TieOrder
 from tolok.core.metric import BoundMetric
@@ -22,7 +23,7 @@ def in_order(measure: BoundMetric, order: TieOrder | None) -> BoundMetric:
         return measure
 
     def needs(tally: Tally, _: BoundMetric) -> Any:
-        return measure.state(_Ordered(**vars(tally), order=order))
+        return measure.state(_Ordered(**asdict(tally), order=order))
 
     return replace(measure, metric=replace(measure.metric, needs=needs), tie_order=order)
 
@@ -33,8 +34,7 @@ def with_ties_broken(cases: Cases, order: TieOrder, build: Any, *arguments: Any)
     return BUILDERS.get(build, build)(cases.with_ties_broken(order), *arguments)
 
 
-@dataclass(kw_only=True)
-class _Ordered(Tally):
+class _Ordered(Tally, kw_only=True):
     """A view of a tally. Its states are kept among the tally's own, and so are sliced and merged too."""
 
     order: TieOrder

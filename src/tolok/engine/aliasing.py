@@ -4,6 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tolok.core.evidence import Evidence
 from tolok.core.tally import BUILDERS, Tally
@@ -50,9 +52,8 @@ def _builds_the_same(tally: Tally) -> bool:
 
 
 def _are_equal(old: Any, new: Any) -> bool:
-    arrays = (
-        (name, each) for name, each in getattr(new, "__dict__", {}).items() if isinstance(each, np.ndarray)
-    )
+    fields = asdict(new) if isinstance(new, Struct) else {}
+    arrays = ((name, each) for name, each in fields.items() if isinstance(each, np.ndarray))
     return all(
         np.array_equal(getattr(old, name), each)  # allowing for NaN takes far longer
         or np.array_equal(getattr(old, name), each, equal_nan=each.dtype.kind == "f")

@@ -1,8 +1,9 @@
 """Estimate, judge, audit."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from tolok.audits.run import run_audits
 from tolok.common.errors import InputError, quoted

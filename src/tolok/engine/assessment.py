@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from tolok.audits.outcome import Audit
 from tolok.core.evidence import Evidence
@@ -13,8 +13,7 @@ from tolok.engine.record import Comparison, SliceComparison, SliceResult
 from tolok.stats.estimate import Estimate
 
 
-@dataclass(repr=False, eq=False)
-class Assessment:
+class Assessment(Struct, eq=False):
     evidence: Evidence
     metrics: dict[str, Estimate]
     audit: Audit

@@ -1,8 +1,7 @@
 """Label metrics at every threshold at once, for any task that can sweep one."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
@@ -17,8 +16,7 @@ from tolok.tasks.catalogue import as_binary, measures, sweep
 WITHOUT_NEGATIVES = ("precision", "recall", "fnr", "f1", "fbeta", "cost")
 
 
-@dataclass(frozen=True)
-class Cutoffs:
+class Cutoffs(Struct, frozen=True):
     """The first threshold lies above every score, and flags nothing."""
 
     thresholds: Floats

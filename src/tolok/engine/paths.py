@@ -4,8 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from tolok.common.settings import Settings, options
 from tolok.core.evidence import Evidence

@@ -7,9 +7,9 @@ every pair that could have been tried. So choosing the promising pairs after a l
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
@@ -32,8 +32,7 @@ PROMISING = 8  # slices that are cut again by each other column
 MOST_REPORTED = 10
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     conditions: tuple[tuple[str, str], ...]  # column and value
     rows: Ints
     estimate: Estimate

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
@@ -29,8 +29,7 @@ CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class ThresholdSearch:
+class ThresholdSearch(Struct, frozen=True):
     cutoffs: Cutoffs
     objective: str
     targets: list[Target]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.io.readers.memory import is_frame, table_of
 from tolok.io.readers.table import Table
@@ -14,13 +16,12 @@ from tolok.io.readers.table import Table
 ANSWERS = ("pred", "score", "grade", "trusted")  # the roles of the arrays that belong to one model
 
 
-@dataclass
-class Source:
+class Source(Struct):
     """A path, a frame, an array or any other object that holds truth or predictions."""
 
     value: Any
     role: str
-    _table: Table | None = field(default=None, repr=False)
+    _table: Table | None = None
 
     @property
     def path(self) -> Path | None:
@@ -53,7 +54,6 @@ class Source:
         return self._table
 
 
-@dataclass
 class ModelColumn(Source):
     """A model whose answers are a column beside the first model's. `value` is the column's name."""
 
@@ -62,8 +62,7 @@ class ModelColumn(Source):
         return None
 
 
-@dataclass
-class Inputs:
+class Inputs(Struct):
     """One model's predictions and their truth. With no `truth`, `pred` holds both."""
 
     truth: Source | None = None
@@ -82,7 +81,7 @@ class Inputs:
     like: Any = None  # the task that earlier parts were read as
     folder: str = field(default_factory=os.getcwd)  # what relative paths start from
     also_read: list[str] = field(default_factory=list)  # other files, which no output may replace either
-    cache: dict[str, Any] = field(default_factory=dict, repr=False)  # what a first look already read
+    cache: dict[str, Any] = field(default_factory=dict)  # what a first look already read
 
     @property
     def sources(self) -> list[Source]:

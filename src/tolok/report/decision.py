@@ -1,7 +1,8 @@
 """What was decided, why, and what to do: the top of every report, for a reader with no statistics."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from tolok.common.errors import listing
 from tolok.common.wording import count, plural
@@ -16,8 +17,7 @@ GRAVEST = ("target_leak", "too_good", "no_better_than_trivial", "backwards_targe
 UNRELIABLE = "Do not rely on the scores in this report."
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True):
     word: str  # the verdict, or COMPARED or MEASURED where there is none
     sentence: str
     reasons: list[str]

@@ -1,10 +1,10 @@
 """A record's tables as text in cells, short enough to read. Each format lays them out in its own way."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.short_names import short_names
 from tolok.common.wording import capitalised, count, plural
@@ -29,8 +29,7 @@ TITLES = {"classes": "By class", "confusion": "Confusion matrix", "mistakes": "W
 TITLES |= {"changed": "Cases that changed", "errors": "Errors by kind"}
 
 
-@dataclass
-class Grid:
+class Grid(Struct):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     right: Collection[int] = ()  # the columns of numbers

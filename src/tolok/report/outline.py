@@ -1,6 +1,6 @@
 """What the terminal and Markdown say below the decision, and in what order."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from tolok.common.wording import plural
 from tolok.core.findings import Finding
@@ -14,8 +14,7 @@ ROWS_ON_REQUEST = 200
 TASK_NAMES = {name: f"{name} classification" for name in ("binary", "multiclass", "multilabel")}
 
 
-@dataclass
-class Lines:
+class Lines(Struct):
     sentences: list[str]
     title: str = ""
 

@@ -6,7 +6,8 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tolok.common.wording import printable, shortened
 
@@ -18,8 +19,7 @@ TONES = {"pass": "32", "better": "32", "inconclusive": "33", "warning": "33"}
 TONES |= {"fail": "31", "worse": "31", "invalid": "35"}
 
 
-@dataclass(frozen=True)
-class Screen:
+class Screen(Struct, frozen=True):
     width: int | None = None
     colour: bool = False
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.settings import Settings
 from tolok.core.merging import Keeper
@@ -50,8 +50,7 @@ class Parcel(NamedTuple):
     rows: bytes  # as Arrow
 
 
-@dataclass(frozen=True)
-class Join:
+class Join(Struct, frozen=True):
     """How the tables of a test set come together."""
 
     keeper: str | None  # the task, unless a case is a row

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.core.design import CaseErrors, Design, Factor, crossed
@@ -15,8 +16,7 @@ from tolok.stats.dependence import PowerSums, pooled, power_sums
 MOST_SCREENED = 1 << 16  # levels of one column
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Struct, frozen=True):
     """A cell is the cases with the same level in every factor."""
 
     levels: dict[Factor, Levels]  # of each cell

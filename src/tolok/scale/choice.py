@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs, Source
@@ -15,11 +14,10 @@ TALLY = ".tally"
 NEVER_STREAMED = (".json", ".jsonl", ".ndjson", ".xml", ".xlsx")
 
 
-@dataclass
-class Loaded(Source):
+class Loaded(Source, kw_only=True):
     """What a folder, a glob or a list of files was read as."""
 
-    files: FileSet = field(kw_only=True)
+    files: FileSet
 
     @property
     def name(self) -> str:

@@ -7,10 +7,12 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.progress import steps
@@ -37,8 +39,7 @@ WORTH_SPLITTING = 16 << 20  # bytes
 PATIENCE = 15  # seconds, for the scheduler to answer
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(Struct, frozen=True):
     """A test set whose parts are read by Dask's workers."""
 
     client: Any

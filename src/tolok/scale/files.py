@@ -7,10 +7,12 @@ import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.parallel import CORES, in_parallel
 from tolok.common.progress import steps
@@ -81,8 +83,7 @@ def bucket_rows(join: Join) -> int:
     return min(BATCH_ROWS, max(1, BUCKET_BYTES // sum(side.row_bytes for side in join.sides)))
 
 
-@dataclass(frozen=True)
-class Streamed:
+class Streamed(Struct, frozen=True):
     """Files that are read in this process: one table in batches, or several in buckets."""
 
     job: Job

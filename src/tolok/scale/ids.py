@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from tolok.common.errors import InputError, quoted
 from tolok.io.columns.keys import comparable_keys
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True)
-class Ids:
+class Ids(Struct, frozen=True):
     parts: tuple[pl.Series, ...] = ()  # each without repeats
     unchecked: bool = False  # some are in a tally of 0.1.0, which gave up past five million
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -23,8 +24,7 @@ def sides_of(inputs: Inputs) -> dict[str, Source]:
     return sides | ({"baseline": inputs.baseline} if inputs.baseline and is_apart else {})
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     settings: Settings
     roles: tuple[str, ...] = ("pred",)  # of the tables that make up a part
     arrays: dict[str, Any] = field(default_factory=dict)

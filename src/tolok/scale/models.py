@@ -1,6 +1,6 @@
 """Read one part's cases, and the baseline's answers to them."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases

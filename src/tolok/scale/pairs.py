@@ -8,11 +8,12 @@ to be resampled. Grouped states need neither, since they know their units.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
@@ -55,16 +56,14 @@ class Wanted(NamedTuple):
     by_block: bool
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     tasks: tuple[Task, Task]  # the baseline's and the model's
     cuts: dict[str, str] = field(default_factory=dict)
     sizes: dict[Scope, int] = field(default_factory=dict)
     wanted: dict[Scope, list[Wanted]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     """What some parts show of one scope."""
 
     paired: Paired

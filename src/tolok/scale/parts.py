@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, field, structs
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -24,8 +24,7 @@ from tolok.scale.summary import Summary, summary_of
 from tolok.scale.unlabelled import Unlabelled
 
 
-@dataclass(frozen=True)
-class Kept:
+class Kept(Struct, frozen=True):
     """Users' lists or images' boxes, which are evaluated in one pass at the end."""
 
     task: str
@@ -95,8 +94,7 @@ def described_by(settings: Settings) -> list[str]:
     return list(dict.fromkeys(filter(None, [*slices, *settings.factor_columns, settings.weight_col])))
 
 
-@dataclass
-class Accumulator:
+class Accumulator(Struct):
     """Merges parts as they arrive.
 
     Parts wait for others of like bulk, so that a small one never pays for a pass over a large one.

@@ -5,10 +5,9 @@ from __future__ import annotations
 import hashlib
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from tolok.common.errors import InputError
 from tolok.common.settings import READING, Settings, options
@@ -22,8 +21,7 @@ TELLING = 200  # bytes, once compressed; content with less could be the same in 
 Marks = dict[str, str]  # what tells a shard from others, and where that shard came from
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(Struct, frozen=True):
     part: Part
     settings: Settings
     marks: Marks

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
@@ -21,8 +22,7 @@ from tolok.stats.deviations import by_formula
 CHANGED = "The rows were read twice, and were not the same. Wait until they are written, and run again."
 
 
-@dataclass(frozen=True)
-class OutcomeSlopes:
+class OutcomeSlopes(Struct, frozen=True):
     runs: list[tuple[Array, Floats]]  # the keys of the outcomes in rising order, and the slope in each
     dropped: int  # the binary digits that the whole's values lost in rounding
 
@@ -38,8 +38,7 @@ class OutcomeSlopes:
         return np.bincount(part.unit, np.concatenate(found) * part.weight, rows)
 
 
-@dataclass(frozen=True)
-class TermSlopes:
+class TermSlopes(Struct, frozen=True):
     whole: Sums
     slopes: Floats  # in the total of each term
 
@@ -50,8 +49,7 @@ class TermSlopes:
         return np.einsum("ij,j", terms[:, used], self.slopes[used])
 
 
-@dataclass(frozen=True)
-class CalibrationSlopes:
+class CalibrationSlopes(Struct, frozen=True):
     whole: Calibration
 
     def deviations(self, measure: BoundMetric, part: Calibration, rows: int) -> Floats:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.audits.repeats import sample_of
 from tolok.common.arrays import Ints
@@ -49,8 +50,7 @@ from tolok.tasks.rows.stacked_parts import Stacking
 MOST_IDLE_CELLS = 1 << 19
 
 
-@dataclass(frozen=True)
-class SliceBins:
+class SliceBins(Struct, frozen=True):
     column: str
     slices: dict[str, Totals]  # the fine ones
     digits: int | None = None  # the significant ones that a measurement with many values was rounded down to
@@ -69,8 +69,7 @@ class SliceBins:
         return SliceBins(self.column, slices, digits)
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     task: Task
     whole: Totals
     cuts: dict[str, SliceBins]

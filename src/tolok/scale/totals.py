@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.core.cases import Cases
 from tolok.core.design import CaseErrors, Design, Factor, Partition
@@ -25,8 +26,7 @@ MOST_ROUNDED = 1 << 19  # and how many are left of more than that
 FEWEST_ROUNDED = 1 << 10  # in a slice, however many slices share them
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Struct, frozen=True):
     size: int
     states: States
     cells: Cells | None = None  # by the factors of a design, or by those that may become one
@@ -106,8 +106,7 @@ class Totals:
         return _CellTally(task, self.size, None, states, groups, design, by_cell=self.by_cell)
 
 
-@dataclass(kw_only=True)
-class _CellTally(Tally):
+class _CellTally(Tally, kw_only=True):
     by_cell: States
 
     def _with_groups(self, units: Partition) -> Tally:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NoReturn
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -12,8 +14,7 @@ from tolok.tasks.rows.cases import RowTask
 from tolok.tasks.rows.left_out import LeftOut, NothingLabelled
 
 
-@dataclass(frozen=True)
-class Unlabelled:
+class Unlabelled(Struct, frozen=True):
     """A part in which no row has a truth.
 
     It tells nothing of the task, and adds only its count of rows to another part.

@@ -6,9 +6,9 @@ States by cell are costly, so a source that can be read twice first keeps only t
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
@@ -21,8 +21,7 @@ from tolok.stats.dependence import chosen, is_testable, pooled, screened
 KEEP = frozenset({"keep its cells"})
 
 
-@dataclass(frozen=True)
-class Watch:
+class Watch(Struct, frozen=True):
     screens: dict[Factor, Cells] = field(default_factory=dict)  # of each suspect by itself
     pinned: frozenset[str] = frozenset()  # suspects whose cells are kept however many they are
     unread: tuple[str, ...] = ()  # what could not be checked

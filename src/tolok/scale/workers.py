@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.settings import Settings
 from tolok.io.columns.settling import Question
@@ -28,8 +28,7 @@ from tolok.scale.parts import Accumulator, Kept, Part
 from tolok.scale.survey import answers_in
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """A file, or some rows of a Parquet file."""
 
     file: DataFile
@@ -48,8 +47,7 @@ class Span:
             )
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Struct, frozen=True):
     name: str
     frame: Any
 
@@ -57,8 +55,7 @@ class Frame:
         yield table_of(self.frame, self.name)
 
 
-@dataclass(frozen=True)
-class Bucket:
+class Bucket(Struct, frozen=True):
     """Every row of some cases, as Dask's shuffle delivers them."""
 
     frame: Any

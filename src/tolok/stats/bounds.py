@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice, larger, smaller, where
 from tolok.core.spread import PseudoObservation
@@ -36,8 +37,7 @@ class Sampled(Uncertainty, Protocol):
         """The uncertainty if dependence makes the variance `effect` times as large."""
 
 
-@dataclass(frozen=True)
-class Moments:
+class Moments(Struct, frozen=True):
     value: PerSlice
     variance: PerSlice
     size: PerSlice  # effective number of units
@@ -119,7 +119,7 @@ class Moments:
         return floor + (ceiling - floor) * share
 
 
-class BoundedMean(Moments):
+class BoundedMean(Moments, frozen=True):
     """The mean of units that cannot lie beyond the extremes."""
 
     def _quantile(
@@ -155,8 +155,7 @@ def _gamma_quantile(skew: PerSlice, tail: float) -> PerSlice:
     return where(is_normal, ndtri(tail), skewed)
 
 
-@dataclass(frozen=True)
-class Proportion:
+class Proportion(Struct, frozen=True):
     """Clopper-Pearson. Under weights the counts are effective ones, and need not be whole."""
 
     hits: PerSlice
@@ -181,8 +180,7 @@ class Proportion:
         return Proportion(self.hits / effect, self.size / effect)
 
 
-@dataclass(frozen=True)
-class Quantile:
+class Quantile(Struct, frozen=True):
     """A quantile's interval: between the values whose ranks bracket it, whatever their distribution."""
 
     values: Values
@@ -222,8 +220,7 @@ def _outer_share(share: float, size: int, tail: float) -> float | None:
     return None if (1 - share) ** size > tail else (math.floor(bdtrik(tail, size, share)) + 0.5) / size
 
 
-@dataclass(frozen=True)
-class Fixed:
+class Fixed(Struct, frozen=True):
     """Bounds that neither the level of confidence nor dependence changes."""
 
     low: float
@@ -237,8 +234,7 @@ class Fixed:
         return self
 
 
-@dataclass(frozen=True)
-class Apart:
+class Apart(Struct, frozen=True):
     """`new` minus `factor` times `old`, each as far out as its own interval allows."""
 
     old: Sampled

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.core.contrasts import Slices
@@ -22,8 +23,7 @@ MOST_PAIRED = 300  # slices at each end; no other can be in the pair that sets a
 Estimator = Callable[[Tally, Sequence[BoundMetric], int], Mapping[str, Estimate]]
 
 
-@dataclass(frozen=True)
-class BetweenExtremes:
+class BetweenExtremes(Struct, frozen=True):
     """The interval of the highest value minus the lowest, or of the lowest over the highest.
 
     Each pair's interval is made from the two slices' own (Zou and Donner, 2008). Whichever pair is truly
@@ -119,8 +119,7 @@ def spread_of(estimates: Sequence[Estimate], is_ratio: bool = False) -> BetweenE
     return BetweenExtremes(np.array([each.value for each in estimates], float), parts, is_ratio)
 
 
-@dataclass(frozen=True)
-class ChangeOfContrast:
+class ChangeOfContrast(Struct, frozen=True):
     """One model's gap or ratio minus another's.
 
     Each may be as far out as its interval allows. But a gap changes by no more than the slices' own changes

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from tolok.core.design import Design
 from tolok.core.metric import BoundMetric
@@ -14,8 +16,7 @@ from tolok.stats.bounds import Sampled, Uncertainty
 Guarantee = Literal["exact", "asymptotic", "heuristic"]
 
 
-@dataclass(slots=True)  # not frozen, which would make thousands of slices slow
-class Estimate:
+class Estimate(Struct, eq=False):
     """A metric's value with its interval.
 
     `value` is None where the metric is undefined, and `reason` says why. A bound may be infinite.
@@ -33,16 +34,29 @@ class Estimate:
     classes: int | None = None  # how many an average is over, unless they were declared
     hits: int | None = None  # for a proportion of plain counts
     total: int | None = None
-    measure: BoundMetric | None = field(default=None, repr=False, compare=False)
+    measure: BoundMetric | None = None
     reason: str | None = None
     error: float | None = None  # the most that rounding of the scores can have moved the value
     threshold: float | None = None  # where the scores were cut, if the metric found that itself
     between: tuple[str, str] | None = None  # of a gap or a ratio: the lowest slice, and the highest
     in_time: bool = False  # whether the interval allows for time
     in_groups: bool = False  # whether its units are groups, so that the cap is on their mean error
-    uncertainty: Uncertainty | None = field(default=None, repr=False, compare=False)
+    uncertainty: Uncertainty | None = None
     # Where the order of tied scores matters: the estimates under the orders that give the least and the most.
-    tie_ends: tuple[Estimate, ...] = field(default=(), repr=False, compare=False)
+    tie_ends: tuple[Estimate, ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimate) and self._figures() == other._figures()
+
+    __ne__ = object.__ne__  # a struct's own does not follow __eq__
+
+    def __repr__(self) -> str:
+        return f"Estimate({', '.join(f'{name}={each!r}' for name, each in self._figures().items())})"
+
+    def _figures(self) -> dict[str, object]:
+        """The fields that a user reads, without the machinery behind them."""
+        hidden = ("measure", "uncertainty", "tie_ends")
+        return {name: each for name, each in asdict(self).items() if name not in hidden}
 
     @property
     def interval(self) -> tuple[float, float]:

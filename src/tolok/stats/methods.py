@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice, larger, where
 from tolok.core.metric import BoundMetric

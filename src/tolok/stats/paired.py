@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.core.design import Partition
 from tolok.core.metric import BoundMetric
@@ -31,12 +32,11 @@ from tolok.stats.widening import Widened
 UNPAIRED = "unpaired"
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True, dict=True):
     """The test is run when it is first asked for: a target needs only the interval."""
 
     estimate: Estimate
-    run_test: Callable[[], tuple[float, str]] | None = field(default=None, repr=False, compare=False)
+    run_test: Callable[[], tuple[float, str]] | None = None
 
     @cached_property
     def _tested(self) -> tuple[float, str] | tuple[None, None]:

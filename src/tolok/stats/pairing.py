@@ -1,9 +1,9 @@
 """Two models' deviations on the same units, which line up so that they can be subtracted."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import RowsNotKept

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice
 from tolok.common.parallel import in_parallel

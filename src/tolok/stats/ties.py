@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from tolok.common.errors import RowsNotKept
 from tolok.core.metric import BoundMetric

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice, where
 from tolok.core.tuning import BURSTS
 from tolok.stats.bounds import Bounds, Moments, Proportion, Sampled, Uncertainty
 
 
-@dataclass(frozen=True)
-class Spanning:
+class Spanning(Struct, frozen=True):
     """An interval from the lowest bound of several to the highest."""
 
     parts: tuple[Uncertainty, ...]
@@ -22,8 +23,7 @@ class Spanning:
         return min(lows), max(highs)
 
 
-@dataclass(frozen=True)
-class Widened:
+class Widened(Struct, frozen=True):
     """Takes in a known error of the value itself."""
 
     inner: Uncertainty
@@ -35,8 +35,7 @@ class Widened:
         return max(self.range[0], low - self.error), min(self.range[1], high + self.error)
 
 
-@dataclass(frozen=True)
-class PartlyUnseen:
+class PartlyUnseen(Struct, frozen=True):
     """An average of which a `share` has no cases, and so may lie anywhere in the range."""
 
     inner: Uncertainty
@@ -51,8 +50,7 @@ class PartlyUnseen:
         return low, high
 
 
-@dataclass(frozen=True)
-class FromBlocks:
+class FromBlocks(Struct, frozen=True):
     """An interval whose variance is taken from a few large blocks, and so needs Student's t.
 
     It is never narrower than `inner`, which has the units within the blocks as independent.
@@ -75,8 +73,7 @@ class FromBlocks:
         return replace(self, inner=grown(self.inner, factor, value), bursts=self.bursts * factor)
 
 
-@dataclass(frozen=True)
-class Crossed:
+class Crossed(Struct, frozen=True):
     """An interval under several factors at once (Cameron, Gelbach and Miller, 2011).
 
     Squared margins add up, less what each has counted again: that of the `cells` where all factors meet.

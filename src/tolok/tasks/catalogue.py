@@ -7,13 +7,13 @@ package itself may have `detect(inputs, settings)`: a quick look at whether the 
 import copyreg
 import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from itertools import islice
 from typing import Any
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted

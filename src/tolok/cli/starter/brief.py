@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.families import TaskName
@@ -26,8 +27,7 @@ class Proposed(NamedTuple):
     is_guess: bool = False  # nobody has chosen its limit yet
 
 
-@dataclass
-class Brief:
+class Brief(Struct):
     options: dict[str, Any]  # by their names in `Settings`
     costly: Costly | None = None
     is_rare: bool | None = None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ STEPS = 5  # outcomes per bin, so that resampling also sees how probabilities va
 BLOCK = 1 << 15  # rows, whose temporaries stay in the processor's cache
 
 
-@dataclass(frozen=True, kw_only=True)
-class Calibration(Outcomes):
+class Calibration(Outcomes, frozen=True, kw_only=True):
     """Probabilities in narrow bands. Each outcome is a band, and whether the event happened."""
 
     bins: int

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, Self
 
@@ -43,8 +42,7 @@ class Counts(NamedTuple):
         return Counts(*(np.stack(pair, axis=-1) for pair in zip(self, reversed(self), strict=True)))
 
 
-@dataclass(frozen=True, kw_only=True)
-class ConfusionCounts(Outcomes):
+class ConfusionCounts(Outcomes, frozen=True, kw_only=True):
     """The confusion matrix. Each outcome is a true and a predicted class."""
 
     truth: Array
@@ -101,8 +99,7 @@ class ConfusionCounts(Outcomes):
         return (sum_by(label, self.weight, self.classes, at) for at, label in self._entries)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LabelSetCounts(ConfusionCounts):
+class LabelSetCounts(ConfusionCounts, frozen=True, kw_only=True):
     """Confusion counts of multilabel data. Each outcome is a true and a predicted row of `Indicators`."""
 
     @property

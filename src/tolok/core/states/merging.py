@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce, singledispatch
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.indicators import alike, is_sparse

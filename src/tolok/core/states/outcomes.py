@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.elementwise import PerSlice
@@ -26,8 +27,7 @@ class Ratio(NamedTuple):
     whole: Any
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcomes:
+class Outcomes(Struct, frozen=True, kw_only=True, dict=True):
     """What happened to the cases, with the count and the weight of each outcome.
 
     Resamples and slices are leading axes of the weights, so metrics keep outcomes on the last one.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Bools
 from tolok.core.states.scores import Areas, SortedScores
@@ -14,8 +14,7 @@ from tolok.core.states.values import Values
 DIGITS = 52  # binary digits after a float's first
 
 
-@dataclass(frozen=True, kw_only=True)
-class RoundedScores(SortedScores):
+class RoundedScores(SortedScores, frozen=True, kw_only=True):
     """The outcomes of a side have distinct scores, and no groups."""
 
     dropped: int  # binary digits
@@ -45,12 +44,11 @@ class RoundedScores(SortedScores):
                 )
             ends[:, 1, segment] += (weight * (limits - tied)).sum(axis=1)
         worst, best = (replace(self, score=each) for each in scores)
-        worst.__dict__["areas"], best.__dict__["areas"] = Areas(*ends[0]), Areas(*ends[1])
+        vars(worst)["areas"], vars(best)["areas"] = Areas(*ends[0]), Areas(*ends[1])
         return worst, best
 
 
-@dataclass(frozen=True, kw_only=True)
-class RoundedValues(Values):
+class RoundedValues(Values, frozen=True, kw_only=True):
     dropped: int
     moved: Bools
 

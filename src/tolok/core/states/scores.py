@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,8 +23,7 @@ class Areas(NamedTuple):
     negatives: Floats
 
 
-@dataclass(frozen=True, kw_only=True)
-class SortedScores(Outcomes):
+class SortedScores(Outcomes, frozen=True, kw_only=True):
     """Scores in order, class by class.
 
     Each class has a segment of `score`: its negatives in rising order, then its positives.
@@ -68,7 +66,7 @@ class SortedScores(Outcomes):
         return Counts(tp[:-1], fp[:-1], tp[-1] - tp[:-1], fp[-1] - fp[:-1])
 
 
-class SlicedScores(SortedScores):
+class SlicedScores(SortedScores, frozen=True):
     """One class's scores in many slices, which follow one another. `segments` has a first axis for them."""
 
     def summed(self, values: Floats) -> Floats:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Floats
 from tolok.core.states.values import Values
@@ -12,8 +11,7 @@ from tolok.core.states.values import Values
 MOST_VALUES = 4096
 
 
-@dataclass(frozen=True)
-class Sketch:
+class Sketch(Struct, frozen=True):
     """Values rounded toward 0, to multiples of the smallest power of two that leaves few of them.
 
     Each keeps the mean of the values that it stands for.

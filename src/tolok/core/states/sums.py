@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.elementwise import PerSlice
@@ -19,8 +20,7 @@ NO_WEIGHT = np.empty(0)
 Terms = Callable[[slice], Floats]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sums:
+class Sums(Struct, frozen=True, kw_only=True, dict=True):
     """Term 0 is the constant 1, so its total is the weight. Its size does not grow with the rows."""
 
     names: tuple[str, ...]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +11,7 @@ from tolok.common.arrays import Bools, Floats, Ints
 from tolok.core.states.outcomes import Outcomes, Ratio, distinct, one_each, totalled
 
 
-@dataclass(frozen=True, kw_only=True)
-class Values(Outcomes):
+class Values(Outcomes, frozen=True, kw_only=True):
     value: Floats
 
     def mean(self) -> Ratio:

@@ -1,7 +1,8 @@
 """Why a test set leaves a target open, and what can be done about it."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.common.chance import normal_quantile
 from tolok.core.caps import can_be_capped

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
+
+from msgspec import Struct
 
 from tolok.core.targets import Target
 from tolok.stats.estimate import Estimate
@@ -27,8 +28,7 @@ class Verdict(StrEnum):
         return {"pass": 0, "fail": 1, "inconclusive": 3, "invalid": 4}[self.value]
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     """A target on one slice, or on the whole test set. `estimate` holds the interval that was judged."""
 
     slice: str | None
@@ -36,8 +36,7 @@ class Ruling:
     status: Verdict | None  # None where `guard` skips an undefined slice
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(Struct, frozen=True):
     target: Target
     status: Verdict
     rulings: list[Ruling]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import quoted
 from tolok.common.wording import amount, percent
@@ -19,8 +20,7 @@ from tolok.stats.planning import POWER, growth_needed, proportion_sizes
 from tolok.stats.widening import can_grow
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(Struct, frozen=True):
     """How many cases a target needs.
 
     `minimum` suffices with no error at all; `needed` gives an 80% chance if `expect` is the true value.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError
@@ -33,8 +33,7 @@ MOST_CLASSES = 100_000
 _SPELLED_OUT = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,39})(?:\.0*|,00?|(?:\.[0-9]{1,40})?[eE][-+][0-9]{2})?")
 
 
-@dataclass(frozen=True)
-class Coded:
+class Coded(Struct, frozen=True):
     """A column as positions in `names`: uint8 for at most 256 names, else int32."""
 
     codes: Ints

@@ -7,12 +7,13 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, listing
 from tolok.io.readers.lakes import refuse_managed_tables
@@ -69,8 +70,7 @@ class DataFile(NamedTuple):
         return table.with_columns(added) if added else table
 
 
-@dataclass
-class FileSet:
+class FileSet(Struct):
     """The files behind one input."""
 
     name: str

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from tolok.common.short_names import short_names, width
 from tolok.common.wording import printable, shortened
@@ -37,8 +38,7 @@ APART: Spec = {"shape": "triangle", "filled": True, "color": COLOURS[1], "size":
 FREE: Spec = {"scale": {"zero": False}}
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     title: str
     caption: str
     layers: list[Spec]

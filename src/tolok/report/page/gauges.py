@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tolok.engine.record import MetricValue
 
 
-@dataclass(frozen=True)
-class Gauge:
+class Gauge(Struct, frozen=True):
     """An interval, drawn on a strip.
 
     Places are percentages of the strip's width. An infinite bound lies at its edge.

@@ -1,6 +1,6 @@
 """The confusion matrix, as the page lays it out."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from tolok.common.short_names import width
 from tolok.common.wording import plural, printable
@@ -12,8 +12,7 @@ LARGEST = 16
 LETTERS_ON_A_PHONE, LETTERS_ON_A_DESK = 24, 80  # that fit in a row of level headings
 
 
-@dataclass
-class Matrix:
+class Matrix(Struct):
     labels: list[str]
     rows: list[list[tuple[str, float]]]  # each cell's text, and its share of its row
     note: str

@@ -2,11 +2,11 @@
 
 import math
 import platform
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.wording import capitalised, count, exact, plural
 from tolok.core.contrasts import MEANINGS

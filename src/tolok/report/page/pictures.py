@@ -3,11 +3,11 @@
 import base64
 import io
 from collections import Counter
-from dataclasses import dataclass, field
 from itertools import groupby, product
 from typing import Any, NamedTuple, TypeAlias
 
 from markupsafe import escape
+from msgspec import Struct, field
 from PIL import Image, ImageOps
 
 from tolok.core.family import Columns
@@ -30,8 +30,7 @@ class Shape(NamedTuple):
     choices: str  # those that show it
 
 
-@dataclass
-class Picture:
+class Picture(Struct):
     name: str
     counts: dict[str, int]
     choices: str

@@ -1,6 +1,6 @@
 """Which metrics a classifier's answers can support, and which class a bare name is about."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric

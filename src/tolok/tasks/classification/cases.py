@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.indicators import alike, label_column, relabelled, row_sizes
@@ -29,8 +29,7 @@ FEW_CLASSES = 10  # with more, most cells of a slice are empty and cost more tha
 LOSS_TERMS = ("log_loss", "brier", "loss_if_wrong")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Classified(RowCases):
+class Classified(RowCases, frozen=True, kw_only=True):
     """Rows with their true classes and a model's answers.
 
     `truth` and `pred` are class codes or, for multilabel data, rows of booleans.

@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.roles import as_class_score
 
 
-@dataclass(frozen=True)
-class ColumnFamily:
+class ColumnFamily(Struct, frozen=True):
     """Columns whose names differ only in the class."""
 
     columns: dict[str, str]  # by the `class_key` of their class

@@ -1,8 +1,7 @@
 """A score that is the probability of the predicted label, as PyCaret, Weka and Hugging Face write it."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted

@@ -1,9 +1,9 @@
 """How metrics on confusion counts vary with the sample."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.elementwise import column

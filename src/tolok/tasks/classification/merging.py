@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing
@@ -32,8 +32,7 @@ from tolok.tasks.rows.merging import ROW_TASK, RowMerger
 SOURCE = "the truth"
 
 
-@dataclass(kw_only=True, eq=False)
-class ClassesSoFar(Classification):
+class ClassesSoFar(Classification, kw_only=True):
     seen: tuple[str, ...]  # any other class is a stand-in for one that is yet to come
 
     @property
@@ -155,7 +154,7 @@ Layout(
 
 
 def _so_far(task: Classification, seen: tuple[str, ...]) -> ClassesSoFar:
-    return ClassesSoFar(**{each.name: getattr(task, each.name) for each in fields(task)}, seen=seen)
+    return ClassesSoFar(**asdict(task), seen=seen)
 
 
 def _read_alike(task: ClassesSoFar, first: ClassesSoFar, second: ClassesSoFar) -> None:

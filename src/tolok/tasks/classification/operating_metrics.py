@@ -1,10 +1,10 @@
 """Metrics at a threshold that is found on the test set itself."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.core.metric import BoundMetric, metric

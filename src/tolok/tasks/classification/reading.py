@@ -1,8 +1,7 @@
 """Turn rows into classified cases: settle the classes, the positive one, the scores and the labels."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +17,7 @@ from tolok.io.columns.labels import find_label, label_name
 from tolok.tasks.rows.cases import RowTask
 
 
-@dataclass(kw_only=True, eq=False)
-class Classification(RowTask):
+class Classification(RowTask, kw_only=True):
     has_classes = True
 
     labelled: bool = False

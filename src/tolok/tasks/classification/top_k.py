@@ -1,8 +1,7 @@
 """Top-k accuracy: whether the true class is among a model's first K answers."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError

@@ -2,11 +2,11 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
@@ -21,8 +21,7 @@ TOP = Parameter("top", "the share or the number of the highest scores", 0.1, Tru
 FEWEST_NEAR = 10  # cases to each side of the cut, which show how many there are positive
 
 
-@dataclass(frozen=True)
-class Top:
+class Top(Struct, frozen=True, dict=True):
     """The highest scores, up to an `amount` of `sizes`. Ties at the cut count in proportion."""
 
     state: SortedScores

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted, suggestion
@@ -23,8 +23,7 @@ from tolok.tasks.detection.task import Detection
 OBJECTS = "objects"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Images(Cases):
+class Images(Cases, frozen=True, kw_only=True):
     task: Detection
     matcher: Matcher
 

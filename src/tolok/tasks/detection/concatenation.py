@@ -1,9 +1,9 @@
 """Join the scenes of several batches, which must have been given alike."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted

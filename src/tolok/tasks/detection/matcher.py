@@ -1,12 +1,11 @@
 """A scene under one protocol: what has been worked out about it so far, shared by every metric and table."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.parallel import in_parallel
@@ -59,11 +58,10 @@ class MatchedPairs(Struct, frozen=True):
     met: Ints
 
 
-@dataclass
-class Matcher:
+class Matcher(Struct):
     scene: Scene
     protocol: Protocol
-    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
     tie_order: TieOrder | None = None  # None for COCO's. Nothing in `memo` depends on it
 
     def __reduce__(self) -> tuple[type, tuple[Scene, Protocol]]:

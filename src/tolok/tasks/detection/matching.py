@@ -1,11 +1,11 @@
 """Rank the detections and match them with objects, once for all thresholds, sizes and limits."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from msgspec import structs
+from msgspec.structs import asdict, replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -81,8 +81,7 @@ class DetectionKeeper(Keeper):
         pieces = [piece.read_as(settled) or piece for piece in pieces]
         scene = concat_scenes([piece.scene for piece in pieces])
         if pieces[0].thresholds:
-            own = {each.name: getattr(scene, each.name) for each in fields(scene)}
-            scene = MatchedScene(**own, thresholds=pieces[0].thresholds)
+            scene = MatchedScene(**asdict(scene), thresholds=pieces[0].thresholds)
         notes += [note for note in pieces[0].notes if all(note in each.notes for each in pieces)]
         return joined_inputs(scene, scene.attributes)
 

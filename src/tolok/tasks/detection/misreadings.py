@@ -5,11 +5,11 @@ not for a model that is merely weak.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import e, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.core.findings import Finding

@@ -1,9 +1,8 @@
 """Why each false alarm is one, which objects were missed, and what each kind of error costs."""
 
-from dataclasses import replace
-
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.tasks.detection import matching

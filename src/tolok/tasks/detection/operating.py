@@ -1,6 +1,5 @@
 """A detector at the threshold that meets a condition, with all classes together unless one is named."""
 
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
@@ -18,8 +17,7 @@ from tolok.tasks.detection.states import confident, image_counts
 from tolok.tasks.detection.task import Detection
 
 
-@dataclass(frozen=True, kw_only=True)
-class Detections(Outcomes):
+class Detections(Outcomes, frozen=True, kw_only=True):
     """The scores and the images of the hits and of the false alarms. The outcomes are the images."""
 
     scores: tuple[Floats, Floats]

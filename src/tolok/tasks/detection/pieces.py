@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.core.layout import Extent, Layout, are_finite, has_shape
 from tolok.tasks.detection.geometry.base import Geometry
@@ -16,8 +16,7 @@ from tolok.tasks.detection.geometry.skeleton import LEAST_SIGMA
 from tolok.tasks.detection.scene import Scene, Side
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     scene: Scene
     notes: list[str]
     thresholds: tuple[tuple[float, ...], ...] = ()  # if 0.1.0 saved matches, without coordinates

@@ -65,6 +65,7 @@ def _protocol(scene: Scene, settings: Settings) -> Protocol:
 def _matcher(scene: Scene, protocol: Protocol) -> Matcher:
     if type(scene) is Scene:
         return Matcher(scene, protocol)
-    from tolok.tasks.detection.stored_matches import StoredMatches
+    from tolok.tasks.detection.stored_matches import MatchedScene, StoredMatches
 
+    assert isinstance(scene, MatchedScene)
     return StoredMatches(scene, protocol)

@@ -1,11 +1,12 @@
 """Truth and detections joined: the same images, classes and units on both sides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
@@ -41,8 +42,7 @@ def starts_of(keys: Ints, count: int) -> Ints:
     return offsets(counts)
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     """Objects or detections as columns. Objects have an area and flags, detections a score.
 
     Where more than boxes is scored, both have `shapes` and an area. Under federated labels, both have flags.
@@ -81,8 +81,7 @@ class Side:
         return Side(*columns, *([shapes[0].concat(shapes)] if shapes else []))
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(Struct, frozen=True, dict=True):
     """The images of a test set, with their objects and detections.
 
     Images are in the order in which the truth gives them, and classes in order of their names.

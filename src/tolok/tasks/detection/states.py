@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,13 @@ from tolok.tasks.detection.matcher import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class PerClass(Outcomes):
+class PerClass(Outcomes, frozen=True, kw_only=True):
     objects: ByClass
-    memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """What has been computed under these weights."""
+        return {}
 
     @property
     def draws(self) -> Floats:
@@ -46,8 +49,7 @@ class PerClass(Outcomes):
         return np.diff(np.concatenate([[0], np.cumsum(is_new)])[starts])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Precisions(PerClass):
+class Precisions(PerClass, frozen=True, kw_only=True):
     starts: Ints  # per class, in `image`
     image: Ints  # of each detection that is a false alarm unless it met an object
     pairs: MatchedPairs
@@ -76,8 +78,7 @@ class Precisions(PerClass):
         return self._shaped(np.where(objects[..., None] > 0, ap.reshape(*objects.shape, self.steps), np.nan))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recalls(PerClass):
+class Recalls(PerClass, frozen=True, kw_only=True):
     found: ByClass  # the share of the thresholds at which each detection is a hit
 
     @property
@@ -89,8 +90,7 @@ class Recalls(PerClass):
         return self._shaped(self.found.totals(self.draws) / self.objects.totals(self.draws))[..., None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ImageCounts(Outcomes):
+class ImageCounts(Outcomes, frozen=True, kw_only=True):
     tp: Ints
     fp: Ints
     fn: Ints

@@ -1,7 +1,5 @@
 """Detections that a cluster of release 0.1.0 matched, and saved without their coordinates."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tolok.common.errors import RowsNotKept
@@ -10,8 +8,7 @@ from tolok.tasks.detection.matching import Matches
 from tolok.tasks.detection.scene import Scene
 
 
-@dataclass(frozen=True)
-class MatchedScene(Scene):
+class MatchedScene(Scene, frozen=True):
     """A scene that was saved with its matches in place of coordinates.
 
     A detection has its area, and as `flags` its place and, for each set of thresholds, its two masks.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
+
+from msgspec import field
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.core.metric import Parameter
@@ -21,8 +23,7 @@ ONE_IOU = replace(IOU, required=True, selects=True)
 RATES = ["precision", "recall", "f1"]
 
 
-@dataclass(kw_only=True, eq=False)
-class Detection(Task):
+class Detection(Task, kw_only=True):
     unit = "image"
     units = "images"
 

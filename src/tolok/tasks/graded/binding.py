@@ -1,7 +1,8 @@
 """Fit a metric to the grade that it is asked of, and refuse what that grade cannot answer."""
 
-from dataclasses import replace
 from typing import Any, cast
+
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.core.metric import BoundMetric

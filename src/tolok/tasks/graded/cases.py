@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing
@@ -65,8 +65,7 @@ class Grades(NamedTuple):
         return self.means_of(self.values)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Questions(Cases):
+class Questions(Cases, frozen=True, kw_only=True):
     task: Graded
     answers: Answers
     question: Ints  # of each row of the answers

@@ -1,10 +1,11 @@
 """Graded answers in parts. A question's samples may span them, so the grades are kept, without any text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -33,8 +34,7 @@ from tolok.tasks.graded.formats.sheet import Sheet
 Form = Literal["file", "table", "arrays"]
 
 
-@dataclass(frozen=True)
-class StoredAnswers:
+class StoredAnswers(Struct, frozen=True):
     """A `Sheet` as plain data."""
 
     columns: dict[str, pl.Series]

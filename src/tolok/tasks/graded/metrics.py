@@ -1,9 +1,9 @@
 """Metrics of grades. Each is over questions, which weigh the same however many answers they have."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice
 from tolok.common.wording import plural

@@ -1,8 +1,9 @@
 """The task of judging grades, and the scale of each."""
 
 import math
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import field
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, listing, quoted, suggestion
@@ -40,8 +41,7 @@ class Scale(NamedTuple):
         return f"from {self.low:g} to {self.high:g}"
 
 
-@dataclass(kw_only=True, eq=False)
-class Graded(Task):
+class Graded(Task, kw_only=True):
     """Its classes are the names of the grades."""
 
     unit = "question"

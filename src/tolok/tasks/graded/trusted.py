@@ -6,7 +6,6 @@ grades give its mean.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -33,8 +32,7 @@ class Strata(NamedTuple):
     mean: Floats  # of their trusted grades; the judge's, if there are none
 
 
-@dataclass(frozen=True, kw_only=True)
-class Judged(Outcomes):
+class Judged(Outcomes, frozen=True, kw_only=True):
     """An outcome is an answer."""
 
     stratum: Ints

@@ -2,19 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Array, Floats
 from tolok.common.errors import InputError
 from tolok.core.metric import Better
 
 
-@dataclass(frozen=True, kw_only=True)
-class Definition:
+class Definition(Struct, frozen=True, kw_only=True, dict=True):
     name: str
     function: Callable[..., Any]
     tasks: tuple[str, ...]

@@ -1,6 +1,5 @@
 """A metric that is any function of all the rows. It is called again on resamples of them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from tolok.tasks.own.definition import DEFINITIONS, Definition
 PARTS = 12
 
 
-@dataclass(frozen=True, kw_only=True)
-class OwnRows(Outcomes):
+class OwnRows(Outcomes, frozen=True, kw_only=True):
     truth: Array
     pred: Array
     columns: dict[str, Array]

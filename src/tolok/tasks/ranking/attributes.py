@@ -1,11 +1,11 @@
 """What describes a user: any other column that has one value in all of the user's rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.io.columns.cells import plain_values, text_of
@@ -16,8 +16,7 @@ from tolok.tasks.ranking.run import Run
 RELEVANT_COUNT = "relevant_count"
 
 
-@dataclass(frozen=True)
-class Attributes:
+class Attributes(Struct, frozen=True):
     run: Run
     given: dict[str, Column]  # passed beside the inputs, with a value for each row of the truth
     _found: dict[str, Column | None] = field(default_factory=dict)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from tolok.common.chance import BEYOND_CHANCE
 from tolok.common.errors import RowsNotKept
@@ -46,8 +47,7 @@ from tolok.tasks.ranking.unjudged import unevenly_judged
 POPULAR = "the most popular items"
 
 
-@dataclass
-class Popularity:
+class Popularity(Struct, dict=True):
     """The baseline's lists, worked out at most once, for the test set and for any slice of it."""
 
     users: Users
@@ -59,7 +59,7 @@ class Popularity:
 
     def __call__(self, tally: Tally) -> Tally:
         own = tally.rows()
-        return Tally.of(Users(**vars(own) | {"run": self.run}))
+        return Tally.of(Users(**asdict(replace(own, run=self.run))))
 
 
 def review(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
@@ -20,8 +20,7 @@ from tolok.tasks.ranking.run import Run
 from tolok.tasks.ranking.task import Ranking
 
 
-@dataclass(frozen=True, kw_only=True)
-class Users(Cases):
+class Users(Cases, frozen=True, kw_only=True):
     """Some users of a run. A slice copies none of its rows."""
 
     task: Ranking

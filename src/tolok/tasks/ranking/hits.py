@@ -1,10 +1,11 @@
 """Where each user's judged items stand in that user's list, and where they would stand in an ideal one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.runs import rows_in_runs
@@ -12,8 +13,7 @@ from tolok.tasks.ranking.lists import Pairs, falling, find
 from tolok.tasks.ranking.order import places
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(Struct, frozen=True):
     """Judged items, by user and then by rank."""
 
     user_count: int
@@ -38,8 +38,7 @@ class Placed:
         return rows_in_runs(1, np.bincount(self.users))
 
 
-@dataclass(frozen=True)
-class Hits:
+class Hits(Struct, frozen=True, dict=True):
     """All that the metrics need to know of the lists."""
 
     found: Placed

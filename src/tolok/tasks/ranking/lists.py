@@ -1,11 +1,11 @@
 """Ranked lists as rows in any order, and the search for given items in them."""
 
-from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.parallel import CORES, SPAN, in_parallel, spans
@@ -13,8 +13,7 @@ from tolok.kernels.lists import find_items, group_rows, hash_loosely
 from tolok.tasks.ranking.spelling import folded
 
 
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(Struct, frozen=True):
     """Rows of a user, an item and a number: a relevance, or what orders the user's list."""
 
     user_count: int

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
@@ -27,8 +28,7 @@ from tolok.tasks.ranking.stored_rows import ROWS, StoredRows, is_sound, joined_r
 from tolok.tasks.ranking.task import Ranking, Search
 
 
-@dataclass(frozen=True)
-class Lists:
+class Lists(Struct, frozen=True):
     truth: StoredRows
     lists: StoredRows
     arrays: dict[str, pl.Series]  # these and the attributes have a value for each row of the truth

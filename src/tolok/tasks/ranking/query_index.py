@@ -1,10 +1,10 @@
 """Number the users of the two inputs: those of the truth first, each part in the natural order of its ids."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted
@@ -15,8 +15,7 @@ from tolok.tasks.ranking.formats.rows import ItemRows
 from tolok.tasks.ranking.spelling import Alike, alike_users
 
 
-@dataclass(frozen=True)
-class QueryIndex:
+class QueryIndex(Struct, frozen=True, dict=True):
     keys: pl.Series  # the ids, as numbers if they came so
     judged: int  # how many are in the truth
     of_rows: tuple[Ints, Ints]  # the user of each entry of the truth's `users`, and of the lists'

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
@@ -29,8 +30,7 @@ MOST_ROWS = 1_000_000_000  # twice this fits the kernels' 32-bit numbers
 Formula = Callable[[Hits, int | None], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(Struct, frozen=True, eq=False, dict=True):
     sources: tuple[ItemRows, ItemRows]  # the truth and the lists, as they came
     query_index: QueryIndex
     truth: Pairs
@@ -41,9 +41,19 @@ class Run:
     notes: list[str]
     alike: Alike | None  # ids that were kept apart although they differ only in spelling
     tie_order: TieOrder | None = None  # None for trec_eval's
-    _ordered: dict[TieOrder, Run] = field(default_factory=dict, init=False)
-    _values: dict[tuple[Formula, int | None], Floats] = field(default_factory=dict, init=False)
-    _tops: dict[int, tuple[Ints, pl.Series]] = field(default_factory=dict, init=False)
+
+    # These are no fields, so that a changed copy starts without them.
+    @cached_property
+    def _ordered(self) -> dict[TieOrder, Run]:
+        return {}
+
+    @cached_property
+    def _values(self) -> dict[tuple[Formula, int | None], Floats]:
+        return {}
+
+    @cached_property
+    def _tops(self) -> dict[int, tuple[Ints, pl.Series]]:
+        return {}
 
     def __len__(self) -> int:
         return self.hits.ideal.user_count

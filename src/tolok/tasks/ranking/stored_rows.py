@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
@@ -20,8 +20,7 @@ from tolok.io.readers.table import Column, Origin, table_from_columns
 from tolok.tasks.ranking.formats.rows import ItemRows
 
 
-@dataclass(frozen=True)
-class StoredRows:
+class StoredRows(Struct, frozen=True):
     """`ItemRows` as plain data."""
 
     name: str

@@ -1,7 +1,5 @@
 """The task of ranking items for users or queries."""
 
-from dataclasses import dataclass
-
 from tolok.common.wording import plural
 from tolok.core.names import MetricName
 from tolok.core.targets import asked_in
@@ -13,8 +11,7 @@ SEEN_ITEMS = (
 )
 
 
-@dataclass(kw_only=True, eq=False)
-class Ranking(Task):
+class Ranking(Task, kw_only=True):
     unit = "user"
     units = "users"
 

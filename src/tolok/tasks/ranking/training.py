@@ -1,10 +1,10 @@
 """Whether a ranker was trained on test pairs, and how popularity alone does."""
 
-from dataclasses import fields, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
+from msgspec.structs import asdict, replace
 
 from tolok.common.arrays import Ints
 from tolok.io.columns.keys import comparable_keys
@@ -37,9 +37,8 @@ def most_popular(users: Users, train: ItemRows | None = None) -> Users:
     ranks = _ranks_by_halves(run, depth) if train is None else _ranks_from_training(run, train, depth)
     hits = _at_ranks(run.hits, run.truth, worth_finding(run.truth, run.hits.cutoff), ranks, depth)
     hits = replace(hits, find_judged=partial(_judged_at_ranks, run, ranks, depth))
-    shared = {each.name: getattr(run, each.name) for each in fields(run) if each.init}
-    shared |= {"lengths": np.full(len(run.query_index), depth), "hits": hits, "notes": []}
-    return replace(users, run=_PopularRun(**shared))
+    popular = replace(run, lengths=np.full(len(run.query_index), depth), hits=hits, notes=[])
+    return replace(users, run=_PopularRun(**asdict(popular)))
 
 
 def far_beyond_popularity(run: Run) -> bool:
@@ -53,7 +52,7 @@ def far_beyond_popularity(run: Run) -> bool:
     return bool(found > CLEAR_LEAD * best)
 
 
-class _PopularRun(Run):
+class _PopularRun(Run, frozen=True):
     """The baseline that recommends the most popular items.
 
     Its lists are never written out, so only its hits are known.

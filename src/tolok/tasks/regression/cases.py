@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import asdict, replace
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.parallel import in_parallel, spans
@@ -24,8 +25,7 @@ JOINT_TERMS = ("x", "y", "xx", "yy", "xy", "x_size", "y_size", "x_log", "y_log",
 RELATIVE_TERMS = ("relative", "zero")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Predicted(RowCases):
+class Predicted(RowCases, frozen=True, kw_only=True):
     pred: Floats  # this and the truth may be float32, so sums widen them
     bounds: Floats | None = None  # of each prediction's interval: a column for each end
     series: Ints | None = None
@@ -47,12 +47,11 @@ class Predicted(RowCases):
         return ~np.isclose(self.truth, other.truth, rtol=1e-7, atol=0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ErrorSums(Sums):
+class ErrorSums(Sums, frozen=True, kw_only=True):
     centre: float  # the truth is summed as offsets from one of its values, which keeps R² right near 1e9
 
 
-class JointMoments(Sums):
+class JointMoments(Sums, frozen=True):
     """Sums that only the audit reads, so they hold nothing for intervals."""
 
 
@@ -64,7 +63,7 @@ def errors(cases: Predicted, starts: Ints | None = None) -> ErrorSums:
         centres = values[-2, starts]
         values[-2] -= centres.repeat(np.diff(starts, append=len(cases)))
         values[-1] = values[-2] ** 2
-        return ErrorSums(centre=centres, **vars(sums_by_slice(ERROR_TERMS, values, cases.weight, starts)))
+        return ErrorSums(centre=centres, **asdict(sums_by_slice(ERROR_TERMS, values, cases.weight, starts)))
     return error_sums(cases.truth, cases.pred, cases.weight, cases.unit, cases.task.settings.intervals)
 
 
@@ -81,7 +80,7 @@ def error_sums(
         error_terms(*_alike(truth[rows], pred[rows]), centre, values)
         return values
 
-    return ErrorSums(centre=centre, **vars(sums_of(ERROR_TERMS, terms, len(truth), weight, unit, spread)))
+    return ErrorSums(centre=centre, **asdict(sums_of(ERROR_TERMS, terms, len(truth), weight, unit, spread)))
 
 
 def _alike(truth: Floats, pred: Floats) -> tuple[Floats, Floats]:
@@ -160,4 +159,4 @@ def joint_moments(cases: Predicted) -> JointMoments:
         values[7:9], values[9:] = np.log(np.where(sizes, sizes, 1)), sizes > 0
         return values
 
-    return JointMoments(**vars(sums_of(JOINT_TERMS, terms, len(cases), cases.weight, None, spread=False)))
+    return JointMoments(**asdict(sums_of(JOINT_TERMS, terms, len(cases), cases.weight, None, spread=False)))

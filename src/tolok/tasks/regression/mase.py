@@ -1,8 +1,7 @@
 """MASE: each series' error over that of the seasonal naive forecast in its training data."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.elementwise import PerSlice

@@ -1,10 +1,10 @@
 """Regression in parts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.core.layout import Extent, Layout

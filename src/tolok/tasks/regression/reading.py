@@ -1,8 +1,7 @@
 """Turn rows into predicted numbers."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError

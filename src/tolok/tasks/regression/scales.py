@@ -1,9 +1,9 @@
 """What MASE divides by: the error of the seasonal naive forecast in each series' training data."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted

@@ -1,14 +1,11 @@
 """The task of predicting a number."""
 
-from dataclasses import dataclass
-
 from tolok.core.names import MetricName
 from tolok.core.targets import asked_in
 from tolok.tasks.rows.cases import RowTask
 
 
-@dataclass(kw_only=True, eq=False)
-class Regression(RowTask):
+class Regression(RowTask, kw_only=True):
     has_bounds: bool = False  # whether each prediction comes with an interval
 
     @property

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
@@ -24,8 +25,7 @@ ROW_OPTIONS = frozenset({"pred_col", "weight_col", "ignore_label", "unlabelled",
 POSITION = "\0position"  # no user's column has this name
 
 
-@dataclass(kw_only=True, eq=False)
-class RowTask(Task):
+class RowTask(Task, kw_only=True):
     """A task whose cases are rows."""
 
     has_classes: ClassVar[bool] = False
@@ -52,8 +52,7 @@ class RowTask(Task):
         return None
 
 
-@dataclass(frozen=True, kw_only=True)
-class RowCases(Cases):
+class RowCases(Cases, frozen=True, kw_only=True):
     task: RowTask
     view: RowView
     truth: Array

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError, quoted, suggestion
@@ -16,8 +16,7 @@ from tolok.io.readers.table import Column, Table, unnamed
 from tolok.tasks.rows.left_out import LeftOut
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Struct, frozen=True):
     """Untyped columns by role, all in one order."""
 
     truth: Column
@@ -104,8 +103,7 @@ class Rows:
         )
 
 
-@dataclass(frozen=True)
-class RowView:
+class RowView(Struct, frozen=True):
     """Some of the rows. Slicing only narrows the index, so a thousand slices copy no table."""
 
     rows: Rows

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.arrays import Bools
 from tolok.common.errors import InputError, listing, quoted
@@ -27,8 +27,7 @@ MOST_SHOWN = 50  # slices in a note
 _LIKELY_CLASSES = {"None", "-"}  # among words, as in None, Mild and Severe
 
 
-@dataclass(frozen=True)
-class LeftOut:
+class LeftOut(Struct, frozen=True):
     """How many rows were left out: in all, and for each value of each column that is sliced by."""
 
     unlabelled: int = 0

@@ -1,7 +1,8 @@
 """What classification and regression share when they are read in parts."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tolok.core.layout import Layout
 from tolok.core.merging import Merger

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
@@ -30,8 +30,7 @@ from tolok.io.readers.table import Column, Table, unnamed
 from tolok.tasks.rows.left_out import rows_to_leave_out
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(Struct, frozen=True):
     truth: str | None
     pred: str | None
     scores: tuple[str, ...]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
@@ -27,8 +27,7 @@ GLANCE = 5000  # rows
 LAST_PERIOD = 999_999  # a period such as 2024-01 is counted as 202401, and a date in seconds
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True, dict=True):
     table: Table  # the training data
     names: list[Column]  # the test set's columns that name them; none if there is only one
     test: Ints  # the series of each test row

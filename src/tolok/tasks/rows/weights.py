@@ -1,7 +1,8 @@
 """The weights of cases that span several rows, such as users and questions."""
 
-from dataclasses import replace
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from tolok.core.cases import Cases
 from tolok.io.inputs import Inputs

@@ -1,9 +1,9 @@
 """What the audits ask of label maps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.errors import listing, quoted
 from tolok.common.wording import number

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Self
 
@@ -18,8 +17,7 @@ from tolok.io.readers.table import Column, folded
 from tolok.tasks.segmentation.counts import PixelCounts
 
 
-@dataclass(kw_only=True, eq=False)
-class Segmentation(Task):
+class Segmentation(Task, kw_only=True):
     unit = "image"
     units = "images"
 
@@ -36,8 +34,7 @@ class Segmentation(Task):
         return super().find_class(label if label in self.classes else named.get(label, label))
 
 
-@dataclass(frozen=True, kw_only=True)
-class LabelMaps(Cases):
+class LabelMaps(Cases, frozen=True, kw_only=True):
     task: Segmentation
     counts: PixelCounts  # of codes of classes; the code after the last is a prediction of no class
 

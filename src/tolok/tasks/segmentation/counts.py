@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError
@@ -22,8 +23,7 @@ LARGEST_VALUE = 10**9
 PLAIN = {"|u1", "<u2", "<u4", "<u8", "<i2", "<i4", "<i8"}  # whose lowest byte is the value, if the rest are 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class PixelCounts:
+class PixelCounts(Struct, frozen=True, kw_only=True, dict=True):
     """How many pixels of each image have each pair of a true and a predicted value, sorted by all three."""
 
     size: int  # in images

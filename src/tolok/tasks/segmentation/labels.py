@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted

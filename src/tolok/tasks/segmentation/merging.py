@@ -1,10 +1,10 @@
 """Segmentation in parts. Each keeps its images' counts, and the classes are settled once all are there."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings

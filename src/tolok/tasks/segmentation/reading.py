@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings

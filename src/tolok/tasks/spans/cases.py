@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import asdict
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import listing
@@ -23,8 +24,7 @@ from tolok.tasks.spans.formats.words import require_same, words_in
 TOKEN_TERMS = ("right", "tokens")
 
 
-@dataclass(kw_only=True, eq=False)
-class Spans(RowTask):
+class Spans(RowTask, kw_only=True):
     """Its classes are O and the entity types."""
 
     unit, units = "sentence", "sentences"
@@ -66,8 +66,7 @@ class Spans(RowTask):
         return notes
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sentences(RowCases):
+class Sentences(RowCases, frozen=True, kw_only=True):
     """`truth` counts the true entities of each."""
 
     task: Spans
@@ -115,8 +114,7 @@ class Sentences(RowCases):
         return side(found.truth), side(found.pred)
 
 
-@dataclass(frozen=True, kw_only=True)
-class EntityCounts(ConfusionCounts):
+class EntityCounts(ConfusionCounts, frozen=True, kw_only=True):
     """Confusion counts in which class 0 is no entity, and so is never a hit, a false alarm or a miss."""
 
     def entries(self) -> list[tuple[Ints, Ints]]:
@@ -138,7 +136,7 @@ def entity_counts(cases: Sentences) -> EntityCounts:
     weight, unit = (None if each is None else each[sentence] for each in (cases.weight, cases.unit))
     if unit is None and cases.task.settings.intervals:
         unit = sentence
-    return EntityCounts(**vars(count_labels(truth, pred, len(cases.task.classes), weight, unit)))
+    return EntityCounts(**asdict(count_labels(truth, pred, len(cases.task.classes), weight, unit)))
 
 
 @saved_as("token counts")

@@ -1,7 +1,8 @@
 """Sentences in parts, where an entity type may first appear in any of them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.core.layout import LAYOUTS, Layout

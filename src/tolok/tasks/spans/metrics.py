@@ -1,7 +1,8 @@
 """Classification's precision, recall and F-scores, counted over entities; and the accuracy of the tags."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tolok.common.elementwise import PerSlice
 from tolok.common.errors import InputError

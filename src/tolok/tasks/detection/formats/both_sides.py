@@ -1,11 +1,11 @@
 """Read the truth and the detections, check that they belong together, and join them into a scene."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from msgspec import structs
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings

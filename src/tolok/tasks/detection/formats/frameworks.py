@@ -4,10 +4,10 @@ Each becomes torchvision's dict. The libraries are known by the shape of their o
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError
@@ -167,8 +167,7 @@ def _of_ultralytics(result: Any, place: str) -> Image:
     return _given(fields | {"file_name": _field(result, "path"), "names": _field(result, "names")})
 
 
-@dataclass
-class Letterboxed:
+class Letterboxed(Struct):
     """Ultralytics' masks at the size of their image. They come with the model's size and margins."""
 
     masks: Any

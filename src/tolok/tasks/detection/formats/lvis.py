@@ -2,11 +2,11 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted

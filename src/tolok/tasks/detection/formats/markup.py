@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import msgspec
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, quoted
 from tolok.io.readers.text import read_bytes, read_text
@@ -33,8 +33,7 @@ CVAT_CORNERS = ("xtl", "ytl", "xbr", "ybr")
 DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([-\w.]+)""")
 
 
-@dataclass
-class Collector:
+class Collector(Struct):
     """Gathers images and their boxes as they are spelt, to convert them all at once."""
 
     places: list[str] = field(default_factory=list)

@@ -1,8 +1,7 @@
 """Join truth and detections as boxes of one class, for `--class-agnostic`."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.tasks.detection.formats.classes import Named

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError, listing, quoted
@@ -41,8 +41,7 @@ class Federated(NamedTuple):
     frequencies: dict[str, str]  # by the name of the class
 
 
-@dataclass
-class Boxes:
+class Boxes(Struct):
     """One side as it was read. Making it checks its numbers, and tells whether they are relative."""
 
     source: str
@@ -67,7 +66,7 @@ class Boxes:
     iou_type: str = "bbox"  # what it is read as
     shapes: Shapes | None = None  # makes its masks, keypoints or rotated boxes
     federated: Federated | None = None
-    relative: bool | None = field(init=False)  # None where no box tells
+    relative: bool | None = None  # found from the boxes; None where no box tells
 
     def __post_init__(self) -> None:
         box = self.box = np.ascontiguousarray(self.box, np.float64).reshape(-1, 4)

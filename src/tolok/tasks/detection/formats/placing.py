@@ -1,8 +1,7 @@
 """Lay each side's masks, keypoints or rotated boxes on their images, once those are paired."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError

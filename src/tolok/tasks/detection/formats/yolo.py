@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.io.readers.class_names import read_yaml
@@ -16,8 +17,7 @@ from tolok.tasks.detection.formats.folders import LABEL_SUFFIXES, PICTURE_SUFFIX
 VALIDATION = ("val", "valid", "validation")
 
 
-@dataclass
-class LabelFiles:
+class LabelFiles(Struct):
     """Label files and pictures, both by the name of their image."""
 
     source: str

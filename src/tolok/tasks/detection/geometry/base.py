@@ -1,12 +1,14 @@
 """What every geometry offers to the matcher, to merging and to the report."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
+from tolok.common.abstract import Abstract
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
 
@@ -24,8 +26,7 @@ class Pairs(NamedTuple):
     least: float = 0.0  # an overlap below this may be given as 0
 
 
-@dataclass(frozen=True)
-class Geometry(ABC):
+class Geometry(Struct, metaclass=Abstract, frozen=True):
     """The shapes of one side, a row for each object or detection."""
 
     iou_type: ClassVar[str]
@@ -39,12 +40,12 @@ class Geometry(ABC):
         return len(self.box)
 
     def take(self, rows: Ints) -> Self:
-        own = {name: each.take(rows, axis=0) for name, each in vars(self).items() if name not in self.common}
-        return replace(self, **own)
+        names = asdict(self).keys() - self.common
+        return replace(self, **{name: getattr(self, name).take(rows, axis=0) for name in names})
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
-        names = vars(parts[0]).keys() - cls.common
+        names = asdict(parts[0]).keys() - cls.common
         return replace(
             parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         )

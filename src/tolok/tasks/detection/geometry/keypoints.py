@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,8 +15,7 @@ from tolok.tasks.detection.geometry.skeleton import wrong_count
 BOX_FILLED = 0.53  # the share of its box that a person covers, as MMPose and Ultralytics take it
 
 
-@dataclass(frozen=True)
-class Keypoints(Geometry):
+class Keypoints(Geometry, frozen=True):
     """A true pose has the box and the area of its object; a detected one, those that its points span."""
 
     iou_type = "keypoints"

@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.errors import InputError
@@ -24,8 +24,7 @@ FIRST_CONTINUED = ord("P")  # a character below it ends a count
 MISFIT = "the mask's run lengths are damaged, or do not add up to its size."
 
 
-@dataclass(frozen=True)
-class Masks(Geometry):
+class Masks(Geometry, frozen=True):
     """A `size` is a row of width and height for each mask."""
 
     iou_type = "segm"

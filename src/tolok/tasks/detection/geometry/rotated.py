@@ -1,6 +1,5 @@
 """Rotated boxes, kept as their four corners. Any quadrilateral whose sides do not cross will do."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,8 +9,7 @@ from tolok.kernels import quadrilaterals as kernel
 from tolok.tasks.detection.geometry.base import Geometry, Pairs, Where, refuse, require_finite, share_of
 
 
-@dataclass(frozen=True)
-class RotatedBoxes(Geometry):
+class RotatedBoxes(Geometry, frozen=True):
     iou_type = "obb"
     noun = "rotated boxes"
 

@@ -1,6 +1,5 @@
 """Upright boxes."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,8 +9,7 @@ from tolok.kernels import box_overlap as kernel
 from tolok.tasks.detection.geometry.base import Geometry, Pairs
 
 
-@dataclass(frozen=True)
-class UprightBoxes(Geometry):
+class UprightBoxes(Geometry, frozen=True):
     iou_type = "bbox"
     noun = "upright boxes"
     common = ("extra",)

@@ -1,7 +1,9 @@
 """The inputs as `Answers`, whichever form they came in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, quoted, suggestion
 from tolok.common.settings import Settings
@@ -24,8 +26,7 @@ NO_TRUTH = (
 WITHIN = ("", "metadata.", "doc.", "vars.", "testCase.", "namedScores.")  # where harnesses keep fields
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(Struct, frozen=True):
     """Columns with a row for each answer. Grades are floats, and NaN where there is none."""
 
     grades: dict[str, Column]

@@ -1,14 +1,14 @@
 """A table with a row for each answer, and what its format says of the columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tolok.common.arrays import Bools
 from tolok.io.readers.table import Column, Table
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(Struct, frozen=True):
     table: Table
     grades: Sequence[str] = ()  # the columns to read if none is named
     ids: Column | None = None

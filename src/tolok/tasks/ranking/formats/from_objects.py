@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping, Set
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, quoted

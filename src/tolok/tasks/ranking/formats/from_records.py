@@ -4,12 +4,12 @@ import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 from msgspec import structs
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings

@@ -1,10 +1,10 @@
 """Truth and lists in tables: a row for each item, a row for each user, or a column for each rank."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
@@ -15,8 +15,7 @@ from tolok.io.readers.table import Column, Table
 from tolok.tasks.ranking.formats.cells import Split
 
 
-@dataclass(frozen=True, kw_only=True)
-class ItemRows:
+class ItemRows(Struct, frozen=True, kw_only=True):
     """The truth or the lists, with ids as they came."""
 
     name: str

@@ -1,11 +1,11 @@
 """Send each input to the code for its form, and give both the same users."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings

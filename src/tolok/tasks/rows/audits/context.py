@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Callable
 from itertools import chain
@@ -70,7 +69,7 @@ def context_of(
         content = []  # two sites each have a row for every day
     if is_training and _continues_its_series(cases, source, inputs, roles):
         found.checked.append("each series is tested only after its training rows")
-        roles = dataclasses.replace(roles, groups={}, time=None)
+        roles = replace(roles, groups={}, time=None)
     keys = _case_names(shared, first) | _keys(task, cases, inputs, roles, first)
     search = OverlapSearch(task, content, keys, cases.view.rows.truth)
 
@@ -109,7 +108,7 @@ def _with_advice_for_forecasts(finding: Finding) -> Finding:
     if finding.code != "train_overlap" or finding.evidence.get("kind") != "groups":
         return finding
     advice = f"{finding.advice} For a forecast of later periods, name the dates with --time-col instead."
-    return dataclasses.replace(finding, advice=advice)
+    return replace(finding, advice=advice)
 
 
 def _keys(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.arrays import Array
 from tolok.core.review import DENSE
@@ -19,8 +19,7 @@ FIRST_NUMBER = 2  # at most: files count from 0 or 1, and spreadsheets from belo
 LONGEST_CYCLE = 1000
 
 
-@dataclass
-class Numbering:
+class Numbering(Struct):
     """Whether the other table's ids count up as the test set's do: 1, 2, 3 or row1, row2, row3."""
 
     prefix: str

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from tolok.common.errors import InputError
 from tolok.core.factors import group_columns
@@ -27,8 +27,7 @@ from tolok.tasks.rows.series import time_of
 BATCH = 1 << 18
 
 
-@dataclass(frozen=True)
-class CounterpartRoles:
+class CounterpartRoles(Struct, frozen=True):
     """The other table's names for the test set's columns."""
 
     truth: str | None
