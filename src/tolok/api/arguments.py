@@ -6,7 +6,7 @@ from typing import Any
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, settings_from
-from tolok.core.slices import split_request
+from tolok.core.categories import split_request
 from tolok.io.inputs import ANSWERS, Inputs, ModelColumn, Source, source_of
 from tolok.io.readers.memory import collected_together, is_frame, table_of
 from tolok.scale.choice import has_column, is_dask

@@ -15,8 +15,8 @@ from tolok.api.arguments import CONTEXT, ROLES, prepare
 from tolok.api.result import Result
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings, options
+from tolok.core.categories import split_request
 from tolok.core.merging import Keeper
-from tolok.core.slices import split_request
 from tolok.core.targets import asked_in
 from tolok.engine.assess import assess
 from tolok.engine.gather import gather

@@ -4,7 +4,8 @@ import polars as pl
 
 from tolok.common.errors import InputError
 from tolok.core.evidence import Evidence
-from tolok.core.review import Context, overlap
+from tolok.core.review import Context
+from tolok.core.shared_findings import overlap
 from tolok.io.columns.compound_ids import with_compound_id
 from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import header_hints

@@ -9,8 +9,9 @@ from msgspec import Struct, field
 
 from tolok.common.errors import InputError, quoted
 from tolok.core.cases import Cases
+from tolok.core.categories import split_request
 from tolok.core.metric import BoundMetric, Metric
-from tolok.core.slices import Slice, slices_of, split_request
+from tolok.core.slices import Slice, slices_of
 from tolok.core.tally import Tally
 
 MEANINGS = {

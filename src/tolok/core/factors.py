@@ -12,8 +12,8 @@ from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.common.parallel import in_parallel
 from tolok.core.cases import Cases
+from tolok.core.categories import MISSING, PERIODS, categories, split_request
 from tolok.core.design import Factor
-from tolok.core.slices import MISSING, PERIODS, categories, split_request
 from tolok.core.tuning import TICKS
 from tolok.io.columns import date_parts
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of

@@ -14,7 +14,8 @@ from tolok.core.design import CaseErrors
 from tolok.core.findings import Finding
 from tolok.core.guide import Guide
 from tolok.core.metric import BoundMetric
-from tolok.core.review import Context, Profile, Review, too_few
+from tolok.core.review import Context, Profile, Review
+from tolok.core.shared_findings import too_few
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.core.targets import judges_decisions

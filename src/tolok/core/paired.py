@@ -32,7 +32,7 @@ class Change(NamedTuple):
         )
 
 
-class Contrast(NamedTuple):
+class PairedMetric(NamedTuple):
     """A metric of the model minus `factor` times that of the baseline, each under an order of ties."""
 
     metric: str
@@ -44,7 +44,7 @@ class Contrast(NamedTuple):
 class Paired(Struct, frozen=True):
     """How a model differs from the baseline, row by row, where the rows were not kept."""
 
-    changes: dict[Contrast, Change] = field(default_factory=dict)
+    changes: dict[PairedMetric, Change] = field(default_factory=dict)
     # By metric: the rows that only the baseline hit, and those that only the model hit.
     discordant: dict[str, tuple[int, int]] = field(default_factory=dict)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from msgspec import structs
 
 from tolok.common.wording import amount, plural
+from tolok.core.categories import split_request
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.slices import Slice, for_slices, slice_of, split_request
+from tolok.core.slices import Slice, for_slices, slice_of
 from tolok.core.tally import Tally
 from tolok.core.targets import Target, asked_in
 from tolok.engine.gate.judge import step_down

@@ -16,8 +16,9 @@ from tolok.common.errors import InputError
 from tolok.common.progress import steps
 from tolok.common.wording import amount, plural
 from tolok.core.cases import Cases
+from tolok.core.categories import categories
 from tolok.core.findings import Finding
-from tolok.core.slices import categories, for_slices, partition, slice_of
+from tolok.core.slices import for_slices, partition, slice_of
 from tolok.core.targets import shown_for
 from tolok.engine.assessment import Assessment
 from tolok.engine.record import SliceResult, value_of

@@ -10,18 +10,8 @@ import numpy as np
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.cases import Cases
-from tolok.core.slices import (
-    BINS,
-    MISSING,
-    MOST_SLICES,
-    PERIODS,
-    Categories,
-    categories,
-    fitting_period,
-    is_judged,
-    partition,
-    request_of,
-)
+from tolok.core.categories import BINS, MISSING, MOST_SLICES, PERIODS, Categories, categories, fitting_period
+from tolok.core.slices import is_judged, partition, request_of
 from tolok.io.columns.dates import to_dates
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.numbers import floats_with_gaps, kind_of

@@ -18,11 +18,12 @@ from msgspec.structs import replace
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.cases import Cases, TieOrder
+from tolok.core.categories import categories
 from tolok.core.contrasts import slices_by
 from tolok.core.evidence import Evidence
 from tolok.core.metric import BoundMetric
-from tolok.core.paired import Change, Contrast, Paired
-from tolok.core.slices import categories, partition, request_of
+from tolok.core.paired import Change, Paired, PairedMetric
+from tolok.core.slices import partition, request_of
 from tolok.core.states.outcomes import Outcomes
 from tolok.core.tally import Tally
 from tolok.core.task import Task
@@ -189,7 +190,9 @@ def _found(
         models = [(measures(each.task, [name])[0], each) for each in tallies]
         before, after = (_deviations(*model, own) for model, own in zip(models, slopes, strict=True))
         for factor, old, new in product(factors, before, after):
-            paired.changes[Contrast(name, factor, old, new)] = Change.of(after[new] - factor * before[old])
+            paired.changes[PairedMetric(name, factor, old, new)] = Change.of(
+                after[new] - factor * before[old]
+            )
         if models[1][0].metric.paired_test == "mcnemar" and (counts := discordant(*models)):
             paired.discordant[name] = counts
         for (measure, _), tally, orders in zip(models, blocks, slopes, strict=True):

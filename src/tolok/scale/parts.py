@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
+from tolok.core.categories import split_request
 from tolok.core.evidence import Evidence
 from tolok.core.merging import Keeper
-from tolok.core.slices import split_request
 from tolok.core.targets import asked_in, contrasted, slicings
 from tolok.core.task import Task
 from tolok.engine.gather import gather

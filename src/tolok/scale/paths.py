@@ -58,14 +58,13 @@ def loaded(source: Source | None, files: FileSet | None, settings: Settings) -> 
         return Loaded(files.paths[0], source.role, files=files)  # it may be in a format of its task's own
     from tolok.io.columns.joined import joined_table
     from tolok.scale.together import check_together
-    from tolok.tasks.graded.formats.answer_files import table_of_answer_files
 
     if log := next(filter(None, map(_log_of, files.paths)), None):
         raise InputError(
             f"{files.name} holds several files, and a log of {log} is a whole run. Give one log, or set "
             "several side by side with tolok compare."
         )
-    if (answers := table_of_answer_files(files, settings)) is not None:
+    if (answers := ask_tasks("table_of_files", files, settings)) is not None:
         return Loaded(answers, source.role, files=files)
     hints = header_hints(settings)
     tables = {file: file.table(hints) for file in files.files}

@@ -9,7 +9,7 @@ from tolok.common.arrays import Floats
 from tolok.common.errors import RowsNotKept
 from tolok.core.cases import Cases
 from tolok.core.metric import BoundMetric
-from tolok.core.paired import Change, Contrast
+from tolok.core.paired import Change, PairedMetric
 from tolok.core.spread import once_per_state
 from tolok.core.states.outcomes import Outcomes, Ratio
 from tolok.core.states.sums import Sums
@@ -33,7 +33,7 @@ class Pair(NamedTuple):
 def paired(first: Model, other: Model, factor: float) -> Pair | None:
     """How `other` minus `factor` times `first` varies. None if nothing ties their rows together any more."""
     found, spreads = other[1].paired, None
-    contrast = Contrast(other[0].text, factor, first[0].tie_order, other[0].tie_order)
+    contrast = PairedMetric(other[0].text, factor, first[0].tie_order, other[0].tie_order)
     if _knows_units(other[1]):
         spreads = _by_formula(first, other)
     elif found is not None and contrast in found.changes:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from tolok.common.wording import amount, capitalised, plural
+from tolok.core.categories import split_request
 from tolok.core.findings import Finding
 from tolok.core.metric import Metric
-from tolok.core.slices import split_request
 from tolok.core.targets import Target
 from tolok.engine.gate.conditions import conditions
 from tolok.engine.gate.judge import Judgement, Verdict, clearly_misses, ties_decide

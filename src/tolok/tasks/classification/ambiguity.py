@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tolok.common.errors import InputError, quoted
-from tolok.core.review import FEW_CASES
+from tolok.core.shared_findings import FEW_CASES
 from tolok.io.columns.label_sets import holds_label_sets
 from tolok.io.columns.sequences import is_sequence
 from tolok.io.inputs import Inputs

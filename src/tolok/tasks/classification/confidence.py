@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from tolok.common.arrays import Bools, Floats
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.core.review import FEW_CASES
+from tolok.core.shared_findings import FEW_CASES
 from tolok.io.columns.cells import distinct, holds_lists
 from tolok.io.columns.labels import label_name
 from tolok.io.columns.numbers import floats_with_gaps, kind_of

@@ -7,7 +7,7 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import FEW_CASES
+from tolok.core.shared_findings import FEW_CASES
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import Classified, class_scores
 from tolok.tasks.classification.skill import score_skill

@@ -7,7 +7,7 @@ import numpy as np
 from tolok.common.arrays import Bools, Floats
 from tolok.common.indicators import dense
 from tolok.core.findings import Finding
-from tolok.core.review import rows_per_unit
+from tolok.core.shared_findings import rows_per_unit
 from tolok.core.tally import Tally
 from tolok.tasks.classification.cases import confusion_counts
 from tolok.tasks.classification.relabelling import swapped

@@ -12,15 +12,8 @@ from tolok.common.wording import percent
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
 from tolok.core.names import MetricName
-from tolok.core.review import (
-    FEW_OF_A_CLASS,
-    Context,
-    Review,
-    rows_per_unit,
-    small_classes,
-    too_few,
-    too_good,
-)
+from tolok.core.review import Context, Review
+from tolok.core.shared_findings import FEW_OF_A_CLASS, rows_per_unit, small_classes, too_few, too_good
 from tolok.core.states.calibration import Calibration
 from tolok.core.states.scores import SortedScores
 from tolok.core.tally import Tally

@@ -7,7 +7,7 @@ import numpy as np
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
-from tolok.core.slices import split_request
+from tolok.core.categories import split_request
 from tolok.io.columns.cells import holds_lists
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.wrappers import bare

@@ -10,7 +10,8 @@ import numpy as np
 from tolok.common.errors import RowsNotKept
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import Context, Profile, Review, small_classes, too_few, too_good
+from tolok.core.review import Context, Profile, Review
+from tolok.core.shared_findings import small_classes, too_few, too_good
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.tasks.detection.cases import Images, matcher_of

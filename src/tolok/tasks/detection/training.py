@@ -16,7 +16,8 @@ from msgspec.structs import replace
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError
 from tolok.core.findings import Finding
-from tolok.core.review import Context, Sample, Variable, counts_up, overlap
+from tolok.core.review import Context, Sample, Variable
+from tolok.core.shared_findings import counts_up, overlap
 from tolok.io.inputs import Source
 from tolok.io.readers.class_names import read_names
 from tolok.io.readers.table import folded

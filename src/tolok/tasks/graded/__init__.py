@@ -3,6 +3,6 @@
 inputs -> `formats` (`Answers`) -> `reading` (scales, gaps, questions) -> `cases` -> `metrics`, `trusted`
 """
 
-from tolok.tasks.graded.formats.recognise import detect, log_of
+from tolok.tasks.graded.formats.recognise import detect, log_of, table_of_files
 
-__all__ = ["detect", "log_of"]
+__all__ = ["detect", "log_of", "table_of_files"]

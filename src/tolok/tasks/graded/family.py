@@ -11,7 +11,8 @@ from tolok.core.family import Family
 from tolok.core.findings import Finding
 from tolok.core.guide import Advice, Guide
 from tolok.core.metric import BoundMetric
-from tolok.core.review import Profile, Review, too_few
+from tolok.core.review import Profile, Review
+from tolok.core.shared_findings import too_few
 from tolok.core.tally import Tally
 from tolok.tasks.graded import metrics, tables, trusted  # noqa: F401 (it registers the metrics)
 from tolok.tasks.graded.binding import scale_of

@@ -15,18 +15,8 @@ from tolok.common.errors import RowsNotKept
 from tolok.common.wording import amount
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import (
-    FEW_CASES,
-    SAMPLE,
-    Answer,
-    Context,
-    Review,
-    Sample,
-    Variable,
-    overlap,
-    too_few,
-    too_good,
-)
+from tolok.core.review import SAMPLE, Answer, Context, Review, Sample, Variable
+from tolok.core.shared_findings import FEW_CASES, overlap, too_few, too_good
 from tolok.core.tally import Tally
 from tolok.core.ties import in_both_orders
 from tolok.io.columns.keys import key_text

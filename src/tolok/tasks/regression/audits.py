@@ -13,18 +13,8 @@ from tolok.common.chance import BEYOND_CHANCE
 from tolok.common.wording import number
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import (
-    FEW_CASES,
-    SAMPLE,
-    Answer,
-    Context,
-    Performance,
-    Profile,
-    Review,
-    rows_per_unit,
-    too_few,
-    too_good,
-)
+from tolok.core.review import SAMPLE, Answer, Context, Performance, Profile, Review
+from tolok.core.shared_findings import FEW_CASES, rows_per_unit, too_few, too_good
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.tasks.regression.cases import Predicted, errors, joint_moments, truth_sketch

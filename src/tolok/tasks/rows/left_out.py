@@ -12,7 +12,7 @@ from tolok.common.arrays import Bools
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
 from tolok.common.wording import plural
-from tolok.core.slices import MISSING, MOST_SLICES, categories, split_request
+from tolok.core.categories import MISSING, MOST_SLICES, categories, split_request
 from tolok.core.targets import contrasted, slicings
 from tolok.io.columns.cells import MISSING as MISSING_MARKS
 from tolok.io.columns.cells import OFTEN_MISSING, holds_lists, plain_values, text_of

@@ -9,7 +9,8 @@ from tolok.common.errors import listing, quoted
 from tolok.common.wording import number
 from tolok.core.findings import Finding
 from tolok.core.metric import BoundMetric
-from tolok.core.review import Answer, Context, Profile, Review, small_classes, too_few
+from tolok.core.review import Answer, Context, Profile, Review
+from tolok.core.shared_findings import small_classes, too_few
 from tolok.core.tally import Tally
 from tolok.tasks.segmentation.cases import LabelMaps
 from tolok.tasks.segmentation.metrics import IOU

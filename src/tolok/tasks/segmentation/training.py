@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 
 from tolok.common.errors import InputError
-from tolok.core.review import Context, counts_up, overlap
+from tolok.core.review import Context
+from tolok.core.shared_findings import counts_up, overlap
 from tolok.core.tally import Tally
 from tolok.io.inputs import Inputs, Source
 from tolok.io.readers.text import read_text

@@ -10,7 +10,8 @@ from tolok.core.design import CaseErrors
 from tolok.core.family import Family
 from tolok.core.findings import Finding
 from tolok.core.guide import Advice, Guide, Problem
-from tolok.core.review import FEW_OF_A_CLASS, Profile, Review, small_classes, too_few, too_good
+from tolok.core.review import Profile, Review
+from tolok.core.shared_findings import FEW_OF_A_CLASS, small_classes, too_few, too_good
 from tolok.core.states.confusion import Counts
 from tolok.core.tally import Tally
 from tolok.tasks.spans import metrics, tables  # noqa: F401 (it registers the metrics)

@@ -21,9 +21,7 @@ MOST_BYTES = 4 << 20  # of those; a larger one is taken for a table, which is no
 
 
 def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
-    """A row for each file, or None if the files are something else, such as the parts of a table."""
-    if not all(path.lower().endswith(".json") for path in files.paths):
-        return None
+    """A row for each JSON file, or None unless each holds one answer."""
     # Without the option, a score or a list may be a classifier's.
     grades = settings.grade_col or [name for name in USUAL_GRADES if name != "score"]
     columns = {*map(plain, grades), *(() if settings.grade_col else NAMES["truth"] | NAMES["pred"])}

@@ -7,6 +7,7 @@ from typing import Literal
 from tolok.common.errors import InputError
 from tolok.common.settings import Settings
 from tolok.io.inputs import Inputs, Source
+from tolok.io.readers.folders import FileSet
 from tolok.io.readers.table import Table
 from tolok.io.readers.text import read_opening
 
@@ -65,3 +66,12 @@ def _has_harness_records(source: Source) -> bool:
         return source.is_tabular and harness_of(source.table()) is not None
     except InputError:
         return False
+
+
+def table_of_files(files: FileSet, settings: Settings) -> Table | None:
+    """A row for each file, or None if the files are something else, such as the parts of a table."""
+    if not all(path.lower().endswith(".json") for path in files.paths):
+        return None
+    from tolok.tasks.graded.formats.answer_files import table_of_answer_files
+
+    return table_of_answer_files(files, settings)

@@ -15,7 +15,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
-from tolok.core.review import FEW_CASES
+from tolok.core.shared_findings import FEW_CASES
 
 SURE = 1e-4  # a p-value
 NO_LUCK = math.log(1e-7)  # far below any error that treating columns as independent makes on a few of them

@@ -10,7 +10,7 @@ import polars as pl
 from msgspec import Struct
 
 from tolok.common.arrays import Array
-from tolok.core.review import DENSE
+from tolok.core.shared_findings import DENSE
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.table import Column
 from tolok.tasks.rows.audits.values import ROW_WORD

@@ -11,7 +11,8 @@ from tolok.common.arrays import Array, Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.wording import percent
 from tolok.core.findings import Finding
-from tolok.core.review import FEW_CASES, Context
+from tolok.core.review import Context
+from tolok.core.shared_findings import FEW_CASES
 from tolok.io.columns.dates import to_dates
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column

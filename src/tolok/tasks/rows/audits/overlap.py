@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.core.findings import Finding
-from tolok.core.review import FEW_CASES, Context, overlap
+from tolok.core.review import Context
+from tolok.core.shared_findings import FEW_CASES, overlap
 from tolok.io.columns.keys import key_text
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.rows.audits import copies

@@ -11,7 +11,7 @@ import polars as pl
 
 from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
-from tolok.core.review import DENSE
+from tolok.core.shared_findings import DENSE
 from tolok.io.columns.cells import MISSING, distinct, holds_lists, text_of
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
