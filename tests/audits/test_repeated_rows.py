@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import asdict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import tolok
@@ -127,7 +128,7 @@ def test_a_sample_of_answers_is_the_same_however_the_rows_are_cut(monkeypatch):
     parts = answers.AnswerSample.of(answer[:99], truth[:99]).merged(
         answers.AnswerSample.of(answer[99:], truth[99:])
     )
-    np.testing.assert_equal(vars(parts), vars(whole))
+    np.testing.assert_equal(asdict(parts), asdict(whole))
     assert whole.count[0] == ((answer == whole.answer[0]) & (truth == whole.truth[0])).sum()
 
 
