@@ -10,7 +10,7 @@ import numpy as np
 
 from tolok.common.arrays import Bools, Floats, Ints
 from tolok.common.errors import InputError
-from tolok.core.states.sorting import sort_scores
+from tolok.core.states.sorting import areas_of
 from tolok.io.columns.numbers import to_floats
 from tolok.io.readers.table import Column
 from tolok.metrics.curves import NO_POSITIVES, auc, roc_of, swept
@@ -94,8 +94,8 @@ def average_precision_score(
 
 
 def _roc_auc(positive: Bools, score: Floats, weight: Floats | None) -> float:
-    areas = sort_scores([(positive, score)], weight, None).areas
-    return float(formulas.roc_auc(areas)[0]) if areas.positives[0] and areas.negatives[0] else _no_auc()
+    areas = areas_of(positive, score, weight)
+    return float(formulas.roc_auc(areas)) if areas.positives and areas.negatives else _no_auc()
 
 
 def _no_auc() -> float:
@@ -116,11 +116,11 @@ def _partial_roc_auc(positive: Bools, score: Floats, weight: Floats | None, max_
 
 
 def _average_precision(positive: Bools, score: Floats, weight: Floats | None) -> float:
-    areas = sort_scores([(positive, score)], weight, None).areas
-    if not areas.positives[0]:
+    areas = areas_of(positive, score, weight)
+    if not areas.positives:
         warn(NO_POSITIVES)
         return 0.0
-    return float(formulas.average_precision(areas)[0])
+    return float(formulas.average_precision(areas))
 
 
 def _averaged(area: OneClass, sets: Bools, score: Floats, weight: Floats | None, average: Average) -> Score:

@@ -23,6 +23,14 @@ class Areas(NamedTuple):
     negatives: Floats
 
 
+def swept(score: Floats, weight: Floats, segments: Ints) -> Floats:
+    """The fields of `Areas` on a first axis, for each row of `weight` and each segment."""
+    draws, flat = weight[None] if weight.ndim == 1 else weight, segments.reshape(-1, 3)
+    out = np.empty((4, *weight.shape[:-1], *segments.shape[:-1]))
+    sweep(score, draws, flat, out.reshape(4, len(draws), len(flat)))
+    return out
+
+
 class SortedScores(Outcomes, frozen=True, kw_only=True):
     """Scores in order, class by class.
 
@@ -39,11 +47,7 @@ class SortedScores(Outcomes, frozen=True, kw_only=True):
 
     @cached_property
     def areas(self) -> Areas:
-        weight, segments = self.weight, self.segments.reshape(-1, 3)
-        draws = weight[None] if weight.ndim == 1 else weight
-        out = np.empty((4, *weight.shape[:-1], *self.segments.shape[:-1]))
-        sweep(self.score, draws, segments, out.reshape(4, len(draws), len(segments)))
-        return Areas(out[0], out[1], out[2], out[3])  # quicker than unpacking, which ends in an IndexError
+        return Areas(*swept(self.score, self.weight, self.segments))
 
     def sides(self, segment: int = 0) -> tuple[slice, slice]:
         """Where a class's negatives and its positives are."""

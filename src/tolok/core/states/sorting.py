@@ -6,8 +6,8 @@ import numpy as np
 
 from tolok.common.arrays import Array, Bools, Floats, Ints
 from tolok.common.parallel import SPAN, in_parallel, spans
-from tolok.core.states.outcomes import one_each, totalled
-from tolok.core.states.scores import SlicedScores, SortedScores
+from tolok.core.states.outcomes import one_each, ones, totalled
+from tolok.core.states.scores import Areas, SlicedScores, SortedScores, swept
 from tolok.kernels.sorting import count_scores, split_sides, unpack_keys
 
 SORT_PASSES = 4  # what a sort costs, which decides whether threads are worth it
@@ -36,6 +36,16 @@ def sort_scores(columns: Sequence[Sides], weight: Floats | None, unit: Ints | No
 
     segments = np.array(in_parallel(sort_column, range(len(columns)), SORT_PASSES * len(score)), np.longlong)
     return SortedScores(score=score, segments=segments, **one_each(len(score), weights, units))
+
+
+def areas_of(positive: Bools, scores: Floats, weight: Floats | None) -> Areas:
+    """The areas of one column as numbers. A short one gets no state, which costs as much as its sort."""
+    rows = len(scores)
+    if weight is not None or rows >= FEWEST_COUNTED:
+        return Areas(*(each.item() for each in sort_scores([(positive, scores)], weight, None).areas))
+    score = np.empty(rows)
+    split = _sort_sides(positive, scores, score, ())
+    return Areas(*swept(score, ones(rows), np.array((0, split, rows), np.longlong)).tolist())
 
 
 def sort_scores_by_slice(
