@@ -193,7 +193,7 @@ class Result:
         """Write a report, by extension: .html, .json, .md or .xml (JUnit)."""
         from tolok.report.files import save
 
-        self._described()._ask(save, path, needs_threads=True)
+        self._report(save, path)
 
     def export(self, name: str, path: str | os.PathLike[str]) -> None:
         """Write one of `tables`, by extension: .csv, .parquet or .jsonl."""
@@ -207,7 +207,7 @@ class Result:
         if settings and (settings.output or settings.export or settings.show):
             from tolok.report.files import write_outputs
 
-            self._described()._ask(write_outputs, needs_threads=True)
+            self._report(write_outputs)
         return self
 
     def to_dict(self) -> dict[str, Any]:
@@ -238,8 +238,7 @@ class Result:
         """The report as one HTML page that needs no network."""
         from tolok.report.page import to_html
 
-        is_checked = self._audit is not None  # describing the record looks for changed rows, which is costly
-        return self._described()._ask(to_html, needs_threads=True, is_checked=is_checked)
+        return self._report(to_html)
 
     def __repr__(self) -> str:
         from tolok.report.text import to_text
@@ -251,9 +250,11 @@ class Result:
 
         return to_fragment(self.record)
 
-    def _described(self) -> Self:
+    def _report(self, function: Callable[..., Answer], *arguments: Any) -> Answer:
+        """Ask for something that needs the whole record."""
+        is_checked = self._audit is not None  # describing the record looks for changed rows, which is costly
         self._record = self.record
-        return self
+        return self._ask(function, *arguments, needs_threads=True, is_checked=is_checked)
 
     def _details(self) -> Details:
         """The record with its evidence, less the rows if the caller has changed them."""
