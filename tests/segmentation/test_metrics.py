@@ -1,5 +1,6 @@
 """The values equal scikit-learn's on the flattened pixels, and the image is the unit of evidence."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -192,3 +193,13 @@ def test_a_rare_class_that_is_predicted_but_happens_to_be_absent_widens_the_mean
     pred[:, :3] = 2  # so many false alarms would outweigh any rare object
     truth[0, 0] = 0
     assert tolok.evaluate(truth, pred)["miou"].high < 0.6
+
+
+@pytest.mark.parametrize("target", ["iou[1] >= 0.5", "iou[1] >= baseline - 0.15"])
+def test_the_images_that_are_advised_for_a_tiny_class_suffice(target):
+    def check(images):
+        truth, pred = small_objects(images, 1)
+        return tolok.evaluate(truth, pred, baseline=pred.copy(), require=target)
+
+    advised = 100 + int(re.search(r"about ([\d,]+) more images", str(check(100)))[1].replace(",", ""))
+    assert (check(advised // 2).verdict, check(advised).verdict) == ("inconclusive", "pass")

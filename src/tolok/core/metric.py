@@ -70,7 +70,7 @@ class Metric(Struct, frozen=True, kw_only=True):
     influence: OfState | None = None  # an `Influence`: the slope in each outcome's weight, and any bias
     support: OfState | None = None  # how many independent units it rests on, if not all of them
     extreme: OfState | None = None  # (low, high), its value if every unit were that extreme
-    has_outsize_units: bool = False  # one unit may count for so much that `extreme` leaves the range
+    outermost: OfState | None = None  # if `extreme` leaves the range: where it tends as the test set grows
     error_size: ErrorSize | None = None  # of a loss without a limit: the error that an extreme stands for
     term: str | None = None  # of its `Sums`, if it is the mean of one that has limits
     averaged: OfState | None = None  # which classes it is the plain mean over, if it is one

@@ -46,6 +46,7 @@ class Moments(Struct, frozen=True):
     power: int = 1  # 2 if the value is the square root of a mean
     bias: Bounds = (0.0, 0.0)  # by how much the value may overstate, and understate, the truth
     third: PerSlice | None = None  # the third central moment, of the mean before any root is taken
+    outermost: Bounds | None = None  # where the extremes tend as the test set grows, if they move
 
     def bounds(self, confidence: float) -> Bounds:
         (floor, ceiling), tail = self.range, (1 - confidence) / 2
@@ -63,18 +64,26 @@ class Moments(Struct, frozen=True):
 
     def grown(self, factor: float, value: float) -> Self:
         """The moments of a test set `factor` times the size that gave `value`."""
-        further = max(1.0, factor) ** TAIL_GROWTH if math.inf in map(abs, self.range) else 1.0
-        is_seen = isinstance(self.extremes, PseudoObservation)
-        ends = np.clip(self.value + further * (np.array(self.extremes) - self.value), *self.range)
         return replace(
             self,
             value=value,
-            extremes=PseudoObservation(*ends) if is_seen and further > 1 else self.extremes,
+            extremes=self._grown_extremes(factor) if factor > 1 else self.extremes,
             variance=self.variance / factor,
             size=self.size * factor,
             bias=(self.bias[0] / factor, self.bias[1] / factor),
             third=self.third and self.third / factor**2,
         )
+
+    def _grown_extremes(self, factor: float) -> Bounds:
+        reach = np.array(self.extremes) - self.value
+        if isinstance(self.extremes, PseudoObservation) and math.inf in map(abs, self.range):
+            return PseudoObservation(*np.clip(self.value + factor**TAIL_GROWTH * reach, *self.range))
+        if self.outermost is None:
+            return self.extremes
+        # The reach grows with the size at first, and levels off at so many times what it is now.
+        room = np.divide(np.array(self.outermost) - self.value, reach, out=np.ones(2), where=reach != 0)
+        low, high = self.value + reach * np.maximum(1, room * factor / (room + factor - 1))
+        return low, high
 
     def inflated(self, effect: float) -> Self:
         return replace(self.grown(1 / effect, self.value), size=self.size / effect**THINNING, bias=self.bias)

@@ -132,7 +132,8 @@ def by_moments(value: PerSlice, measure: BoundMetric, tally: Tally, state: Any, 
         ends = min(ends[0], seen.min()), max(ends[1], seen.max())
     bias = larger(spread.bias, spread.drift), larger(-spread.bias, -spread.drift) + spread.shortfall
     kind, third = (BoundedMean, spread.third) if is_bounded else (Moments, None)
-    moments = kind(value, variance, size, metric.range, ends, metric.power, bias, third)
+    outermost = metric.outermost and metric.outermost(state, measure)
+    moments = kind(value, variance, size, metric.range, ends, metric.power, bias, third, outermost)
     name = "bootstrap" if spread.resampled else "gaffke" if is_bounded else "moments"
     is_tuned = (
         cap is not None

@@ -18,7 +18,7 @@ from tolok.core.states.confusion import ConfusionCounts
 from tolok.core.tuning import FEW_PAIRS, FEWEST, FEWEST_BEYOND, HIDING_PAIRS, RESAMPLED_REACH, SQUARED_PAIRS
 from tolok.stats import cautions, ties
 from tolok.stats.averages import over_all_classes
-from tolok.stats.bounds import Apart, Fixed, Moments, apart
+from tolok.stats.bounds import Apart, Bounds, Fixed, Moments, apart
 from tolok.stats.contrasts import ChangeOfContrast, spread_of
 from tolok.stats.designs import under_design
 from tolok.stats.deviations import Spread
@@ -172,11 +172,15 @@ def _moments(value: float, factor: float, first: Model, other: Model, pair: Pair
     size, variance, metric = min(before.size, after.size), change.variance, other[0].metric
     limits = apart(factor, metric.range, metric.range)
     # The baseline alone sets the scale, so that a model that is more like it never gets a wider interval.
-    farthest = extremes(first[0], first[0].state(first[1]))
-    own = np.clip(farthest, *metric.range)
-    if metric.has_outsize_units:  # what lies beyond the range is measured in the baseline's units
-        own += (farthest - own) * size / before.size
-    ends = apart(factor, own.tolist(), own.tolist())
+    state = first[0].state(first[1])
+
+    def between(farthest: Bounds) -> Bounds:
+        own = np.clip(farthest, *metric.range)
+        if metric.outermost:  # what lies beyond the range is measured in the baseline's units
+            own += (farthest - own) * size / before.size
+        return apart(factor, own.tolist(), own.tolist())
+
+    ends = between(extremes(first[0], state))
     is_open = math.isinf(limits[1]) and (metric.extreme is None or metric.error_size is not None)
     may_hide_a_mistake = metric.hinges and size < HIDING_PAIRS
     if is_open and size + 1e-9 < FEWEST:
@@ -193,7 +197,12 @@ def _moments(value: float, factor: float, first: Model, other: Model, pair: Pair
         ends = PseudoObservation(max(limits[0], -reach), min(limits[1], reach))
     third = 0.0 if after.resampled else change.third
     bias = after.bias - factor * before.bias
-    return Moments(value, variance, size, limits, ends, bias=(max(0.0, bias), max(0.0, -bias)), third=third)
+    moments = Moments(
+        value, variance, size, limits, ends, bias=(max(0.0, bias), max(0.0, -bias)), third=third
+    )
+    if metric.outermost and not isinstance(ends, PseudoObservation):
+        return replace(moments, outermost=between(metric.outermost(state, first[0])))
+    return moments
 
 
 def _takes_whole_unit(model: Model, spread: Spread) -> bool:

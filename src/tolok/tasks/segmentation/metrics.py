@@ -66,13 +66,19 @@ class Overlap(NamedTuple):
         """How many images of equal weight the value rests on."""
         return 1 / sum_of_squares(per_unit(state, self._per_outcome(state, self._rates(state, measure))))
 
-    def extreme(self, state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
+    def extreme(
+        self, state: ConfusionCounts, measure: BoundMetric, damping: float = DAMPING
+    ) -> tuple[float, float]:
         """An unseen image may be wholly given to one small class, which costs more than a score of 0."""
         rates, images = self._rates(state, measure)[:-1], size_of(state)
         counted = np.count_nonzero(rates)
         flood = rates * counted * self.false_alarm * state.total() / images  # as a share of each one's whole
-        falls = np.nan_to_num(self.by_class(state)) * flood / (1 + DAMPING * flood) / counted
+        falls = np.nan_to_num(self.by_class(state)) * flood / (1 + damping * flood) / counted
         return min(0.0, measure.value(state) - falls.max() * (self.support(state, measure) + 1)), 1.0
+
+    def outermost(self, state: ConfusionCounts, measure: BoundMetric) -> tuple[float, float]:
+        """The extreme of a test set so large that one such image is little beside a class's whole."""
+        return self.extreme(state, measure, damping=0)
 
     def _rates(self, state: ConfusionCounts, measure: BoundMetric) -> Floats:
         """The part of the value that one pixel in each class's whole stands for."""
@@ -98,8 +104,8 @@ def _undefined(state: ConfusionCounts, measure: BoundMetric) -> str:
 def of_pixels(name: str, overlap: Overlap | None = None, **traits: Any) -> Callable[[Function], Function]:
     """Register a metric over all pixels. An `overlap` says how it varies with the images."""
     if overlap is not None:
-        parts = "influence", "support", "extreme", "averaged"
-        traits |= {part: getattr(overlap, part) for part in parts} | {"has_outsize_units": True}
+        parts = "influence", "support", "extreme", "outermost", "averaged"
+        traits |= {part: getattr(overlap, part) for part in parts}
     return metric(
         name,
         tasks=TASKS,
