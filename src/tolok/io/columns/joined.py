@@ -43,6 +43,13 @@ def part_numbers(table: Table) -> Array | None:
     return np.searchsorted(origin.starts, rows, "right") - 1
 
 
+def parts_of(origin: Origin) -> Sequence[tuple[Origin, int]]:
+    """The files or batches that rows were joined from, each with its first row."""
+    if isinstance(origin, _Joined) and origin.numbers is None:
+        return list(zip(origin.parts, origin.starts, strict=True))
+    return [(origin, 0)]
+
+
 def joined_origin(name: str, parts: Sequence[Origin], lengths: Sequence[int]) -> Origin:
     separators = {part.separator for part in parts}
     separator = separators.pop() if len(separators) == 1 else None
