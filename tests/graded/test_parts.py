@@ -68,6 +68,18 @@ def test_two_models_are_not_samples_of_one(door, beside, tmp_path):
         door([model(50, beside), model(2, beside)[:-1]], tmp_path)
 
 
+@pytest.mark.parametrize("sizes", [(32, 8), (1, 1), (200, 16), (7, 200)])
+@pytest.mark.parametrize("beside", [None, {"other": [0, 1]}])
+def test_two_models_are_refused_whatever_their_batches(sizes, beside):
+    running = tolok.Evaluator(grade_col="grade")
+    tables = model(50, beside), model(2).sample(fraction=0.8, shuffle=True, seed=0)
+    for table, size in zip(tables, sizes, strict=True):
+        for batch in table.select("id", "grade").iter_slices(size):
+            running.update(data=batch)
+    with pytest.raises(tolok.InputError, match="earlier batch answers too"):
+        running.result()
+
+
 @pytest.mark.parametrize("door", DOORS)
 def test_a_column_says_that_parts_are_samples(door, tmp_path):
     result = door([model(50, {"seed": [1]}), model(2, {"seed": [2]})], tmp_path)
@@ -150,3 +162,20 @@ def test_files_with_a_mean_beside_their_answers_are_tables(cli):
     parts = [{"ok": 0.5, "answers": [{"id": 2 * at + own, "ok": own} for own in (0, 1)]} for at in (0, 1)]
     files = {f"new/{at}.json": json.dumps(each) for at, each in enumerate(parts)}
     assert cli("eval new --grade-col ok --format json", files).json["n"] == 4
+
+
+def test_an_empty_file_is_not_left_out(cli):
+    ran = cli("eval new --grade-col ok", answer_files("new", {1: 1, 2: 1}) | {"new/q0.json": ""})
+    assert ran.status == 2 and "q0.json is empty" in " ".join(ran.err.split())
+
+
+def test_the_first_answers_may_all_have_errored(cli):
+    files = {f"new/q{at}.json": '{"error": "timeout"}' for at in range(4)} | answer_files("new", {4: 1})
+    found = cli("eval new --grade-col ok --ungraded fail --format json", files).json
+    assert (found["n"], found["metrics"]["mean"]["value"]) == (5, 0.2)
+
+
+def test_a_folder_for_each_answer(cli):
+    files = {f"new/q{at}/result.json": json.dumps({"ok": at > 0}) for at in range(4)}
+    found = cli("eval new --grade-col ok --format json", files).json
+    assert (found["n"], found["metrics"]["mean"]["value"]) == (4, 0.75)

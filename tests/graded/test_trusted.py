@@ -67,3 +67,24 @@ def test_corrections_alone_void_the_verdict():
     """Taken for a random part, they would fail a model that is right 98% of the time."""
     trusted = np.where(np.arange(600) % 50 == 7, 0.0, np.nan)
     assert tolok.evaluate(grade=np.ones(600), trusted=trusted, require="mean >= 85%").verdict == "invalid"
+
+
+@pytest.mark.parametrize("start", [0, 925, 1850])
+def test_checking_one_stretch_of_the_file_proves_nothing(start):
+    """The judge passes everything, and is right only on an easy subject that fills a quarter of the file."""
+    row = np.arange(2000)
+    truth, is_checked = abs(row - start - 75) < 250, (start <= row) & (row < start + 150)
+    gate = {"grade": np.ones(2000), "trusted": np.where(is_checked, truth, np.nan), "require": "mean >= 90%"}
+    assert tolok.evaluate(**gate).verdict == "invalid"
+    accept = [{"finding": "trusted_not_random", "reason": "The file is shuffled."}]
+    assert tolok.evaluate(**gate, accept=accept).verdict == "pass"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_random_draw_may_favour_a_grade_or_take_whole_questions(seed):
+    rng = np.random.default_rng(seed)
+    question = np.arange(2000) // 10
+    judge = question >= 40  # the file is sorted by it
+    is_checked = (rng.random(200) < np.where(judge[::10], 0.1, 0.5))[question]
+    trusted = np.where(is_checked, judge, np.nan)
+    assert tolok.evaluate(grade=judge, trusted=trusted, id=question, require="mean >= 30%").verdict == "pass"

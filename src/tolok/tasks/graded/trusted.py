@@ -24,6 +24,7 @@ from tolok.tasks.graded.cases import Grades, Questions
 
 UNCHECKED = "none of these answers has a trusted grade"
 FEWEST_CORRECTIONS = 10  # that a guessing judge would need one time in a thousand
+CLEARLY_PLACED = 4  # standard errors; random draws lie so, in either way that is tested, one time in 8,000
 
 
 class Strata(NamedTuple):
@@ -152,29 +153,50 @@ def agreement(values: Values, measure: BoundMetric) -> Ratio:
 def not_random(grades: Grades, is_binary: bool) -> Iterator[Finding]:
     """Find signs that the checked answers were picked, which no correction can undo."""
     is_checked = ~np.isnan(cast(Floats, grades.trusted))
-    signs = [
-        f"{what} {words[errors > 0]} than chance allows"
-        for what, words, values in (
-            ("they come", ("earlier in the file", "later in the file"), grades.rows),
-            ("the judge graded them", ("lower", "higher"), grades.values),
-        )
-        if abs(errors := _standard_errors(values, is_checked, grades)) > FAR_BEYOND_CHANCE
-    ]
+    placed, where = _placement(grades, is_checked)
+    signs = [f"they come {where} than chance allows"] * (placed > FAR_BEYOND_CHANCE)
+    if abs(errors := _standard_errors(grades.values, is_checked, grades)) > FAR_BEYOND_CHANCE:
+        signs.append(f"the judge graded them {'higher' if errors > 0 else 'lower'} than chance allows")
     # Between pass and fail even a guess agrees half the time. On a finer scale a judge may never hit.
     fewest = FEWEST_CORRECTIONS if is_binary else PER_STRATUM
     if all_differ := is_checked.sum() >= fewest and not np.nansum(agrees(grades)):
         signs.append("each differs from the judge's, as if only corrections were written down")
+    is_placed = placed > CLEARLY_PLACED
     if signs:
         yield Finding(
             "trusted_not_random",
             f"The answers with a trusted grade do not look like a random part: {'; '.join(signs)}.",
-            "Draw the answers to check at random, and write down every trusted grade.",
-            "invalid" if all_differ and is_binary else "warning",
+            "Draw the answers to check at random, and write down every trusted grade."
+            + " If you did, and the file is shuffled or was sorted since, accept this finding." * is_placed,
+            "invalid" if is_placed or (all_differ and is_binary) else "warning",
             {"checked": int(is_checked.sum()), "answers": len(is_checked)},
         )
 
 
-def _standard_errors(values: Floats | Ints, is_checked: Bools, grades: Grades) -> float:
+def _placement(grades: Grades, is_checked: Bools) -> tuple[float, str]:
+    """By how many standard errors the checked answers crowd into a part of the file, and where.
+
+    The correction allows each stratum a share of checked answers of its own, so each is compared within.
+    """
+    stratum = _strata(grades.values, int(is_checked.sum()))
+
+    def in_stratum(values: Floats | Ints | Bools) -> Floats:
+        return np.bincount(stratum, values)[stratum] / np.bincount(stratum)[stratum]
+
+    share, place = in_stratum(is_checked), grades.rows - in_stratum(grades.rows)
+    found = []
+    for offset, words in (
+        (place, ("earlier in the file", "later in the file")),
+        (abs(place) - in_stratum(abs(place)), ("nearer the middle of the file", "nearer the file's ends")),
+    ):
+        pulls = offset * np.sqrt(share * (1 - share))
+        variance = max((pulls**2).sum(), (grades.totals(pulls) ** 2).sum())  # or whole questions are drawn
+        errors = float((offset * (is_checked - share)).sum()) / math.sqrt(max(variance, 1e-300))
+        found.append((abs(errors), words[errors > 0]))
+    return max(found)
+
+
+def _standard_errors(values: Floats, is_checked: Bools, grades: Grades) -> float:
     """How far the checked answers' mean lies from that of all. A question's answers may be drawn together."""
     pulls = grades.totals((values - values.mean()) * (is_checked - is_checked.mean()))
     by_answer = values.var() * is_checked.var() * len(values)

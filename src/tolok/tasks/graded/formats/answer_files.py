@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,16 @@ def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
     # Without the option, a score or a list may be a classifier's.
     grades = settings.grade_col or [name for name in USUAL_GRADES if name != "score"]
     columns = {*map(plain, grades), *(() if settings.grade_col else NAMES["truth"] | NAMES["pred"])}
-    if not any(_is_one_answer(path, grades, columns) for path in files.paths[:FILES_GLANCED_AT]):
+    # The first answers may all have errored, so a grade that was named is looked for further.
+    glanced = files.paths if settings.grade_col else files.paths[:FILES_GLANCED_AT]
+    signs = (_is_one_answer(path, grades, columns) for path in glanced)
+    if not any(islice((each for each in signs if each is not None), FILES_GLANCED_AT)):
         return None
+    if files.empty:
+        raise InputError(
+            f"{files.empty[0]} is empty, so its answer has no grade. Leaving it out would flatter the model. "
+            "Grade it again or, if it is no answer, move it out of the folder."
+        )
     records = []
     for file in files.files:
         if not isinstance(record := json_in(file.path), dict):
@@ -35,13 +44,22 @@ def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
             )
         records.append(dict(file.partition) | record)
     if {folded(key) for each in records for key in each}.isdisjoint((*ID_NAMES, "prompt", "promptid")):
-        records = [each | {"id": Path(path).stem} for each, path in zip(records, files.paths, strict=True)]
+        records = [each | {"id": name} for each, name in zip(records, _questions(files.paths), strict=True)]
     origins = [Origin(path, "answer", first=1, is_file=True) for path in files.paths]
     return table_of_records(records, joined_origin(files.name, origins, [1] * len(origins)))
 
 
-def _is_one_answer(path: str, grades: Collection[str], columns: set[str]) -> bool:
-    """Whether a file has one grade, and no list that would make it a table with one of these `columns`."""
+def _questions(paths: list[str]) -> list[str]:
+    """The names of the files or, if each lies in a folder under one name, of the folders."""
+    stems = [Path(path).stem for path in paths]
+    return [Path(path).parent.name for path in paths] if len(set(stems)) == 1 < len(stems) else stems
+
+
+def _is_one_answer(path: str, grades: Collection[str], columns: set[str]) -> bool | None:
+    """Whether a file has one grade, and no list that would make it a table with one of these `columns`.
+
+    None if it has neither.
+    """
     if os.path.getsize(path) > MOST_BYTES:
         return False
     try:
@@ -55,4 +73,4 @@ def _is_one_answer(path: str, grades: Collection[str], columns: set[str]) -> boo
             names = items[0] if items and isinstance(items[0], dict) else [key]
             if not columns.isdisjoint(map(plain, names)):
                 return False
-    return any(isinstance(field_at(value, name), int | float | str) for name in grades)
+    return any(isinstance(field_at(value, name), int | float | str) for name in grades) or None

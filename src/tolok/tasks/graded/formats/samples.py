@@ -33,6 +33,7 @@ PROMPT_NAMES = {
 NOT_A_NAME = rf"\s.*\s|.{{60}}|[^ -~]|\?|^{MASK}"  # a sentence, or a text that was hashed
 MOST_VARIANTS, MOST_PROMPTS = 100, 10
 NEARLY_ALL, FEWEST_REPEATED = 0.9, 5  # of a batch's questions
+FEWEST_IN_RUN = 20  # questions; fewer, if shuffled, may come round in turn by chance
 
 
 def may_be_variant(name: str) -> bool:
@@ -101,7 +102,11 @@ def refuse_models_as_parts(table: Table, names: Sequence[str], ids: Column, vari
     samples = [table[name] for name in filter(tells_samples, names) if not is_nested(table[name])]
     (key,) = encode_keys(compound_id([ids, *samples, *filter(None, [variant])], ""))
     is_file = table.origin.is_file
-    if (is_again := (_unlike_first if is_file else _in_repeated_batch)(key.codes, part)).any():
+    if is_file:
+        is_again = _unlike_first(key.codes, part)
+    else:
+        is_again = _in_repeated_batch(key.codes, part) | _in_second_run(key.codes, part)
+    if is_again.any():
         kind = "file" if is_file else "batch"
         raise InputError(
             f"{table.where(first_row(is_again))} answers a question that an earlier {kind} answers too. If "
@@ -124,6 +129,21 @@ def _in_repeated_batch(question: Ints, batch: Ints) -> Bools:
     (later, earlier), sizes = np.divmod(pairs, batches), np.bincount(within)
     enough = np.maximum(NEARLY_ALL * np.maximum(sizes[later], sizes[earlier]), FEWEST_REPEATED)
     return np.isin(batch, later[shared >= enough])
+
+
+def _in_second_run(question: Ints, batch: Ints) -> Bools:
+    """Whether each row asks a question again after a run through them all, whatever the batches' sizes.
+
+    A run gives nearly all its questions as many answers each, which shuffled samples do only as they end.
+    """
+    firsts = np.sort(np.unique(question, return_index=True)[1])
+    is_early = batch <= batch[firsts[int(NEARLY_ALL * len(firsts))]]
+    answers = np.bincount(question[is_early], minlength=question.max() + 1)
+    seen = answers[answers > 0]
+    is_complete = answers == np.bincount(seen).argmax()
+    is_again = ~is_early & is_complete[question]
+    is_run = is_complete.sum() >= NEARLY_ALL * len(seen)
+    return is_again & (is_run and len(np.unique(question[is_again])) >= max(len(seen) / 2, FEWEST_IN_RUN))
 
 
 def _unlike_first(question: Ints, codes: Ints) -> Bools:
