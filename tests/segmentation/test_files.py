@@ -224,3 +224,12 @@ def test_a_glob_picks_one_kind_of_map_from_a_folder_of_several(tmp_path):
     assert values(result) == values(tolok.evaluate(TRUTH, PRED))
     with pytest.raises(tolok.InputError, match="no file of its name"):
         tolok.evaluate(tmp_path / "*TrainIds.png", tmp_path / "*[01]_pred.png")
+
+
+def test_each_image_may_have_a_folder_with_both_its_maps(tmp_path):
+    for at, maps in enumerate(zip(TRUTH, PRED, strict=True)):
+        (tmp_path / f"scene{at}").mkdir()
+        for name, each in zip(("gt.png", "pred.png"), maps, strict=True):
+            picture()(tmp_path / f"scene{at}" / name, each)
+    result = tolok.evaluate(tmp_path / "*/gt.png", tmp_path / "*/pred.png")
+    assert values(result) == values(tolok.evaluate(TRUTH, PRED))

@@ -116,6 +116,12 @@ def _bases(names: list[str]) -> list[str]:
     return [name.rpartition("/")[2] for name in names]
 
 
+def _folders(names: list[str]) -> list[str]:
+    """The folders, if each image has its own and the maps in them all have one name."""
+    is_one_name = len(set(_bases(names))) == 1 < len(names)
+    return [name.rpartition("/")[0] for name in names] if is_one_name else names
+
+
 # From the strictest to the loosest. The first that pairs the most files is used.
 SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
     lambda names: list(map(_stem, names)),
@@ -123,6 +129,7 @@ SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
     _without_roles,
     lambda names: _folded(_bases(names)),
     lambda names: _without_roles(_bases(names)),
+    _folders,
 )
 
 
