@@ -51,6 +51,10 @@ ONE_FILE = {
     "no tokens": conll(TRUTH, PRED),
     "old macs": conll(TOKENS, TRUTH, PRED, end="\r", top="token gold pred\r"),
     "a spreadsheet": conll(PRED, TRUTH, TOKENS, filled("d"), between=";", top="pred;gold;word;document\n"),
+    "double spacing": conll(TOKENS, TRUTH, PRED, between=",", end="\n\n", top="token,gold,pred\n\n"),
+    "notes of two lines": conll(
+        TOKENS, TRUTH, PRED, filled("x"), between=",", top="token,gold,pred,note\n"
+    ).replace("B-PER,x", 'B-PER,"x\ny"'),
     "a confidence": conll(TOKENS, TRUTH, PRED, filled("0.98")),
     "two confidences": conll(TOKENS, TRUTH, filled("1.0"), PRED, filled("9e-05"), between="\t"),
     "a header": conll(TOKENS, PRED, TRUTH, between="\t", top="token\tpred\tgold\n"),
@@ -294,3 +298,18 @@ def test_a_column_under_a_header_may_group_the_sentences(between, cli):
     top = between.join(["source", "token", "truth", "pred\n"])
     files = {"a.txt": conll(source, TOKENS, TRUTH, PRED, between=between, top=top)}
     assert f1_of(cli("eval a.txt --group-col source --format json", files)) == pytest.approx(F1)
+
+
+def test_the_sentences_of_several_tables_stay_sentences(cli):
+    text = conll(TOKENS, TRUTH, PRED, between=",", top="token,gold,pred\n")
+    found = cli("eval parts --format json", {"parts/a.csv": text, "parts/b.csv": text}).json
+    assert (found["n"], found["metrics"]["micro_f1"]["value"]) == (6, pytest.approx(F1))
+
+
+@pytest.mark.parametrize(
+    ("comment", "recall"),
+    [("# token pred gold", 2 / 4), ("# global.columns = FORM PRED GOLD", 2 / 4), ("# gold and pred", 2 / 3)],
+)
+def test_a_comment_may_name_the_columns(comment, recall, tmp_path):
+    (path := tmp_path / "a.conll").write_text(conll(TOKENS, PRED, TRUTH, top=comment + "\n"))
+    assert tolok.evaluate(data=path)["micro_recall"].value == pytest.approx(recall)

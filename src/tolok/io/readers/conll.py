@@ -17,6 +17,7 @@ _TAG = re.compile(r"O|[BIESLU](?:[-_](.+))?|-100")
 _BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
 _NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _METADATA = re.compile(r"# *[\w.-]+ = ")
+_SIDE = re.compile(r"(y_)?(gold|true|truth|label|pred)", re.IGNORECASE)
 _DOCUMENT = "-DOCSTART-"
 RENAMED = dict.fromkeys(("token", "word", "form", "text"), "tokens")
 
@@ -61,6 +62,8 @@ def read_conll(data: bytes, name: str) -> Table:
     first = [each[0] for each in fields]
     if len(places) > 1 and _is_header(first) and (fields[-1] == first[-1]).sum() == 1:  # else it is a tag
         fields, header, places = [each[1:] for each in fields], first, places[1:]
+    else:
+        header = _header_in_comment(lines[: places[0]], fields)
     starts = np.flatnonzero(np.diff(np.cumsum(is_break)[places], prepend=-1))
     documents = np.cumsum(is_document)[places[starts]]
     origin = Origin(name, "the sentence at line", places[starts] + 1, is_file=True)
@@ -91,6 +94,16 @@ def _last_tag(fields: list[str]) -> str:
 
 def _is_header(fields: list[str]) -> bool:
     return len(fields) > 1 and not any(_TAG.fullmatch(each) or _NUMBER.fullmatch(each) for each in fields)
+
+
+def _header_in_comment(opening: pl.Series, fields: list[pl.Series]) -> list[str] | None:
+    """The columns' names, if a comment lists them and names the truth and the prediction among them."""
+    for line in opening:
+        names = re.sub(r"^#.*[=:]|^#", "", line).split()
+        sides = [at for at, name in enumerate(names) if _SIDE.match(name)]
+        if len(names) == len(fields) and len(sides) > 1 and all(_types(fields[at]) for at in sides):
+            return names
+    return None
 
 
 def _is_comment(line: str) -> bool:

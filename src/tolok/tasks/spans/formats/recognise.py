@@ -53,7 +53,7 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
         return True
     from tolok.tasks.spans.formats.token_rows import sentence_starts
 
-    tables = (table_in(each, settings) for each in inputs.sources if each.is_file)
+    tables = (table_in(each, settings) for each in inputs.sources if each.is_tabular)
     found = (sentence_starts(each, answer_columns(each.names, settings)) for each in tables)
     return not asks_for_tokens and any(starts is not None for starts in found)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from tolok.common.arrays import Ints
 from tolok.io.columns.cells import text_of
+from tolok.io.columns.joined import parts_of
 from tolok.io.readers.conll import RENAMED, per_sentence
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.spans.formats.glance import holds_single_tags
@@ -13,11 +14,26 @@ LONGEST_MEAN = 200  # tokens; a stray empty line ends no sentence
 
 def sentence_starts(table: Table, tags: list[str]) -> Ints | None:
     """The rows that follow an empty one, if this is such a table and has its tags in these columns."""
-    if table.origin.numbers is None or not table.origin.is_file or not table.has_header:
+    parts = parts_of(table.origin)
+    if all(part.numbers is None for part, _ in parts) or not table.origin.is_file or not table.has_header:
         return None
-    starts = np.append(0, np.flatnonzero(np.diff(table.origin.numbers) > 1) + 1)
-    has_sentences = len(starts) > 2 and len(table) <= LONGEST_MEAN * len(starts)
-    return starts if has_sentences and tags and all(holds_single_tags(table[name]) for name in tags) else None
+    if not tags or not all(holds_single_tags(table[name]) for name in tags):
+        return None
+    lines, breaks = _lines_taken(table), []
+    for part, first in parts:
+        if part.numbers is not None and len(part.numbers) > 1:
+            empty = np.diff(part.numbers) - lines[first : first + len(part.numbers) - 1]
+            breaks += list(first + 1 + np.flatnonzero(empty > empty.min()))  # a file may be double-spaced
+    starts = np.union1d([first for _, first in parts], breaks).astype(np.int64)
+    return starts if len(breaks) > 1 and len(table) <= LONGEST_MEAN * len(starts) else None
+
+
+def _lines_taken(table: Table) -> Ints:
+    """How many lines each row has. In a text file, a quoted cell may hold line ends."""
+    lines = np.ones(len(table), np.int64)
+    for name in table.names if table.origin.separator else ():
+        lines += text_of(table[name]).str.count_matches("\n", literal=True).fill_null(0).to_numpy()
+    return lines
 
 
 def by_sentence(table: Table, starts: Ints, tags: list[str]) -> Table:
