@@ -42,7 +42,7 @@ def pairs_of(truth: Files, pred: Files, notes: list[str]) -> list[Pair]:
     if isinstance(truth, str) and isinstance(pred, str) and os.path.isfile(truth) and os.path.isfile(pred):
         return [Pair(os.path.basename(truth), truth, pred)]
     sides = _listed(truth, "truth", notes), _listed(pred, "pred", notes)
-    spellings = [[spell(side.files) for side in sides] for spell in SPELLINGS]
+    spellings = [[spell(side.files) for side in sides] for spell in (*SPELLINGS, _folders)]
     keys = max(spellings, key=lambda both: len(set(both[0]) & set(both[1])))
     ours, theirs = map(_by_key, keys, sides)
     for own, other, home, away in (ours, theirs, *sides), (theirs, ours, *sides[::-1]):
@@ -129,7 +129,6 @@ SPELLINGS: tuple[Callable[[list[str]], list[str]], ...] = (
     _without_roles,
     lambda names: _folded(_bases(names)),
     lambda names: _without_roles(_bases(names)),
-    _folders,
 )
 
 
