@@ -46,3 +46,10 @@ def test_the_fingerprint_follows_the_lists_and_not_their_rows():
     for order in lists.reverse(), lists.sort(pl.col("rank") < 5, maintain_order=True):
         assert fingerprints(truth, order) == expected
     assert fingerprints(truth, lists.with_columns(rank=9 - pl.col("rank")))[1] != expected[1]
+
+
+def test_a_score_that_python_saved_as_nan_is_named(tmp_path):
+    (truth := tmp_path / "truth.json").write_text('{"a": {"1": 1}, "b": {"2": 1}}')
+    (lists := tmp_path / "run.json").write_text('{"a": {"1": 0.5}, "b": {"2": NaN, "3": 0.1}}')
+    with pytest.raises(tolok.InputError, match=r"run.json\['b'\].*missing"):
+        tolok.evaluate(truth, lists)
