@@ -42,7 +42,7 @@ def pairs_of(truth: Files, pred: Files, notes: list[str]) -> list[Pair]:
     if isinstance(truth, str) and isinstance(pred, str) and os.path.isfile(truth) and os.path.isfile(pred):
         return [Pair(os.path.basename(truth), truth, pred)]
     sides = _listed(truth, "truth", notes), _listed(pred, "pred", notes)
-    spellings = [[spell(side.files) for side in sides] for spell in SPELLINGS]
+    spellings = [[spell(side.files) for side in sides] for spell in (*SPELLINGS, _folders)]
     keys = max(spellings, key=lambda both: len(set(both[0]) & set(both[1])))
     ours, theirs = map(_by_key, keys, sides)
     for own, other, home, away in (ours, theirs, *sides), (theirs, ours, *sides[::-1]):
@@ -114,6 +114,12 @@ def _without_roles(names: list[str]) -> list[str]:
 
 def _bases(names: list[str]) -> list[str]:
     return [name.rpartition("/")[2] for name in names]
+
+
+def _folders(names: list[str]) -> list[str]:
+    """The folders, if each image has its own and the maps in them all have one name."""
+    is_one_name = len(set(_bases(names))) == 1 < len(names)
+    return [name.rpartition("/")[0] for name in names] if is_one_name else names
 
 
 # From the strictest to the loosest. The first that pairs the most files is used.
