@@ -179,3 +179,10 @@ def test_a_folder_for_each_answer(cli):
     files = {f"new/q{at}/result.json": json.dumps({"ok": at > 0}) for at in range(4)}
     found = cli("eval new --grade-col ok --format json", files).json
     assert (found["n"], found["metrics"]["mean"]["value"]) == (4, 0.75)
+
+
+@pytest.mark.parametrize("name", ["summary", "Results", "eval_metrics"])
+def test_a_summary_is_not_one_more_answer(cli, name):
+    files = answer_files("new", {1: 1, 2: 0}) | {f"new/{name}.json": '{"ok": 0.5}'}
+    ran = cli("eval new --grade-col ok", files)
+    assert ran.status == 2 and "named like a summary" in " ".join(ran.err.split())

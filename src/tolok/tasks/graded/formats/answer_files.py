@@ -1,6 +1,7 @@
 """A folder with one JSON file for each answer, as a script that grades them one by one writes it."""
 
 import os
+import re
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,9 @@ from tolok.io.readers.table import Origin, Table, folded
 from tolok.tasks.graded.formats.tables import ID_NAMES, USUAL_GRADES
 
 FILES_GLANCED_AT = 3
+SUMMARY = re.compile(
+    r"((all|eval|final|run)_)?(summary|results?|metrics|scores|stats|report|overall|totals?)"
+)
 MOST_BYTES = 4 << 20  # of those; a larger one is taken for a table, which is not worth reading twice
 
 
@@ -36,6 +40,7 @@ def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
             f"{files.empty[0]} is empty, so its answer has no grade. Leaving it out would flatter the model. "
             "Grade it again or, if it is no answer, move it out of the folder."
         )
+    _refuse_summary(files.paths)
     records = []
     for file in files.files:
         if not isinstance(record := json_in(file.path), dict):
@@ -47,6 +52,16 @@ def table_of_answer_files(files: FileSet, settings: Settings) -> Table | None:
         records = [each | {"id": name} for each, name in zip(records, _questions(files.paths), strict=True)]
     origins = [Origin(path, "answer", first=1, is_file=True) for path in files.paths]
     return table_of_records(records, joined_origin(files.name, origins, [1] * len(origins)))
+
+
+def _refuse_summary(paths: list[str]) -> None:
+    """Refuse a file such as summary.json among the answers, whose mean would count as one more grade."""
+    summaries = [path for path in paths if SUMMARY.fullmatch(plain(Path(path).stem))]
+    if 0 < len(summaries) < len(paths):
+        raise InputError(
+            f"{summaries[0]} is named like a summary, and would count as one more answer. Rename it if it is "
+            f"one. If not, {ONLY_THE_RIGHT_FILES}"
+        )
 
 
 def _questions(paths: list[str]) -> list[str]:
