@@ -15,10 +15,13 @@ from tolok.io.readers.table import Column, folded
 CYCLES = ("quarter", "month", "week", "day", "hour")  # whose numbers may start again
 MOST_NAMED = 1000  # different periods that are written as text
 _NUMBERED = re.compile(r"(?:[dmpqwy]|fy|wk|day|week|month|quarter|year|period)[-_. ]*(\d{1,4})")
+_WITHIN_YEAR = r"(?:[mpqw]|wk|week|month|quarter|period)[-_. ]*(?P<number>\d{1,2})"
+_YEAR = r"(?:fy ?|')?(?P<year>(?:19|20)?\d\d)"
+_DATED = re.compile(rf"{_WITHIN_YEAR}\b[-_./, ]*{_YEAR}"), re.compile(rf"{_YEAR}[-_./, ]*{_WITHIN_YEAR}")
 
 
 def period_numbers(column: Column) -> Floats | None:
-    """Whole numbers, or those of periods such as March, Q2 and W05. NaN for a cell that holds none."""
+    """Whole numbers, or those of periods such as March, W05 and Q2 2024. NaN for a cell with none."""
     if holds_lists(column):
         return None
     if (kind := kind_of(column)) != "text":
@@ -31,6 +34,9 @@ def period_numbers(column: Column) -> Floats | None:
 
 
 def _number_of(period: str) -> float:
+    if dated := _DATED[0].fullmatch(period) or _DATED[1].fullmatch(period):
+        year = int(dated["year"])
+        return 100.0 * (year if year > 99 else 2000 + year) + int(dated["number"])
     numbered = _NUMBERED.fullmatch(period)
     return float(numbered[1] if numbered else MONTH_NUMBERS.get(period.rstrip("."), np.nan))
 
