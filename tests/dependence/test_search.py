@@ -333,3 +333,34 @@ def test_repeats_of_a_cross_validation():
     )
     with pytest.raises(tolok.InputError, match="count 10 times"):
         tolok.evaluate(data=data.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "spell", "is_time"),
+    [
+        ("sale_month", lambda month: month, True),
+        ("fiscal_quarter", lambda month: (month + 2) // 3, True),
+        ("sale_month", lambda month: np.where(month == 5, np.nan, month), True),
+        ("date", lambda month: [None if each == 5 else f"2024-{each:02}-15" for each in month], True),
+        ("week", lambda month: [f"W{each} 2024" for each in month], True),
+        ("quarter", lambda month: [f"Q{(each - 1) % 4 + 1}-{22 + (each - 1) // 4}" for each in month], True),
+        (
+            "quarter",
+            lambda month: [f"FY{22 + (each - 1) // 4} Q{(each - 1) % 4 + 1}" for each in month],
+            True,
+        ),
+        ("month_12", lambda month: (month == 12) * 1, False),
+        ("closed_at", lambda month: np.nan * month, False),
+    ],
+)
+def test_a_file_for_each_month_gives_the_interval_of_one_pass(tmp_path, monkeypatch, name, spell, is_time):
+    data, month = months()
+    data = data.assign(**{name: spell(month)})
+    for at, part in data.groupby(month):
+        part.to_csv(tmp_path / f"{at:02}.csv", index=False)
+        tolok.evaluate(data=part, save_tally=tmp_path / f"{at:02}.tally")
+    whole = tolok.evaluate(data=data)["mae"]
+    assert (whole.method == "time-blocks") == is_time
+    monkeypatch.setattr("tolok.scale.gather.MOST_ROWS_LOADED", 10)
+    for parts in "*.csv", "*.tally":
+        assert tolok.evaluate(tmp_path / parts)["mae"].interval == pytest.approx(whole.interval)

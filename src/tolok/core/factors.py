@@ -141,8 +141,10 @@ def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tupl
         return None
     if (kind == "time" or suspect.may_be_time) and (dates := _times(column, takes_numbers=False)) is not None:
         return Factor(name, "time", False), Levels.of(dates)
+    if kind == "time" and (found := _numbered_time(name, column, suspect, is_part)):
+        return found if is_part or not is_flag(*found) else None
     if kind == "time":
-        return _numbered_time(name, column, suspect)
+        return None
     if kind == "groups" and not is_part and not repeats(column):
         return None
     levels = Levels.of(_names(kind, column))
@@ -151,8 +153,21 @@ def _suspect(name: str, column: Column, suspect: Suspect, is_part: bool) -> tupl
     return Factor(name, kind, False, suspect.fewest), levels
 
 
-def _numbered_time(name: str, column: Column, suspect: Suspect) -> tuple[Factor, Levels] | None:
+def is_flag(factor: Factor, levels: Levels) -> bool:
+    """Whether a column such as month_12 only says yes or no. A part cannot tell: it may hold just January."""
+    if not factor.may_be_feature or not _lie_within(levels.keys[np.isfinite(levels.keys)], (0, 1)):
+        return False
+    suspect = suspect_named(factor.name)
+    return suspect is not None and not suspect.takes_numbers
+
+
+def _numbered_time(
+    name: str, column: Column, suspect: Suspect, is_part: bool
+) -> tuple[Factor, Levels] | None:
     """A column that is named like a time and holds no dates, if its steps or periods are numbered."""
+    period = Factor(name, "time", False, suspect.fewest, may_be_feature=suspect.periods is not None)
+    if is_part and _is_empty(column):  # the other parts may have times
+        return period, Levels.of(np.full(len(column), -np.inf))
     if not (suspect.takes_numbers or suspect.periods):
         return None
     if (times := _times(column)) is None:
@@ -165,12 +180,15 @@ def _numbered_time(name: str, column: Column, suspect: Suspect) -> tuple[Factor,
         return Factor(name, "time", False), levels
     if suspect.takes_numbers and levels.keys[-1] > LAST_YEAR:  # such as a spreadsheet's day number
         return Factor(name, "time", False), levels
-    is_flag = _lie_within(known, (0, 1))  # such as month_12
-    if not suspect.takes_numbers and (
-        is_flag or (known % 1).any() or not _lie_within(known, suspect.periods)
-    ):
+    if not suspect.takes_numbers and ((known % 1).any() or not _lie_within(known, suspect.periods)):
         return None
-    return Factor(name, "time", False, suspect.fewest, may_be_feature=True), levels
+    return period, levels
+
+
+def _is_empty(column: Column) -> bool:
+    from tolok.io.columns.hashes import stable_hashes
+
+    return all(stable_hashes(each)[1].all() for each in (column.take(slice(GLANCE)), column))
 
 
 def _lie_within(rising: Floats, ends: tuple[float, float]) -> bool:

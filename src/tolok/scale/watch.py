@@ -13,7 +13,7 @@ from msgspec import Struct, field
 from tolok.common.arrays import Floats
 from tolok.common.errors import InputError, quoted
 from tolok.core.design import CaseErrors, Design, Factor
-from tolok.core.factors import Levels
+from tolok.core.factors import Levels, is_flag
 from tolok.io.columns.settling import Answers, Question
 from tolok.scale.cells import Cells, joined, shared
 from tolok.stats.dependence import chosen, is_testable, pooled, screened
@@ -49,7 +49,8 @@ class Watch(Struct, frozen=True):
 
     @property
     def sizes(self) -> dict[Factor, Floats]:
-        return {factor: each.cases for factor, each in self.screens.items()}
+        screens = self.screens.items()
+        return {factor: each.cases for factor, each in screens if not is_flag(factor, each.levels[factor])}
 
     @property
     def tested(self) -> list[Factor]:
@@ -79,8 +80,9 @@ class Watch(Struct, frozen=True):
             )
         if cells is None:
             return None
+        design = cells.design.only([each for each, own in cells.levels.items() if not is_flag(each, own)])
         with np.errstate(all="ignore"):
-            return chosen(cells.design, lambda level: pooled(cells.errors, level), len(self.tested))
+            return design and chosen(design, lambda level: pooled(cells.errors, level), len(self.tested))
 
 
 def question_about(factor: Factor) -> Question:
