@@ -346,7 +346,7 @@ def test_repeats_of_a_cross_validation():
         ("quarter", lambda month: [f"Q{(each - 1) % 4 + 1}-{22 + (each - 1) // 4}" for each in month], True),
         (
             "quarter",
-            lambda month: [f"FY{22 + (each - 1) // 4} Q{(each - 1) % 4 + 1}" for each in month],
+            lambda month: [f"FY{22 + each // 4} Q{each % 4 + 1}" for each in month],
             True,
         ),
         ("month_12", lambda month: (month == 12) * 1, False),

@@ -40,8 +40,13 @@ def test_slices_and_groups_let_them_through(option):
         stacked(np.arange(100) % 4),
     ],
 )
-def test_different_cases_under_each_model_are_read(table):
-    tolok.evaluate(data=table)
+def test_the_same_truth_in_any_order_is_a_doubt_under_models_and_a_design_under_experiments(table):
+    table = table.drop(columns="case")
+    with pytest.raises(tolok.InputError, match="'model' has the same truth in 100 rows"):
+        tolok.evaluate(data=table)
+    assert tolok.evaluate(data=table, independent=True).n == 200
+    assert tolok.evaluate(data=table.assign(id=range(200))).n == 200
+    assert tolok.evaluate(data=table.rename(columns={"model": "experiment"})).n == 200
 
 
 def test_training_rows_beside_held_out_ones_are_refused():
@@ -75,6 +80,8 @@ def test_models_are_refused_across_parts(tmp_path, truth, cuts):
 def test_other_cases_under_each_model_merge(tmp_path):
     table = stacked(LABELS, second=np.r_[LABELS[:50], np.ones(50, int)])
     assert through_tallies(tmp_path, [table[:100], table[100:]]).n == 200
+    alike = stacked(LABELS, "experiment", LABELS[::-1])
+    assert through_tallies(tmp_path, [alike[:100], alike[100:]], independent=True).n == 200
     named = stacked(LABELS).assign(id=range(200))
     assert through_tallies(tmp_path, [named[:100], named[100:]]).n == 200
 

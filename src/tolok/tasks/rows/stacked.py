@@ -5,6 +5,7 @@ import numpy as np
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, listing, quoted
 from tolok.common.settings import Settings
+from tolok.core.shared_findings import FEW_CASES
 from tolok.io.columns.cells import holds_lists, text_of
 from tolok.io.columns.factor_names import FEW_KINDS, suspect_named
 from tolok.io.columns.keys import key_text
@@ -12,11 +13,13 @@ from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table, folded
 from tolok.tasks.rows.indexes import index_levels
 
-RUN_WORDS = (
-    "model run algorithm algo method classifier regressor estimator learner wflow config experiment epoch"
-    " checkpoint seed repeat repetition rep"
-)
-RUN_NAMES = {plain(word + end) for word in RUN_WORDS.split() for end in ("", "_name", "_id", "_version")}
+
+def _names(words: str) -> set[str]:
+    return {plain(word + end) for word in words.split() for end in ("", "_name", "_id", "_version")}
+
+
+MODEL_NAMES = _names("model algorithm algo classifier regressor estimator learner wflow epoch checkpoint")
+RUN_NAMES = MODEL_NAMES | _names("run method config experiment seed repeat repetition rep")
 MELTED = {"variable", "name"}  # what melt and pivot_longer call the column of the models
 REPEATS = ("seed", "rep")  # runs of one method, which may be judged together
 MOST_RUNS = 1000
@@ -65,7 +68,8 @@ def run_columns(table: Table, truth: Column, used: set[str]) -> list[str]:
 def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: Settings) -> None:
     """Refuse a column such as `model` under whose every value the truth is the same, row by row.
 
-    A column that is sliced by is let through, and so is a truth in an order that a design could repeat.
+    A column that is sliced by is let through. A truth in another order, or in one that a design could
+    repeat, is refused only under the name of a model, and if nothing else says which case a row is.
     """
     names = [] if settings.group_col else run_columns(table, truth, used)
     if not names or any(is_sliced_by(name, settings) for name in names):
@@ -85,6 +89,17 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
                 f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times."
                 f" {ways_apart(name)}"
             )
+        is_unsettled = plain(name) in MODEL_NAMES and not (settings.independent or entity_columns(table))
+        if is_unsettled and codes.shape[1] >= FEW_CASES and _are_alike(codes):
+            raise same_truth_error(name, count, codes.shape[1])
+
+
+def same_truth_error(name: str, runs: int, rows: int) -> InputError:
+    return InputError(
+        f"Each of the {runs:,} values of the column {quoted(name)} has the same truth in {rows:,} rows, so"
+        f" the same cases may count several times. {ways_apart(name)} If they are different cases, give"
+        " them ids, or give --independent."
+    )
 
 
 def may_be_pooled(name: str, settings: Settings) -> bool:

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 from msgspec import Struct
 
-from tolok.common.errors import InputError, quoted
+from tolok.common.errors import quoted
 from tolok.common.settings import Settings
 from tolok.core.cases import Cases
 from tolok.io.columns.cells import distinct
@@ -85,12 +85,9 @@ class Stacking(Struct, frozen=True):
     def check(self, settings: Settings) -> None:
         for name, splits in self.splits.items():
             stacked.check_splits(name, f"The column {quoted(name)}", splits, settings)
-        if not self.is_merged or any(stacked.is_sliced_by(name, settings) for name in self.runs):
+        is_sliced = any(stacked.is_sliced_by(name, settings) for name in self.runs)
+        if is_sliced or settings.independent or not self.is_merged:
             return
         for name, runs in self.runs.items():
             if runs.are_alike:
-                raise InputError(
-                    f"Each of the {len(runs.rows):,} values of the column {quoted(name)} has the same truth"
-                    f" in {min(runs.rows.values()):,} rows, so the same cases may count several times."
-                    f" {stacked.ways_apart(name)} If they are different cases, give them ids."
-                )
+                raise stacked.same_truth_error(name, len(runs.rows), min(runs.rows.values()))
