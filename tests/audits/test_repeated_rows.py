@@ -147,3 +147,37 @@ def test_the_leaves_of_a_tree_are_no_copies(leaves, noise):
         tree = DecisionTreeRegressor(max_leaf_nodes=leaves).fit(x[:2000], truth[:2000])
         result = tolok.evaluate(truth[2000:], tree.predict(x[2000:]), task="regression", require="mae <= 2")
         assert result.verdict == "pass" and "duplicate_rows" not in [each.code for each in result.findings]
+
+
+@pytest.mark.parametrize("door", ["evaluate", "Evaluator"])
+@pytest.mark.parametrize(
+    ("rows", "target"), [(table(30), "accuracy >= 90%"), (scored("regression", 40), "mae <= 1.1")]
+)
+def test_copies_are_counted_before_a_tally_is_saved(tmp_path, door, rows, target):
+    def merged(rows, **options):
+        for at in range(2):
+            part, path = rows[at * len(rows) // 2 : (at + 1) * len(rows) // 2], tmp_path / f"{at}.tally"
+            if door == "evaluate":
+                tolok.evaluate(data=part, save_tally=path)
+            else:
+                running = tolok.Evaluator()
+                running.update(data=part)
+                running.save(path)
+        return tolok.evaluate(tmp_path / "*.tally", require=target, **options)
+
+    def copies(result):
+        return [each.evidence for each in result.findings if each.code == "duplicate_rows"]
+
+    joined = rows.loc[rows.index.repeat(20)].reset_index(drop=True)
+    assert (merged(rows).verdict, copies(merged(rows))) == ("inconclusive", [])
+    assert merged(joined).verdict == "invalid"
+    assert copies(merged(joined)) == copies(tolok.evaluate(data=joined, require=target))
+    assert merged(joined, independent=True).verdict == "pass"
+
+
+def test_folds_do_not_hide_copies():
+    rows = scored("regression", 40)
+    joined = rows.loc[rows.index.repeat(30)].reset_index(drop=True).assign(fold=np.arange(1200) % 5)
+    assert tolok.evaluate(data=joined, require="mae <= 1.1").verdict == "invalid"
+    honest = scored("regression", 1200).assign(fold=joined.fold)
+    assert tolok.evaluate(data=honest, require="mae <= 0.95").verdict == "pass"

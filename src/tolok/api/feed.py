@@ -145,7 +145,7 @@ class Feed:
         return Result.of(assess(with_context(evidence))).written()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        saved.save(self._shard(), path, self._context)
+        saved.save(self._shard(is_saved=True), path, self._context)
 
     def load(self, paths: list[str]) -> None:
         shard = saved.load_all(paths)
@@ -186,7 +186,7 @@ class Feed:
             described=self._context.described,
         )
 
-    def _with_held(self) -> Accumulator:
+    def _with_held(self, is_saved: bool = False) -> Accumulator:
         running = Accumulator(list(self._running.parts))
         if self._held:
             with self._dropping_bad_batch():
@@ -194,7 +194,9 @@ class Feed:
                 running.add(
                     Kept.of(keeper, inputs, settings)
                     if keeper
-                    else summary_of(inputs, settings, running.like, running.answers, reads_once=True)
+                    else summary_of(
+                        inputs, settings, running.like, running.answers, reads_once=True, is_saved=is_saved
+                    )
                 )
         return running
 
@@ -204,8 +206,8 @@ class Feed:
         if self._cells > MOST_CELLS_HELD and self._keeper is None and not needs_rows:
             self._running, self._held, self._cells = self._with_held(), [], 0
 
-    def _shard(self) -> Shard:
-        running = self._with_held()
+    def _shard(self, is_saved: bool = False) -> Shard:
+        running = self._with_held(is_saved)
         if not running.parts:
             raise InputError("There is nothing to evaluate yet. Call update() with a batch first.")
         return Shard(running.whole(), self._settings, self._marks)

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
-from tolok.core.answers import AnswerSample
+from tolok.core.answers import AnswerSample, Copied
 from tolok.core.cases import Cases
 from tolok.core.evidence import Evidence
 from tolok.core.findings import Finding
@@ -22,12 +22,28 @@ NO_LUCK = 1e-6
 PURITY = 5  # answers whose rows all agree against their neighbours, for each answer whose rows differ
 
 
+def _may_hold_copies(cases: Cases) -> bool:
+    """Whether nothing names the cases or ties them together."""
+    return not cases.task.settings.independent and cases.group is None and cases.ids() is None
+
+
 def needs_independent_rows(cases: Cases) -> bool:
-    """Whether a proof is asked of cases that nothing names or ties together."""
-    settings = cases.task.settings
-    if settings.independent or cases.group is not None or cases.ids() is not None:
-        return False
-    return any(each.rule == "prove" for each in targets_of(settings))
+    """Whether a proof is asked of cases that may hold copies."""
+    return _may_hold_copies(cases) and any(each.rule == "prove" for each in targets_of(cases.task.settings))
+
+
+def copied_in(cases: Cases) -> Copied:
+    """Count the copies in a part that is to be saved, whose rows no later search can see."""
+    if not _may_hold_copies(cases):
+        return Copied()
+    own = family(cases.task.name)
+    found = list(own.repeats(cases))
+    if columns := own.answers(cases):
+        found += repeated_answers(AnswerSample.of(*columns), len(cases))
+    if not found:
+        return Copied()
+    worst = max((each.evidence for each in found), key=lambda each: each["effect"])
+    return Copied(worst["repeats"], round((worst["effect"] - 1) * len(cases)))
 
 
 def sample_of(cases: Cases) -> AnswerSample | None:
@@ -41,7 +57,9 @@ def with_repeats(
 ) -> list[Finding]:
     """Add the copies to the findings on a pass. `holds` says whether it would under a design effect."""
     tally, inputs, cases = evidence.tally, evidence.inputs, evidence.tally.cases
-    if tally.design or (cases is not None and not needs_independent_rows(cases)):
+    # Copies share their group or time, and so count once there. Folds are dealt at random.
+    is_tied = tally.design and any(each.kind != "folds" for each in tally.design.levels)
+    if is_tied or evidence.settings.independent or (cases is not None and not needs_independent_rows(cases)):
         return findings
     found = [each for each in findings if each.code == "duplicate_rows"]
     if cases is not None and not (inputs.train or inputs.reference):  # which have looked already
@@ -49,6 +67,8 @@ def with_repeats(
     is_mostly_copies = any(2 * each.evidence["repeats"] >= each.evidence["total"] for each in found)
     if sample := evidence.answers if cases is None else sample_of(cases):
         found += repeated_answers(sample, tally.size)
+    if repeats := evidence.copied.repeats:
+        found.append(_copies_found(repeats, tally.size, 1 + evidence.copied.pairs / tally.size))
     if not found:
         return findings
     worst = max(found, key=lambda each: round(each.evidence["effect"], 2))
@@ -65,18 +85,18 @@ def repeated_answers(sample: AnswerSample, rows: int) -> list[Finding]:
     signs = _even_copies(count), _agreeing(answer, truth, count), _agreeing(truth, answer, count)
     copies = np.maximum.reduce(signs)
     repeats = round(rows * (1 - np.average(1 / copies, weights=count)))
-    if not repeats:
-        return []
-    return [
-        Finding(
-            "duplicate_rows",
-            f"About {repeats:,} of the {rows:,} test rows repeat both the prediction and the truth of "
-            "another, which chance does not explain.",
-            "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col. "
-            "If they are separate cases, give --independent.",
-            evidence={"repeats": repeats, "total": rows, "effect": float(np.average(copies, weights=count))},
-        )
-    ]
+    return [_copies_found(repeats, rows, float(np.average(copies, weights=count)))] if repeats else []
+
+
+def _copies_found(repeats: int, rows: int, effect: float) -> Finding:
+    return Finding(
+        "duplicate_rows",
+        f"About {repeats:,} of the {rows:,} test rows repeat both the prediction and the truth of "
+        "another, which chance does not explain.",
+        "Repeats count twice and make intervals too narrow. Remove them, or tie them with --group-col. "
+        "If they are separate cases, give --independent.",
+        evidence={"repeats": repeats, "total": rows, "effect": effect},
+    )
 
 
 def _even_copies(count: Ints) -> Ints:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
 from tolok.common.arrays import Array, Floats, Ints
@@ -33,6 +35,16 @@ class AnswerSample(Struct, frozen=True):
     def merged(self, other: AnswerSample) -> AnswerSample:
         both = zip(astuple(self), astuple(other), strict=True)
         return _lowest(*map(np.concatenate, both))
+
+
+class Copied(Struct, frozen=True):
+    """The copies that were found within parts of a test set. Unlike a sample, this holds no rows."""
+
+    repeats: Annotated[int, Meta(ge=0)] = 0
+    pairs: Annotated[int, Meta(ge=0)] = 0  # of a row and another that it is a copy of, both ways round
+
+    def merged(self, other: Copied) -> Copied:
+        return Copied(self.repeats + other.repeats, self.pairs + other.pairs)
 
 
 def _hashed(values: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from tolok.common.settings import Settings
-from tolok.core.answers import AnswerSample
+from tolok.core.answers import AnswerSample, Copied
 from tolok.core.contrasts import slices_by
 from tolok.core.slices import Slice, for_slices, members_of, slice_of
 from tolok.core.tally import Tally
@@ -26,6 +26,7 @@ class Evidence(Struct):
     compared: list[str] = field(default_factory=list)  # the metrics on which the models are compared
     keys: dict[str, Any] = field(default_factory=dict)  # the ids and groups of rows that were not kept
     answers: AnswerSample | None = None  # and a sample of their answers, in which copies show
+    copied: Copied = Copied()  # and the copies among them, as found before they were saved
     notes: list[str] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)  # while reading
     not_checked: list[str] = field(default_factory=list)

@@ -8,9 +8,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from tolok.common.families import TaskName
 from tolok.common.settings import Settings, settings_from
+from tolok.core.answers import Copied
 from tolok.core.design import Factor
 from tolok.core.factors import FINEST, Levels
 from tolok.core.layout import Extent, are_finite, from_fields, has_shape, to_fields
@@ -90,6 +92,7 @@ class Manifest(Struct, omit_defaults=True):
     pinned: list[str] = []
     unread: list[str] = []
     stacking: Stacking = Stacking()
+    copied: Copied = Copied()
 
 
 def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
@@ -111,7 +114,7 @@ def of(shard: Shard, shorten: Callable[[str], str]) -> Manifest:
         found.group_source = shorten(part.group_source)
         found.ids, found.ids_unchecked = list(part.ids.parts), part.ids.unchecked
         found.answers = [(*question, sorted(answer)) for question, answer in part.answers.items()]
-        found.stacking = part.stacking
+        found.stacking, found.copied = part.stacking, part.copied
         found.screens = list(map(_saved_cells, part.watch.screens.values()))
         found.pinned, found.unread = sorted(part.watch.pinned), list(map(shorten, part.watch.unread))
     return found
@@ -152,9 +155,8 @@ def _part(saved: Manifest, settings: Settings) -> Part:
     slices = [each for cut in cuts.values() for each in cut.slices.values()]
     if len({each.cells and frozenset(each.cells.levels) for each in (whole, *slices)}) > 1:
         raise ValueError("slices with other factors")
-    return Summary(
-        task, whole, cuts, saved.groups, ids, saved.group_source, answers, watch, stacking=saved.stacking
-    )
+    found = Summary(task, whole, cuts, saved.groups, ids, saved.group_source, answers, watch)
+    return replace(found, stacking=saved.stacking, copied=saved.copied)
 
 
 def _saved(totals: Totals) -> SavedTotals:

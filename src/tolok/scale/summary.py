@@ -11,11 +11,11 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tolok.audits.repeats import sample_of
+from tolok.audits.repeats import copied_in, sample_of
 from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
-from tolok.core.answers import AnswerSample
+from tolok.core.answers import AnswerSample, Copied
 from tolok.core.cases import Cases
 from tolok.core.contrasts import Slices, slices_by
 from tolok.core.design import Design, Factor, factors_within, fold_slicings
@@ -81,6 +81,7 @@ class Summary(Struct, frozen=True):
     baseline: Summary | None = None  # of the same cases, so its slices, groups and cells stay in step
     sample: AnswerSample | None = None  # in which copies show. It holds rows, so it is never saved
     stacking: Stacking = field(default_factory=Stacking)
+    copied: Copied = Copied()  # what is saved in the sample's place
 
     @property
     def bulk(self) -> int:
@@ -120,6 +121,7 @@ class Summary(Struct, frozen=True):
                 self.baseline and other.baseline and self.baseline.merged(other.baseline),
                 self.sample and other.sample and self.sample.merged(other.sample),
                 self.stacking.merged(other.stacking),
+                self.copied.merged(other.copied),
             )
             ._without_idle_cells()
             ._bounded()
@@ -145,7 +147,7 @@ class Summary(Struct, frozen=True):
         describe(design, {} if settings.independent else self.watch.sizes, evidence)
         names = self.ids.distinct()
         evidence.keys = {"id": names if names is not None and len(names) == self.whole.size else None}
-        evidence.keys["group"], evidence.answers = self.groups, self.sample
+        evidence.keys["group"], evidence.answers, evidence.copied = self.groups, self.sample, self.copied
         evidence.not_checked += unchecked_without_rows(measures(task, shown_for(task)))
         if self.ids.unchecked:
             evidence.not_checked.append("repeated ids (an earlier release saved the tally without them)")
@@ -251,6 +253,7 @@ def summary_of(
     known: Answers | None = None,
     reads_once: bool = False,
     baseline_like: Task | None = None,
+    is_saved: bool = False,
 ) -> Summary | Unlabelled:
     """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states.
 
@@ -290,6 +293,8 @@ def summary_of(
 
     model = summary(_with_states(cases), ids.Ids.of(cases.ids()), answers)
     model = replace(model, sample=sample_of(cases), stacking=Stacking.of(cases))
+    if settings.save_tally or is_saved:
+        model = replace(model, copied=copied_in(cases))
     if not others:
         return model
     return replace(model, baseline=summary(_with_states_to_compare(*others), ids.Ids(), baseline_answers))
