@@ -26,7 +26,7 @@ from tolok.scale.gather import with_context
 from tolok.scale.mergers import keeper_for
 from tolok.scale.parts import Accumulator, Kept
 from tolok.scale.shards import Marks, Shard, add_marks, adopted, require_alike
-from tolok.scale.summary import summary_of
+from tolok.scale.summarising import summary_of
 from tolok.tasks.catalogue import read_cases
 from tolok.tasks.rows.left_out import leaves_rows_out
 

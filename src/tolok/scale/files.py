@@ -30,7 +30,8 @@ from tolok.scale.parts import Accumulator, Part
 from tolok.scale.paths import rows_in
 from tolok.scale.shards import Marks, mark_of
 from tolok.scale.spill import Spill, spilled
-from tolok.scale.summary import Summary, summary_of
+from tolok.scale.summarising import summary_of
+from tolok.scale.summary import Summary
 from tolok.scale.survey import answers_in
 
 BATCH_ROWS = 1 << 20

@@ -20,7 +20,8 @@ from tolok.engine.gather import gather
 from tolok.io.columns.settling import Answers, combined
 from tolok.io.inputs import Inputs
 from tolok.scale.mergers import keeper_for, merger_of
-from tolok.scale.summary import Summary, summary_of
+from tolok.scale.summarising import summary_of
+from tolok.scale.summary import Summary
 from tolok.scale.unlabelled import Unlabelled
 
 

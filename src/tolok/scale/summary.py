@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,40 +10,32 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tolok.audits.repeats import copied_in, sample_of
-from tolok.common.arrays import Ints
 from tolok.common.errors import InputError, RowsNotKept, listing, quoted
 from tolok.common.settings import Settings
 from tolok.core.answers import AnswerSample, Copied
-from tolok.core.cases import Cases
 from tolok.core.contrasts import Slices, slices_by
 from tolok.core.design import Design, Factor, factors_within, fold_slicings
 from tolok.core.evidence import Evidence
-from tolok.core.factors import Levels, group_columns, read_factors
 from tolok.core.metric import BoundMetric
-from tolok.core.names import MetricName
 from tolok.core.slices import Slice, is_judged
 from tolok.core.states.merging import regrouped
 from tolok.core.states.runs import is_rounded
 from tolok.core.tally import Tally
 from tolok.core.targets import contrasted, shown_for, slicings, targets_of
 from tolok.core.task import Task
-from tolok.engine.designing import beyond_groups, describe, errors_of
-from tolok.engine.gather import for_baseline, groups_note, named_for_baseline, notes_for, set_baseline
-from tolok.io.columns.keys import comparable_keys, encode_keys
-from tolok.io.columns.settling import Answers, combined, reading_a_part
+from tolok.engine.designing import beyond_groups, describe
+from tolok.engine.gather import for_baseline, groups_note, notes_for, set_baseline
+from tolok.io.columns.keys import encode_keys
+from tolok.io.columns.settling import Answers, combined
 from tolok.io.inputs import Inputs
 from tolok.io.readers.table import Column
 from tolok.scale import bins, ids, totals
 from tolok.scale.cells import shared
 from tolok.scale.mergers import are_alike, merger_of
-from tolok.scale.models import baseline_beside, cases_of
-from tolok.scale.totals import Totals, built_like
-from tolok.scale.unlabelled import Unlabelled
+from tolok.scale.totals import Totals
 from tolok.scale.watch import Watch
-from tolok.tasks.catalogue import family, measures
+from tolok.tasks.catalogue import measures
 from tolok.tasks.own.columns import unchecked_without_rows
-from tolok.tasks.rows.left_out import NothingLabelled
 from tolok.tasks.rows.stacked_parts import Stacking
 
 MOST_IDLE_CELLS = 1 << 19
@@ -246,104 +237,11 @@ class Summary(Struct, frozen=True):
         return replace(self, whole=whole, cuts=found)
 
 
-def summary_of(
-    inputs: Inputs,
-    settings: Settings,
-    like: Task | None = None,
-    known: Answers | None = None,
-    reads_once: bool = False,
-    baseline_like: Task | None = None,
-    is_saved: bool = False,
-) -> Summary | Unlabelled:
-    """Read one part `like` the earlier ones, with what is `known` of its columns, and keep its states.
-
-    A source that `reads_once` keeps them by cell too, in case a suspected column turns out to matter.
-    """
-    with reading_a_part(known or {}) as answers:
-        try:
-            cases = cases_of(inputs, settings, like)
-        except NothingLabelled as nothing:
-            return Unlabelled(nothing.left_out)
-        factors, unread = read_factors(cases, inputs)
-        slicing = dict.fromkeys([*slicings(settings), *contrasted(settings), *fold_slicings(factors)])
-        members = {by: bins.fine_members(cases, by) for by in slicing}
-        source = next(group_columns(cases, inputs), None)
-    with reading_a_part(known or {}) as baseline_answers:
-        others = [baseline_beside(cases, inputs, baseline_like)] if inputs.baseline else []
-    errors = {} if all(each.is_declared for each in factors) else errors_of([cases, *others])
-    watch = Watch.of(factors, errors, known or {}, unread)
-    if not (reads_once or settings.save_tally):
-        factors = {
-            each: own for each, own in factors.items() if each.is_declared or each.name in watch.pinned
-        }
-    if len(factors) == 1 and source is not None:  # the states have these groups already
-        factors = {}
-    groups, label = (None, "") if source is None else (_group_names(cases, source), source.label)
-
-    def summary(tally: Tally, named: ids.Ids, answers: Answers) -> Summary:
-        cuts = {
-            by: SliceBins(
-                name, {value: _sliced(tally, rows, factors) for value, rows in fine.items()}, digits
-            )
-            for by, (name, fine, digits) in members.items()
-        }
-        whole = Totals.of(tally, factors, errors)
-        found = Summary(tally.task, whole, cuts, groups, named, label, answers, watch)
-        return found._without_idle_cells()._bounded()
-
-    model = summary(_with_states(cases), ids.Ids.of(cases.ids()), answers)
-    model = replace(model, sample=sample_of(cases), stacking=Stacking.of(cases))
-    if settings.save_tally or is_saved:
-        model = replace(model, copied=copied_in(cases))
-    if not others:
-        return model
-    return replace(model, baseline=summary(_with_states_to_compare(*others), ids.Ids(), baseline_answers))
-
-
-def _with_states(cases: Cases) -> Tally:
-    """A tally with every state that the result will ask for."""
-    tally, task, own = Tally.of(cases), cases.task, family(cases.task.name)
-    names = [MetricName.parse(each).inner for each in shown_for(task)]
-    measures(task, [name for name in names if not MetricName.parse(name).lookup(task.name)])
-    with np.errstate(all="ignore"):  # every weight of this part may be 0
-        merger_of(task.name).build(tally, names)
-        own.story(tally)
-        for name, make in own.tables(task).items():
-            if name in own.summaries:
-                make(tally)
-    return tally
-
-
-def _with_states_to_compare(cases: Cases) -> Tally:
-    """A tally of the baseline. What it lacks for a metric is refused in the end, as it is in one pass."""
-    tally, task, sweep = Tally.of(cases), cases.task, family(cases.task.name).sweep
-    with np.errstate(all="ignore"):
-        for name in named_for_baseline(task.settings) or task.default_metrics():
-            with suppress(InputError):
-                merger_of(task.name).build(tally, [MetricName.parse(name).inner])
-        if sweep and not task.has_decisions and task.settings.threshold is None:
-            with suppress(InputError):  # to see whether any score reaches the default threshold
-                sweep(tally)
-    return tally
-
-
 def _pooled(parts: list[Totals], grouped: bool) -> Totals:
     """Merge totals in pairs, so that no outcome is merged more than a few times."""
     while len(parts) > 1:
         parts = [*parts[2:], parts[0].merged(parts[1], grouped)]
     return parts[0]
-
-
-def _sliced(whole: Tally, rows: Ints, factors: Mapping[Factor, Levels]) -> Totals:
-    own = {factor: Levels.of(each.keys[each.level[rows]], each.exponent) for factor, each in factors.items()}
-    return Totals.of(built_like(whole, whole.rows().take(rows)), own, {})
-
-
-def _group_names(cases: Cases, column: Column) -> Any:
-    assert cases.group is not None
-    rows = np.empty(int(cases.group.max()) + 1, np.int64)
-    rows[cases.group] = np.arange(len(cases))
-    return comparable_keys(column.take(rows))[0]
 
 
 def _with_shared_groups(first: Summary, second: Summary) -> list[Summary]:
