@@ -42,7 +42,7 @@ def test_slices_and_groups_let_them_through(option):
 )
 def test_the_same_truth_in_any_order_is_a_doubt_under_models_and_a_design_under_experiments(table):
     table = table.drop(columns="case")
-    with pytest.raises(tolok.InputError, match="'model' has the same truth in 100 rows"):
+    with pytest.raises(tolok.InputError, match="'model' have the same truth in 100 rows"):
         tolok.evaluate(data=table)
     assert tolok.evaluate(data=table, independent=True).n == 200
     assert tolok.evaluate(data=table.assign(id=range(200))).n == 200
@@ -72,7 +72,7 @@ def through_tallies(folder, parts, **options):
 def test_models_are_refused_across_parts(tmp_path, truth, cuts):
     table = stacked(truth).drop(columns="case")
     parts = [table.iloc[rows] for rows in np.split(np.arange(200), cuts)]
-    with pytest.raises(tolok.InputError, match="'model' has the same truth in 100 rows"):
+    with pytest.raises(tolok.InputError, match="'model' have the same truth"):
         through_tallies(tmp_path, parts)
     assert [each.n for each in through_tallies(tmp_path, parts, by="model").slices] == [100, 100]
 
@@ -91,3 +91,49 @@ def test_splits_are_refused_across_parts(tmp_path):
     with pytest.raises(tolok.InputError, match="several splits"):
         through_tallies(tmp_path, [first.assign(split="train"), second.assign(split="Test")])
     assert through_tallies(tmp_path, [first.assign(split="val"), second.assign(split="test")]).n == 190
+
+
+def truths(random, size):
+    """Balanced, rare, named and measured."""
+    names = np.array(["cat", "dog", "eel"])
+    return [
+        random.integers(2, size=size),
+        (random.random(size) < 0.1).astype(int),
+        names[random.integers(3, size=size)],
+        random.normal(size=size),
+    ]
+
+
+def runs_of(each, column="model"):
+    tables = (
+        pd.DataFrame({column: f"m{at}", "truth": own, "pred": own[::-1]}) for at, own in enumerate(each)
+    )
+    return pd.concat(tables, ignore_index=True)
+
+
+@pytest.mark.parametrize("column", ["model", "run"])
+@pytest.mark.parametrize("lost", [(0, 1), (1, 1), (0, 12, 20)])
+@pytest.mark.parametrize("truth", truths(np.random.default_rng(1), 1000))
+def test_models_that_lack_a_few_rows_are_refused_whole_and_in_parts(tmp_path, truth, lost, column):
+    random = np.random.default_rng(2)
+    table = runs_of([np.delete(truth, random.choice(1000, each, replace=False)) for each in lost], column)
+    with pytest.raises(tolok.InputError, match=f"'{column}' have the same truth"):
+        tolok.evaluate(data=table)
+    with pytest.raises(tolok.InputError, match=f"'{column}' have the same truth"):
+        through_tallies(tmp_path, [table[:700], table[700:950], table[950:]])
+    assert tolok.evaluate(data=table, independent=True).n == len(table)
+    assert len(tolok.evaluate(data=table, by=column).slices) == len(lost)
+
+
+@pytest.mark.parametrize("size", [60, 400, 5000])
+@pytest.mark.parametrize("runs", [2, 30])
+def test_other_cases_and_designs_share_no_stretches(size, runs):
+    random = np.random.default_rng(size + runs)
+
+    def run(at):
+        pairs = random.permuted(np.tile([0, 1], (size + at, 1)), axis=1).ravel()
+        in_turn = np.delete(np.arange(size + at) % 3, random.choice(size, 3))
+        return [*truths(random, size + at), pairs, in_turn]
+
+    for each in zip(*map(run, range(runs)), strict=True):
+        assert tolok.evaluate(data=runs_of(each), intervals=False).n == sum(map(len, each))

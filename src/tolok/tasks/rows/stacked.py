@@ -12,6 +12,7 @@ from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table, folded
 from tolok.tasks.rows.indexes import index_levels
+from tolok.tasks.rows.stretches import are_shared, sample_stretches, truth_hashes
 
 
 def _names(words: str) -> set[str]:
@@ -76,27 +77,40 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
         return
     for name in names:
         runs = key_text(table[name], "")
-        if not 1 < (count := runs.n_unique()) <= MOST_RUNS or runs.unique_counts().n_unique() > 1:
+        if not 1 < (count := runs.n_unique()) <= MOST_RUNS:
             continue
-        order = np.argsort(runs.rank("dense").to_numpy(), kind="stable")
-        codes = _by_run(truth, order, count)
-        if may_be_pooled(name, settings) and _names_cases(table, truth, order, count):
+        run = runs.rank("dense").to_numpy() - 1
+        if runs.unique_counts().n_unique() == 1 and _check_equal_runs(table, truth, name, run, settings):
             continue
-        is_reshuffled = plain(name).startswith("repe") and _are_alike(codes)  # as by each repeat's folds
-        if is_reshuffled or ((codes == codes[0]).all() and _is_irregular(codes[0])):
-            raise InputError(
-                f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
-                f" {listing(runs.unique().sort(), 3)}, so each case would count {count:,} times."
-                f" {ways_apart(name)}"
-            )
-        is_unsettled = plain(name) in MODEL_NAMES and not (settings.independent or entity_columns(table))
-        if is_unsettled and codes.shape[1] >= FEW_CASES and _are_alike(codes):
-            raise same_truth_error(name, count, codes.shape[1])
+        is_settled = settings.independent or (may_be_pooled(name, settings) and entity_columns(table))
+        if not is_settled and are_shared(sample_stretches(truth_hashes(truth), run, range(count)), count):
+            raise same_truth_error(name, count)
 
 
-def same_truth_error(name: str, runs: int, rows: int) -> InputError:
+def _check_equal_runs(table: Table, truth: Column, name: str, run: Ints, settings: Settings) -> bool:
+    """Refuse runs of one size that hold the same cases. True if what they share is known to be harmless."""
+    order, count = np.argsort(run, kind="stable"), int(run.max()) + 1
+    codes = _by_run(truth, order, count)
+    if may_be_pooled(name, settings) and _names_cases(table, truth, order, count):
+        return True
+    is_reshuffled = plain(name).startswith("repe") and _are_alike(codes)  # as by each repeat's folds
+    is_same = bool((codes == codes[0]).all())
+    if is_reshuffled or (is_same and _is_irregular(codes[0])):
+        raise InputError(
+            f"{table[name].label} gives the same {codes.shape[1]:,} cases once for each of"
+            f" {listing(key_text(table[name], '').unique().sort(), 3)}, so each case would count"
+            f" {count:,} times. {ways_apart(name)}"
+        )
+    is_unsettled = plain(name) in MODEL_NAMES and not (settings.independent or entity_columns(table))
+    if is_unsettled and codes.shape[1] >= FEW_CASES and _are_alike(codes):
+        raise same_truth_error(name, count, codes.shape[1])
+    return is_same
+
+
+def same_truth_error(name: str, runs: int, rows: int | None = None) -> InputError:
+    where = "long stretches of rows" if rows is None else f"{rows:,} rows"
     return InputError(
-        f"Each of the {runs:,} values of the column {quoted(name)} has the same truth in {rows:,} rows, so"
+        f"The {runs:,} values of the column {quoted(name)} have the same truth in {where}, so"
         f" the same cases may count several times. {ways_apart(name)} If they are different cases, give"
         " them ids, or give --independent."
     )

@@ -12,13 +12,12 @@ from tolok.common.settings import Settings
 from tolok.core.cases import Cases
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.hashes import stable_hashes
-from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 from tolok.tasks.rows import stacked
 from tolok.tasks.rows.cases import RowCases
+from tolok.tasks.rows.stretches import Stretches, are_shared, merge_stretches, sample_stretches, truth_hashes
 
 OTHER = "other"  # stands for any value that names no split
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Runs(Struct, frozen=True):
@@ -26,6 +25,7 @@ class Runs(Struct, frozen=True):
 
     rows: dict[int, int] = {}
     truth: dict[int, int] = {}
+    stretches: Stretches = []
     are_many: bool = False  # too many to be runs
 
     @classmethod
@@ -33,16 +33,21 @@ class Runs(Struct, frozen=True):
         if distinct(runs, stacked.MOST_RUNS)[0] is None:
             return cls(are_many=True)
         names, run, rows = np.unique(stable_hashes(runs)[0], return_inverse=True, return_counts=True)
-        hashes = stable_hashes(truth)[0] if kind_of(truth) == "text" else floats_with_gaps(truth)
-        short = hashes.view(np.uint64) * MIXER >> np.uint64(44)  # so that floats add them exactly
+        hashes = truth_hashes(truth)
+        short = hashes >> np.uint64(44)  # so that floats add them exactly
         keys, sums = names.tolist(), map(int, np.bincount(run, short))
-        return cls(dict(zip(keys, rows.tolist(), strict=True)), dict(zip(keys, sums, strict=True)))
+        return cls(
+            dict(zip(keys, rows.tolist(), strict=True)),
+            dict(zip(keys, sums, strict=True)),
+            sample_stretches(hashes, run, keys),
+        )
 
     def merged(self, other: Runs) -> Runs:
         rows = Counter(self.rows) + Counter(other.rows)
         if self.are_many or other.are_many or len(rows) > stacked.MOST_RUNS:
             return Runs(are_many=True)
-        return Runs(dict(rows), {run: self.truth.get(run, 0) + other.truth.get(run, 0) for run in rows})
+        truth = {run: self.truth.get(run, 0) + other.truth.get(run, 0) for run in rows}
+        return Runs(dict(rows), truth, merge_stretches(self.stretches, other.stretches))
 
     @property
     def are_alike(self) -> bool:
@@ -91,3 +96,5 @@ class Stacking(Struct, frozen=True):
         for name, runs in self.runs.items():
             if runs.are_alike:
                 raise stacked.same_truth_error(name, len(runs.rows), min(runs.rows.values()))
+            if are_shared(runs.stretches, len(runs.rows)):
+                raise stacked.same_truth_error(name, len(runs.rows))

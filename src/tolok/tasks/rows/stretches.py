@@ -1,0 +1,59 @@
+"""Recognise runs that answer the same cases by the stretches of truth that they share.
+
+A few missing rows spoil only the stretches that they lie in. The sample, which is the smallest hashes,
+merges across parts.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tolok.common.arrays import Ints
+from tolok.io.columns.hashes import stable_hashes
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
+from tolok.io.readers.table import Column
+
+Stretches = list[tuple[int, int]]  # the hash of each, and its run
+
+STREAKS = 16  # of equal values, in a stretch
+SAMPLE = 1024
+FEWEST_SHARED, LEAST_SHARE = 8, 0.1
+BEYOND_CHANCE = 5
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def truth_hashes(truth: Column) -> np.ndarray:
+    values = stable_hashes(truth)[0] if kind_of(truth) == "text" else floats_with_gaps(truth)
+    return _mixed(values.view(np.uint64))
+
+
+def sample_stretches(hashes: np.ndarray, run: Ints, names: Sequence[int]) -> Stretches:
+    """`run` gives each row's place in `names`."""
+    order = np.argsort(run.astype(np.uint16), kind="stable")
+    hashes, run = hashes[order], run[order]
+    starts = np.flatnonzero(np.r_[True, (hashes[1:] != hashes[:-1]) | (run[1:] != run[:-1])])
+    if len(starts) < STREAKS:
+        return []
+    stretches, width = _mixed(hashes[starts] + np.diff(starts, append=len(run)).astype(np.uint64)), 1
+    while width < STREAKS:
+        stretches, width = _mixed(stretches[:-width] * MIXER + stretches[width:]), 2 * width
+    first, last = run[starts[: len(stretches)]], run[starts[STREAKS - 1 :]]
+    stretches, run = stretches[first == last], first[first == last]
+    kept = np.argpartition(stretches, SAMPLE)[:SAMPLE] if len(run) > SAMPLE else slice(None)
+    return sorted(zip(stretches[kept].tolist(), (names[each] for each in run[kept]), strict=True))
+
+
+def merge_stretches(first: Stretches, second: Stretches) -> Stretches:
+    return sorted(first + second)[:SAMPLE]
+
+
+def are_shared(stretches: Stretches, runs: int) -> bool:
+    """Whether stretches recur between runs far more than within one, as chance or a design has them."""
+    distinct = set(stretches)
+    within, between = len(stretches) - len(distinct), len(distinct) - len({each for each, _ in distinct})
+    return between >= max(FEWEST_SHARED, LEAST_SHARE * len(stretches), BEYOND_CHANCE * (runs - 1) * within)
+
+
+def _mixed(values: np.ndarray) -> np.ndarray:
+    values = (values ^ values >> np.uint64(32)) * MIXER
+    return values ^ values >> np.uint64(29)
