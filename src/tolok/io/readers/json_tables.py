@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import chain, count, pairwise
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 import numpy as np
 
 from tolok.common.arrays import Ints
-from tolok.common.errors import InputError
+from tolok.common.errors import InputError, quoted
 from tolok.io.readers.memory import lazy_table, table_of_columns, table_of_records
 from tolok.io.readers.table import Origin, Table, unnamed
 from tolok.io.readers.text import (
@@ -31,12 +32,13 @@ _IN_LINES = re.compile(r"(\.jsonl|\.ndjson|part-\d+[^/\\]*\.json)(\.gz)?$", re.I
 def read_json(data: Content, name: str) -> Table:
     data = with_plain_line_ends(_in_utf8(data, name))
     if not _has_one_per_line(data):
-        value = decode_json(bytes(data), name)
+        value = decode_all_keys(bytes(data), name)
         return _table(
             [value] if _is_lone_line(value, name) else value, Origin(name, "record", first=1, is_file=True)
         )
     numbers, ends = _lines(data)
     origin = Origin(name, "line", numbers, is_file=True)
+    decode_all_keys(data[: ends[0]].strip(), origin.where(0))  # a join repeats a field on every line
     is_long = len(data) > LONG_LINE * len(numbers)
     try:
         values = msgspec.json.Decoder(dict[str, msgspec.Raw] if is_long else Any).decode_lines(data)
@@ -122,6 +124,25 @@ def decode_json(data: bytes, name: str, line: int = 1) -> Any:
         raise InputError(f"{name} mixes encodings or is damaged. Save it as UTF-8.") from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not valid JSON, or is nested too deeply.") from None
+
+
+def decode_all_keys(data: bytes, name: str) -> Any:
+    """As `decode_json`, but refuse a key with two values, of which a decoder would keep only the last."""
+    value = decode_json(data, name)
+    with suppress(ValueError, RecursionError):  # a lost key takes its quotes with it
+        if msgspec.json.encode(value).count(b'"') == data.count(b'"'):
+            return value
+
+    def check(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        last = dict(pairs)
+        for key, own in pairs:
+            if own is not last[key] and own != last[key]:
+                raise InputError(f"{name} has the key {quoted(key)} twice, with different values. Keep one.")
+        return last
+
+    with suppress(RecursionError):
+        json.loads(data, object_pairs_hook=check)
+    return value
 
 
 def _table(value: Any, origin: Origin) -> Table:

@@ -11,7 +11,7 @@ from tolok.io.columns.cells import text_of
 from tolok.io.columns.numbers import kind_of
 from tolok.io.columns.roles import NAMES, header_hints, plain
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.json_tables import decode_json
+from tolok.io.readers.json_tables import decode_all_keys
 from tolok.io.readers.table import Table
 from tolok.io.readers.text import read_opening, read_text
 
@@ -155,7 +155,7 @@ def _json_object(source: Source) -> Any:
     if not _JSON_OBJECT.match(read_opening(source.value)):
         return None
     try:
-        return decode_json(read_text(source.value).encode(), source.name)
+        return decode_all_keys(read_text(source.value).encode(), source.name)
     except InputError:
         return None  # one object on each line, or damage that the table reader will name
 
