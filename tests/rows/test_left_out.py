@@ -111,3 +111,18 @@ def test_a_baseline_borrows_the_truth(tmp_path):
     assert_skipped(
         tolok.evaluate(data=tmp_path / "p.csv", baseline=tmp_path / "old.csv", unlabelled="skip", by="site")
     )
+
+
+@pytest.mark.parametrize("classes", [None, ["cat", "dog", "Background"]])
+def test_an_ignored_label_may_be_typed_in_another_letter_case(classes):
+    truth = ["Background"] * 900 + ["cat", "dog"] * 50
+    pred = ["Background"] * 900 + ["cat", "cat"] * 25 + ["cat", "dog"] * 25
+    result = tolok.evaluate(
+        truth, pred, ignore_label="background", classes=classes, require="accuracy >= 0.9"
+    )
+    assert (result.n, result["accuracy"].value, result.verdict) == (100, 0.75, "fail")
+
+
+def test_ignoring_a_letter_keeps_its_capital():
+    letters = list("abcdefghijklmnopqrstA")
+    assert tolok.evaluate(letters, letters, ignore_label="a").n == 20

@@ -224,10 +224,12 @@ TAGS = ["O", "B-PER", "B-LOC", "I-LOC"]
     [
         (lambda ids: [TAGS[at] for at in ids], {"ignore_label": "LOC"}),
         (lambda ids: [TAGS[at] for at in ids], {"ignore_label": ["B-LOC", "I-LOC"], "classes": TAGS}),
+        (lambda ids: [TAGS[at] for at in ids], {"ignore_label": "loc"}),
+        (lambda ids: [TAGS[at] for at in ids], {"ignore_label": ["b-loc", "i-loc"], "classes": TAGS}),
         (lambda ids: ids, {"ignore_label": [2, 3], "classes": TAGS}),
         (
             lambda ids: [(at, at + 1, TAGS[own][2:]) for at, own in enumerate(ids) if own],
-            {"ignore_label": "LOC"},
+            {"ignore_label": "Loc"},
         ),
     ],
 )

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from tolok.common.abstract import Abstract
 from tolok.common.errors import InputError, listing, quoted, suggestion
 from tolok.common.settings import Settings
-from tolok.io.columns.labels import find_label
+from tolok.io.columns.labels import caseless, find_label
 
 
 class Task(Struct, metaclass=Abstract, kw_only=True, eq=False, dict=True, weakref=True):
@@ -39,7 +39,8 @@ class Task(Struct, metaclass=Abstract, kw_only=True, eq=False, dict=True, weakre
     @property
     def declared_classes(self) -> tuple[str, ...]:
         """The classes that the user has listed, whether or not the test set holds them."""
-        return tuple(each for each in self.settings.classes if each not in self.settings.ignore_label)
+        ignored = set(map(caseless, self.settings.ignore_label))
+        return tuple(each for each in self.settings.classes if caseless(each) not in ignored)
 
     @property
     def ignored_classes(self) -> list[str]:

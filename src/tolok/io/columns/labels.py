@@ -60,6 +60,11 @@ def label_name(value: Any) -> str:
     return normalize("NFC", text)
 
 
+def caseless(name: str) -> str:
+    """A label without its letter case. Single letters keep it, since character recognition tells a from A."""
+    return name.casefold() if len(name) > 1 else name
+
+
 def find_label(value: Any, names: Sequence[str]) -> str | None:
     """The class that a user means by `value`, who may write true for 1 or use another letter case."""
     name = label_name(value)

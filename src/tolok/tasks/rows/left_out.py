@@ -19,7 +19,7 @@ from tolok.io.columns.cells import OFTEN_MISSING, holds_lists, plain_values, tex
 from tolok.io.columns.gaps import missing_rows
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.label_sets import holds_label_sets
-from tolok.io.columns.labels import label_name
+from tolok.io.columns.labels import caseless, label_name
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 
@@ -119,7 +119,8 @@ def _ignored(truth: Column, settings: Settings) -> Bools:
     text = text_of(truth).fill_null("")
     if kind_of(truth) == "fraction":
         return text.is_in(list(names)).to_numpy() | np.isin(floats_with_gaps(truth), numbers)
-    return text.is_in([each for each in text.unique() if label_name(each) in names]).to_numpy()
+    names = set(map(caseless, names))
+    return text.is_in([each for each in text.unique() if caseless(label_name(each)) in names]).to_numpy()
 
 
 def _as_digit(name: str) -> str:

@@ -30,7 +30,7 @@ class Spans(RowTask, kw_only=True):
     unit, units = "sentence", "sentences"
 
     declared: tuple[str, ...] = ()  # the types that --classes or --names list
-    ignored: tuple[str, ...] = ()  # the types that --ignore-label names, by themselves or by a tag
+    ignored: tuple[str, ...] = ()  # the types that --ignore-label names, itself or by a tag, in lower case
     prefixes: list[str] = field(default_factory=list)  # of the true tags and the predicted; none for spans
 
     @cached_property
@@ -43,7 +43,7 @@ class Spans(RowTask, kw_only=True):
 
     @property
     def ignored_classes(self) -> list[str]:
-        return list(self.ignored)
+        return [each for each in self.classes if each.casefold() in self.ignored]
 
     @property
     def has_two_schemes(self) -> bool:

@@ -19,8 +19,9 @@ def read(inputs: Inputs, settings: Settings, name: str) -> Sentences:
     rows, names = rows_of(inputs, settings), names_of(inputs, settings)
     sides = sides_of(rows, settings, names)
     listed = set(map(type_of, names.values()))
-    ignored = {type_of(names.get(each, each)) for each in map(label_name, settings.ignore_label)}
-    declared = classes_of(listed - ignored)[1:]
+    tags = [names.get(each, each) for each in map(label_name, settings.ignore_label)]
+    ignored = {type_of(spelled).casefold() for tag in tags for spelled in (tag, tag.upper())}
+    declared = classes_of([each for each in listed if each.casefold() not in ignored])[1:]
     classes = classes_of([*declared, *sides.truth.types, *sides.pred.types])
     if names and (unknown := set(classes[1:]) - listed):
         raise InputError(f"--classes or --names lack the entity types {listing(sorted(unknown))}. Add them.")

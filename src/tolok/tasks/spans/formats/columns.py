@@ -54,8 +54,8 @@ def rows_of(inputs: Inputs, settings: Settings) -> Rows:
 def sides_of(rows: Rows, settings: Settings, names: Mapping[str, str]) -> Sides:
     if rows.pred is None:
         raise InputError(NO_SCORES)
-    ignored = set(map(label_name, settings.ignore_label))
-    if OUTSIDE in ignored | {names.get(each) for each in ignored}:
+    ignored = {label_name(each).casefold() for each in settings.ignore_label}
+    if OUTSIDE.casefold() in ignored | {names.get(each, "").casefold() for each in ignored}:
         raise InputError("Ignoring O would hide the false alarms. It is no entity anyway, so leave it in.")
     columns = rows.truth, rows.pred
     sides = list(map(sentences_of, columns))

@@ -32,8 +32,8 @@ def read_spans(
     )
     left_out = 0
     for row, spans in enumerate(truth if ignored else ()):
-        gone = [span for span in spans if span[2] in ignored]
-        truth[row] = [span for span in spans if span[2] not in ignored]
+        gone = [span for span in spans if span[2].casefold() in ignored]
+        truth[row] = [span for span in spans if span not in gone]
         pred[row] = [
             span
             for span in pred[row]

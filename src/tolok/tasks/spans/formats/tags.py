@@ -79,9 +79,9 @@ def read_tags(
     )
 
 
-def _spellings(name: str, names: Mapping[str, str]) -> tuple[str, str, str]:
+def _spellings(name: str, names: Mapping[str, str]) -> list[str]:
     tag = names.get(name, name)
-    return name, tag, type_of(tag)
+    return [each.casefold() for each in (name, tag, type_of(tag))]
 
 
 def _tokens(column: Column, sentences: list[Any], sentence: Ints, place: Ints) -> Tokens:
