@@ -313,3 +313,11 @@ def test_the_sentences_of_several_tables_stay_sentences(cli):
 def test_a_comment_may_name_the_columns(comment, recall, tmp_path):
     (path := tmp_path / "a.conll").write_text(conll(TOKENS, PRED, TRUTH, top=comment + "\n"))
     assert tolok.evaluate(data=path)["micro_recall"].value == pytest.approx(recall)
+
+
+@pytest.mark.parametrize("line", ["Bob\tB-PER\tPER", 'Bob\t"B-\nPER"\tO', "Bob\tB-PER\t"])
+def test_a_faulty_tag_under_a_header_does_not_make_tokens_into_classes(tmp_path, line):
+    sentences = "Ann\tB-PER\tO\nis\tO\tO\nhere\tO\tO\n\n" * 10
+    (tmp_path / "a.tsv").write_text(f"token\ttruth\tpred\n{sentences}{line}\n\n{sentences}")
+    with pytest.raises(tolok.InputError, match="line 42"):
+        tolok.evaluate(data=tmp_path / "a.tsv")

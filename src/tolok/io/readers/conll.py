@@ -14,6 +14,7 @@ from tolok.io.readers.text import as_utf8, with_plain_line_ends
 
 EXTENSIONS = (".conll", ".conll03", ".conll2003", ".iob", ".iob2", ".bio")
 _TAG = re.compile(r"O|[BIESLU](?:[-_](.+))?|-100")
+_TYPED = re.compile(r"\sB[-_]\w")
 _BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
 _NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _METADATA = re.compile(r"# *[\w.-]+ = ")
@@ -44,7 +45,13 @@ def is_conll_with_header(start: str) -> bool:
     """Whether a header stands above tagged tokens, which empty lines divide into sentences."""
     header, _, rest = "\n".join([*map(str.strip, start.lstrip().splitlines()), ""]).partition("\n")
     has_sentences = re.search(r"\S\n\n+\S.*\n\S", rest)
-    return bool(has_sentences) and _is_header(header.split()) and is_conll(rest, "")
+    if not has_sentences or not _is_header(header.split()):
+        return False
+    # A few faulty tags must not turn the tokens into rows of classes. The reader will name their lines.
+    lines = rest.splitlines()
+    tagged = [line for line in lines if not line or _last_tag(line.split())]
+    has_few_faults = len(tagged) >= 0.9 * len(lines) and _TYPED.search(rest)
+    return is_conll("\n".join(tagged) if has_few_faults else rest, "")
 
 
 def read_conll(data: bytes, name: str) -> Table:
