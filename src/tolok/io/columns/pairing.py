@@ -52,10 +52,11 @@ def _hash_order(column: Column, keys: pl.Series) -> Ints:
     packed = _hashes(keys) & ~low
     packed |= np.arange(len(keys), dtype=np.uint32)
     packed.sort()
-    order = (packed & low).astype(np.int32)
+    order = packed.astype(np.int32)
+    order &= int(low)
     packed |= low
-    repeats = packed[1:] == packed[:-1]
-    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    repeats = np.flatnonzero(packed[1:] == packed[:-1])
+    tied = np.unique_counts(np.append(repeats, repeats + 1)).values
     alike = keys.gather(order[tied])
     if alike.is_duplicated().any():
         again = first_row(~keys.is_first_distinct())
