@@ -56,6 +56,10 @@ ONE_FILE = {
         TOKENS, TRUTH, PRED, filled("x"), between=",", top="token,gold,pred,note\n"
     ).replace("B-PER,x", 'B-PER,"x\ny"'),
     "a confidence": conll(TOKENS, TRUTH, PRED, filled("0.98")),
+    "percentages": conll(TOKENS, TRUTH, PRED, filled("93%")),
+    "joined files": "".join(
+        conll(TOKENS[at], PRED[at], TRUTH[at], top="token pred gold\n")[:-1] for at in (slice(1), slice(1, 3))
+    ),
     "two confidences": conll(TOKENS, TRUTH, filled("1.0"), PRED, filled("9e-05"), between="\t"),
     "a header": conll(TOKENS, PRED, TRUTH, between="\t", top="token\tpred\tgold\n"),
     "a header and a score": conll(TOKENS, TRUTH, PRED, filled("0.5"), top="Word true_tag pred_tag score\n\n"),
@@ -261,6 +265,35 @@ def test_tokens_do_not_meet_a_target_that_is_meant_for_entities(cli):
     gate = "check a.tsv --require 'micro_f1 >= 0.1'"
     assert "one tag in each row" in cli(gate, files).err
     assert cli(f"{gate} --task multiclass").status == 0
+
+
+@pytest.mark.parametrize("is_divided", [True, False])
+def test_rare_entities_do_not_turn_sentences_into_classes(is_divided, cli):
+    """A sample of these rows holds only O."""
+    rows = ["a,O,O\n"] * 3000
+    rows[1:5] = ["a,B-PER,B-PER\n", "a,I-PER,O\n", "a,B-PER,B-PER\n", "a,O,O\n"]
+    text = "token,gold,pred\n" + "".join(
+        row + "\n" * (is_divided and at % 10 == 9) for at, row in enumerate(rows)
+    )
+    ran = cli("check a.csv --require 'micro_f1 >= 0.9' --format json", {"a.csv": text})
+    if is_divided:
+        assert ran.json["metrics"]["micro_f1"]["value"] == 0.5
+    else:
+        assert "one tag in each row" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("B-", "", "'PER' is not a tag"),
+        ("Lee,I-PER", "Lee,PER", "'PER' is not a tag"),
+        ("#rain,O,O", "token,gold,pred", "the header comes again"),
+    ],
+)
+def test_sentences_with_other_tags_are_not_scored_by_token(old, new, message, cli):
+    sentences = conll(TOKENS, TRUTH, PRED, between=",") + "a,O,O\n" * 5
+    files = {"a.csv": "token,gold,pred\n" + sentences.replace(old, new)}
+    assert message in cli("check a.csv --require 'micro_f1 >= 0.1'", files).err
 
 
 @pytest.mark.parametrize("option", ["--task multiclass", "--metric accuracy", "--metric recall[B-PER]"])

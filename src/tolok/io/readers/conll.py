@@ -16,7 +16,7 @@ EXTENSIONS = (".conll", ".conll03", ".conll2003", ".iob", ".iob2", ".bio")
 _TAG = re.compile(r"O|[BIESLU](?:[-_](.+))?|-100")
 _TYPED = re.compile(r"\sB[-_]\w")
 _BLANKS, _TABS = r"[ \t]+", r" *\t[ \t]*"
-_NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"(?!-100$)-?\d+([.,]\d*)?([eE][-+]?\d+)?%?")
 _METADATA = re.compile(r"# *[\w.-]+ = ")
 _SIDE = re.compile(r"(y_)?(gold|true|truth|label|pred)", re.IGNORECASE)
 _DOCUMENT = "-DOCSTART-"
@@ -67,8 +67,10 @@ def read_conll(data: bytes, name: str) -> Table:
         raise InputError(f"{name} holds no tokens.")
     fields, header = _fields(lines.gather(places), places + 1, name), None
     first = [each[0] for each in fields]
-    if len(places) > 1 and _is_header(first) and (fields[-1] == first[-1]).sum() == 1:  # else it is a tag
-        fields, header, places = [each[1:] for each in fields], first, places[1:]
+    is_top = fields[-1] == first[-1]
+    if _is_header(first) and _are_headers(fields, is_top):
+        is_break[places[is_top.to_numpy()]] = True  # files that were joined each have the header
+        fields, header, places = [each.filter(~is_top) for each in fields], first, places[~is_top.to_numpy()]
     else:
         header = _header_in_comment(lines[: places[0]], fields)
     starts = np.flatnonzero(np.diff(np.cumsum(is_break)[places], prepend=-1))
@@ -101,6 +103,11 @@ def _last_tag(fields: list[str]) -> str:
 
 def _is_header(fields: list[str]) -> bool:
     return len(fields) > 1 and not any(_TAG.fullmatch(each) or _NUMBER.fullmatch(each) for each in fields)
+
+
+def _are_headers(fields: list[pl.Series], is_top: pl.Series) -> bool:
+    """Whether the lines that end as the first does are its copies. If not, that ending is a tag."""
+    return not is_top.all() and all(each.filter(is_top).n_unique() == 1 for each in fields)
 
 
 def _header_in_comment(opening: pl.Series, fields: list[pl.Series]) -> list[str] | None:

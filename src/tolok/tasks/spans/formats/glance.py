@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from tolok.io.columns.sequences import tag_among
+from tolok.io.columns.sequences import PADS, tag_among
 from tolok.io.readers.table import Column
 from tolok.tasks.spans.formats.cells import cells_of, is_single, is_span, items_of
 from tolok.tasks.spans.formats.records import spans_in
@@ -40,10 +40,22 @@ def holds_entities(values: Any, has_ids: bool) -> bool:
     return bool(tag_among(tags)) and any(tag[0] in "BIO" for tag in tags)  # S-1 and L-1 may be shirts
 
 
-def holds_single_tags(values: Any) -> bool:
-    """Whether each row is one token."""
+def may_be_tokens(values: Any) -> bool:
+    """Whether most rows hold O or another tag. The rest may be faulty tags, or types without B- and I-."""
     cells = sample(values)
-    return all(isinstance(each, str) for each in cells) and "O" in cells and bool(tag_among(set(cells)))
+    if not all(isinstance(each, str) for each in cells) or "O" not in cells:
+        return False
+    return 2 * sum(each == "O" or each in PADS or _is_typed(each) for each in cells) > len(cells)
+
+
+def has_typed_tag(values: Any) -> bool:
+    """Whether any row holds a tag such as B-PER. Entities may be too rare for a sample to show one."""
+    cells = cells_of(values.values if isinstance(values, Column) else values)
+    return any(map(_is_typed, {each for each in cells if isinstance(each, str)}))
+
+
+def _is_typed(cell: str) -> bool:
+    return bool(tag_among({cell, "O"}))
 
 
 def _lists(cells: list[Any]) -> Iterator[Any]:

@@ -42,14 +42,15 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
             columns += _answers(source, settings, has_ids)
     if not columns:
         return False
-    from tolok.tasks.spans.formats.glance import holds_entities, holds_single_tags
+    from tolok.tasks.spans.formats.glance import has_typed_tag, holds_entities, may_be_tokens
 
     if any(holds_entities(each, has_ids) for each in columns):
         return True
-    if not all(map(holds_single_tags, columns)):
+    if not all(map(may_be_tokens, columns)):
         return False
     # With a token in each row, such a target would be met by tokens, though it is meant for entities.
-    if any(re.match(_AVERAGE, target.metric) for target in targets_of(settings)):
+    has_average = any(re.match(_AVERAGE, target.metric) for target in targets_of(settings))
+    if has_average and any(map(has_typed_tag, columns)):
         return True
     from tolok.tasks.spans.formats.token_rows import sentence_starts
 

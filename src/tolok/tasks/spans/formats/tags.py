@@ -103,6 +103,8 @@ def _split(tokens: Tokens, names: Mapping[str, str]) -> list[tuple[str, str]]:
         if (tag := split_tag(name)) is None:
             at = int(np.argmax(tokens.codes == code))
             where = f"{tokens.column.where(tokens.sentence[at])}, token {tokens.place[at] + 1}"
+            if name == tokens.column.name:
+                raise InputError(f"{where}: the header comes again among the rows. Remove that row.")
             raise InputError(f"{where}: {quoted(name)} is not a tag. {_remedy(name, names)}")
         tags[code] = tag
     return tags
@@ -117,7 +119,10 @@ def _remedy(name: str, names: Mapping[str, str]) -> str:
         return f"Only {len(names):,} ids are named. Repeat --classes for each tag, from id 0 on."
     if name.isdigit():
         return "Name the ids: repeat --classes for each tag, from id 0 on, or give their file with --names."
-    return "A tag is O, or B, I, E, S, L or U with a type, as in B-PER. --ignore-label leaves out a true one."
+    return (
+        "A tag is O, or B, I, E, S, L or U with a type, as in B-PER. --ignore-label leaves out a true one, "
+        "and --task multiclass scores a table's tokens in place of entities."
+    )
 
 
 def _entities(tokens: Tokens, tags: list[tuple[str, str]]) -> Entities:

@@ -7,7 +7,7 @@ from tolok.io.columns.cells import text_of
 from tolok.io.columns.joined import parts_of
 from tolok.io.readers.conll import RENAMED, per_sentence
 from tolok.io.readers.table import Column, Table
-from tolok.tasks.spans.formats.glance import holds_single_tags
+from tolok.tasks.spans.formats.glance import may_be_tokens
 
 LONGEST_MEAN = 200  # tokens; a stray empty line ends no sentence
 
@@ -17,7 +17,7 @@ def sentence_starts(table: Table, tags: list[str]) -> Ints | None:
     parts = parts_of(table.origin)
     if all(part.numbers is None for part, _ in parts) or not table.origin.is_file or not table.has_header:
         return None
-    if not tags or not all(holds_single_tags(table[name]) for name in tags):
+    if not tags or not all(may_be_tokens(table[name]) for name in tags):
         return None
     lines, breaks = _lines_taken(table), []
     for part, first in parts:
