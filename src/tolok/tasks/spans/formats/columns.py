@@ -22,6 +22,7 @@ from tolok.tasks.rows.reading import rows_as_given
 from tolok.tasks.rows.stacked import RUN_NAMES, refuse_stacked_runs
 from tolok.tasks.spans.entities import OUTSIDE, Sides
 from tolok.tasks.spans.formats.cells import cells_of, is_span, items_of, sentences_of
+from tolok.tasks.spans.formats.label_studio import as_tasks
 from tolok.tasks.spans.formats.recognise import answer_columns, has_header_and_sentences, named_like, table_in
 from tolok.tasks.spans.formats.records import read_spans
 from tolok.tasks.spans.formats.tags import read_tags
@@ -81,6 +82,8 @@ def _as_sentences(source: Source, settings: Settings) -> Source:
         # Converting Python's lists would take longer than scoring them.
         return Source(Column(source.role, np.fromiter(value, object, len(value))), source.role)
     table = table_in(source, settings)
+    if (tasks := as_tasks(table, settings)) is not table:
+        return Source(tasks, source.role)
     if _has_token_records(table):
         return Source(table.select([name for name in table.names if name != "tokens"]), source.role)
     tags = answer_columns(table.names, settings)

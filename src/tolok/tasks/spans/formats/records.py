@@ -26,6 +26,8 @@ def read_spans(
     allows_repeats: bool,
 ) -> Sides:
     """True spans whose type is `ignored` are left out, with the predictions that lie within them."""
+    for column, side in zip(columns, sides, strict=True):
+        _require_every_task(column, side)
     truth, pred = (
         [_sentence(items, column, row, names, allows_repeats) for row, items in enumerate(side)]
         for column, side in zip(columns, sides, strict=True)
@@ -55,8 +57,11 @@ def spans_in(item: Any) -> Iterator[tuple[Any, Any, Any]]:
         if item.get("was_cancelled"):
             raise ValueError("the annotation was skipped. Remove the task")
         for result in item["result"]:
-            if not isinstance(result, Mapping) or result.get("type", "labels") == "labels":
+            kind = str(result.get("type", "labels")) if isinstance(result, Mapping) else "labels"
+            if kind == "labels":
                 yield from spans_in(result)
+            elif kind.endswith("labels"):  # unlike a choice or a relation, it marks something
+                raise ValueError(f"{quoted(kind)} are no spans of plain text. Keep only the type 'labels'")
     else:
         record = item["value"] if isinstance(item.get("value"), Mapping) else item
         start, end, label = (_field(record, keys) for keys in (STARTS, ENDS, LABELS))
@@ -64,6 +69,20 @@ def spans_in(item: Any) -> Iterator[tuple[Any, Any, Any]]:
             raise ValueError("these are pieces of words. Run the pipeline with an aggregation_strategy")
         for each in label if isinstance(label, list | np.ndarray) and len(label) else [label]:
             yield start, end, each
+
+
+def _is_set(item: Any) -> bool:
+    """Whether this is one annotation, or one model's answer, in Label Studio."""
+    return isinstance(item, Mapping) and "result" in item
+
+
+def _require_every_task(column: Column, side: list[Any]) -> None:
+    """A task without a set of spans was never looked at, which differs from having no entity."""
+    if not all(side) and _is_set(next(filter(None, side), [None])[0]):
+        raise InputError(
+            f"{column.where(list(map(bool, side)).index(False))}: this task was not annotated or predicted. "
+            'Remove it, or give it [{"result": []}] if it has no spans.'
+        )
 
 
 def _field(record: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
@@ -77,7 +96,7 @@ def _sentence(
     items: Any, column: Column, row: int, names: Mapping[str, str], allows_repeats: bool
 ) -> list[Span]:
     try:
-        if len(items) > 1 and isinstance(items[0], Mapping) and "result" in items[0]:
+        if len(items) > 1 and _is_set(items[0]):
             raise ValueError(f"there are {len(items)} sets of spans. Keep one annotator's, or one model's")
         spans = [_span(*each, names) for item in items for each in spans_in(item)]
         if not allows_repeats and len(set(spans)) < len(spans):
