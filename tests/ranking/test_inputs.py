@@ -1,6 +1,7 @@
 """Every form of input gives the same values, and bad input names its place."""
 
 import json
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -328,3 +329,19 @@ def test_odd_keys_of_a_dict_stay_whole(other):
 def test_lists_without_a_truth_are_not_judged_by_their_own_scores():
     with pytest.raises(tolok.InputError, match="--truth"):
         tolok.evaluate(data=RANKED | {"score": [0.9, 0.5, 0.1] * 3})
+
+
+@pytest.mark.parametrize(
+    "form", [list, np.array, lambda rows: list(map(namedtuple("Row", "query doc score")._make, rows[:2]))]
+)
+def test_records_are_no_lists_of_items(form):
+    """Each row would find its own query first, so the worst ranking would be perfect."""
+    truth = [(100 + at // 3, 10 + at, 1 + at % 3) for at in range(60)]
+    run = [(query, doc, 9 - grade) for query, doc, grade in truth]
+    with pytest.raises(tolok.InputError, match="records of a user and an item"):
+        tolok.evaluate(form(truth), form(run), require="mrr >= 0.9")
+
+
+def test_an_exact_search_is_no_list_of_records():
+    nearest = np.arange(1, 121).reshape(30, 4)
+    assert tolok.evaluate(nearest, nearest[:, :2], metrics="recall@4")["recall@4"].value == 0.5

@@ -22,6 +22,8 @@ from tolok.tasks.ranking.formats.from_records import rows_of_records
 from tolok.tasks.ranking.formats.record_lists import record_lists
 from tolok.tasks.ranking.formats.rows import ItemRows, numbers_of, rows_of_cells
 
+FEWEST_RECORDS = 10  # fewer real lists may all start with their first relevant item
+
 
 class _Keyed(Origin):
     """Finds an entry by its user, where a row number would mean nothing."""
@@ -87,6 +89,29 @@ def rows_of_array(value: Any, name: str, is_truth: bool) -> ItemRows:
     if holds_lists(column) and isinstance(column.values, np.ndarray):
         _require_ids(column)
     return replace(rows_of_cells(name, users, cells, is_truth), by_position=True, index=column.index)
+
+
+def refuse_records(truth: Any, lists: Any) -> None:
+    """Refuse rows of user, item and number. As lists of items, each would find its own user first."""
+    sides = [_short_rows(each) for each in (truth, lists)]
+    are_named = any(hasattr(rows[0], "_fields") for rows in sides if rows)
+    ours, theirs = ([row[0] for row in rows] for rows in sides)
+    start_alike = len(ours) >= FEWEST_RECORDS and ours == theirs
+    # An exact search starts alike too, but it comes in no tuples and seldom repeats an item.
+    if are_named or (start_alike and (type(sides[0][0]) is tuple or 2 * len(set(ours)) <= len(ours))):
+        raise InputError(
+            "These rows look like records of a user and an item, not a list of items for each user. Give "
+            "them as a data frame with the columns user, item and score or relevance. If they are lists, "
+            "give them in a dict by user."
+        )
+
+
+def _short_rows(value: Any) -> list[Any]:
+    """The first rows, if each has the same few plain values."""
+    rows = list(value[:200]) if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) else []
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in rows]
+    are_short = all(isinstance(row, list | tuple) and 2 <= len(row) == len(rows[0]) <= 6 for row in rows)
+    return rows if are_short and all(np.isscalar(row[0]) for row in rows) else []
 
 
 def rows_of_matrix(value: Any, name: str, is_truth: bool) -> ItemRows:

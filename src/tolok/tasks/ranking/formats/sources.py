@@ -15,6 +15,7 @@ from tolok.io.readers.memory import check_aligned, column_of
 from tolok.io.readers.table import Table
 from tolok.tasks.ranking.formats import from_tables
 from tolok.tasks.ranking.formats.from_objects import (
+    refuse_records,
     rows_of_array,
     rows_of_dict,
     rows_of_matrix,
@@ -49,6 +50,7 @@ def _as_given(inputs: Inputs, settings: Settings) -> tuple[ItemRows, ItemRows]:
         )
     given = loaded(pred, inputs, settings, is_truth=False)
     judged = given if truth is None else loaded(truth, inputs, settings, is_truth=True)
+    refuse_records(judged, given)
     tables = [each for each in (given, judged) if isinstance(each, Table)]
     _require_named_column(tables, settings.query_col, "--query-col")
     if len(tables) == 2:
