@@ -354,3 +354,11 @@ def test_a_faulty_tag_under_a_header_does_not_make_tokens_into_classes(tmp_path,
     (tmp_path / "a.tsv").write_text(f"token\ttruth\tpred\n{sentences}{line}\n\n{sentences}")
     with pytest.raises(tolok.InputError, match="line 42"):
         tolok.evaluate(data=tmp_path / "a.tsv")
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, pl.Series])
+def test_flat_tags_do_not_meet_a_target_that_is_meant_for_entities(form):
+    truth, pred = (form(["B-PER", tag, "O", "O", "O"] * 100) for tag in ("I-PER", "O"))
+    with pytest.raises(tolok.InputError, match="one tag in each row"):
+        tolok.evaluate(truth, pred, require="micro_f1 >= 0.7")
+    assert tolok.evaluate(truth, pred).task == "multiclass"

@@ -199,8 +199,10 @@ def _is_plain_array(value: Any) -> bool:
         return False
     if getattr(value.dtype, "kind", "O") not in "OUT":
         return True
-    cells = islice(value, 20)
-    return not any(" " in cell if isinstance(cell, str) else isinstance(cell, Sized) for cell in cells)
+    return not any(  # an O may be the tag of a token
+        " " in cell or cell == "O" if isinstance(cell, str) else isinstance(cell, Sized)
+        for cell in islice(value, 20)
+    )
 
 
 def _is_flat(inputs: Inputs) -> bool:
