@@ -26,6 +26,10 @@ _ENTITIES = _SAMPLED | _words(
     " idx entity sku tailnum group cluster family item product movie device sensor machine camera batch"
     " unit seed ticker symbol context passage"
 )
+# What a model is asked. Tools put it under a prefix: inputs.question, user_input.
+_ASKED = re.compile(
+    r"(inputs?|user)?(question|problem|query|input|instruction|prompt)(text|idx|index|number)?"
+)
 _NOT_ENTITIES = _words(
     "class label category cat type target true truth pred predicted prediction model split status gender sex"
     " language lang license"
@@ -99,7 +103,7 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups")
     if len(words) > 1 and words[-1] in _MARKS and words[-2] in _ENTITIES:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
-    if whole in _ENTITIES:
+    if whole in _ENTITIES or _ASKED.fullmatch(whole):
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
     if _SPANS.fullmatch(whole) or words[-1] in ("start", "end"):
         return Suspect("time", takes_numbers=False)
