@@ -181,3 +181,12 @@ def test_a_column_of_dates_is_spelled_as_its_cells_are(unit):
     assert text_of(Column("ds", days)).to_list() == list(map(spelled, days))
     dates = pl.Series(days).cast(pl.Date)
     assert text_of(Column("ds", dates)).to_list() == list(map(spelled, dates))
+
+
+@pytest.mark.parametrize("mark", [-999, "closed"])
+def test_an_ignored_value_is_a_gap_in_the_past_too(mark):
+    past = [10.5, 11.5, mark, 12.5, 15.5]
+    result = tolok.evaluate(
+        [14.5, mark, 16.5], [18.5, 15, 12.5], train=past, ignore_label=mark, metrics="mase"
+    )
+    assert result["mase"].value == pytest.approx(4 / 2)

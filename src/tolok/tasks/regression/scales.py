@@ -7,14 +7,16 @@ from msgspec.structs import replace
 
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
+from tolok.common.settings import Settings
 from tolok.io.columns.cells import distinct
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import repeats
 from tolok.io.columns.numbers import floats_with_gaps
 from tolok.io.columns.roles import conventional_column
 from tolok.io.inputs import Inputs, source_of
-from tolok.io.readers.table import Table
+from tolok.io.readers.table import Column, Table
 from tolok.tasks.regression.cases import Predicted
+from tolok.tasks.rows.left_out import ignored_rows
 from tolok.tasks.rows.series import Series, series_of
 
 
@@ -33,11 +35,20 @@ def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> P
             f"{train.name} (--train) has no column {quoted(cases.view.rows.truth.name)} of true values."
         )
     order = series.in_order()
-    values, owner = floats_with_gaps(train[name])[order], series.train[order]
+    values, owner = _past_values(train[name], settings)[order], series.train[order]
     by = "as its rows stand" if series.time is None else f"along {quoted(series.time.name)}"
     cases.task.notes.append(f"MASE is scaled by the values in {train[name].label}, {by}.")
     scales = {each: _naive_errors(values, owner, each, series, train.name) for each in seasons}
     return replace(cases, series=series.test, scales=scales)
+
+
+def _past_values(truth: Column, settings: Settings) -> Floats:
+    """The training values. An ignored one, such as -999, is a gap, or its jumps would inflate the scale."""
+    if not settings.ignore_label:
+        return floats_with_gaps(truth)
+    known, values = np.flatnonzero(~ignored_rows(truth, settings)), np.full(len(truth), np.nan)
+    values[known] = floats_with_gaps(truth.take(known))
+    return values
 
 
 def _naive_errors(values: Floats, owner: Ints, season: int, series: Series, source: str) -> Floats:

@@ -98,13 +98,14 @@ def rows_to_leave_out(truth: Column, pred: Column | None, settings: Settings) ->
     none = np.zeros(len(truth), bool)
     if not len(truth):
         return none, none
-    ignored = _ignored(truth, settings) if settings.ignore_label else none
+    ignored = ignored_rows(truth, settings) if settings.ignore_label else none
     if settings.unlabelled != "skip":
         return none, ignored
     return _unlabelled(truth, pred, settings) & ~ignored, ignored
 
 
-def _ignored(truth: Column, settings: Settings) -> Bools:
+def ignored_rows(truth: Column, settings: Settings) -> Bools:
+    """Which rows have a truth that `--ignore-label` names."""
     names = {*settings.ignore_label, *map(label_name, settings.ignore_label)}
     numbers = floats_with_gaps(Column("--ignore-label", np.array([*map(_as_digit, names)], object)))
     values = plain_values(truth)
