@@ -12,6 +12,7 @@ JOINED = '{"id": %d, "label": 1, "pred": 1, "label": 0}'
     [
         ("a.json", f"[{JOINED % 1}, {JOINED % 2}]", "label"),
         ("a.jsonl", f"\n{JOINED % 1}\n{JOINED % 2}\n", "label"),
+        ("a.jsonl", '{"truth": 1, "pred": 1, "pred": 1}\n{"truth": 0, "pred": 1, "pred": 0}\n', "pred"),
         ("a.json", '{"truth": [1, 0], "pred": [0, 0], "pred": [1, 0]}', "pred"),
         ("a.json", '{"truth": [1, 0], "pred": [0, NaN], "pred": [1, 0]}', "pred"),
     ],
@@ -36,3 +37,9 @@ def test_equal_repeats_and_escaped_quotes_lose_nothing(tmp_path):
     text = r'{"truth": [1, 0], "pred": [1, 1], "pred": [1, 1], "text": ["\u0022", "\"\\"]}'
     (tmp_path / "a.json").write_text(text)
     assert tolok.evaluate(data=tmp_path / "a.json")["accuracy"].value == 0.5
+
+
+def test_lines_that_repeat_the_key_of_a_join_are_read(tmp_path):
+    lines = (f'{{"id": {at}, "truth": {at % 2}, "id": {at}, "pred": 1}}\n' for at in range(4))
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    assert tolok.evaluate(data=tmp_path / "a.jsonl")["accuracy"].value == 0.5

@@ -38,7 +38,9 @@ def read_json(data: Content, name: str) -> Table:
         )
     numbers, ends = _lines(data)
     origin = Origin(name, "line", numbers, is_file=True)
-    decode_all_keys(data[: ends[0]].strip(), origin.where(0))  # a join repeats a field on every line
+    if _repeats_a_key(data[: ends[0]]):  # a join repeats a field on every line, and its values may agree here
+        for row, (start, end) in enumerate(pairwise([0, *ends])):
+            _refuse_two_values(data[start:end], origin.where(row))
     is_long = len(data) > LONG_LINE * len(numbers)
     try:
         values = msgspec.json.Decoder(dict[str, msgspec.Raw] if is_long else Any).decode_lines(data)
@@ -132,7 +134,18 @@ def decode_all_keys(data: bytes, name: str) -> Any:
     with suppress(ValueError, RecursionError):  # a lost key takes its quotes with it
         if msgspec.json.encode(value).count(b'"') == data.count(b'"'):
             return value
+    _refuse_two_values(data, name)
+    return value
 
+
+def _repeats_a_key(data: bytes) -> bool:
+    objects: list[list[tuple[str, Any]]] = []
+    with suppress(ValueError, RecursionError):
+        json.loads(data, object_pairs_hook=objects.append)
+    return any(len(dict(pairs)) < len(pairs) for pairs in objects)
+
+
+def _refuse_two_values(data: bytes, name: str) -> None:
     def check(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         last = dict(pairs)
         for key, own in pairs:
@@ -140,9 +153,8 @@ def decode_all_keys(data: bytes, name: str) -> Any:
                 raise InputError(f"{name} has the key {quoted(key)} twice, with different values. Keep one.")
         return last
 
-    with suppress(RecursionError):
+    with suppress(json.JSONDecodeError, UnicodeDecodeError, RecursionError):  # which the decoder names
         json.loads(data, object_pairs_hook=check)
-    return value
 
 
 def _table(value: Any, origin: Origin) -> Table:
