@@ -126,3 +126,8 @@ def test_an_ignored_label_may_be_typed_in_another_letter_case(classes):
 def test_ignoring_a_letter_keeps_its_capital():
     letters = list("abcdefghijklmnopqrstA")
     assert tolok.evaluate(letters, letters, ignore_label="a").n == 20
+
+
+def test_ignoring_a_missing_mark_keeps_the_symbol_that_is_spelled_like_it():
+    result = tolok.evaluate(["Na", "Ca", "NA", "Fe"] * 30, ["Ca", "Ca", "Fe", "Fe"] * 30, ignore_label="NA")
+    assert (result.n, result["accuracy"].hits) == (90, 60)

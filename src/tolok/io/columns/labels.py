@@ -61,8 +61,8 @@ def label_name(value: Any) -> str:
 
 
 def caseless(name: str) -> str:
-    """A label without its letter case. Single letters keep it, since character recognition tells a from A."""
-    return name.casefold() if len(name) > 1 else name
+    """A label without its letter case. One or two letters keep it, since a is not A, and Na is not NA."""
+    return name.casefold() if len(name) > 2 else name
 
 
 def find_label(value: Any, names: Sequence[str]) -> str | None:
