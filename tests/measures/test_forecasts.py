@@ -131,6 +131,8 @@ def test_mase_merges_where_a_series_is_in_several_tallies(tmp_path):
     )
     assert found["mase@7"].value == pytest.approx(mase(past, test))
     assert found["mase@7"].interval == pytest.approx(expected["mase@7"].interval)
+    with pytest.raises(tolok.InputError, match="nothing shows that each series follows its past"):
+        tolok.evaluate(data=tmp_path / "*.tally", train=past)
 
 
 @pytest.mark.usefixtures("no_rows_kept")

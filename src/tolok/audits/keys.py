@@ -13,6 +13,7 @@ from tolok.io.inputs import Source
 from tolok.io.readers.files import read_batches
 from tolok.io.readers.table import Column
 from tolok.tasks.rows.audits.ids import Numbering
+from tolok.tasks.rows.cases import RowTask
 
 INSTEAD = "Check it on the rows themselves, in one call, or leave the option out."
 
@@ -57,8 +58,11 @@ def shared_keys(evidence: Evidence, train: Source) -> Context:
         found.not_checked.append("shared ids (in both sets they are row numbers)")
     if not shared or ("group" in ours and "group" not in shared):
         raise refuse_without_rows("--train", f", and {train.name} lacks ids or groups to compare with theirs")
+    is_forecast = isinstance(evidence.task, RowTask) and evidence.task.may_be_forecast
     for role, parts in shared.items():
         if count := pl.concat(parts).n_unique():
+            if role == "group" and is_forecast:  # whose series may be there, if that is their past
+                raise refuse_without_rows("--train", ", so nothing shows that each series follows its past")
             found.findings.append(overlap(train.name, count, len(ours[role]), f"{role}s"))
     found.apart = not found.findings
     if found.apart:
