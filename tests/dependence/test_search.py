@@ -36,7 +36,7 @@ def says(result, words):
         (
             "groups",
             "patient_id|SubjectID|video|userId|Patient No.|id_pasien|patientid|speaker_name|sku"
-            "|unique_id|patient_nbr|USUBJID|PTID|video_path|user_hash",
+            "|unique_id|patient_nbr|USUBJID|PTID|video_path|user_hash|test_index|val_idx",
         ),
         (
             "time",
@@ -44,7 +44,10 @@ def says(result, words):
             "|Time (UTC)|dteday",
         ),
         ("folds", "fold|cv_fold|Fold ID|kfold"),
-        (None, "class_id|label_id|valid|grid|age|date_of_birth|sex|region|threshold|fold_change|user_age"),
+        (
+            None,
+            "class_id|label_id|valid|grid|age|date_of_birth|sex|region|threshold|fold_change|user_age|uv_index",
+        ),
     ],
 )
 def test_names(kind, names):
@@ -364,3 +367,16 @@ def test_a_file_for_each_month_gives_the_interval_of_one_pass(tmp_path, monkeypa
     monkeypatch.setattr("tolok.scale.gather.MOST_ROWS_LOADED", 10)
     for parts in "*.csv", "*.tally":
         assert tolok.evaluate(tmp_path / parts)["mae"].interval == pytest.approx(whole.interval)
+
+
+def test_a_part_of_an_id_is_an_entity_under_any_name():
+    data = patients(column="country")
+    data["line"] = data.groupby("country").cumcount()
+    declared = tolok.evaluate(data=data, group_col="country")["accuracy"].interval
+    assert bounds(tolok.evaluate(data=data, id_col=["country", "line"]))["accuracy"] == declared
+
+
+def test_a_column_named_id_may_hold_the_folds():
+    data = patients().drop(columns="patient_id").assign(id=[f"Fold{at % 5}" for at in range(1000)])
+    named = tolok.evaluate(data=data.rename(columns={"id": "fold"}))
+    assert bounds(tolok.evaluate(data=data, fold_col="id"))["accuracy"] == named["accuracy"].interval

@@ -17,11 +17,11 @@ from tolok.core.design import Factor
 from tolok.core.tuning import TICKS
 from tolok.io.columns import date_parts
 from tolok.io.columns.cells import distinct_in_array, first_row, holds_lists, missing_error, text_of
-from tolok.io.columns.factor_names import MOST_SUSPECTS, Kind, Suspect, suspect_named
+from tolok.io.columns.factor_names import FEW_KINDS, MOST_SUSPECTS, Kind, Suspect, suspect_named
 from tolok.io.columns.key_spelling import require_exact
 from tolok.io.inputs import Inputs
 from tolok.io.readers.memory import column_of
-from tolok.io.readers.table import Column
+from tolok.io.readers.table import Column, folded
 
 MOST_FOLDS = 100  # more values make a column named `fold` something else, such as a fold change
 FINEST = -40  # times are cut to multiples of a power of two, and this is the lowest
@@ -97,15 +97,21 @@ def read_factors(cases: Cases, inputs: Inputs) -> tuple[dict[Factor, Levels], li
 def _suspects(
     cases: Cases, taken: set[tuple[str, str]], is_part: bool
 ) -> tuple[dict[Factor, Levels], list[str]]:
+    ids = cases.task.settings.id_col
+    id_parts = set(map(folded, ids)) if len(ids) > 1 else set()
+
+    def suspected(name: str) -> Suspect | None:
+        """A part of an id names an entity, whatever it is called."""
+        return suspect_named(name) or (Suspect("groups", FEW_KINDS + 1) if folded(name) in id_parts else None)
+
     columns = cases.index_columns()
-    names = [*cases.attribute_names(suspect_named), *columns]
+    names = [*cases.attribute_names(suspected), *columns]
     if calendar := date_parts.calendar(names, lambda name: cases.attribute(name, "")):
         columns[calendar[0].name] = calendar[0]
         names = [calendar[0].name, *(name for name in names if name not in calendar[1])]
     has_folds = any(kind == "folds" for kind, _ in taken)
     every = {
-        name: Suspect("time") if calendar and name == calendar[0].name else suspect_named(name)
-        for name in names
+        name: Suspect("time") if calendar and name == calendar[0].name else suspected(name) for name in names
     }
     named = {
         name: each

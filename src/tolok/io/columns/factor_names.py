@@ -32,6 +32,7 @@ _NOT_ENTITIES = _words(
 )
 _FOLDS = re.compile(r"(cv|k|test|outer|val)?fold(id|no|nr|num|number|idx|index)?")
 _INDEX = re.compile(r"index|Unnamed: 0|__index_level_0__")
+_POSITIONS = re.compile(r"(test|val|valid|validation|oof|orig|original|data|obs|record)(index|idx|indices)")
 _DATES = _words("date datetime timestamp ds dt ts tanggal waktu datum fecha")
 _STEPS = _words("t time timestep timeidx timeindex step day week period frame frameid frameidx frameindex")
 _STEPS |= _words("weekno weeknum weeknumber yearweek yearmonth yyyyww yyyymm yyyymmdd")
@@ -99,7 +100,7 @@ def suspect_named(name: str) -> Suspect | None:
         return Suspect("groups")
     if len(words) > 1 and words[-1] in _MARKS and words[-2] in _ENTITIES:
         return Suspect("groups", 2 if words[-2] in _SAMPLED else FEW_KINDS + 1)
-    if whole in _ENTITIES:
+    if whole in _ENTITIES or _POSITIONS.fullmatch(whole):
         return Suspect("groups", 3 if whole in _SAMPLED else FEW_KINDS + 1)
     if _SPANS.fullmatch(whole) or words[-1] in ("start", "end"):
         return Suspect("time", takes_numbers=False)

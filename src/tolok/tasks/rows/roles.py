@@ -196,7 +196,7 @@ def _has_class_scores(table: Table) -> bool:
 
 def id_names(tables: Sequence[Table], settings: Settings) -> tuple[str, str] | None:
     """The id's column in the first table and in the last, if both have one."""
-    taken = [table.find(name) for table in tables for name in settings.group_col]
+    taken = [table.find(name) for table in tables for name in settings.factor_columns]
     named = [settings.id_name and table.find(settings.id_name) for table in tables]
     if any(named):  # the other table may call it id
         named = [own or table.find("id") for own, table in zip(named, tables, strict=True)]
