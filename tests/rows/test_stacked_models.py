@@ -18,7 +18,7 @@ def stacked(truth, column="model", second=None):
     ).reset_index(drop=True)
 
 
-@pytest.mark.parametrize("column", ["model", ".config", "Model Name", "epoch"])
+@pytest.mark.parametrize("column", ["model", ".config", "Model Name", "epoch", "model_type", "version"])
 @pytest.mark.parametrize("truth", [LABELS, rng.normal(size=100)])
 def test_the_same_cases_under_several_models_are_refused(column, truth):
     table = stacked(truth, column)
@@ -111,7 +111,7 @@ def runs_of(each, column="model"):
     return pd.concat(tables, ignore_index=True)
 
 
-@pytest.mark.parametrize("column", ["model", "run"])
+@pytest.mark.parametrize("column", ["model", "run", "seed"])
 @pytest.mark.parametrize("lost", [(0, 1), (1, 1), (0, 12, 20)])
 @pytest.mark.parametrize("truth", truths(np.random.default_rng(1), 1000))
 def test_models_that_lack_a_few_rows_are_refused_whole_and_in_parts(tmp_path, truth, lost, column):
@@ -137,3 +137,31 @@ def test_other_cases_and_designs_share_no_stretches(size, runs):
 
     for each in zip(*map(run, range(runs)), strict=True):
         assert tolok.evaluate(data=runs_of(each), intervals=False).n == sum(map(len, each))
+
+
+@pytest.mark.parametrize(
+    "each",
+    [
+        [np.arange(1, 61) / 2, np.delete(np.arange(1, 61) / 2, 7)],
+        [np.arange(life)[::-1] / 2 for life in (130, 210, 180)],
+        [np.repeat([f"c{at}" for at in range(40)], 3)[lost:] for lost in (0, 1)],
+    ],
+    ids=["doses", "remaining life", "classes in turn"],
+)
+def test_a_sorted_truth_of_unequal_runs_is_a_design_except_under_models(tmp_path, each):
+    table = runs_of(each, "run")
+    assert tolok.evaluate(data=table).n == len(table)
+    assert through_tallies(tmp_path, [table[:50], table[50:]]).n == len(table)
+    with pytest.raises(tolok.InputError, match="'model' have the same truth"):
+        tolok.evaluate(data=runs_of(each))
+
+
+@pytest.mark.parametrize(
+    ("column", "other"),
+    [("rep", "fold"), ("run", "fold"), ("seed", "x"), ("model_id", "x"), ("variable", "x")],
+)
+def test_reshuffled_cases_are_refused_where_they_cannot_be_a_design(column, other):
+    table = stacked(LABELS, column, LABELS[::-1]).drop(columns="case").assign(**{other: np.arange(200) % 5})
+    with pytest.raises(tolok.InputError, match=f"'{column}' have the same truth in 100 rows"):
+        tolok.evaluate(data=table)
+    assert tolok.evaluate(data=table, independent=True).n == 200

@@ -12,7 +12,7 @@ from tolok.io.columns.keys import key_text
 from tolok.io.columns.roles import plain
 from tolok.io.readers.table import Column, Table, folded
 from tolok.tasks.rows.indexes import index_levels
-from tolok.tasks.rows.stretches import are_shared, sample_stretches, truth_hashes
+from tolok.tasks.rows.stretches import are_shared, sample_stretches
 
 
 def _names(words: str) -> set[str]:
@@ -21,6 +21,8 @@ def _names(words: str) -> set[str]:
 
 MODEL_NAMES = _names("model algorithm algo classifier regressor estimator learner wflow epoch checkpoint")
 RUN_NAMES = MODEL_NAMES | _names("run method config experiment seed repeat repetition rep")
+RUN_NAMES |= {"model_type", "models", "approach", "architecture", "system", "variant", "version"}
+SAME_CASES = MODEL_NAMES | _names("seed") | {"variable"}
 MELTED = {"variable", "name"}  # what melt and pivot_longer call the column of the models
 REPEATS = ("seed", "rep")  # runs of one method, which may be judged together
 MOST_RUNS = 1000
@@ -70,7 +72,7 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
     """Refuse a column such as `model` under whose every value the truth is the same, row by row.
 
     A column that is sliced by is let through. A truth in another order, or in one that a design could
-    repeat, is refused only under the name of a model, and if nothing else says which case a row is.
+    repeat, is refused only if it cannot be a design.
     """
     names = [] if settings.group_col else run_columns(table, truth, used)
     if not names or any(is_sliced_by(name, settings) for name in names):
@@ -83,8 +85,19 @@ def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: S
         if runs.unique_counts().n_unique() == 1 and _check_equal_runs(table, truth, name, run, settings):
             continue
         is_settled = settings.independent or (may_be_pooled(name, settings) and entity_columns(table))
-        if not is_settled and are_shared(sample_stretches(truth_hashes(truth), run, range(count)), count):
+        if is_settled:
+            continue
+        if are_shared(sample_stretches(truth, run, range(count), may_be_design(table, name)), count):
             raise same_truth_error(name, count)
+
+
+def may_be_design(table: Table, name: str) -> bool:
+    """Whether runs may have the same truth and yet other cases, as repeats of an experiment do.
+
+    Models, seeds and the repeats of a cross-validation take the same cases, unless a column says otherwise.
+    """
+    has_folds = any(suspect and suspect.kind == "folds" for suspect in map(suspect_named, table.names))
+    return not (plain(name) in SAME_CASES or has_folds) or bool(entity_columns(table))
 
 
 def _check_equal_runs(table: Table, truth: Column, name: str, run: Ints, settings: Settings) -> bool:
@@ -101,7 +114,7 @@ def _check_equal_runs(table: Table, truth: Column, name: str, run: Ints, setting
             f" {listing(key_text(table[name], '').unique().sort(), 3)}, so each case would count"
             f" {count:,} times. {ways_apart(name)}"
         )
-    is_unsettled = plain(name) in MODEL_NAMES and not (settings.independent or entity_columns(table))
+    is_unsettled = not (settings.independent or may_be_design(table, name))
     if is_unsettled and codes.shape[1] >= FEW_CASES and _are_alike(codes):
         raise same_truth_error(name, count, codes.shape[1])
     return is_same
@@ -129,7 +142,9 @@ def ways_apart(name: str) -> str:
 
 
 def entity_columns(table: Table) -> list[str]:
-    return [name for name in table.names if (suspect := suspect_named(name)) and suspect.kind == "groups"]
+    """The columns that may say which case a row is. One such as `seed` or `model_id` says only which run."""
+    names = [name for name in table.names if plain(name) not in RUN_NAMES]
+    return [name for name in names if (suspect := suspect_named(name)) and suspect.kind == "groups"]
 
 
 def _by_run(column: Column, order: Ints, runs: int) -> Ints:

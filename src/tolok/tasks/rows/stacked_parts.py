@@ -29,17 +29,16 @@ class Runs(Struct, frozen=True):
     are_many: bool = False  # too many to be runs
 
     @classmethod
-    def of(cls, runs: Column, truth: Column) -> Runs:
+    def of(cls, runs: Column, truth: Column, may_be_design: bool) -> Runs:
         if distinct(runs, stacked.MOST_RUNS)[0] is None:
             return cls(are_many=True)
         names, run, rows = np.unique(stable_hashes(runs)[0], return_inverse=True, return_counts=True)
-        hashes = truth_hashes(truth)
-        short = hashes >> np.uint64(44)  # so that floats add them exactly
+        short = truth_hashes(truth) >> np.uint64(44)  # so that floats add them exactly
         keys, sums = names.tolist(), map(int, np.bincount(run, short))
         return cls(
             dict(zip(keys, rows.tolist(), strict=True)),
             dict(zip(keys, sums, strict=True)),
-            sample_stretches(hashes, run, keys),
+            sample_stretches(truth, run, keys, may_be_design),
         )
 
     def merged(self, other: Runs) -> Runs:
@@ -76,7 +75,7 @@ class Stacking(Struct, frozen=True):
         if settings.group_col or (rows.ids is not None and len(settings.id_col) < 2):
             return cls(splits)
         runs = {
-            name: Runs.of(table[name], rows.truth)
+            name: Runs.of(table[name], rows.truth, stacked.may_be_design(table, name))
             for name in stacked.run_columns(table, rows.truth, used)
             if not (stacked.may_be_pooled(name, settings) and stacked.entity_columns(table))
         }

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tolok.common.arrays import Ints
+from tolok.common.arrays import Bools, Ints
 from tolok.io.columns.hashes import stable_hashes
+from tolok.io.columns.keys import key_text
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 
@@ -27,10 +28,10 @@ def truth_hashes(truth: Column) -> np.ndarray:
     return _mixed(values.view(np.uint64))
 
 
-def sample_stretches(hashes: np.ndarray, run: Ints, names: Sequence[int]) -> Stretches:
-    """`run` gives each row's place in `names`."""
+def sample_stretches(truth: Column, run: Ints, names: Sequence[int], may_be_design: bool) -> Stretches:
+    """`run` gives each row's place in `names`. A design repeats sorted stretches, so those are left out."""
     order = np.argsort(run.astype(np.uint16), kind="stable")
-    hashes, run = hashes[order], run[order]
+    hashes, run = truth_hashes(truth)[order], run[order]
     starts = np.flatnonzero(np.r_[True, (hashes[1:] != hashes[:-1]) | (run[1:] != run[:-1])])
     if len(starts) < STREAKS:
         return []
@@ -38,7 +39,10 @@ def sample_stretches(hashes: np.ndarray, run: Ints, names: Sequence[int]) -> Str
     while width < STREAKS:
         stretches, width = _mixed(stretches[:-width] * MIXER + stretches[width:]), 2 * width
     first, last = run[starts[: len(stretches)]], run[starts[STREAKS - 1 :]]
-    stretches, run = stretches[first == last], first[first == last]
+    is_telling = first == last
+    if may_be_design:
+        is_telling &= _are_unsorted(truth.take(order[starts]))
+    stretches, run = stretches[is_telling], first[is_telling]
     kept = np.argpartition(stretches, SAMPLE)[:SAMPLE] if len(run) > SAMPLE else slice(None)
     return sorted(zip(stretches[kept].tolist(), (names[each] for each in run[kept]), strict=True))
 
@@ -52,6 +56,16 @@ def are_shared(stretches: Stretches, runs: int) -> bool:
     distinct = set(stretches)
     within, between = len(stretches) - len(distinct), len(distinct) - len({each for each, _ in distinct})
     return between >= max(FEWEST_SHARED, LEAST_SHARE * len(stretches), BEYOND_CHANCE * (runs - 1) * within)
+
+
+def _are_unsorted(streaks: Column) -> Bools:
+    """Whether each stretch both rises and falls more than once. A countdown that starts again rises once."""
+    values = (
+        key_text(streaks, "").rank().to_numpy() if kind_of(streaks) == "text" else floats_with_gaps(streaks)
+    )
+    so_far = np.r_[0, np.cumsum(values[1:] > values[:-1])]
+    rises = so_far[STREAKS - 1 :] - so_far[: 1 - STREAKS]
+    return np.asarray(np.minimum(rises, STREAKS - 1 - rises) > 1)
 
 
 def _mixed(values: np.ndarray) -> np.ndarray:
