@@ -165,3 +165,14 @@ def test_reshuffled_cases_are_refused_where_they_cannot_be_a_design(column, othe
     with pytest.raises(tolok.InputError, match=f"'{column}' have the same truth in 100 rows"):
         tolok.evaluate(data=table)
     assert tolok.evaluate(data=table, independent=True).n == 200
+
+
+def test_only_slices_of_the_models_let_them_through(tmp_path):
+    table = stacked(LABELS).drop(columns="case")
+    table = table.assign(run=table.model.str.upper(), experiment=np.tile(np.arange(100) < 40, 2))
+    parts = [table[:100], table[100:]]
+    assert tolok.evaluate(data=table, by="run").n == through_tallies(tmp_path, parts, by="run").n == 200
+    with pytest.raises(tolok.InputError, match="'model'"):
+        tolok.evaluate(data=table, by="experiment")
+    with pytest.raises(tolok.InputError, match="'model'"):
+        through_tallies(tmp_path, parts, by="experiment")

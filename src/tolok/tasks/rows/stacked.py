@@ -1,5 +1,7 @@
 """Refuse a table that stacks what must be judged apart: several models' answers, or several splits."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tolok.common.arrays import Ints
@@ -71,24 +73,33 @@ def run_columns(table: Table, truth: Column, used: set[str]) -> list[str]:
 def refuse_stacked_runs(table: Table, truth: Column, used: set[str], settings: Settings) -> None:
     """Refuse a column such as `model` under whose every value the truth is the same, row by row.
 
-    A column that is sliced by is let through. A truth in another order, or in one that a design could
-    repeat, is refused only if it cannot be a design.
+    Runs that are sliced by are let through, with any other column that names them. A truth in another
+    order, or a sorted one, is refused only if it cannot be a design.
     """
-    names = [] if settings.group_col else run_columns(table, truth, used)
-    if not names or any(is_sliced_by(name, settings) for name in names):
+    for name in sliced_first([] if settings.group_col else run_columns(table, truth, used), settings):
+        try:
+            _check_runs(table, truth, name, settings)
+        except InputError:
+            if is_sliced_by(name, settings):
+                return
+            raise
+
+
+def sliced_first(names: Iterable[str], settings: Settings) -> list[str]:
+    return sorted(names, key=lambda name: not is_sliced_by(name, settings))
+
+
+def _check_runs(table: Table, truth: Column, name: str, settings: Settings) -> None:
+    runs = key_text(table[name], "")
+    if not 1 < (count := runs.n_unique()) <= MOST_RUNS:
         return
-    for name in names:
-        runs = key_text(table[name], "")
-        if not 1 < (count := runs.n_unique()) <= MOST_RUNS:
-            continue
-        run = runs.rank("dense").to_numpy() - 1
-        if runs.unique_counts().n_unique() == 1 and _check_equal_runs(table, truth, name, run, settings):
-            continue
-        is_settled = settings.independent or (may_be_pooled(name, settings) and entity_columns(table))
-        if is_settled:
-            continue
-        if are_shared(sample_stretches(truth, run, range(count), may_be_design(table, name)), count):
-            raise same_truth_error(name, count)
+    run = runs.rank("dense").to_numpy() - 1
+    if runs.unique_counts().n_unique() == 1 and _check_equal_runs(table, truth, name, run, settings):
+        return
+    if settings.independent or (may_be_pooled(name, settings) and entity_columns(table)):
+        return
+    if are_shared(sample_stretches(truth, run, range(count), may_be_design(table, name)), count):
+        raise same_truth_error(name, count)
 
 
 def may_be_design(table: Table, name: str) -> bool:

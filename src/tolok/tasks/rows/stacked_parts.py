@@ -89,11 +89,13 @@ class Stacking(Struct, frozen=True):
     def check(self, settings: Settings) -> None:
         for name, splits in self.splits.items():
             stacked.check_splits(name, f"The column {quoted(name)}", splits, settings)
-        is_sliced = any(stacked.is_sliced_by(name, settings) for name in self.runs)
-        if is_sliced or settings.independent or not self.is_merged:
+        if settings.independent or not self.is_merged:
             return
-        for name, runs in self.runs.items():
-            if runs.are_alike:
-                raise stacked.same_truth_error(name, len(runs.rows), min(runs.rows.values()))
-            if are_shared(runs.stretches, len(runs.rows)):
-                raise stacked.same_truth_error(name, len(runs.rows))
+        for name in stacked.sliced_first(self.runs, settings):
+            runs = self.runs[name]
+            if not (runs.are_alike or are_shared(runs.stretches, len(runs.rows))):
+                continue
+            if stacked.is_sliced_by(name, settings):
+                return
+            rows = min(runs.rows.values()) if runs.are_alike else None
+            raise stacked.same_truth_error(name, len(runs.rows), rows)
