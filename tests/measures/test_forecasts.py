@@ -192,3 +192,21 @@ def test_an_ignored_value_is_a_gap_in_the_past_too(mark):
         [14.5, mark, 16.5], [18.5, 15, 12.5], train=past, ignore_label=mark, metrics="mase"
     )
     assert result["mase"].value == pytest.approx(4 / 2)
+
+
+@pytest.mark.parametrize("name", [None, "ds"])
+@pytest.mark.parametrize("make", [pd.date_range, pd.period_range])
+def test_a_shuffled_past_is_put_in_the_order_of_its_index(tmp_path, make, name):
+    past = pd.Series(np.arange(50) / 2, make("2024-01-01", periods=50, freq="D", name=name), name="y")
+    past = past.sample(frac=1, random_state=0)
+    past.to_csv(tmp_path / "past.csv")
+    for train in past, past.to_frame(), tmp_path / "past.csv":
+        assert tolok.evaluate([25.5, 26], [26.5, 27], train=train, metrics="mase")["mase"].value == 2
+
+
+def test_a_past_of_several_series_is_not_taken_for_one():
+    past, test = sales()
+    with pytest.raises(tolok.InputError, match="this time twice"):
+        tolok.evaluate(data=test, train=past.set_index(["ds", "unique_id"]).y, metrics="mase")
+    with pytest.raises(tolok.InputError, match="train has several values"):
+        tolok.evaluate(data=test, train=np.ones((50, 3)), metrics="mase")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.io.columns.cells import distinct
+from tolok.io.columns.cells import distinct, require_flat
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import repeats
 from tolok.io.columns.numbers import floats_with_gaps
@@ -44,6 +44,7 @@ def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> P
 
 def _past_values(truth: Column, settings: Settings) -> Floats:
     """The training values. An ignored one, such as -999, is a gap, or its jumps would inflate the scale."""
+    require_flat(truth)
     if not settings.ignore_label:
         return floats_with_gaps(truth)
     known, values = np.flatnonzero(~ignored_rows(truth, settings)), np.full(len(truth), np.nan)

@@ -12,16 +12,17 @@ from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.core.design import crossed
 from tolok.core.factors import group_columns
-from tolok.io.columns.cells import holds_lists
+from tolok.io.columns.cells import holds_lists, require_flat
 from tolok.io.columns.date_parts import CYCLES, calendar
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.keys import encode_keys
 from tolok.io.columns.roles import header_hints, named_column
 from tolok.io.columns.times import to_times
 from tolok.io.inputs import Inputs, Source
-from tolok.io.readers.memory import column_of
+from tolok.io.readers.memory import column_of, table_of
 from tolok.io.readers.table import Column, Table, folded, table_from_columns
 from tolok.tasks.rows.cases import RowCases
+from tolok.tasks.rows.indexes import index_levels
 
 GLANCE = 5000  # rows
 LAST_PERIOD = 999_999  # a period such as 2024-01 is counted as 202401, and a date in seconds
@@ -135,12 +136,23 @@ def _run_starts(column: Column) -> Ints:
 def series_of(cases: RowCases, inputs: Inputs, source: Source) -> Series:
     """The series, lined up once for the metric and the audit."""
     if "series" not in inputs.cache:
-        if source.is_tabular:
-            train = source.table(header_hints(cases.task.settings))
-        else:  # one series, as an array
-            train = table_from_columns(source.name, {"truth": column_of(source.value, source.name)})
-        inputs.cache["series"] = Series.of(cases, inputs, train)
+        inputs.cache["series"] = Series.of(cases, inputs, _past(source, cases))
     return inputs.cache["series"]
+
+
+def _past(source: Source, cases: RowCases) -> Table:
+    """The training data as a table. A pandas index counts, since it may give the rows' time and series."""
+    if source.is_tabular:
+        train = source.table(header_hints(cases.task.settings))
+    elif (values := column_of(source.value, source.name)).index is None:
+        require_flat(values)
+        train = table_from_columns(source.name, {"truth": values})
+    else:
+        train = table_of(source.value.to_frame("truth"), source.name)
+    if train.index is None or "index" in train:
+        return train
+    dates = index_levels([train[train.names[0]]], []).get("index")
+    return train.with_columns({"index": lambda: dates}) if dates and _holds_dates(dates) else train
 
 
 def time_of(train: Table, cases: RowCases) -> Column | None:
@@ -169,8 +181,12 @@ def _likeliest_time(names: Sequence[str], column: Callable[[str], Column]) -> Co
 
 
 def _named_times(names: Sequence[str], column: Callable[[str], Column]) -> list[Column]:
-    named = [(column(name), each) for name in names if (each := suspect_named(name)) and each.kind == "time"]
-    return [own for own, each in named if len(_glance(own, each.takes_numbers))]
+    """The columns that are named like a time and hold one. An index counts if it holds dates."""
+    suspects = {name: each for name in names if (each := suspect_named(name))}
+    named = [
+        (column(name), each) for name, each in suspects.items() if each.kind == "time" or each.may_be_time
+    ]
+    return [own for own, each in named if len(_glance(own, each.takes_numbers and not each.may_be_time))]
 
 
 def _glance(column: Column, takes_numbers: bool = True) -> Floats:
