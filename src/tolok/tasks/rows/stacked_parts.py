@@ -29,17 +29,16 @@ class Runs(Struct, frozen=True):
     are_many: bool = False  # too many to be runs
 
     @classmethod
-    def of(cls, runs: Column, truth: Column) -> Runs:
+    def of(cls, runs: Column, truth: Column, may_be_design: bool) -> Runs:
         if distinct(runs, stacked.MOST_RUNS)[0] is None:
             return cls(are_many=True)
         names, run, rows = np.unique(stable_hashes(runs)[0], return_inverse=True, return_counts=True)
-        hashes = truth_hashes(truth)
-        short = hashes >> np.uint64(44)  # so that floats add them exactly
+        short = truth_hashes(truth) >> np.uint64(44)  # so that floats add them exactly
         keys, sums = names.tolist(), map(int, np.bincount(run, short))
         return cls(
             dict(zip(keys, rows.tolist(), strict=True)),
             dict(zip(keys, sums, strict=True)),
-            sample_stretches(hashes, run, keys),
+            sample_stretches(truth, run, keys, may_be_design),
         )
 
     def merged(self, other: Runs) -> Runs:
@@ -76,7 +75,7 @@ class Stacking(Struct, frozen=True):
         if settings.group_col or (rows.ids is not None and len(settings.id_col) < 2):
             return cls(splits)
         runs = {
-            name: Runs.of(table[name], rows.truth)
+            name: Runs.of(table[name], rows.truth, stacked.may_be_design(table, name))
             for name in stacked.run_columns(table, rows.truth, used)
             if not (stacked.may_be_pooled(name, settings) and stacked.entity_columns(table))
         }
@@ -90,11 +89,13 @@ class Stacking(Struct, frozen=True):
     def check(self, settings: Settings) -> None:
         for name, splits in self.splits.items():
             stacked.check_splits(name, f"The column {quoted(name)}", splits, settings)
-        is_sliced = any(stacked.is_sliced_by(name, settings) for name in self.runs)
-        if is_sliced or settings.independent or not self.is_merged:
+        if settings.independent or not self.is_merged:
             return
-        for name, runs in self.runs.items():
-            if runs.are_alike:
-                raise stacked.same_truth_error(name, len(runs.rows), min(runs.rows.values()))
-            if are_shared(runs.stretches, len(runs.rows)):
-                raise stacked.same_truth_error(name, len(runs.rows))
+        for name in stacked.sliced_first(self.runs, settings):
+            runs = self.runs[name]
+            if not (runs.are_alike or are_shared(runs.stretches, len(runs.rows))):
+                continue
+            if stacked.is_sliced_by(name, settings):
+                return
+            rows = min(runs.rows.values()) if runs.are_alike else None
+            raise stacked.same_truth_error(name, len(runs.rows), rows)
