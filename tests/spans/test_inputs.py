@@ -362,3 +362,18 @@ def test_flat_tags_do_not_meet_a_target_that_is_meant_for_entities(form):
     with pytest.raises(tolok.InputError, match="one tag in each row"):
         tolok.evaluate(truth, pred, require="micro_f1 >= 0.7")
     assert tolok.evaluate(truth, pred).task == "multiclass"
+
+
+def test_entities_beside_a_label_for_each_sentence_need_a_choice(tmp_path):
+    truth = pl.DataFrame({"id": range(90), "tags": [["B-PER", "O"]] * 90, "label": ["x", "y", "z"] * 30})
+    pred = truth.with_columns(tags=pl.Series([["B-PER", "O"], ["O", "O"]] * 45))
+    paths = tmp_path / "truth.jsonl", tmp_path / "pred.jsonl"
+    truth.write_ndjson(paths[0]), pred.write_ndjson(paths[1])
+    for sides in (truth, pred), paths:
+        with pytest.raises(tolok.InputError, match="--truth-col 'tags' --pred-col 'tags'"):
+            tolok.evaluate(*sides)
+        assert tolok.evaluate(*sides, truth_col="tags", pred_col="tags")["micro_recall"].value == 0.5
+        assert tolok.evaluate(*sides, truth_col="label", pred_col="label").task == "multiclass"
+    with pytest.raises(tolok.InputError, match="--pred-col 'pred_tags'"):
+        tolok.evaluate(data=truth.with_columns(pred="label", pred_tags=pred["tags"]))
+    assert tolok.evaluate(truth, truth.with_columns(pred="label")).task == "multiclass"  # tags as a feature

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from tolok.common.errors import InputError
+from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
 from tolok.core.targets import asked_in, targets_of
 from tolok.io.columns.roles import NAMES, header_hints, plain
@@ -46,6 +46,8 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
 
     if any(holds_entities(each, has_ids) for each in columns):
         return True
+    if not (settings.truth_col or settings.pred_col or inputs.arrays.keys() & {"truth", "pred"}):
+        _refuse_two_tasks(inputs, settings, has_ids)
     if not all(map(may_be_tokens, columns)):
         return False
     # With a token in each row, such a target would be met by tokens, though it is meant for entities.
@@ -57,6 +59,31 @@ def detect(inputs: Inputs, settings: Settings) -> bool:
     tables = (table_in(each, settings) for each in inputs.sources if each.is_tabular)
     found = (sentence_starts(each, answer_columns(each.names, settings)) for each in tables)
     return not asks_for_tokens and any(starts is not None for starts in found)
+
+
+def _refuse_two_tasks(inputs: Inputs, settings: Settings, has_ids: bool) -> None:
+    """Refuse predicted entities beside a label for each sentence, since a target could mean either."""
+    from tolok.tasks.spans.formats.glance import holds_entities
+
+    def entities_in(source: Source | None, role: str) -> list[str]:
+        with suppress(InputError):
+            if source and source.is_tabular and (not source.path or _may_hold_entities(source, has_ids)):
+                table = table_in(source, settings)
+                own = [name for name in table.names if plain(name) in OWN_NAMES[role]]
+                return [name for name in own if holds_entities(table[name], has_ids)]
+        return []
+
+    if inputs.pred is None or not (truth := entities_in(inputs.truth or inputs.pred, "truth")):
+        return
+    pred = entities_in(inputs.pred, "pred")
+    if not pred and inputs.truth and (alike := entities_in(inputs.pred, "truth")):
+        pred = [] if named_like("pred", table_in(inputs.pred, settings).names) else alike
+    if pred:
+        raise InputError(
+            f"{inputs.pred.name} has entities as well as a label for each sentence. To score the entities, "
+            f"give --truth-col {quoted(truth[0])} --pred-col {quoted(pred[0])}. To score the labels, name "
+            "their columns in the same way."
+        )
 
 
 def table_in(source: Source, settings: Settings) -> Table:
