@@ -123,6 +123,11 @@ def test_an_ignored_label_may_be_typed_in_another_letter_case(classes):
     assert (result.n, result["accuracy"].value, result.verdict) == (100, 0.75, "fail")
 
 
+def test_a_short_word_is_ignored_in_any_letter_case():
+    labels = ["OK", "dent", "crack"] * 10
+    assert tolok.evaluate(labels, labels, ignore_label="ok").n == 20
+
+
 def test_ignoring_a_letter_keeps_its_capital():
     letters = list("abcdefghijklmnopqrstA")
     assert tolok.evaluate(letters, letters, ignore_label="a").n == 20

@@ -61,8 +61,8 @@ def label_name(value: Any) -> str:
 
 
 def caseless(name: str) -> str:
-    """A label without its letter case. One or two letters keep it, since a is not A, and Na is not NA."""
-    return name.casefold() if len(name) > 2 else name
+    """A label without its letter case. One letter keeps it, since a is not A. So does NA, which is not Na."""
+    return name if len(name) == 1 or name == "NA" else name.casefold()
 
 
 def find_label(value: Any, names: Sequence[str]) -> str | None:
