@@ -210,3 +210,21 @@ def test_a_past_of_several_series_is_not_taken_for_one():
         tolok.evaluate(data=test, train=past.set_index(["ds", "unique_id"]).y, metrics="mase")
     with pytest.raises(tolok.InputError, match="train has several values"):
         tolok.evaluate(data=test, train=np.ones((50, 3)), metrics="mase")
+
+
+@pytest.mark.parametrize("rescaled", [lambda values: values / 1000, np.log, lambda values: values / 100_000])
+def test_mase_refuses_a_past_in_another_unit(rescaled):
+    sales = np.random.default_rng(0).normal(5000, 500, 300)
+    truth, pred = sales[200:], sales[200:] + 2000
+    assert tolok.evaluate(truth, pred, train=sales[:200], require="mase <= 1").verdict == "fail"
+    with pytest.raises(tolok.InputError, match="in one unit"):
+        tolok.evaluate(rescaled(truth), rescaled(pred), train=sales[:200], require="mase <= 1")
+
+
+def test_mase_refuses_series_that_only_a_column_of_words_tells_apart():
+    values = np.random.default_rng(0).normal(size=400) + np.tile([10, 1000], 200)
+    rows = {"country": np.tile(["ID", "MY"], 200), "truth": values, "pred": values + 5}
+    past, test = ({name: each[part] for name, each in rows.items()} for part in (np.s_[:300], np.s_[300:]))
+    with pytest.raises(tolok.InputError, match=r"'country'.* several series"):
+        tolok.evaluate(data=test, train=past, require="mase <= 1")
+    assert tolok.evaluate(data=test, train=past, metrics="mase", group="country")["mase"].value > 4

@@ -8,16 +8,20 @@ from msgspec.structs import replace
 from tolok.common.arrays import Floats, Ints
 from tolok.common.errors import InputError, quoted
 from tolok.common.settings import Settings
-from tolok.io.columns.cells import distinct, require_flat
+from tolok.io.columns.cells import distinct, holds_lists, require_flat
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import repeats
-from tolok.io.columns.numbers import floats_with_gaps
+from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.columns.roles import conventional_column
+from tolok.io.columns.settling import is_part
 from tolok.io.inputs import Inputs, source_of
 from tolok.io.readers.table import Column, Table
 from tolok.tasks.regression.cases import Predicted
 from tolok.tasks.rows.left_out import ignored_rows
 from tolok.tasks.rows.series import Series, series_of
+
+OTHER_UNIT = 10  # times the largest true value
+TELLING_ROWS = 1000
 
 
 def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> Predicted:
@@ -39,6 +43,8 @@ def with_scales(cases: Predicted, inputs: Inputs, seasons: Collection[int]) -> P
     by = "as its rows stand" if series.time is None else f"along {quoted(series.time.name)}"
     cases.task.notes.append(f"MASE is scaled by the values in {train[name].label}, {by}.")
     scales = {each: _naive_errors(values, owner, each, series, train.name) for each in seasons}
+    for scale in scales.values():
+        _refuse_other_unit(cases, scale[series.test], train.name)
     return replace(cases, series=series.test, scales=scales)
 
 
@@ -70,14 +76,25 @@ def _naive_errors(values: Floats, owner: Ints, season: int, series: Series, sour
     return np.where(totals > 0, totals, np.nan) / counts.clip(1)
 
 
+def _refuse_other_unit(cases: Predicted, scale: Floats, source: str) -> None:
+    """Refuse a past whose steps dwarf every value that is tested, since any forecast would beat it."""
+    if is_part() and len(cases) < TELLING_ROWS:  # a batch may hold only the quiet hours
+        return
+    largest = max(abs(float(each)) for each in (cases.truth.max(), cases.truth.min()))
+    if largest and np.mean(scale > OTHER_UNIT * largest) > 0.5:
+        raise InputError(
+            f"The values in {source} move by about {np.nanmedian(scale):,.4g} from step to step, but no true "
+            f"value exceeds {largest:,.4g}. Give both in one unit, without a logarithm or other scaling."
+        )
+
+
 def _refuse_unnamed_series(train: Table) -> None:
+    """Without dates, only a column of entities or of words can show that the rows are several series."""
     for name in train.names:
-        if (
-            (suspect := suspect_named(name))
-            and suspect.kind == "groups"
-            and repeats(train[name])
-            and distinct(train[name], 1)[0] is None
-        ):
+        suspect, column = suspect_named(name), train[name]
+        may_name = suspect.kind == "groups" if suspect else kind_of(column) == "text"
+        if may_name and not holds_lists(column) and repeats(column) and distinct(column, 1)[0] is None:
             raise InputError(
-                f"{train[name].label} may tell several series apart. If so, name it with --group-col."
+                f"{column.label} may tell several series apart. If so, name it with --group-col. If not, "
+                "leave it out, or give the rows' dates."
             )
