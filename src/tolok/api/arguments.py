@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from types import GeneratorType
 from typing import Any
 
 from tolok.common.errors import InputError
@@ -16,6 +17,7 @@ MOST_KEY_COLUMNS = 4  # of groups, or of one id
 DESCRIBING = ("time", "fold", "lower", "upper")  # as arrays, these become columns of those names
 CONTEXT = ("baseline", "train", "reference")
 SYNONYMS = {"metrics": "metric", "sample_weight": "weight", "groups": "group", "ids": "id"}
+ONE_PASS = (GeneratorType, map, zip, filter)
 
 
 def prepare(
@@ -28,6 +30,8 @@ def prepare(
     """The inputs, the settings, and notes on where they came from. `inherit_data` takes the file's paths."""
     given = {SYNONYMS.get(name, name): value for name, value in keywords.items() if value is not None}
     given = collected_together(given | {"the truth": truth, "the predictions": pred})
+    # Recognising the task looks at the values, which would use up a generator.
+    given = {name: list(each) if isinstance(each, ONE_PASS) else each for name, each in given.items()}
     truth, pred = given.pop("the truth"), given.pop("the predictions")
     inputs = _inputs(truth, pred, given)
     notes: list[str] = []

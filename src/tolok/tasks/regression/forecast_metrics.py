@@ -185,6 +185,7 @@ def _require_bounds(measure: BoundMetric) -> BoundMetric:
     if not getattr(measure.task, "has_bounds", False):
         raise InputError(
             f"{measure} needs a prediction interval. Name its ends with --lower-col and --upper-col."
+            " A baseline needs a table of its own with those columns."
         )
     return measure
 
