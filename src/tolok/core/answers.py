@@ -10,9 +10,9 @@ from msgspec.structs import astuple
 
 from tolok.common.arrays import Array, Floats, Ints
 from tolok.io.columns.cells import distinct_in_array
+from tolok.io.columns.hashes import MIXER
 
 MOST_PAIRS = 1 << 15
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class AnswerSample(Struct, frozen=True):

@@ -17,6 +17,7 @@ from tolok.io.readers.memory import column_of
 from tolok.io.readers.table import Column
 from tolok.kernels.hashing import hash_texts
 
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads low bits to the high ones
 GLANCE = 20_000
 LONG_TEXT = 200  # characters
 MASK = "\ue000"  # a private character, with which no real name starts

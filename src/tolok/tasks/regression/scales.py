@@ -11,7 +11,7 @@ from tolok.common.settings import Settings
 from tolok.io.columns.cells import distinct, holds_lists, require_flat
 from tolok.io.columns.factor_names import suspect_named
 from tolok.io.columns.hashes import repeats
-from tolok.io.columns.numbers import floats_with_gaps, kind_of
+from tolok.io.columns.numbers import extremes, floats_with_gaps, kind_of
 from tolok.io.columns.roles import conventional_column
 from tolok.io.columns.settling import is_part
 from tolok.io.inputs import Inputs, source_of
@@ -80,7 +80,7 @@ def _refuse_other_unit(cases: Predicted, scale: Floats, source: str) -> None:
     """Refuse a past whose steps dwarf every value that is tested, since any forecast would beat it."""
     if is_part() and len(cases) < TELLING_ROWS:  # a batch may hold only the quiet hours
         return
-    largest = max(abs(float(each)) for each in (cases.truth.max(), cases.truth.min()))
+    largest = max(map(abs, extremes(cases.truth)))
     if largest and np.mean(scale > OTHER_UNIT * largest) > 0.5:
         raise InputError(
             f"The values in {source} move by about {np.nanmedian(scale):,.4g} from step to step, but no true "

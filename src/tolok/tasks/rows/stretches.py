@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tolok.common.arrays import Bools, Ints
-from tolok.io.columns.hashes import stable_hashes
+from tolok.common.arrays import Array, Bools, Ints
+from tolok.io.columns.hashes import MIXER, stable_hashes
 from tolok.io.columns.keys import key_text
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
@@ -20,12 +20,14 @@ STREAKS = 16  # of equal values, in a stretch
 SAMPLE = 1024
 FEWEST_SHARED, LEAST_SHARE = 8, 0.1
 BEYOND_CHANCE = 5
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def truth_hashes(truth: Column) -> np.ndarray:
-    values = stable_hashes(truth)[0] if kind_of(truth) == "text" else floats_with_gaps(truth)
-    return _mixed(values.view(np.uint64))
+def truth_hashes(truth: Column) -> Array:
+    """A hash of each value, made once for all the columns that may name runs."""
+    if "truth hashes" not in truth.cache:
+        values = stable_hashes(truth)[0] if kind_of(truth) == "text" else floats_with_gaps(truth)
+        truth.cache["truth hashes"] = _mixed(values.view(np.uint64))
+    return truth.cache["truth hashes"]
 
 
 def sample_stretches(truth: Column, run: Ints, names: Sequence[int], may_be_design: bool) -> Stretches:
@@ -68,6 +70,6 @@ def _are_unsorted(streaks: Column) -> Bools:
     return np.asarray(np.minimum(rises, STREAKS - 1 - rises) > 1)
 
 
-def _mixed(values: np.ndarray) -> np.ndarray:
+def _mixed(values: Array) -> Array:
     values = (values ^ values >> np.uint64(32)) * MIXER
     return values ^ values >> np.uint64(29)

@@ -13,6 +13,7 @@ from tolok.common.arrays import Array, Bools, Floats
 from tolok.common.errors import InputError
 from tolok.core.shared_findings import DENSE
 from tolok.io.columns.cells import MISSING, distinct, holds_lists, text_of
+from tolok.io.columns.hashes import MIXER
 from tolok.io.columns.numbers import floats_with_gaps, kind_of
 from tolok.io.readers.table import Column
 from tolok.tasks.rows.cases import RowTask
@@ -20,7 +21,6 @@ from tolok.tasks.rows.cases import RowTask
 Form = Literal["number", "date", "text", "class"]
 
 ROW_WORD = r"(?i)(row|line|idx|index|r)?[\W_]*"  # before a number, it names nothing
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def form_of(*columns: Column) -> Form | None:
